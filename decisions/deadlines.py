@@ -31,7 +31,7 @@ def catch_up(project_id: int) -> None:
             reviews = list(_reviews().filter(project_id=project_id).order_by("seq")[:BATCH])
             for review in reviews:
                 _on_review(review, log)
-            handoffs = list(_handoffs().filter(project_id=project_id).order_by("seq")[:BATCH])
+            handoffs = list(_handoffs().filter(project_id=project_id).order_by("due_at", "seq")[:BATCH])
             for handoff in handoffs:
                 _on_handoff(log.handoff(handoff), log)
             more = BATCH in (len(reviews), len(handoffs))

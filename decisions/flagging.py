@@ -10,14 +10,17 @@ from handoffs.document import Kind
 from handoffs.drift import Flag
 from handoffs.matching import Statements
 from handoffs.models import Handoff, Status
+from handoffs.models.handoffs import OBSERVED_TRANSFER
 from handoffs.prepared import Prepared, Slot
 from handoffs.screening import Screened
 
 ATTEMPTS = 5
 _OBSERVED_BEFORE = Prepared(
-    lambda: Handoff.objects.filter(
-        task=Slot("task"), kind=Kind.TRANSFER, observed=True, occurred_at__lte=Slot("at")
-    ).order_by("-occurred_at", "-number")[:1]
+    lambda: (
+        Handoff.objects.filter(OBSERVED_TRANSFER, task=Slot("task"), occurred_at__lte=Slot("at"))
+        .only("number", "stored_terms")
+        .order_by("-occurred_at", "-number")[:1]
+    )
 )
 
 

@@ -16,7 +16,7 @@ from decisions import (
 from decisions.observing import report
 from handoffs.access import find_task, require_contributor
 from handoffs.actors import Actor
-from handoffs.document import Document, Kind, Run
+from handoffs.document import NO_RUN, Document, Kind
 from handoffs.errors import Problem
 from handoffs.log import Log, writing
 from handoffs.models import Handoff, Project, Status, Task
@@ -36,7 +36,7 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
         task = log.find_task(document.task_ref)
         if task:
             tasks.refuse_if_closed(task)
-        if same := repeats.standing_repeat(document, task, log):
+        if same := repeats.standing_repeat(screened, task, log):
             return same, False
         return _admit(screened, task, by, log), True
 
@@ -59,7 +59,7 @@ def _admit(screened: Screened, task: Task | None, by: Actor, log: Log) -> Handof
     status = (
         Status.INCOMPLETE if checked.problems else Status.RECORDED if document.kind == Kind.NOTE else Status.PENDING
     )
-    handoff = recording.prepare(document, checked.terms, task, status, by=by, log=log)
+    handoff = recording.prepare(screened, checked.terms, task, status, by=by, log=log)
     handoff.problems = [problem.as_json() for problem in checked.problems]
     task = handoff.task
     _take_place_of_twin(handoff, log)
@@ -88,7 +88,7 @@ def _admit(screened: Screened, task: Task | None, by: Actor, log: Log) -> Handof
 def _take_place_of_twin(handoff: Handoff, log: Log) -> None:
     """A live handoff is always recorded and judged. If a trace has shown it already, that report gives way."""
     task = handoff.task
-    may_be_traced = handoff.doc.run != Run() or (task.handoff_count and not task.has_live_handoffs)
+    may_be_traced = handoff.doc.run != NO_RUN or (task.handoff_count and not task.has_live_handoffs)
     goes_on = handoff.status == Status.PENDING
     twin = twins.find(handoff.doc, task, traced=False, log=log) if may_be_traced and goes_on else None
     if twin is None:

@@ -1,13 +1,14 @@
 """Recording a file of observed handoffs, so that a second run adds nothing."""
 
-from collections import Counter
+import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import islice
 
 from decisions.observing import observe
 from handoffs.actors import Actor
 from handoffs.digests import digest
-from handoffs.document import Document
+from handoffs.document import Document, fingerprint_of
 from handoffs.log import writing
 from handoffs.models import Project
 from handoffs.wording import fold
@@ -33,14 +34,12 @@ def import_handoffs(project: Project, documents: Iterable[Document], *, by: Acto
 
 def _with_origins(documents: Iterable[Document]) -> Iterator[tuple[str, Document]]:
     """Name each by its content and by how often that has come before: identical lines all count."""
-    seen: Counter[str] = Counter()
-    for document in documents:
-        parts = [
-            document.fingerprint(),
-            fold(document.task_ref),
-            document.as_json().get("run"),
-            document.occurred_at,
-        ]
-        content = digest(parts)[:32]
-        seen[content] += 1
-        yield f"import:{content}:{seen[content]}", document
+    with closing(sqlite3.connect("")) as counts:  # a temporary file, so that memory does not grow with the import
+        counts.execute("CREATE TABLE seen (content TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID")
+        for document in documents:
+            stored = document.as_json()
+            parts = [fingerprint_of(stored), fold(document.task_ref), stored.get("run"), document.occurred_at]
+            content = digest(parts)[:32]
+            (before,) = counts.execute("SELECT times FROM seen WHERE content = ?", [content]).fetchone() or (0,)
+            counts.execute("REPLACE INTO seen VALUES (?, ?)", [content, before + 1])
+            yield f"import:{content}:{before + 1}", document

@@ -73,7 +73,7 @@ def _adds_nothing(document: Document, task: Task | None, twin: Handoff) -> bool:
 
 def _prepare(screened: Screened, task: Task | None, origin: str, by: Actor, log: Log) -> Handoff:
     document = screened.document
-    handoff = recording.prepare(document, checking.terms_for(screened, []), task, Status.RECORDED, by=by, log=log)
+    handoff = recording.prepare(screened, checking.terms_for(screened, []), task, Status.RECORDED, by=by, log=log)
     handoff.origin, handoff.awaits_return = origin, document.kind == Kind.DELEGATION
     return handoff
 

@@ -14,12 +14,13 @@ from handoffs.log import Log
 from handoffs.loops import vocabulary
 from handoffs.models import ArtifactVersion, Handoff, Status, Task, TaskState
 from handoffs.phases import position
+from handoffs.screening import Screened
 from handoffs.terms import Terms
 
 
-def prepare(document: Document, terms: Terms, task: Task | None, status: Status, *, by: Actor, log: Log) -> Handoff:
+def prepare(screened: Screened, terms: Terms, task: Task | None, status: Status, *, by: Actor, log: Log) -> Handoff:
     """The handoff, not yet saved, on its task, which is created if need be."""
-    occurred_at = log.now
+    document, occurred_at = screened.document, log.now
     if document.observed and document.occurred_at:
         occurred_at = datetime.fromisoformat(document.occurred_at)
     if task is None:
@@ -42,10 +43,10 @@ def prepare(document: Document, terms: Terms, task: Task | None, status: Status,
         actor=by.as_json(),
         created_at=log.now,
         occurred_at=occurred_at,
-        document=document.as_json(),
+        document=screened.stored,
         headline=document.headline(),
         vocabulary=vocabulary(document) if document.kind in (Kind.TRANSFER, Kind.DELEGATION) else "",
-        fingerprint=document.fingerprint(),
+        fingerprint=screened.fingerprint,
         phase=_phase_of(document, task),
         phase_index=task.phase_index,
         has_work=bool(document.artifacts or document.checks or document.completed),

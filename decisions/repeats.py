@@ -10,6 +10,7 @@ from handoffs.log import Log
 from handoffs.models import Handoff, Status, Task
 from handoffs.models.handoffs import UNUSED
 from handoffs.prepared import Prepared, Slot
+from handoffs.screening import Screened
 
 _STANDS = (
     Q(status=Status.PENDING)
@@ -53,13 +54,13 @@ def holder_of_key(document: Document, log: Log) -> Handoff | None:
     return first
 
 
-def standing_repeat(document: Document, task: Task | None, log: Log) -> Handoff | None:
-    if document.task_ref and task is None:
+def standing_repeat(screened: Screened, task: Task | None, log: Log) -> Handoff | None:
+    if screened.document.task_ref and task is None:
         return None
     found = (_SAME_ON_TASK if task else _SAME_WITH_NO_TASK).all(
         project=log.project,
         task_id=task.pk if task else None,
-        fingerprint=document.fingerprint(),
+        fingerprint=screened.fingerprint,
         now=log.now,
         rejected_since=log.now - settling.REJECTION_STANDS,
     )

@@ -150,7 +150,8 @@ def _clean(value: Any, path: _Path, found: list[Found]) -> Any:
         key = path[1] if path else None
         label = f"{key[-40:]}: " if isinstance(key, str) and _LABEL.search(key[-13:]) else ""
         text, kinds = _redact(value, label)
-        found.extend(Found(kind, _place(path)) for kind in kinds)
+        for kind in kinds:
+            found.append(Found(kind, _place(path)))
         return text
     if isinstance(value, list | tuple):
         items: list[Any] = []
@@ -201,6 +202,8 @@ def _place(path: _Path) -> str:
 
 
 def _redact(text: str, label: str = "") -> tuple[str, list[str]]:
+    if not _SECRET.search(label + text):
+        return text, []
     secrets = []
     for match in _SECRET.finditer(label + text):
         group = match.lastgroup or ""

@@ -74,6 +74,9 @@ class Run(Part):
     url: str = ""
 
 
+NO_RUN = Run()
+
+
 class Document(Part):
     """One handoff. Input may use any letter case and the documented aliases."""
 
@@ -106,7 +109,7 @@ class Document(Part):
     state: dict[str, Any] = Field(default_factory=dict)
     checksum: str = ""
     previous: str = ""
-    run: Run = Field(default_factory=Run)
+    run: Run = Field(default_factory=lambda: NO_RUN)
     observed: bool = False
     occurred_at: str = ""
     text: str = Field(default="", description="A Markdown note, whole")
@@ -119,13 +122,7 @@ class Document(Part):
         return {"kind": self.kind.value, **data, **({"fields": self.fields} if self.fields else {})}
 
     def fingerprint(self) -> str:
-        """The same for two sendings of one request. The task, run ids and times are left out."""
-        data = self.as_json()
-        for name in ("task_ref", "run", "occurred_at"):
-            data.pop(name, None)
-        for check in data.get("checks", []):
-            check.pop("checked_at", None)
-        return digest(data | {"from": fold(self.sender), "to": fold(self.receiver)})
+        return fingerprint_of(self.as_json())
 
     def has_evidence(self) -> bool:
         performed = any(check.result != "not_performed" for check in self.checks)
@@ -155,6 +152,14 @@ class Document(Part):
             text = self.summary if reports and self.summary else next(self.content(), self.goal)
             text = re.sub(r"^#{1,6} +", "", text) if reports else text  # a report in Markdown may open with a heading
         return opening(text, 240)
+
+
+def fingerprint_of(stored: dict[str, Any]) -> str:
+    """The same for two sendings of one request. The task, run ids and times are left out."""
+    data = {name: value for name, value in stored.items() if name not in ("task_ref", "run", "occurred_at")}
+    if "checks" in data:
+        data["checks"] = [{name: check[name] for name in check if name != "checked_at"} for check in data["checks"]]
+    return digest(data | {"from": fold(stored.get("from", "")), "to": fold(stored.get("to", ""))})
 
 
 def is_blank(value: Any) -> bool:

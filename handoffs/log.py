@@ -19,6 +19,8 @@ from handoffs.prepared import Prepared, Slot
 from handoffs.wording import fold
 
 _LOCKED = Prepared(lambda: Project.objects.select_for_update(no_key=True).filter(pk=Slot("id")))
+# Naming a column that never changes would make SQLite write its index again.
+_TASK_STATE = [f.name for f in Task._meta.fields if f.name not in ("id", "project", "ref", "folded_ref", "created_at")]
 
 
 class Log:
@@ -88,7 +90,7 @@ class Log:
         active = {event.task_id for event in self._events}
         for task in self._tasks.values():
             task.updated_at = self.now if task.pk in active else task.updated_at
-            prepared.update(task)
+            prepared.update(task, *_TASK_STATE)
         if not self._events:
             return
         prepared.insert(*self._events)

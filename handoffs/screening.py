@@ -4,9 +4,10 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from handoffs.credentials import Found, remove_credentials
-from handoffs.document import Artifact, Document, Kind
+from handoffs.document import Artifact, Document, Kind, fingerprint_of
 from handoffs.errors import Problem
 from handoffs.terms import Integrity
 from handoffs.wording import shorten
@@ -15,6 +16,8 @@ from handoffs.wording import shorten
 @dataclass(frozen=True)
 class Screened:
     document: Document  # with no secret in it
+    stored: dict[str, Any]  # the same, as JSON
+    fingerprint: str
     removed: list[Found]
     checksum: Integrity
     hashes: list[Integrity]
@@ -44,9 +47,13 @@ class Screened:
 
 
 def screen(document: Document) -> Screened:
-    clean, removed = remove_credentials(document.as_json())
+    stored, removed = remove_credentials(document.as_json())
+    clean = Document.model_validate(stored) if removed else document
+    stored = clean.as_json() if removed else stored
     return Screened(
-        document=Document.model_validate(clean) if removed else document,
+        document=clean,
+        stored=stored,
+        fingerprint=fingerprint_of(stored),
         removed=removed,
         checksum=_checksum(document),
         hashes=[_hash(artifact) for artifact in document.artifacts],

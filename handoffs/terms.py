@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 Integrity = Literal["matches", "wrong", "not_checked"]
 
@@ -13,15 +13,15 @@ class Probe(BaseModel):
 
 
 class Terms(BaseModel):
-    contracts: dict[str, int] = {}  # each that applied, with its version
-    constraints: list[str] = []  # its own, and its contracts' as `name: value`
-    cites: list[str] = []
-    expected_outputs: list[str] = []
-    probes: dict[str, Probe] = {}
+    contracts: dict[str, int] = Field(default_factory=dict)  # each that applied, with its version
+    constraints: list[str] = Field(default_factory=list)  # its own, and its contracts' as `name: value`
+    cites: list[str] = Field(default_factory=list)
+    expected_outputs: list[str] = Field(default_factory=list)
+    probes: dict[str, Probe] = Field(default_factory=dict)
     needs_readback: bool = False
     checksum: Integrity = "not_checked"
-    hashes: list[Integrity] = []  # one for each artifact
-    answers: list[str] = []  # the earlier questions that it answers
+    hashes: list[Integrity] = Field(default_factory=list)  # one for each artifact
+    answers: list[str] = Field(default_factory=list)  # the earlier questions that it answers
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True)

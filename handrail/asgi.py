@@ -9,9 +9,8 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from types import FrameType
-from typing import Any, cast
+from typing import Any
 
-from a2wsgi import WSGIMiddleware
 from django.core.wsgi import get_wsgi_application
 from django.db.backends.signals import connection_created
 from django.urls import get_resolver
@@ -19,14 +18,13 @@ from starlette.routing import Router
 from starlette.types import ASGIApp
 
 from handrail import unavailable
-from handrail.outer.downloads import Downloads, until_gone
 
 THREADS = 8
 
 
 def application() -> ASGIApp:
     os.environ["DJANGO_SETTINGS_MODULE"] = "handrail.settings"
-    django = cast(ASGIApp, WSGIMiddleware(cast(Any, until_gone(get_wsgi_application())), workers=THREADS))
+    django = get_wsgi_application()
     get_resolver().check()
     connection_created.connect(unavailable.limit_lock_waits)
 
@@ -34,12 +32,13 @@ def application() -> ASGIApp:
     from handrail.mcp.door import McpDoor
     from handrail.outer.bodies import WholeBodies
     from handrail.outer.follower import Follower
+    from handrail.outer.pool import Pool
     from handrail.outer.proxies import Proxies
     from handrail.outer.requests import Requests
     from handrail.outer.waits import Waits
 
     follower = Follower()
-    doors = McpDoor(Downloads(Waits(django, follower)))
+    doors = McpDoor(Waits(Pool(django, THREADS), follower))
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[dict[str, object]]:

@@ -1,41 +1,15 @@
-"""What a write looks up must not cost more as a project grows."""
+"""How many queries the busiest requests make, and that prepared statements agree with the ORM."""
 
 import uuid
+from datetime import datetime
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from decisions.importing import import_handoffs
-from decisions.observing import observe_traced
-from handoffs.access import roles_of
-from handoffs.actors import COMMAND_LINE
-from handoffs.document import Document
+from handoffs import prepared
 from handoffs.models import Handoff
 from handoffs.prepared import Prepared, Slot
-from handrail.pages.navigation import waiting_for
-from handrail.pages.visits import Visitor
-
-
-@pytest.mark.once
-def test_sqlite_finds_operation_keys_and_origins_by_value(project, agent):
-    plans = []
-
-    def explain(execute, sql, params, many, context):
-        for column in ("operation_key", "origin"):
-            if sql.startswith("SELECT") and f'"{column}"' in sql.partition(" WHERE ")[2]:
-                steps = connection.connection.execute("EXPLAIN QUERY PLAN " + sql.replace("%s", "?"), params)
-                plans.append((column, steps.fetchone()[3]))
-        return execute(sql, params, many, context)
-
-    seen = Document(task_ref="SUP-2", observed=True)
-    with connection.execute_wrapper(explain):
-        agent.act(operation_key="refund:1")
-        list(import_handoffs(project, [seen], by=COMMAND_LINE))
-        observe_traced(project, seen, by=COMMAND_LINE, origin="trace:1")
-
-    assert [column for column, _ in plans] == ["operation_key", "origin", "origin"]
-    assert [plan for column, plan in plans if f"{column}=?" not in plan] == []
 
 
 def queries_of(write):
@@ -77,25 +51,12 @@ def test_a_prepared_query_finds_what_the_orm_finds(agent, project):
         query.get(task=stored.task, id=uuid.uuid4(), at=stored.created_at)
 
 
-@pytest.mark.once
-@pytest.mark.parametrize("path", ["/", "/history"])
-def test_sqlite_finds_a_persons_verdicts_without_reading_the_projects_reviews(agent, reviewer, path):
-    reviewer.approve(agent.act())
-    starts = []
+@pytest.mark.parametrize("moment", ["2026-03-01T12:00:00+05:30", "0001-01-02T00:00:00.000001Z"])
+def test_a_prepared_write_stores_what_the_orm_looks_for(agent, project, moment):
+    agent.hand_off()
+    row, values = project.handoffs.get(), {"due_at": datetime.fromisoformat(moment), "closes": uuid.uuid4()}
+    vars(row).update(values, ending={}, attempts=[], outcome=False)
 
-    def explain(execute, sql, params, many, context):
-        if sql.startswith('SELECT "decisions_verdict"') and " JOIN " in sql:
-            steps = connection.connection.execute("EXPLAIN QUERY PLAN " + sql.replace("%s", "?"), [*map(str, params)])
-            starts.append(steps.fetchone()[3].split()[:2])
-        return execute(sql, params, many, context)
+    prepared.update(row, *values, "ending", "attempts", "outcome")
 
-    with connection.execute_wrapper(explain):
-        reviewer.browser.read(path)
-
-    assert starts == [["SEARCH", "decisions_verdict"]]
-
-
-@pytest.mark.once
-def test_sqlite_counts_what_waits_without_reading_a_persons_verdicts(reviewer):
-    plan = waiting_for(Visitor(reviewer.person, roles_of(reviewer.person))).explain()
-    assert ("(review_id=?)" in plan, "(person_id=?)" in plan) == (True, False)
+    assert project.handoffs.values_list("ending", "attempts", "outcome").get(**values) == ({}, [], False)

@@ -32,8 +32,9 @@ class Values:
 
     def get(self, name: str) -> Any:
         """None if it is missing, null, blank or empty."""
-        own = self._own.get(DOCUMENT.names.get(squash(name), ""))
-        value = self._named.get(squash(name), own) if self.document.kind == "action" or own is None else own
+        name = squash(name)
+        own = self._own.get(DOCUMENT.names[name]) if name in DOCUMENT.names else None
+        value = self._named.get(name, own) if self.document.kind == "action" or own is None else own
         return None if is_blank(value) or (isinstance(value, list) and all(map(is_blank, value))) else value
 
 

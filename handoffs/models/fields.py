@@ -20,7 +20,7 @@ class ExactJSONField(_Base):
     def get_prep_value(self, value: Any) -> str | None:
         if value is None:
             return None
-        return _COMPACT.encode(value)
+        return "[]" if value == [] else "{}" if value == {} else _COMPACT.encode(value)
 
     def from_db_value(self, value: str | None, *_: Any) -> Any:
-        return None if value is None else json.loads(value)
+        return None if value is None else [] if value == "[]" else {} if value == "{}" else json.loads(value)

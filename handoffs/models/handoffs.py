@@ -30,6 +30,7 @@ UNUSED = ("", "failed", "did_not_happen")
 SEEN_TWICE = models.Q(observed=True, status=Status.SUPERSEDED)
 # Not `> ""`, which SQLite would scan as a range in place of looking up the value.
 UNPAIRED = ~models.Q(unpaired="")
+OBSERVED_TRANSFER = models.Q(observed=True, kind="transfer")
 
 
 class Handoff(models.Model):
@@ -96,9 +97,11 @@ class Handoff(models.Model):
         ]
         indexes = [
             models.Index(fields=["project", "fingerprint"], name="handoffs_by_fingerprint"),
+            models.Index(fields=["project", "status", "seq"], name="handoffs_listed_by_status"),
             models.Index(fields=["task", "status"], name="handoffs_by_status"),
             models.Index(fields=["task", "sender", "receiver", "number"], name="handoffs_by_route"),
             models.Index(fields=["task", "number"], condition=models.Q(awaits_return=True), name="delegated"),
+            models.Index(fields=["task", "occurred_at", "number"], condition=OBSERVED_TRANSFER, name="observed"),
             models.Index(fields=["closes"], condition=models.Q(closes__isnull=False), name="returns"),
             models.Index(fields=["project", "operation_key"], condition=~models.Q(operation_key=""), name="keyed"),
             models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="handoffs_due"),

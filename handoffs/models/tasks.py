@@ -53,7 +53,13 @@ class Task(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "folded_ref"], name="one_task_per_ref")]
-        indexes = [models.Index(fields=["project", "-updated_at"], name="tasks_by_activity")]
+        indexes = [
+            models.Index(fields=["project", "id"], name="tasks_in_order"),
+            models.Index(fields=["project", "state", "id"], name="tasks_listed_by_state"),
+            models.Index(fields=["project", "-updated_at"], name="tasks_by_activity"),
+            models.Index(fields=["project", "state", "-updated_at"], name="tasks_by_state"),
+            models.Index(fields=["project", "-updated_at"], condition=models.Q(loop__isnull=False), name="looping"),
+        ]
 
     @property
     def current_loop(self) -> Loop | None:

@@ -15,6 +15,7 @@ from handoffs.wording import HIDDEN, shorten
 Reader = Callable[[Any, str], Any]
 MAX_NAME = 200
 _ROUTES = re.compile(r"/(timeline|briefing|finish|signoffs|questions|comments|constraints/\d+/lift)$")
+_BETWEEN_WORDS = re.compile(r"[\s_\-\ufeff\u200b]+")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -24,7 +25,7 @@ def wrong(place: str, complaint: str) -> Unreadable:
 
 def squash(key: str) -> str:
     """`taskRef`, `Task-Ref` and `task ref` are one key."""
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", key).casefold()
+    return (key if key.isalnum() else _BETWEEN_WORDS.sub("", key)).casefold()
 
 
 def text(value: Any, place: str) -> str:

@@ -50,8 +50,9 @@ def check_handoff(request: Call) -> HttpResponse:
 @router.get("/handoffs", response=schemas.Page[schemas.Handoff])
 def list_handoffs(request: Call, paging: Query[Paging], task: str = "", status: Status | None = None) -> HttpResponse:
     project = request.auth.project
-    rows = project.handoffs.filter(task__folded_ref=fold(task)) if task else project.handoffs.all()
-    rows = rows.exclude(SEEN_TWICE)
+    rows = project.handoffs.exclude(SEEN_TWICE)
+    if task:
+        rows = rows.filter(task__project=project, task__folded_ref=fold(task))
     if status:
         rows = rows.filter(status=status)
     return page(rows, paging, lambda found: answers.handoffs(request, found))

@@ -22,7 +22,7 @@ def list_reviews(
     if state:
         rows = rows.filter(state=state)
     if task:
-        rows = rows.filter(task__folded_ref=fold(task))
+        rows = rows.filter(task__project=request.auth.project, task__folded_ref=fold(task))
     return page(rows, paging, lambda found: [answers.listed_review(request, row) for row in found])
 
 

@@ -1,9 +1,11 @@
 """`handrail import`"""
 
 import argparse
+import pickle
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +13,7 @@ from handoffs.errors import Unreadable
 from handrail.cli.setup import Commands, open_database
 
 if TYPE_CHECKING:
+    from handoffs.document import Document
     from handoffs.models import Project
 
 
@@ -49,16 +52,31 @@ def _import(path: Path, name: str, slug: str) -> None:
         if holds_traces(path):
             _import_traces(path, project)
             return
-        total = sum(1 for _ in read_documents(path))
+        total, documents = _read_whole(read_documents(path), path.with_name("documents"))
     except Unreadable as error:
         sys.exit(f"handrail: {name}: {error.message} Nothing was imported.")
     added, console = 0, Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         bar = progress.add_task("Importing", total=total)
-        for read, new in import_handoffs(project, read_documents(path), by=COMMAND_LINE):
+        for read, new in import_handoffs(project, documents, by=COMMAND_LINE):
             added += new
             progress.advance(bar, read)
     print(f"Recorded {added:,} of {total:,} handoffs in {project.slug}; {total - added:,} were already there.")
+
+
+def _read_whole(documents: Iterable["Document"], kept: Path) -> tuple[int, Iterator["Document"]]:
+    """Read them all before any is recorded. They wait on disk, to keep memory flat without reading them twice."""
+    total = 0
+    with kept.open("wb") as file:
+        for document in documents:
+            pickle.dump(document, file)
+            total += 1
+
+    def again() -> Iterator["Document"]:
+        with kept.open("rb") as file:
+            yield from (pickle.load(file) for _ in range(total))
+
+    return total, again()
 
 
 def _import_traces(path: Path, project: "Project") -> None:

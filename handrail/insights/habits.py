@@ -42,7 +42,7 @@ def habits_in(window: Window, figures: Figures) -> Habits:
     )
     approvers: dict[UUID, list[int]] = defaultdict(list)
     rejected = set()
-    for handoff, verdict, person in given.values_list("review__handoff_id", "verdict", "person_id"):
+    for handoff, verdict, person in given.order_by().values_list("review__handoff_id", "verdict", "person_id"):
         if verdict == "approve":
             approvers[handoff].append(person)
         else:

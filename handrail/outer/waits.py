@@ -55,7 +55,7 @@ class Waits:
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         clock = asyncio.get_running_loop().time
         began = clock()
-        answer, waits = await self._ask(scope, send)
+        answer, waits = await self._ask(scope, receive, send)
         if waits:
             gone = asyncio.create_task(disconnection(receive))
             try:
@@ -67,20 +67,17 @@ class Waits:
                         return
                     if not any(change.done() for change in changes) or self.follower.stopping:
                         break
-                    answer, waits = await self._ask(scope, send)
+                    answer, waits = await self._ask(scope, receive, send)
             finally:
                 gone.cancel()
         for message in answer:
             await send(message)
 
-    async def _ask(self, scope: Scope, send: Send) -> tuple[list[Message], list[Wait]]:
+    async def _ask(self, scope: Scope, receive: Receive, send: Send) -> tuple[list[Message], list[Wait]]:
         """A final answer is sent as it comes, since it may be a large download. Any other is returned."""
         held: list[Message] = []
         waits: list[Wait] = []
         name = HEADER.encode()
-
-        async def no_body() -> Message:
-            return {"type": "http.request", "body": b""}
 
         async def hold_or_send(message: Message) -> None:
             if message["type"] == "http.response.start" and (mark := dict(message["headers"]).get(name)):
@@ -91,7 +88,7 @@ class Waits:
             else:
                 await send(message)
 
-        await self.app(scope, no_body, hold_or_send)
+        await self.app(scope, receive, hold_or_send)
         return held, waits
 
 

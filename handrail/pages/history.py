@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -78,9 +78,7 @@ def label_of(verdict: str, review: Review) -> Label:
 
 
 def _loaded(verdicts: QuerySet[Verdict], visitor: Visitor) -> QuerySet[Verdict]:
-    # `+ 0` keeps SQLite from starting with every review of those projects.
-    projects = [project.pk for project in visitor.roles]
-    verdicts = verdicts.alias(project=F("review__project_id") + 0).filter(project__in=projects)
+    verdicts = verdicts.filter(review__project__in=list(visitor.roles))
     joined = verdicts.select_related("review__project", "review__task", "review__handoff", "review__decision")
     return joined.only(*_SHOWN, *(f"review__{name}" for name in _SHOWN_OF_REVIEW)).order_by("-id")
 

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 
 from decisions.models import Review, ReviewState, Verdict
@@ -18,9 +18,7 @@ def waiting_for(visitor: Visitor) -> QuerySet[Review]:
     for needed in Role:
         if projects := [project for project, role in visitor.roles.items() if role.covers(needed)]:
             theirs |= Q(role=needed, project__in=projects)
-    # `+ 0` keeps SQLite from reading all of this person's verdicts for each review.
-    verdicts = Verdict.objects.alias(by=F("person_id") + 0)
-    approved = verdicts.filter(review=OuterRef("pk"), digest=OuterRef("digest"), by=visitor.person.pk)
+    approved = Verdict.objects.filter(review=OuterRef("pk"), digest=OuterRef("digest"), person=visitor.person)
     return Review.objects.filter(theirs, ~Exists(approved), state=ReviewState.OPEN)
 
 

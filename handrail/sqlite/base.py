@@ -4,17 +4,21 @@ SQLite's busy handler sleeps and retries, which starves some writers for seconds
 lose a commit when one connection writes while another checkpoints, so the lock holds across processes too.
 """
 
+import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from django.db.backends.sqlite3 import base
-from filelock import FileLock, Timeout
+from filelock import lock_descriptor, unlock_descriptor
+
+from handrail.sqlite.statistics import SchemaEditor
 
 PATIENCE = 10.0  # seconds
 
@@ -22,21 +26,28 @@ PATIENCE = 10.0  # seconds
 class WriteLock:
     def __init__(self, database: str) -> None:
         self._threads = threading.Lock()
-        self._processes = FileLock(f"{database}.lock", mode=0o600, thread_local=False)
+        self._path = f"{database}.lock"
+
+    @cached_property
+    def _file(self) -> int:
+        return os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
 
     def acquire(self) -> None:
         if not self._threads.acquire(timeout=PATIENCE):
             raise sqlite3.OperationalError("database is locked")
         try:
-            self._processes.acquire(timeout=PATIENCE, poll_interval=0.001)
+            deadline = time.monotonic() + PATIENCE
+            while not lock_descriptor(self._file, blocking=False):
+                if time.monotonic() > deadline:
+                    raise TimeoutError("database is locked")
+                time.sleep(0.001)
         except OSError as error:
             self._threads.release()
-            cause = "database is locked" if isinstance(error, Timeout) else str(error)
-            raise sqlite3.OperationalError(cause) from error
+            raise sqlite3.OperationalError(str(error)) from error
 
     def release(self) -> None:
         try:
-            self._processes.release()
+            unlock_descriptor(self._file)
         finally:
             self._threads.release()
 
@@ -51,6 +62,12 @@ class WriteLock:
 
 _creating = threading.Lock()
 _locks = cache(WriteLock)
+
+
+@lru_cache(256)
+def _with_question_marks(query: str) -> str:
+    """As Django does on each run, which takes longer than most statements."""
+    return base.FORMAT_QMARK_REGEX.sub("?", query).replace("%%", "%")
 
 
 class Cursor(base.SQLiteCursorWrapper):
@@ -69,6 +86,11 @@ class Cursor(base.SQLiteCursorWrapper):
             self._rows = iter(super().fetchall())
         return self
 
+    def convert_query(self, query: str, *, param_names: Any = None) -> str:
+        if param_names is None and len(query) < 5000:
+            return _with_question_marks(query)
+        return super().convert_query(query, param_names=param_names)
+
     def fetchone(self) -> Any:
         return super().fetchone() if self._rows is None else next(self._rows, None)
 
@@ -80,6 +102,7 @@ class Cursor(base.SQLiteCursorWrapper):
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    SchemaEditorClass = SchemaEditor
     holds_lock = False
     lock: WriteLock
 

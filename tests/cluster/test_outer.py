@@ -3,12 +3,12 @@
 import asyncio
 
 import pytest
-from a2wsgi import WSGIMiddleware
 from django.db import connection, connections
+from django.http import StreamingHttpResponse
 
 from handrail.mcp.rest import ask
-from handrail.outer.downloads import Downloads, until_gone
 from handrail.outer.follower import Follower
+from handrail.outer.pool import Pool
 from handrail.outer.proxies import Proxies
 from handrail.outer.requests import Requests
 from handrail.outer.waits import Wait, Waits
@@ -39,14 +39,14 @@ def test_a_download_ends_when_its_reader_has_gone(hangs_up):
 
     def export(environ, start_response):
         start_response("200 OK", [])
-        return [b"row"] * 500
+        return StreamingHttpResponse([b"row"] * 500)
 
     async def read(message):
         sent.append(message.get("body", b""))
         if hangs_up and len(sent) == 5:
             messages.put_nowait({"type": "http.disconnect"})
 
-    app = Downloads(Waits(WSGIMiddleware(until_gone(export)), Follower()))
+    app = Waits(Pool(export, 1), Follower())
     asyncio.run(app({**GET, "http_version": "1.1"}, messages.get, read))
     assert (sent.count(b"row") < 500) == hangs_up
 

@@ -1,0 +1,85 @@
+"""Daily work must not cost more as a project's history grows. SQLite's own steps are counted, so nothing is timed."""
+
+from itertools import count
+
+import pytest
+from django.db import connection
+
+from decisions import deadlines
+from decisions.importing import import_handoffs
+from decisions.observing import observe_traced
+from handoffs.actors import COMMAND_LINE
+from handoffs.document import Document
+from tests.support.clients import later, ok
+
+TASKS = 65  # more than any page lists
+PAGES = (
+    *("/", "/?kind=action", "/?agent=payer", "/queue", "/history", "/p/support/phases"),
+    *("/p/support/tasks?view=loop", "/p/support/tasks?view=open", "/p/support/tasks?view=waiting"),
+)
+LISTS = (
+    *("/briefing", "/tasks?limit=5", "/tasks?state=closed", "/events?limit=5", "/reviews?state=open"),
+    *("/reviews?limit=5", "/handoffs?limit=5", "/handoffs?status=pending", "/handoffs?status=rejected"),
+)
+_refs = (f"T-{number:04}" for number in count())
+
+
+def add_history(project, agent, reviewer):
+    for _ in range(TASKS):
+        ref = next(_refs)
+        agent.hand_off("drafter", "payer", task_ref=ref, constraints="Swedish law governs", completed="Drafted")
+        action = agent.act("payer", task_ref=ref, operation_key=ref)
+        ok(reviewer.try_verdict(action, "approve"))
+        ok(agent.start(action))
+        ok(agent.result(action))
+        observe_traced(project, Document(task_ref=ref, sender="a", to="b"), by=COMMAND_LINE, origin=ref)
+        ok(agent.post(f"/tasks/{ref}/finish"))
+
+
+def steps_of_daily_work(project, agent, reviewer):
+    ref, steps = next(_refs), {}
+
+    def counted(name, work):
+        def step():
+            steps[name] += 1
+
+        steps[name] = 0
+        connection.connection.set_progress_handler(step, 1)
+        try:
+            return work()
+        finally:
+            connection.connection.set_progress_handler(None, 1)
+
+    seen = Document(task_ref=ref, sender="x", to="y", constraints=["Be brief"], observed=True)
+    counted("first transfer", lambda: agent.hand_off("triage", "drafter", task_ref=ref, key=ref))
+    counted("transfer", lambda: agent.hand_off("drafter", "payer", task_ref=ref, run={"turn_id": "1"}))
+    counted("delegation", lambda: agent.delegate("payer", "pricer", "Price it", task_ref=ref))
+    counted("return", lambda: agent.report("pricer", task_ref=ref))
+    counted("import", lambda: list(import_handoffs(project, [seen], by=COMMAND_LINE)))
+    counted("trace", lambda: observe_traced(project, seen, by=COMMAND_LINE, origin=ref))
+    action = counted("action", lambda: agent.act("payer", task_ref=ref, operation_key=ref))
+    unused = agent.act("payer", "mail", task_ref=ref)
+    for path in (*PAGES, "/p/support/tasks/{ref}", "/p/support/briefing/{ref}"):
+        counted(path, lambda path=path: reviewer.browser.read(path.format(ref=ref)))
+    for path in (*LISTS, "/handoffs?task={ref}", "/reviews?task={ref}", "/tasks/{ref}/timeline"):
+        counted(f"API {path}", lambda path=path: ok(agent.get(path.format(ref=ref))))
+    counted("verdict", lambda: reviewer.approve(action))
+    counted("start", lambda: ok(agent.start(action)))
+    counted("result", lambda: ok(agent.result(action)))
+    reviewer.approve(unused)
+    with later(days=2):
+        assert counted("deadlines", deadlines.run_due)
+    counted("finish", lambda: ok(agent.post(f"/tasks/{ref}/finish")))
+    return steps
+
+
+@pytest.mark.once
+@pytest.mark.slow
+def test_daily_work_reads_no_more_when_there_is_more_history(project, routing, agent, reviewer):
+    add_history(project, agent, reviewer)
+    before = steps_of_daily_work(project, agent, reviewer)
+    add_history(project, agent, reviewer)
+    after = steps_of_daily_work(project, agent, reviewer)
+
+    # Reading a row takes at least three steps.
+    assert {name: (before[name], steps) for name, steps in after.items() if steps - before[name] >= 3 * TASKS} == {}
