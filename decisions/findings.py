@@ -25,7 +25,8 @@ def reported_in(handoff: Handoff) -> list[Finding]:
         key = digest([subject, " ".join(fold(text).rstrip(".?!").split())])
         found.setdefault(
             key,
-            Finding(
+            prepared.new(
+                Finding,
                 task=handoff.task,
                 key=key,
                 state=state,

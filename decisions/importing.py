@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import islice
 
-from decisions.observing import observe
+from decisions.observing import as_observed, take_in
+from handoffs.access import require_contributor
 from handoffs.actors import Actor
 from handoffs.digests import digest
 from handoffs.document import Document, fingerprint_of
@@ -19,16 +20,17 @@ BATCH = 100
 def import_handoffs(project: Project, documents: Iterable[Document], *, by: Actor) -> Iterator[tuple[int, int]]:
     """Write in batches, and yield after each how many were read and how many of those were new."""
     named = _with_origins(documents)
-    while batch := dict(islice(named, BATCH)):
+    while batch := {origin: as_observed(document, by) for origin, document in list(islice(named, BATCH))}:
         with writing(project.pk) as log:
+            require_contributor(log.project, by, "report a handoff")
             known = log.project.handoffs.exclude(origin="").filter(origin__in=batch)
             new = batch.keys() - set(known.values_list("origin", flat=True))
-            for origin, document in batch.items():
-                task = log.find_task(document.task_ref) if origin in new else None
+            for origin, screened in batch.items():
+                task = log.find_task(screened.document.task_ref) if origin in new else None
                 if task and task.erased_at:
                     new.remove(origin)
                 elif origin in new:
-                    observe(project, document, by=by, origin=origin)
+                    take_in(screened, by=by, origin=origin, log=log)
         yield len(batch), len(new)
 
 

@@ -9,31 +9,31 @@ from handoffs.models import Handoff, Project, Status, Task, TaskState
 from handoffs.screening import Screened, screen
 
 
-def observe(project: Project, document: Document, *, by: Actor, origin: str = "") -> Handoff:
-    return report(project, document, by=by, origin=origin)[0]
-
-
-def report(project: Project, document: Document, *, by: Actor, origin: str = "") -> tuple[Handoff, bool]:
+def report(project: Project, document: Document, *, by: Actor) -> tuple[Handoff, bool]:
     """Return the handoff, and whether it is new rather than one that a trace has shown."""
-    screened = _screened(document, by)
-    document = screened.document
+    screened = as_observed(document, by)
     with writing(project.pk) as log:
         require_contributor(log.project, by, "report a handoff")
-        task = log.find_task(document.task_ref)
-        if task and task.erased_at:
-            tasks.refuse_if_closed(task)
-        twin = twins.find(document, task, traced=False, log=log)
-        if twin and not origin and _adds_nothing(document, task, twin):
-            twins.pair_off(twin)
-            # The adapter may go on to report its return.
-            twin.task.handoffs.filter(pk=twin.pk, kind=Kind.DELEGATION).update(awaits_return=True)
-            return twin, False
-        handoff = _prepare(screened, task, origin, by, log)
-        if twin:
-            twins.replace(twin, handoff, log=log)
-        else:
-            twins.await_twin(handoff, traced=False)
-        _record(handoff, screened, by, log)
+        return take_in(screened, by=by, log=log)
+
+
+def take_in(screened: Screened, *, by: Actor, log: Log, origin: str = "") -> tuple[Handoff, bool]:
+    document = screened.document
+    task = log.find_task(document.task_ref)
+    if task and task.erased_at:
+        tasks.refuse_if_closed(task)
+    twin = twins.find(document, task, traced=False, log=log)
+    if twin and not origin and _adds_nothing(document, task, twin):
+        twins.pair_off(twin)
+        # The adapter may go on to report its return.
+        twin.task.handoffs.filter(pk=twin.pk, kind=Kind.DELEGATION).update(awaits_return=True)
+        return twin, False
+    handoff = _prepare(screened, task, origin, by, log)
+    if twin:
+        twins.replace(twin, handoff, log=log)
+    else:
+        twins.await_twin(handoff, traced=False)
+    _record(handoff, screened, by, log)
     return handoff, True
 
 
@@ -42,7 +42,7 @@ def observe_traced(project: Project, document: Document, *, by: Actor, origin: s
 
     None if this origin has been read, or its task erased.
     """
-    screened = _screened(document, by)
+    screened = as_observed(document, by)
     document = screened.document
     with writing(project.pk) as log:
         recorded = log.project.handoffs.exclude(origin="").filter(origin=origin)
@@ -61,7 +61,7 @@ def observe_traced(project: Project, document: Document, *, by: Actor, origin: s
     return handoff, True
 
 
-def _screened(document: Document, by: Actor) -> Screened:
+def as_observed(document: Document, by: Actor) -> Screened:
     return screen(document.model_copy(update={"observed": True, "sender": by.speaking_as(document.sender)}))
 
 

@@ -31,7 +31,8 @@ def prepare(screened: Screened, terms: Terms, task: Task | None, status: Status,
         if task.state == TaskState.DONE and status == Status.PENDING:
             task.state = TaskState.OPEN
             log.append("task.reopened", by, {"reason": "New work arrived."}, task=task)
-    handoff = Handoff(
+    handoff = prepared.new(
+        Handoff,
         project=log.project,
         task=task,
         number=task.handoff_count + 1,

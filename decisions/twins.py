@@ -18,6 +18,7 @@ from handoffs.wording import fold
 NEAR = timedelta(minutes=10)
 AT_ONCE = timedelta(seconds=5)
 _WINDOW = 100
+_SEPARATORS = dict.fromkeys(map(ord, " _-"))
 _STOPPED = (Status.INCOMPLETE, Status.REJECTED, Status.EXPIRED)
 _ANY_UNPAIRED = Prepared(
     lambda: Handoff.objects.filter(UNPAIRED, project=Slot("project"), unpaired=Slot("route")).values_list("seq")[:1]
@@ -73,7 +74,7 @@ def _route(document: Document, *, traced: bool) -> str:
     if document.kind not in (Kind.TRANSFER, Kind.DELEGATION) or not document.receiver:
         return ""
     # A tool's name turns `Research Agent` into `research_agent`.
-    names = [fold(name).translate(dict.fromkeys(map(ord, " _-"))) for name in (document.sender, document.receiver)]
+    names = [fold(name).translate(_SEPARATORS) for name in (document.sender, document.receiver)]
     return digest([traced, *names])[:32]
 
 

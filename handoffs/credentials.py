@@ -156,7 +156,11 @@ def _clean(value: Any, path: _Path, found: list[Found]) -> Any:
     if isinstance(value, list | tuple):
         items: list[Any] = []
         while (index := len(items)) < len(value):
-            if isinstance(value[index], str) and (lines := _key_lines(value, index)):
+            if (
+                isinstance(value[index], str)
+                and value[index].startswith("----")
+                and (lines := _key_lines(value, index))
+            ):
                 items += [REMOVED] * lines
                 found.append(Found(_KINDS["private_key"], _place((path, index))))
             else:

@@ -68,7 +68,8 @@ class Log:
         if task and task.erased_at and not type.startswith(("operation.", "handoff.withdrawn", "handoff.superseded")):
             raise Conflict("task_erased", f"An admin erased the content of {task.ref}, so it cannot be changed.")
         project = self.project
-        event = Event(
+        event = prepared.new(
+            Event,
             project=project,
             seq=project.last_seq + 1,
             type=type,

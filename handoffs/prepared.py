@@ -69,13 +69,9 @@ class Prepared(Generic[Row]):
     def all(self, **given: Any) -> list[Row]:
         model, names = self._compiled.compiler.query.model, self._compiled.names
         related = {name: value for name, value in given.items() if isinstance(value, models.Model)}
-        rows = []
-        for values in self.values(**given):
-            # As unpickling does. `Model.__init__` would take longer than the query.
-            row = model.__new__(model)
-            vars(row).update(zip(names, values, strict=True), _state=ModelState())
-            row._state.adding, row._state.db, row._state.fields_cache = False, DEFAULT_DB_ALIAS, dict(related)
-            rows.append(row)
+        rows = [_made(model, zip(names, values, strict=True), related) for values in self.values(**given)]
+        for row in rows:
+            row._state.adding = False
         return rows
 
     def first(self, **given: Any) -> Row | None:
@@ -89,6 +85,33 @@ class Prepared(Generic[Row]):
 
 def _is_word(constant: object) -> bool:
     return isinstance(constant, str) and bool(re.fullmatch("[a-z_]*", constant))
+
+
+def new(model: type[Row], /, **given: Any) -> Row:
+    """An unsaved row, as `model(**given)` makes it."""
+    fixed, factories, columns = _defaults(model)
+    values, related = fixed | {name: make() for name, make in factories.items()}, {}
+    for name, value in given.items():
+        if isinstance(value, models.Model):
+            related[name], value = value, value.pk
+        values[columns[name]] = value
+    return _made(model, values, related)
+
+
+def _made(model: type[Row], values: Any, related: dict[str, Any]) -> Row:
+    """As unpickling does. `Model.__init__` would take longer than the statement."""
+    row = model.__new__(model)
+    vars(row).update(values, _state=ModelState())
+    row._state.db, row._state.fields_cache = DEFAULT_DB_ALIAS, dict(related)
+    return row
+
+
+@cache
+def _defaults(model: type[models.Model]) -> tuple[dict[str, Any], dict[str, Any], dict[str, str]]:
+    fields = model._meta.fields
+    factories = {field.attname: field.default for field in fields if field.has_default() and callable(field.default)}
+    fixed = {field.attname: field.get_default() for field in fields if field.attname not in factories}
+    return fixed, factories, {field.name: field.attname for field in fields}
 
 
 def insert(*rows: models.Model, on_conflict: str = "") -> None:

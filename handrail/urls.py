@@ -36,6 +36,7 @@ _AREAS = (
 )
 
 urlpatterns = [
+    path("api/v1/", api.urls),
     path("", inbox.inbox, name="inbox"),
     path("queue", inbox.queue, name="queue"),
     path("queue/<uuid:review_id>", inbox.queue, name="queue"),
@@ -82,7 +83,6 @@ urlpatterns = [
     path("p/<slug:slug>/signoffs/<uuid:review_id>", phases.record, name="signoff_record"),
     path("p/<slug:slug>/memory", memory.memory_list, name="memory"),
     path("p/<slug:slug>/memory/<str:namespace>/<path:key>", memory.memory_key, name="memory_key"),
-    path("api/v1/", api.urls),
     *(path("", include(f"handrail.{area}.urls")) for area in _AREAS),
 ]
 

@@ -60,3 +60,13 @@ def test_a_prepared_write_stores_what_the_orm_looks_for(agent, project, moment):
     prepared.update(row, *values, "ending", "attempts", "outcome")
 
     assert project.handoffs.values_list("ending", "attempts", "outcome").get(**values) == ({}, [], False)
+
+
+def test_a_new_row_is_what_the_model_would_make(agent, project):
+    agent.hand_off()
+    given = {"id": uuid.uuid4(), "task": project.tasks.get(), "sender": "drafter"}
+    made, other, usual = prepared.new(Handoff, **given), prepared.new(Handoff), Handoff(**given)
+
+    assert vars(made) | {"_state": None} == vars(usual) | {"_state": None}
+    assert (made.task, made._state.adding) == (given["task"], True)
+    assert made.flags is not other.flags

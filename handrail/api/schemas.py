@@ -2,7 +2,11 @@
 
 from typing import Any, Generic, NotRequired, TypeVar
 
+from ninja import Schema
 from typing_extensions import TypedDict
+
+# django-ninja builds a validator for each route's answer, which only the OpenAPI document uses. It slows the start.
+Schema.model_config["defer_build"] = True
 
 Item = TypeVar("Item")
 

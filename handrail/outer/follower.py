@@ -89,8 +89,9 @@ class Follower:
 
     def wrote(self) -> None:
         """This process may have changed something that is waited for, here or in another."""
-        self._has_written = True
-        self._due.set()
+        if self._waiters or self._hints:
+            self._has_written = True
+            self._due.set()
 
     def stop(self) -> None:
         """Let every waiter go with the answer that it has."""
