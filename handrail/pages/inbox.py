@@ -55,11 +55,12 @@ def _queue_context(request: Visit, review: Review | None) -> dict[str, Any]:
     """The list is a page at a time: the one that was asked for, or else the one that has the open card."""
     filters = Filters.of(request)
     order = order_for(request.visitor, filters)
+    request.visitor.waiting = None if filters.chosen else len(order)
     place = number_in(request, "from")
     if place is None:
         place = order.index(review.pk) if review and review.pk in order else 0
     start = max(min(place, len(order) - 1), 0) // PAGE_LENGTH * PAGE_LENGTH
-    items = listed(order[start : start + PAGE_LENGTH])
+    items = listed(order[start : start + PAGE_LENGTH], request.visitor)
     routes = ((item.handoff.sender, item.handoff.receiver) for item in items if item.handoff)
     return {
         "filters": filters,

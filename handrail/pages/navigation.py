@@ -32,5 +32,5 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         "visitor": visitor,
         "project": visitor.sidebar_project,
         "heads": json.dumps({project.pk: project.last_seq for project in visitor.roles}),
-        "waiting_count": waiting_for(visitor).count(),
+        "waiting_count": waiting_for(visitor).count() if visitor.waiting is None else visitor.waiting,
     }

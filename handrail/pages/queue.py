@@ -31,7 +31,7 @@ _JOINED_FACTS = ("handoff__sender", "handoff__receiver", "handoff__flags", "deci
 _SHOWN = (
     *("kind", "title", "why", "detail", "edit", "needs", "blocks_agent", "opened_at", "expires_at", "escalated_at"),
     *("handoff__kind", "handoff__sender", "handoff__receiver", "handoff__flags", "task__ref", "task__goal"),
-    *("decision__number", "decision__proposed_by", "project__name", "assignee__username"),
+    *("decision__number", "decision__proposed_by", "project", "assignee__username"),
 )
 
 
@@ -73,10 +73,13 @@ def order_for(visitor: Visitor, filters: Filters) -> list[UUID]:
     return [facts["pk"] for facts in rows.values(*_FACTS, *_JOINED_FACTS) if _admits(dict(facts), filters, visitor)]
 
 
-def listed(order: list[UUID]) -> list[Review]:
+def listed(order: list[UUID], visitor: Visitor) -> list[Review]:
     """With only what their rows in the list show."""
-    rows = Review.objects.select_related("task", "handoff", "decision", "project", "assignee")
+    rows = Review.objects.select_related("task", "handoff", "decision", "assignee")
     found = rows.only(*_SHOWN).in_bulk(order)
+    projects = {project.pk: project for project in visitor.roles}
+    for review in found.values():
+        review.project = projects[review.project_id]
     return [found[pk] for pk in order if pk in found]
 
 

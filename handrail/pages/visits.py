@@ -26,6 +26,7 @@ class Visitor:
     person: Person
     held: dict[Project, Role]
     project: Project | None = None  # the one that this page belongs to
+    waiting: int | None = None  # how many reviews wait for them, if this page has counted
 
     @cached_property
     def roles(self) -> dict[Project, Role]:

@@ -60,8 +60,8 @@ def at(moment: datetime) -> SafeString:
 
 
 def _time(moment: datetime, text: str, css: str) -> SafeString:
-    exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
-    return format_html('<time class="{}" datetime="{}" title="{}">{}</time>', css, clock.stamp(moment), exact, text)
+    stamp = clock.stamp(moment)
+    return mark_safe(f'<time class="{css}" datetime="{stamp}" title="{stamp[:10]} {stamp[11:19]} UTC">{text}</time>')
 
 
 @register.filter
