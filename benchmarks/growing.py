@@ -25,7 +25,7 @@ def grow(tasks: int, first: int, last: int) -> None:
             for setting in ("synchronous=OFF", "cache_size=-2000000", "wal_autocheckpoint=200000"):
                 cursor.execute(f"PRAGMA {setting}")
     following.run_due(threading.Event())
-    project, last_task = Project.objects.get(), Task.objects.count()
+    project, last_task = Project.objects.get(), Task.objects.latest("id").pk
     seqs = Event.objects.filter(task_id__lte=tasks).latest("seq").seq
 
     def copied(model: Any, field: Any, copy: int) -> str:
@@ -42,6 +42,11 @@ def grow(tasks: int, first: int, last: int) -> None:
         return f"{column} || '-{copy}'" if field.name in ("ref", "folded_ref") else column
 
     index = _indexer(project.pk, tasks)
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:  # building it afterwards is many times faster than adding to it
+            cursor.execute("SELECT pg_get_indexdef('handrail_search_gin'::regclass)")
+            (word_index,) = cursor.fetchone()
+            cursor.execute("DROP INDEX handrail_search_gin")
     for copy in range(first, last + 1):
         with transaction.atomic(), connection.cursor() as cursor:
             for model in (Task, Handoff, Event, Constraint, Finding, Review, Verdict):
@@ -63,6 +68,8 @@ def grow(tasks: int, first: int, last: int) -> None:
         cursor.execute("UPDATE handrail_search_progress SET seq = %s, hash = %s", [head.seq, head.hash])
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
+            cursor.execute("SET maintenance_work_mem = '512MB'")
+            cursor.execute(word_index)
             cursor.execute("VACUUM ANALYZE")  # as autovacuum would have done by now
 
 

@@ -1,4 +1,4 @@
-"""Pages and briefings, with little stored and with much."""
+"""Pages, briefings and a write, with little stored and with much."""
 
 import random
 import statistics
@@ -56,6 +56,7 @@ def _times(rig: Rig, copies: int) -> dict[str, float]:
         "Task page": lambda: browser.milliseconds("GET", f"/p/bench/tasks/{ref()}"),
         "Briefing": lambda: agent.milliseconds("GET", f"/api/v1/tasks/{ref()}/briefing"),
         "Search": lambda: browser.milliseconds("GET", f"/search?q={pick.choice(_SEARCHES)}"),
+        "A transfer": lambda: agent.milliseconds("POST", "/api/v1/handoffs", work.transfer(ref(), 9)),
     }
     # The first twenty warm the threads and their connections.
     return {name: statistics.quantiles([ask() for _ in range(120)][20:], n=20)[-1] for name, ask in requests.items()}

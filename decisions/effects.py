@@ -6,10 +6,10 @@ from typing import Any
 
 from decisions import counting, findings, operations, proposals, routing, settling, signoffs, task_care
 from decisions.models import Review, ReviewKind
-from handoffs.access import handoff_of
 from handoffs.actors import Actor
 from handoffs.errors import Invalid
 from handoffs.log import Log
+from handoffs.lookups import handoff_of
 from handoffs.models import Handoff, Task
 from handoffs.wording import fold
 

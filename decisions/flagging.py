@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from decisions import proposals
 from decisions.models import DecisionStatus
 from handoffs import drift
-from handoffs.access import handoff_of
 from handoffs.document import Kind
 from handoffs.drift import Flag
+from handoffs.lookups import handoff_of
 from handoffs.matching import Statements
 from handoffs.models import Handoff, Status
 from handoffs.models.handoffs import OBSERVED_TRANSFER

@@ -14,11 +14,12 @@ from decisions import (
     upkeep,
 )
 from decisions.observing import report
-from handoffs.access import find_task, require_contributor
+from handoffs.access import require_contributor
 from handoffs.actors import Actor
 from handoffs.document import NO_RUN, Document, Kind
 from handoffs.errors import Problem
 from handoffs.log import Log, writing
+from handoffs.lookups import find_task
 from handoffs.models import Handoff, Project, Status, Task
 from handoffs.screening import Screened, screen
 

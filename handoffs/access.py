@@ -1,21 +1,15 @@
 """Who may see and do what in a project."""
 
-from uuid import UUID
-
 from django.db.models import Q
 
 from handoffs.actors import Actor
-from handoffs.errors import Conflict, Forbidden, NotFound
-from handoffs.models import Handoff, Member, Person, Project, Role, Task
+from handoffs.errors import Conflict, Forbidden
+from handoffs.models import Member, Person, Project, Role
 from handoffs.prepared import Prepared, Slot
-from handoffs.wording import fold, shorten
+from handoffs.wording import fold
 
 _ACTIVE = Prepared(lambda: Person.objects.filter(pk=Slot("id"), is_active=True).values_list("is_superuser"))
 _ROLE = Prepared(lambda: Member.objects.filter(project=Slot("project"), person=Slot("id")).values_list("role"))
-_TASK = Prepared(lambda: Task.objects.filter(project=Slot("project"), pk=Slot("id")))
-_TASK_BY_REF = Prepared(lambda: Task.objects.filter(project=Slot("project"), folded_ref=Slot("ref")))
-_HANDOFF = Prepared(lambda: Handoff.objects.filter(task=Slot("task"), pk=Slot("id")))
-_ANY_HANDOFF = Prepared(lambda: Handoff.objects.filter(project=Slot("project"), pk=Slot("id")))
 
 
 def roles_of(person: Person) -> dict[Project, Role]:
@@ -81,27 +75,3 @@ def require_contributor(project: Project, by: Actor, to: str) -> None:
     """Agents may, and so may every person but a viewer."""
     if by.is_person:
         require_person(project, by, Role.REVIEWER, to)
-
-
-def find_task(project: Project, ref: str) -> Task | None:
-    return _TASK_BY_REF.first(project=project, ref=fold(ref)) if ref else None
-
-
-def get_task(project: Project, ref: str) -> Task:
-    if task := find_task(project, ref):
-        return task
-    raise NotFound(f"There is no task {shorten(ref)} in this project.")
-
-
-def handoff_of(task: Task, handoff_id: UUID) -> Handoff:
-    return _HANDOFF.get(task=task, id=handoff_id)
-
-
-def task_of(project: Project, task_id: int) -> Task:
-    return _TASK.get(project=project, id=task_id)
-
-
-def find_handoff(project: Project, handoff_id: UUID) -> Handoff | None:
-    if handoff := _ANY_HANDOFF.first(project=project, id=handoff_id):
-        handoff.task = task_of(project, handoff.task_id)
-    return handoff

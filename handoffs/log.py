@@ -10,10 +10,11 @@ from uuid import UUID
 from django.db import transaction
 
 from handoffs import clock, prepared
-from handoffs.access import find_task, handoff_of, require_unarchived, task_of
+from handoffs.access import require_unarchived
 from handoffs.actors import Actor
 from handoffs.digests import digest
 from handoffs.errors import Conflict
+from handoffs.lookups import find_task, handoff_of, task_of
 from handoffs.models import Event, Handoff, Project, Task
 from handoffs.prepared import Prepared, Slot
 from handoffs.wording import fold

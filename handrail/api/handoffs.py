@@ -3,9 +3,9 @@ from ninja import Query, Router
 
 from decisions import gate, readbacks, withdrawing
 from handoffs import clock
-from handoffs.access import find_handoff
 from handoffs.document import Document
 from handoffs.errors import Invalid
+from handoffs.lookups import find_handoff
 from handoffs.models import Handoff, Status
 from handoffs.models.handoffs import SEEN_TWICE
 from handoffs.readback import Reading

@@ -4,7 +4,7 @@ from ninja import Query, Router
 from decisions import deadlines, teamwork, verdicts
 from decisions.models import Review, ReviewState
 from decisions.reviews import find_review
-from handoffs.access import task_of
+from handoffs.lookups import task_of
 from handoffs.wording import fold
 from handrail.api import answers, schemas
 from handrail.api.auth import Call

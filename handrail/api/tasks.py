@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from ninja import Query, Router
 
 from decisions import finishing, lifting, phases, task_care, tasks
-from handoffs import access, clock
+from handoffs import clock, lookups
 from handoffs.actors import Actor
 from handoffs.errors import Invalid
 from handoffs.log import writing
@@ -46,7 +46,7 @@ def create_task(request: Call, body: NewTask = NewTask()) -> HttpResponse:
 @router.get("/tasks/{path:ref}/timeline", response=schemas.Page[schemas.Entry])
 def get_timeline(request: Call, ref: str, paging: Query[Paging]) -> HttpResponse:
     """The task's events in the order in which they happened. `handoff.received` carries its handoff."""
-    task = access.get_task(request.auth.project, ref)
+    task = lookups.get_task(request.auth.project, ref)
     rows = task.events.exclude(handoff_id__in=task.handoffs.filter(SEEN_TWICE).values("pk"))
     rows = rows.order_by("occurred_at", "seq")
     if paging.cursor is not None:
@@ -74,7 +74,7 @@ def _entries(request: Call, task: Task, events: list[Event]) -> list[schemas.Ent
 def finish_task(request: Call, ref: str, body: Finish = Finish()) -> HttpResponse:
     """Marks it done. 409 `still_waiting` while it has an open review."""
     project, actor = request.auth.project, request.auth.actor
-    found = access.get_task(project, ref)
+    found = lookups.get_task(project, ref)
     task = changed_once(request, project.tasks.all(), lambda: finishing.finish(found, by=actor, summary=body.summary))
     return reply(answers.task(request, task))
 
@@ -83,7 +83,7 @@ def finish_task(request: Call, ref: str, body: Finish = Finish()) -> HttpRespons
 def erase_content(request: Call, ref: str, body: Erasure = Erasure()) -> HttpResponse:
     """Admins only, and for good. 422 `confirmation_required` unless `confirm` is the task's ref."""
     project, by = request.auth.project, request.auth.actor
-    found = access.get_task(project, ref)
+    found = lookups.get_task(project, ref)
     task = changed_once(request, project.tasks.all(), lambda: erase_task(found, by=by, **body.model_dump()))
     return reply(answers.task(request, task))
 
@@ -91,7 +91,7 @@ def erase_content(request: Call, ref: str, body: Erasure = Erasure()) -> HttpRes
 @router.post("/tasks/{path:ref}/constraints/{int:id}/lift", response=schemas.Task)
 def lift_constraint(request: Call, ref: str, id: int, body: Reason = Reason()) -> HttpResponse:
     """People only. Briefings no longer carry it."""
-    task, by = access.get_task(request.auth.project, ref), request.auth.actor
+    task, by = lookups.get_task(request.auth.project, ref), request.auth.actor
     changed_once(request, task.constraints.all(), lambda: lifting.lift(task, id, by=by, reason=body.reason))
     task.refresh_from_db()
     return reply(answers.task(request, task))
@@ -99,14 +99,14 @@ def lift_constraint(request: Call, ref: str, id: int, body: Reason = Reason()) -
 
 @router.get("/tasks/{path:ref}", response=schemas.Task)
 def get_task(request: Call, ref: str) -> HttpResponse:
-    return reply(answers.task(request, access.get_task(request.auth.project, ref)))
+    return reply(answers.task(request, lookups.get_task(request.auth.project, ref)))
 
 
 @router.patch("/tasks/{path:ref}", response=schemas.Task)
 def change_task(request: Call, ref: str, body: TaskChange) -> HttpResponse:
     """People only: edit, reassign, close or reopen."""
     project, by = request.auth.project, request.auth.actor
-    found = access.get_task(project, ref)
+    found = lookups.get_task(project, ref)
     return reply(answers.task(request, changed_once(request, project.tasks.all(), lambda: _change(found, body, by))))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
-from handoffs.access import find_task
+from handoffs.lookups import find_task
 from handoffs.models import Event, Project
 from handoffs.wording import shorten
 

@@ -8,9 +8,10 @@ from django.shortcuts import redirect
 
 from decisions import lifting, proposals
 from decisions.verdicts import decide_now
-from handoffs.access import get_task, require_contributor
+from handoffs.access import require_contributor
 from handoffs.errors import NotFound
 from handoffs.log import writing
+from handoffs.lookups import get_task
 from handrail import links
 from handrail.pages.forms import go_back, number_in, typed
 from handrail.pages.handoff import find_handoff

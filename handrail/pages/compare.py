@@ -8,8 +8,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from handoffs.access import get_task
 from handoffs.errors import Invalid, NotFound, Refused
+from handoffs.lookups import get_task
 from handoffs.models import Handoff, Project
 from handoffs.reading.text import storable
 from handoffs.wording import shorten

@@ -11,9 +11,10 @@ from django.urls import reverse
 from decisions import exporting, proposals
 from decisions.models import DecisionStatus
 from decisions.verdicts import decide_now
-from handoffs.access import get_task, members
+from handoffs.access import members
 from handoffs.errors import Conflict, Invalid, NotFound, Unreadable
 from handoffs.log import writing
+from handoffs.lookups import get_task
 from handoffs.models import Project, Role
 from handoffs.reading import scalars
 from handrail.pages.forms import go_back, lines_in, typed

@@ -10,8 +10,9 @@ from django.shortcuts import redirect, render
 
 from decisions import phases, signoffs
 from decisions.models import ReviewKind, ReviewState
-from handoffs.access import get_task, members, require_person
+from handoffs.access import members, require_person
 from handoffs.errors import NotFound
+from handoffs.lookups import get_task
 from handoffs.models import Role, Task, TaskState
 from handoffs.phases import Phase
 from handoffs.reading import scalars

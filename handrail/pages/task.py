@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from decisions import constraints, finishing, proposals, task_care
 from decisions.models import DecisionStatus, ReviewKind, ReviewState
-from handoffs.access import get_task
+from handoffs.lookups import get_task
 from handoffs.reading import scalars
 from handrail.pages.cards import review_card
 from handrail.pages.forms import lines_in, number_in, typed

@@ -7,8 +7,8 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from decisions import teamwork
-from handoffs.access import get_task
 from handoffs.errors import NotFound
+from handoffs.lookups import get_task
 from handrail.pages.forms import go_back, typed
 from handrail.pages.inbox import find_review
 from handrail.pages.visits import Visit, page

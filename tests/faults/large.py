@@ -76,7 +76,7 @@ def in_note(piece, start="## Summary\n"):
 
 
 def sections(size, turn):
-    items = iter(statements(size * 8, turn))
+    items = iter(statements(size * 8, turn, 3))
     parts = (f"## Part {n}\n" + "".join(f"- {next(items)}\n" for _ in range(8)) for n in range(size))
     return "---\nnext_step: Draft\nsources: a.pdf\n---\n" + "".join(parts)
 
