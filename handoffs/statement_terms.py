@@ -5,8 +5,6 @@ import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 
-from rapidfuzz.distance import OSA
-
 from handoffs.wording import UNSPACED
 
 # Text is folded to lower case, so no word can be mistaken for one of these.
@@ -171,9 +169,11 @@ def is_typo(first: str, second: str) -> bool:
     Changed letters mostly do (employer, employee), as do additions at either end (typical, atypical).
     """
     short, long = sorted((first, second), key=len)
-    if not (may_hold_typo(short) and may_hold_typo(long)) or short[0] != long[0] or OSA.distance(short, long) != 1:
+    if not (may_hold_typo(short) and may_hold_typo(long)) or short[0] != long[0]:
         return False
-    if short in _NEAR_WORDS and long in _NEAR_WORDS:
+    from rapidfuzz.distance import OSA
+
+    if OSA.distance(short, long) != 1 or (short in _NEAR_WORDS and long in _NEAR_WORDS):
         return False
     at = next((index for index, letter in enumerate(short) if letter != long[index]), len(short))
     if len(short) == len(long):

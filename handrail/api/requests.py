@@ -55,7 +55,7 @@ Json = Annotated[Any, BeforeValidator(plain)]
 class Body(BaseModel):
     """An unknown key is refused: a misspelt `edit` must not approve the unedited request."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
 class Reason(Body):

@@ -3,10 +3,11 @@
 from typing import Any, Generic, NotRequired, TypeVar
 
 from ninja import Schema
+from ninja.params.models import ParamModel
 from typing_extensions import TypedDict
 
-# django-ninja builds a validator for each route's answer, which only the OpenAPI document uses. It slows the start.
-Schema.model_config["defer_build"] = True
+# Otherwise django-ninja builds validators for every route's parameters and answer as the server starts.
+Schema.model_config["defer_build"] = ParamModel.model_config["defer_build"] = True
 
 Item = TypeVar("Item")
 

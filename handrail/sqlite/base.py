@@ -8,9 +8,10 @@ import os
 import sqlite3
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -23,19 +24,24 @@ from handrail.sqlite.statistics import SchemaEditor
 PATIENCE = 10.0  # seconds
 
 
-class WriteLock:
-    def __init__(self, database: str) -> None:
-        self._threads = threading.Lock()
-        self._path = f"{database}.lock"
+_creating = threading.Lock()
+_turns: "defaultdict[Path, threading.Lock]" = defaultdict(threading.Lock)
 
-    @cached_property
-    def _file(self) -> int:
-        return os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+
+class WriteLock:
+    """One connection's handle on the lock. Its file stays open, since opening it costs more than a statement."""
+
+    def __init__(self, database: Path) -> None:
+        self._threads = _turns[database]
+        self._path = f"{database}.lock"
+        self._file = -1
 
     def acquire(self) -> None:
         if not self._threads.acquire(timeout=PATIENCE):
             raise sqlite3.OperationalError("database is locked")
         try:
+            if self._file < 0:
+                self._file = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
             deadline = time.monotonic() + PATIENCE
             while not lock_descriptor(self._file, blocking=False):
                 if time.monotonic() > deadline:
@@ -59,9 +65,12 @@ class WriteLock:
         finally:
             self.release()
 
+    def close(self) -> None:
+        if self._file >= 0:
+            os.close(self._file)
+            self._file = -1
 
-_creating = threading.Lock()
-_locks = cache(WriteLock)
+    __del__ = close
 
 
 @lru_cache(256)
@@ -109,7 +118,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         path = Path(conn_params["database"])
         with _creating:
-            self.lock = _locks(str(path))
+            self.lock = WriteLock(path)
             # Never opened if it is there: closing any handle to a file drops SQLite's locks on it.
             if not path.exists():
                 path.touch(mode=0o600)
@@ -150,6 +159,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             super()._close()  # type: ignore[misc]
         finally:
             self._unlock()
+            self.lock.close()
 
     def _unlock(self) -> None:
         if self.holds_lock:
