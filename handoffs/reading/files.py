@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from handoffs.document import Document
 from handoffs.errors import Unreadable
 from handoffs.reading.documents import document_from
-from handoffs.reading.json_text import parse_json
+from handoffs.reading.json_text import array_items, parse_json
 from handoffs.reading.text import decode, encoding_of, wrong_encoding
 from handoffs.reading.values import MAX_BYTES, within_limits
 
@@ -32,7 +33,7 @@ def read_traces(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def read_documents(path: Path) -> Iterator[Document]:
-    """JSON Lines are read a line at a time; the other forms, whole."""
+    """A document at a time, so that memory does not grow with the file."""
     for place, value in _values(path):
         try:
             if isinstance(value, dict) and "resourceSpans" in value:
@@ -44,12 +45,18 @@ def read_documents(path: Path) -> Iterator[Document]:
 
 
 def _values(path: Path) -> Iterator[tuple[str, Any]]:
+    done = 0
+    # What stops this is read whole below, which can name the line of a mistake.
+    with suppress(ValueError, Unreadable, RecursionError), _opened(path, newline="") as file:
+        for done, value in enumerate(array_items(file), start=1):
+            yield f"Item {done}", value
+        return
     opening = next((line.strip() for _, line in _lines(path)), "")
     if not opening:
         raise Unreadable("empty", "The file is empty.")
     if opening.startswith("[") or opening == "{" or opening.endswith((",", "[", "{")):
         whole = parse_json(decode(path.read_bytes()))
-        for number, value in enumerate(whole if isinstance(whole, list) else [whole], start=1):
+        for number, value in enumerate(whole[done:] if isinstance(whole, list) else [whole], start=done + 1):
             yield f"Item {number}", value
         return
     for number, line in _lines(path):
@@ -59,11 +66,14 @@ def _values(path: Path) -> Iterator[tuple[str, Any]]:
             raise Unreadable(error.code, f"Line {number}: {error.message}") from None
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
+def _opened(path: Path, newline: str | None = None) -> TextIO:
     with path.open("rb") as file:
-        encoding = encoding_of(file.read(4))
+        return path.open(encoding=encoding_of(file.read(4)), newline=newline)
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
     try:
-        with path.open(encoding=encoding) as file:
+        with _opened(path) as file:
             for number, line in enumerate(file, start=1):
                 # Files joined with `cat` have a byte order mark at the start of each part.
                 line = line.removeprefix("\ufeff")
@@ -74,4 +84,4 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
     except UnicodeError:
         # The file is decoded in blocks, so only a second look can name the line.
         decode(path.read_bytes())
-        raise wrong_encoding(encoding, line=1) from None
+        raise wrong_encoding(file.encoding, line=1) from None

@@ -2,15 +2,18 @@
 
 import json
 import math
+import re
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 from handoffs.errors import Unreadable
 from handoffs.reading.lines import json_tokens
 from handoffs.reading.text import storable
-from handoffs.reading.values import Typed, too_deep, within_limits
+from handoffs.reading.values import MAX_BYTES, Typed, too_deep, within_limits
 
 MAX_DIGITS = 1000
+_OPENS, _GOES_ON = re.compile(r"[ \t\r\n]*\[[ \t\r\n]*"), re.compile(r"[ \t\r\n]*,[ \t\r\n]*")
 
 
 def read_json(text: str, *, first_line: int = 1) -> Any:
@@ -32,6 +35,22 @@ def parse_json(text: str, *, first_line: int = 1) -> Any:
         raise Unreadable(error.code, f"{error.message} It is at line {line}.", line=line) from None
     except RecursionError:
         raise too_deep() from None
+
+
+def array_items(file: TextIO) -> Iterator[Any]:
+    """One at a time. It raises ValueError at what it cannot read so: a mistake, or an item of over 2 MB."""
+    text, at, more, lead = "", 0, True, _OPENS
+    while True:
+        if more and len(text) - at < MAX_BYTES:
+            part = file.read(2 * MAX_BYTES)
+            text, at, more = text[at:] + part, 0, bool(part)
+        if not (before := lead.match(text, at)):
+            break
+        item, at = _DECODER.raw_decode(text, before.end())
+        yield item
+        lead = _GOES_ON
+    if lead is _OPENS or (text[at:] + file.read()).strip(" \t\r\n") != "]":
+        raise ValueError("This is not one array.")
 
 
 def _advice(error: json.JSONDecodeError) -> str:
