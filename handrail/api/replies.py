@@ -8,10 +8,12 @@ from typing import Any, TypeVar
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
 
+from handoffs import prepared
 from handoffs.access import require_unarchived
 from handoffs.digests import digest
 from handoffs.errors import Invalid, Unreadable
 from handoffs.log import writing
+from handoffs.prepared import Prepared, Slot
 from handoffs.reading.values import plain
 from handrail.api.auth import Call
 from handrail.api.requests import Paging, read_body
@@ -20,6 +22,7 @@ from handrail.outer.waits import HEADER, Wait
 
 Row = TypeVar("Row", bound=Model)
 MAX_WAIT = 60
+_EARLIER = Prepared(lambda: IdempotencyKey.objects.filter(project=Slot("project"), key=Slot("key")))
 
 
 def reply(answer: object, *, created: bool = False) -> HttpResponse:
@@ -71,7 +74,7 @@ def once(
 def earlier_write(request: Call, asked: str = "") -> str | None:
     """The id of what this request's `Idempotency-Key` has written, if it has. Call it under the lock."""
     key = _key(request)
-    earlier = IdempotencyKey.objects.filter(project=request.auth.project, key=key).first() if key else None
+    earlier = _EARLIER.first(project=request.auth.project, key=key) if key else None
     if earlier and earlier.request != (asked or _asked(request)):
         message = "This `Idempotency-Key` was used for a different request. Use a new key for this one."
         raise Invalid("idempotency_key_reused", message)
@@ -80,13 +83,12 @@ def earlier_write(request: Call, asked: str = "") -> str | None:
 
 def keep_write(request: Call, object_id: object, asked: str = "", *, at: datetime) -> None:
     if key := _key(request):
-        asked = asked or _asked(request)
-        project = request.auth.project
-        IdempotencyKey.objects.create(project=project, key=key, request=asked, object_id=str(object_id), created_at=at)
+        said = {"key": key, "request": asked or _asked(request), "object_id": str(object_id), "created_at": at}
+        prepared.insert(prepared.new(IdempotencyKey, project=request.auth.project, **said))
 
 
 def _key(request: Call) -> str:
-    header, actor = request.headers.get("Idempotency-Key", "").strip(), request.auth.actor
+    header, actor = request.META.get("HTTP_IDEMPOTENCY_KEY", "").strip(), request.auth.actor
     if len(header) > 255:
         raise Unreadable("bad_idempotency_key", "`Idempotency-Key` can be at most 255 characters long.")
     # By name rather than by key, so that a retry still matches after the key is rotated.
