@@ -6,6 +6,7 @@ import pytest
 from tests.clients.typescript import PACKAGE, built, cases_in, node, run, run_example, runner
 from tests.support.clients import agent_of, person_in
 from tests.support.environments import agent_environment
+from tests.support.manual import snippets
 from tests.support.servers import Server
 
 pytestmark = pytest.mark.frameworks
@@ -13,13 +14,19 @@ pytestmark = pytest.mark.frameworks
 
 @pytest.fixture(scope="module")
 def run_case():
-    with runner("client.mjs") as run_case:
+    with runner("client.mjs", "client-manual.mjs") as run_case:
         yield run_case
 
 
 @pytest.mark.parametrize("case", cases_in("client.mjs"))
 def test_the_client(case, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("case", cases_in("client-manual.mjs"))
+def test_the_manual(case, run_case, server, agent, admin, tmp_path):
+    run_case(case, agent, admin, tmp_path, snippets=snippets("typescript", "ts"))
 
 
 def test_the_sources_and_examples_pass_strict_type_checking():

@@ -44,9 +44,9 @@ def node(*arguments, env, cwd=PACKAGE):
 
 
 @contextmanager
-def runner(file):
-    """Yields a function that runs one of the file's cases. They all share one process."""
-    with node("tests/runner.mjs", file, env=clean_environment(**QUIET, PATH=built())) as process:
+def runner(*files):
+    """Yields a function that runs one of the files' cases. They all share one process."""
+    with node("tests/runner.mjs", *files, env=clean_environment(**QUIET, PATH=built())) as process:
 
         def run_case(name, agent, admin, folder, **given):
             world = {"url": agent.url, "key": agent.key, "adminKey": admin.key, "folder": str(folder), **given}

@@ -4,7 +4,7 @@ import pytest
 
 from tests.frameworks.driving import Host, Run
 
-pytest.register_assert_rewrite("tests.frameworks.promises", "tests.frameworks.tool_promises")
+pytest.register_assert_rewrite(*(f"tests.frameworks.{name}" for name in ("manual", "promises", "tool_promises")))
 
 
 @pytest.fixture(scope="class")

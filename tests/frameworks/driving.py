@@ -13,6 +13,7 @@ run out. `stage.case` also has:
     messages   what the end user says, one run for each, in one conversation
     stream     use the framework's streaming entry point
     impatient  the server is down: give the client little time to retry
+    scenario   another module in `scenarios/`, which plays this case in place of the story
 
 A test can add keys of its own.
 """

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from tests.frameworks.driving import HERE, Framework, delegate, example, hand_off, refund
+from tests.frameworks.manual import AdkManual, AutoGenManual
 from tests.frameworks.promises import CONTRACT, RULE, Promises, statuses
 from tests.support.clients import ok
 from tests.support.environments import BUILT, ROOT
@@ -170,7 +171,7 @@ class Both(Promises):
         assert done.returncode == 0, (done.stdout + done.stderr).decode()
 
 
-class TestAdk(Both):
+class TestAdk(Both, AdkManual):
     adapter, framework = "adk", Framework("adk_story", "adk.txt")
 
     def test_a_field_that_one_receiver_needs_is_optional_and_says_so(self, play, admin, routing):
@@ -242,7 +243,7 @@ class TestAdk(Both):
         assert down.calls("checker") == []
 
 
-class TestAutoGen(Both):
+class TestAutoGen(Both, AutoGenManual):
     adapter, framework = "autogen", Framework("autogen_story", "autogen.txt")
 
     def test_only_the_first_handoff_in_a_reply_is_put_to_people(self, play, agent, routing):

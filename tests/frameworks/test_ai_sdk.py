@@ -1,13 +1,14 @@
 import pytest
 
 from tests.clients.typescript import cases_in, run_example, runner
+from tests.support.manual import snippets
 
 pytestmark = pytest.mark.frameworks
 
 
 @pytest.fixture(scope="module")
 def run_case():
-    with runner("ai-sdk.mjs") as run_case:
+    with runner("ai-sdk.mjs", "ai-sdk-manual.mjs") as run_case:
         yield run_case
 
 
@@ -15,6 +16,12 @@ def run_case():
 @pytest.mark.parametrize("case", cases_in("adapters.mjs", "ai-sdk.mjs"))
 def test_the_adapter(case, stream, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path, stream=stream)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("case", cases_in("ai-sdk-manual.mjs"))
+def test_the_manual(case, run_case, server, agent, admin, tmp_path):
+    run_case(case, agent, admin, tmp_path, snippets=snippets("ai-sdk", "ts"))
 
 
 def test_the_example_runs(server, agent, reviewer):

@@ -1,10 +1,11 @@
 from tests.frameworks.driving import Framework, hand_off, refund
+from tests.frameworks.manual import LangGraphManual
 from tests.frameworks.tool_promises import ToolPromises, story
 
 ESCALATE = {"call": "escalate", "arguments": {}}
 
 
-class TestLangGraph(ToolPromises):
+class TestLangGraph(ToolPromises, LangGraphManual):
     framework = Framework("langgraph_story", "openai_agents_and_langgraph.txt")
     adapter = "langgraph"
 

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.clients.typescript import cases_in, run_example, runner
+from tests.support.manual import snippets
 
 pytestmark = pytest.mark.frameworks
 
@@ -10,7 +11,7 @@ UNSTREAMED = [case for case in CASES if case.startswith(("a workflow", "two call
 
 @pytest.fixture(scope="module")
 def run_case():
-    with runner("mastra.mjs") as run_case:
+    with runner("mastra.mjs", "mastra-manual.mjs") as run_case:
         yield run_case
 
 
@@ -23,6 +24,12 @@ def test_the_adapter(case, stream, run_case, server, agent, admin, tmp_path):
 @pytest.mark.parametrize("case", UNSTREAMED)
 def test_suspending(case, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("case", cases_in("mastra-manual.mjs"))
+def test_the_manual(case, run_case, server, agent, admin, tmp_path):
+    run_case(case, agent, admin, tmp_path, snippets=snippets("mastra", "ts"))
 
 
 def test_the_example_runs(server, agent, reviewer):

@@ -1,10 +1,11 @@
 import pytest
 
 from tests.frameworks.driving import Framework, hand_off, refund
+from tests.frameworks.manual import OpenAIAgentsManual
 from tests.frameworks.tool_promises import ToolPromises
 
 
-class TestOpenAIAgents(ToolPromises):
+class TestOpenAIAgents(ToolPromises, OpenAIAgentsManual):
     framework = Framework("openai_agents_story", "openai_agents_and_langgraph.txt")
     adapter = "openai_agents"
 

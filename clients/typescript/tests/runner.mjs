@@ -1,10 +1,10 @@
-// Runs a file's cases as pytest asks for them, one JSON line each way, so that a framework is loaded only once.
+// Runs the files' cases as pytest asks for them, one JSON line each way, so that a framework is loaded only once.
 import { createInterface } from "node:readline";
 import { inspect } from "node:util";
 
 import { cases, worldOf } from "./world.mjs";
 
-await import(`./${process.argv[2]}`);
+for (const file of process.argv.slice(2)) await import(`./${file}`);
 
 for await (const line of createInterface({ input: process.stdin })) {
   const { name, ...given } = JSON.parse(line);

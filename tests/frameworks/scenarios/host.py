@@ -50,6 +50,8 @@ def perform(scenario, request):
     os.environ.update(request["variables"])
     stage = Stage(request["case"], request["record"], request["folder"])
     try:
+        if "scenario" in stage.case:
+            scenario = importlib.import_module(stage.case["scenario"])
         ending = {"output": scenario.play(stage)}
     except BaseException as error:
         traceback.print_exc()
