@@ -1,4 +1,5 @@
 import pytest
+from django.db import connection
 
 from decisions.models import Review, Verdict
 from handoffs.models import Event, Handoff
@@ -57,7 +58,10 @@ def test_other_posts_change_nothing_the_second_time(agent, path, body):
     assert (ok(agent.post(path, body, key="k"), 200)["ref"], Event.objects.count()) == (first["ref"], events)
 
 
-def test_the_key_and_the_write_are_one_transaction(agent, monkeypatch):
-    monkeypatch.setattr(IdempotencyKey, "save", lambda *_, **__: 1 / 0)
-    refused(agent.try_hand_off(key="k"), 500, "server_error")
+def test_the_key_and_the_write_are_one_transaction(agent):
+    def fail_on_the_key(execute, sql, *rest):
+        return 1 / 0 if sql.startswith(f'INSERT INTO "{IdempotencyKey._meta.db_table}"') else execute(sql, *rest)
+
+    with connection.execute_wrapper(fail_on_the_key):
+        refused(agent.try_hand_off(key="k"), 500, "server_error")
     assert (Handoff.objects.count(), agent.items("/tasks")) == (0, [])
