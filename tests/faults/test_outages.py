@@ -79,8 +79,8 @@ def test_a_full_disk_under_sqlite(environment, project, agent, reviewer, tmp_pat
     with ExitStack() as stack:
         disk = stack.enter_context(disks.small_disk(16)) if mount else None
         folder, cause = (disk, "disk_full") if disk else (tmp_path, "disk_error")
-        with closing(sqlite3.connect(folder / "handrail.sqlite3")) as copy:
-            connection.connection.backup(copy)
+        # Without the free pages that earlier tests have left, which may not fit.
+        connection.connection.execute("VACUUM INTO ?", [str(folder / "handrail.sqlite3")])
         shutil.copy(settings.DATA_FOLDER / "secret-key", folder)
         environment = environment | {"HANDRAIL_DATA": str(folder)}
         server = stack.enter_context(Server(environment))
