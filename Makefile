@@ -2,6 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 # Checks load the settings, which would otherwise set up your own data folder.
 SCRATCH := HANDRAIL_DATA=.venv/scratch
+NOT_QUICK := accounts faults notifications otlp test_access.py
 
 # Some container images set it, and every process that the tests start would then compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -14,8 +15,8 @@ run: .venv/.run  ## Serve the demo on SQLite. Pass options as ARGS="--port 8080"
 test: .venv/.dev  ## Every test, on SQLite and on PostgreSQL.
 	$(BIN)/python -m tests.run $(ARGS)
 
-quick: .venv/.dev  ## The tests that need no browser and no process of their own, on SQLite.
-	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow" $(ARGS)
+quick: .venv/.dev  ## A minute of the tests that need no process of their own, on SQLite. ARGS="tests/otlp" picks others.
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow" $(or $(ARGS),$(addprefix --ignore=tests/,$(NOT_QUICK)))
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -89,7 +89,8 @@ def _unread(action: Handoff) -> Handoff | None:
     transfer = to_agent.filter(kind=Kind.TRANSFER).exclude(receiver="", sender=agent).order_by("number").last()
     if transfer and not transfer.receiver and task.owner != agent:
         transfer = None
-    for given in filter(None, [transfer, *to_agent.filter(awaits_return=True, receiver=agent)]):
+    delegations = task.handoffs.filter(awaits_return=True, observed=False, receiver=agent)
+    for given in filter(None, [transfer, *delegations]):
         if given.terms.needs_readback and not given.readbacks.filter(agent=agent, matches=True).exists():
             return given
     return None

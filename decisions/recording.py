@@ -113,7 +113,7 @@ def _follow_turn(task: Task, document: Document, occurred_at: datetime) -> None:
     is_old = task.last_occurred_at is not None and occurred_at < task.last_occurred_at
     if document.observed and (is_old or (task.loop and task.loop["holds"])):
         return  # a report permits nothing, so it frees nothing either
-    if not task.handoffs.filter(turn_id=turn_id).exists():
+    if not task.handoffs.exclude(turn_id="").filter(turn_id=turn_id).exists():
         task.turn_id, task.turn_is_new = turn_id, True
         counting.start_again(task)
 

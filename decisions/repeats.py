@@ -8,7 +8,7 @@ from handoffs.document import Document, Kind
 from handoffs.errors import Conflict
 from handoffs.log import Log
 from handoffs.models import Handoff, Status, Task
-from handoffs.models.handoffs import UNUSED
+from handoffs.models.handoffs import MAY_STAND, UNUSED
 from handoffs.prepared import Prepared, Slot
 from handoffs.screening import Screened
 
@@ -17,7 +17,7 @@ _STANDS = (
     | Q(status=Status.REJECTED, settled_at__gt=Slot("rejected_since"))
     | Q(status=Status.APPROVED, kind=Kind.ACTION, operation_state="", due_at__gt=Slot("now"))
 )
-_SAME = Q(_STANDS, project=Slot("project"), fingerprint=Slot("fingerprint"))
+_SAME = Q(MAY_STAND, _STANDS, project=Slot("project"), fingerprint=Slot("fingerprint"))
 _SAME_ON_TASK = Prepared(lambda: Handoff.objects.filter(_SAME, task=Slot("task_id")))
 _SAME_WITH_NO_TASK = Prepared(lambda: Handoff.objects.filter(_SAME, names_task=False))
 

@@ -19,7 +19,7 @@ from handoffs.prepared import Prepared, Slot
 
 REJECTION_STANDS = timedelta(minutes=10)
 _PENDING_TRANSFERS = Prepared(
-    lambda: Handoff.objects.filter(task=Slot("task"), status=Status.PENDING, kind=Kind.TRANSFER)
+    lambda: Handoff.objects.filter(task=Slot("task"), status=Status.PENDING, kind=Kind.TRANSFER).order_by("number")
 )
 
 
@@ -148,8 +148,7 @@ def pending(task: Task) -> QuerySet[Handoff]:
 
 
 def pending_transfers(task: Task) -> list[Handoff]:
-    # Ordering in SQL would make SQLite walk the whole task in that order.
-    return sorted(_PENDING_TRANSFERS.all(task=task), key=lambda handoff: handoff.number)
+    return _PENDING_TRANSFERS.all(task=task)
 
 
 def _close_card(handoff: Handoff, state: ReviewState, by: Actor, reason: str, log: Log) -> None:

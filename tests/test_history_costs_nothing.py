@@ -1,5 +1,6 @@
-"""Daily work must not cost more as a project's history grows. SQLite's own steps are counted, so nothing is timed."""
+"""Daily work must not cost more as a project or a task grows. SQLite's own steps are counted, so nothing is timed."""
 
+from functools import partial
 from itertools import count
 
 import pytest
@@ -27,7 +28,7 @@ _refs = (f"T-{number:04}" for number in count())
 def add_history(project, agent, reviewer):
     for _ in range(TASKS):
         ref = next(_refs)
-        agent.hand_off("drafter", "payer", task_ref=ref, constraints="Swedish law governs", completed="Drafted")
+        agent.hand_off("drafter", "payer", task_ref=ref)
         action = agent.act("payer", task_ref=ref, operation_key=ref)
         ok(reviewer.try_verdict(action, "approve"))
         ok(agent.start(action))
@@ -36,20 +37,26 @@ def add_history(project, agent, reviewer):
         ok(agent.post(f"/tasks/{ref}/finish"))
 
 
+def count_steps(steps, name, work):
+    def step():
+        steps[name] += 1
+
+    steps[name] = 0
+    connection.connection.set_progress_handler(step, 1)
+    try:
+        return work()
+    finally:
+        connection.connection.set_progress_handler(None, 1)
+
+
+def grown(before, after):
+    """Reading a row takes at least three steps."""
+    return {name: (before[name], steps) for name, steps in after.items() if steps - before[name] >= 3 * TASKS}
+
+
 def steps_of_daily_work(project, agent, reviewer):
     ref, steps = next(_refs), {}
-
-    def counted(name, work):
-        def step():
-            steps[name] += 1
-
-        steps[name] = 0
-        connection.connection.set_progress_handler(step, 1)
-        try:
-            return work()
-        finally:
-            connection.connection.set_progress_handler(None, 1)
-
+    counted = partial(count_steps, steps)
     seen = Document(task_ref=ref, sender="x", to="y", constraints=["Be brief"], observed=True)
     counted("first transfer", lambda: agent.hand_off("triage", "drafter", task_ref=ref, key=ref))
     counted("transfer", lambda: agent.hand_off("drafter", "payer", task_ref=ref, run={"turn_id": "1"}))
@@ -81,5 +88,27 @@ def test_daily_work_reads_no_more_when_there_is_more_history(project, routing, a
     add_history(project, agent, reviewer)
     after = steps_of_daily_work(project, agent, reviewer)
 
-    # Reading a row takes at least three steps.
-    assert {name: (before[name], steps) for name, steps in after.items() if steps - before[name] >= 3 * TASKS} == {}
+    assert grown(before, after) == {}
+
+
+@pytest.mark.once
+@pytest.mark.slow
+def test_a_write_reads_no_more_when_its_task_is_longer(project, routing, agent, reviewer):
+    def one_turn(number):
+        steps, turn = {}, {"run": {"turn_id": str(number)}}
+        counted = partial(count_steps, steps)
+        seen = Document(task_ref="SUP-1", sender="x", to=f"y{number}", constraints=["Be brief"], observed=True)
+        counted("new turn", lambda: agent.hand_off("triage", "payer", constraints="Be brief", **turn))
+        counted("delegation", lambda: agent.delegate("payer", "pricer", f"Price lot {number}", **turn))
+        counted("return", lambda: agent.report("pricer", **turn))
+        counted("import", lambda: list(import_handoffs(project, [seen], by=COMMAND_LINE)))
+        action = counted("action", lambda: agent.act("payer", operation_key=f"refund:{number}"))
+        counted("verdict", lambda: reviewer.approve(action))
+        counted("start", lambda: ok(agent.start(action)))
+        counted("result", lambda: ok(agent.result(action)))
+        counted("transfer", lambda: agent.hand_off("payer", "triage", constraints="Be brief", **turn))
+        return steps
+
+    turns = [one_turn(number) for number in range(TASKS + 2)]
+
+    assert grown(turns[1], turns[-1]) == {}

@@ -7,9 +7,31 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.RemoveIndex(
+            model_name="handoff",
+            name="handoffs_by_fingerprint",
+        ),
+        migrations.RemoveIndex(
+            model_name="handoff",
+            name="handoffs_by_status",
+        ),
+        migrations.AddIndex(
+            model_name="handoff",
+            index=models.Index(
+                condition=models.Q(
+                    ("status", "pending"), ("status", "rejected"), ("due_at__isnull", False), _connector="OR"
+                ),
+                fields=["project", "fingerprint", "task"],
+                name="repeatable",
+            ),
+        ),
         migrations.AddIndex(
             model_name="handoff",
             index=models.Index(fields=["project", "status", "seq"], name="handoffs_listed_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="handoff",
+            index=models.Index(fields=["task", "status", "kind", "number"], name="handoffs_by_status_and_kind"),
         ),
         migrations.AddIndex(
             model_name="handoff",
@@ -17,6 +39,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("kind", "transfer"), ("observed", True)),
                 fields=["task", "occurred_at", "number"],
                 name="observed",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="handoff",
+            index=models.Index(
+                condition=models.Q(("turn_id", ""), _negated=True), fields=["task", "turn_id"], name="turns"
             ),
         ),
         migrations.AddIndex(

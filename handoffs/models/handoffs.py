@@ -30,6 +30,8 @@ UNUSED = ("", "failed", "did_not_happen")
 SEEN_TWICE = models.Q(observed=True, status=Status.SUPERSEDED)
 # Not `> ""`, which SQLite would scan as a range in place of looking up the value.
 UNPAIRED = ~models.Q(unpaired="")
+# The few that sending again could bring back. Many tasks may send the very same document.
+MAY_STAND = models.Q(status="pending") | models.Q(status="rejected") | models.Q(due_at__isnull=False)
 OBSERVED_TRANSFER = models.Q(observed=True, kind="transfer")
 
 
@@ -96,12 +98,13 @@ class Handoff(models.Model):
             models.UniqueConstraint(fields=["project", "origin"], condition=~models.Q(origin=""), name="observed_once"),
         ]
         indexes = [
-            models.Index(fields=["project", "fingerprint"], name="handoffs_by_fingerprint"),
+            models.Index(fields=["project", "fingerprint", "task"], condition=MAY_STAND, name="repeatable"),
             models.Index(fields=["project", "status", "seq"], name="handoffs_listed_by_status"),
-            models.Index(fields=["task", "status"], name="handoffs_by_status"),
+            models.Index(fields=["task", "status", "kind", "number"], name="handoffs_by_status_and_kind"),
             models.Index(fields=["task", "sender", "receiver", "number"], name="handoffs_by_route"),
             models.Index(fields=["task", "number"], condition=models.Q(awaits_return=True), name="delegated"),
             models.Index(fields=["task", "occurred_at", "number"], condition=OBSERVED_TRANSFER, name="observed"),
+            models.Index(fields=["task", "turn_id"], condition=~models.Q(turn_id=""), name="turns"),
             models.Index(fields=["closes"], condition=models.Q(closes__isnull=False), name="returns"),
             models.Index(fields=["project", "operation_key"], condition=~models.Q(operation_key=""), name="keyed"),
             models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="handoffs_due"),

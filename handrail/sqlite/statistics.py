@@ -17,7 +17,15 @@ _GROWING = (
 )
 # A value of one of these columns leaves one row in so many. The state that is asked for is nearly always `open`.
 # A value of any other column is taken to leave a few rows.
-_ONE_IN = {"project_id": 2, "person_id": 2, "destination_id": 2, "status": 5, "type": 10, "state": 1000}
+_ONE_IN = {
+    "project_id": 2,
+    "person_id": 2,
+    "destination_id": 2,
+    "status": 5,
+    "type": 10,
+    "state": 1000,
+    "task_id": 1000,
+}
 _LOAD = "ANALYZE sqlite_master"  # makes the table of statistics if there is none, and reads it
 
 
