@@ -9,15 +9,19 @@ from handoffs.models import Handoff, Project, Status, Task, TaskState
 from handoffs.screening import Screened, screen
 
 
-def report(project: Project, document: Document, *, by: Actor) -> tuple[Handoff, bool]:
+def observe(project: Project, document: Document, *, by: Actor, origin: str = "") -> Handoff:
+    return report(project, document, by=by, origin=origin)[0]
+
+
+def report(project: Project, document: Document, *, by: Actor, origin: str = "") -> tuple[Handoff, bool]:
     """Return the handoff, and whether it is new rather than one that a trace has shown."""
     screened = as_observed(document, by)
     with writing(project.pk) as log:
         require_contributor(log.project, by, "report a handoff")
-        return take_in(screened, by=by, log=log)
+        return take_in(screened, by=by, origin=origin, log=log)
 
 
-def take_in(screened: Screened, *, by: Actor, log: Log, origin: str = "") -> tuple[Handoff, bool]:
+def take_in(screened: Screened, *, by: Actor, origin: str, log: Log) -> tuple[Handoff, bool]:
     document = screened.document
     task = log.find_task(document.task_ref)
     if task and task.erased_at:

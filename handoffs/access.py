@@ -4,6 +4,7 @@ from django.db.models import Q
 
 from handoffs.actors import Actor
 from handoffs.errors import Conflict, Forbidden
+from handoffs.lookups import find_handoff, find_task, get_task, handoff_of, task_of  # noqa: F401  # released here
 from handoffs.models import Member, Person, Project, Role
 from handoffs.prepared import Prepared, Slot
 from handoffs.wording import fold

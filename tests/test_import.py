@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 from collections import Counter
@@ -85,3 +86,13 @@ def test_loop_flags_agree_with_the_labels_of_real_runs(load, agent):
     f1 = 2 * len(flagged & looped) / (len(flagged) + len(looped))
     print(f"F1 {f1:.3f}: {len(flagged & looped)} found, {len(flagged - looped)} false, {len(looped - flagged)} missed")
     assert f1 >= 0.85
+
+
+def test_a_full_temporary_folder_stops_the_import_with_its_cause(load, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(importing.pickle, "dump", full)
+    with pytest.raises(SystemExit, match=r"No space left on device\. Make room, or set TMPDIR"):
+        load(lines(RUN))
+    assert Handoff.objects.count() == 0

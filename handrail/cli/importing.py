@@ -55,6 +55,8 @@ def _import(path: Path, name: str, slug: str) -> None:
         total, documents = _read_whole(read_documents(path), path.with_name("documents"))
     except Unreadable as error:
         sys.exit(f"handrail: {name}: {error.message} Nothing was imported.")
+    except OSError as error:
+        sys.exit(f"handrail: cannot use {path.parent}: {error.strerror}. Make room, or set TMPDIR to another folder.")
     added, console = 0, Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         bar = progress.add_task("Importing", total=total)

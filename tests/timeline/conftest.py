@@ -21,7 +21,7 @@ def observe(project):
     def observe(routes, action="Look again", **fields):
         for sender, receiver in routes.split() if isinstance(routes, str) else routes:
             said = {"task_ref": "SUP-1", "sender": sender, "receiver": receiver, "allowed_next_action": action}
-            last, _ = observing.report(project, Document(**said | fields), by=COMMAND_LINE)
+            last = observing.observe(project, Document(**said | fields), by=COMMAND_LINE)
         return last
 
     return observe
