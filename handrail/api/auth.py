@@ -51,7 +51,7 @@ class KeyAuth(HttpBearer):
 
 
 def bearer_token(request: HttpRequest) -> str:
-    scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
+    scheme, _, token = str(request.META.get("HTTP_AUTHORIZATION", "")).strip().partition(" ")
     if scheme.lower() != "bearer" or not token:
         raise Unauthorized("key_required", "Send `Authorization: Bearer KEY`. `handrail key add` makes a key.")
     return token.strip()
