@@ -150,17 +150,12 @@ def _clean(value: Any, path: _Path, found: list[Found]) -> Any:
         key = path[1] if path else None
         label = f"{key[-40:]}: " if isinstance(key, str) and _LABEL.search(key[-13:]) else ""
         text, kinds = _redact(value, label)
-        for kind in kinds:
-            found.append(Found(kind, _place(path)))
+        found.extend(Found(kind, _place(path)) for kind in kinds)
         return text
     if isinstance(value, list | tuple):
         items: list[Any] = []
         while (index := len(items)) < len(value):
-            if (
-                isinstance(value[index], str)
-                and value[index].startswith("----")
-                and (lines := _key_lines(value, index))
-            ):
+            if isinstance(value[index], str) and (lines := _key_lines(value, index)):
                 items += [REMOVED] * lines
                 found.append(Found(_KINDS["private_key"], _place((path, index))))
             else:
@@ -206,8 +201,6 @@ def _place(path: _Path) -> str:
 
 
 def _redact(text: str, label: str = "") -> tuple[str, list[str]]:
-    if not _SECRET.search(label + text):
-        return text, []
     secrets = []
     for match in _SECRET.finditer(label + text):
         group = match.lastgroup or ""
