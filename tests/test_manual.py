@@ -21,6 +21,7 @@ from handrail.notifications import work
 from handrail.notifications.destinations import add_webhook
 from tests.notifications.receivers import receiving
 from tests.support.clients import Api, Browser, codes, http, ok
+from tests.support.manual import EXAMPLE, blocks
 from tests.support.programs import eventually
 from tests.support.servers import clean_environment
 
@@ -34,12 +35,6 @@ README = PAGES[ROOT / "README.md"]
 
 def manual(page):
     return PAGES[ROOT / "docs" / f"{page}.md"]
-
-
-def blocks(text, *languages):
-    """The code blocks in these languages. An indented block's is the empty one."""
-    tokens = MarkdownIt().parse(text)
-    return [each.content for each in tokens if each.type in ("fence", "code_block") and each.info in languages]
 
 
 def commands(text, program):
@@ -115,7 +110,7 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 
 def test_every_example_is_shown_as_the_file_that_runs():
-    shown = dict(re.findall(r"<!-- example: (\S+) -->\n```\w+\n(.*?)^```", WHOLE, re.DOTALL | re.MULTILINE))
+    shown = dict(EXAMPLE.findall(WHOLE))
     files = [path for path in ROOT.glob("clients/*/examples/*.*") if path.stem != "scripted"]
     assert shown == {str(path.relative_to(ROOT)): path.read_text() for path in files}
 

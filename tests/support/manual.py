@@ -1,9 +1,9 @@
 """The manual's code blocks, as its reader would copy them."""
 
 import json
+import re
 import subprocess
 import sys
-from itertools import pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -11,17 +11,18 @@ from markdown_it import MarkdownIt
 from tests.support.servers import clean_environment
 
 DOCS = Path(__file__).parents[2] / "docs"
+EXAMPLE = re.compile(r"<!-- example: (\S+) -->\n```\w+\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def blocks(text, *languages):
+    """The code blocks in these languages. An indented block's is the empty one."""
+    tokens = MarkdownIt().parse(text)
+    return [each.content for each in tokens if each.type in ("fence", "code_block") and each.info in languages]
 
 
 def snippets(page, language):
-    """The page's blocks in this language, without those that show an example's file. An indented one's is ""."""
-    return [
-        token.content
-        for before, token in pairwise(MarkdownIt().parse((DOCS / f"{page}.md").read_text()))
-        if token.type in ("fence", "code_block")
-        and token.info == language
-        and not before.content.startswith("<!-- example:")
-    ]
+    """The page's blocks in this language, without those that show an example's file."""
+    return blocks(EXAMPLE.sub("", (DOCS / f"{page}.md").read_text()), language)
 
 
 def replaced(text, old, new):
