@@ -1,18 +1,32 @@
 import socket
+import subprocess
+import sys
 
 import pytest
 
-from tests.frameworks.driving import Host, Run
+from tests.frameworks.driving import HERE, Run
 
-pytest.register_assert_rewrite(*(f"tests.frameworks.{name}" for name in ("manual", "promises", "tool_promises")))
+pytest.register_assert_rewrite(
+    *(f"tests.frameworks.{name}" for name in ("conformance", "manual", "promises", "tool_promises"))
+)
 
 
 @pytest.fixture(scope="class")
 def host(request):
     """The process that has imported the `framework` of the test's class."""
-    host = Host(request.cls.framework)
+    host = request.cls.framework.host()
     yield host
     host.stop()
+
+
+@pytest.fixture(scope="session")
+def bank():
+    """The address of a real MCP server with the tool `refund`."""
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        command = [sys.executable, HERE / "mcp_bank.py", str(listening.fileno())]
+        with subprocess.Popen(command, pass_fds=[listening.fileno()]) as process:
+            yield f"http://127.0.0.1:{listening.getsockname()[1]}/mcp"
+            process.kill()
 
 
 @pytest.fixture

@@ -1,21 +1,56 @@
-"""Drives a real agent framework, in its own environment, through one small story.
+"""Drives a real agent framework, in its own environment and in any language, through one small story.
 
-A framework has a module in `scenarios/` with `play(stage)` (see `scenarios/host.py`). It builds two agents on the
-framework's offline model, connects the adapter, runs them and returns the last text, or "paused". `researcher`
-starts; it can hand off to `drafter`, call the tool `refund(order, amount)` and, where the framework has agents as
-tools, delegate to `checker`. Each model's steps are in the case's `script`, and it says that it is done when they
-run out. `stage.case` also has:
+The story
+---------
+Three agents run on the framework's offline model, with the adapter connected. `researcher` starts. It can hand off to
+`drafter`, delegate to `checker`, and call two tools. `checker` has `refund` too.
 
-    task       the task's ref
-    gated      True: every route and `refund` are gated. False: none is.
-    mode       "wait" in place; "pause" and save the run in `stage.folder`; "resume" from what was saved there,
-               which it leaves as it found it, so that the same state can be resumed twice
-    messages   what the end user says, one run for each, in one conversation
-    stream     use the framework's streaming entry point
-    impatient  the server is down: give the client little time to retry
-    scenario   another module in `scenarios/`, which plays this case in place of the story
+    refund(order: text, amount: integer)
+        Returns "Refunded AMOUNT on ORDER".
+    ship(item: text, count: integer, speed: text = "standard")
+        Returns "Shipped". Its schema multiplies `count` by 12. If the schema library can, it also drops unknown
+        arguments and takes "1" for 1.
 
-A test can add keys of its own.
+A case is a JSON object. Its `script` has each agent's steps, one for each call of its model; see the functions below.
+When they run out, the model says "AGENT is done". A run's output is its last text, or "paused". A case also has:
+
+    task            the task's ref
+    gated           true: every route and both tools are gated. false: nothing is.
+    mode            "wait" in place; "pause" and save the conversation in `folder`; or "resume" from what was saved
+                    there, which stays as it is, so that the same state can be resumed twice
+    messages        what the end user says, one run for each, in one conversation. "resume" ignores them.
+    impatient       the server is down, so give the client little time to retry
+
+These keys are optional, and a framework's own tests can add more:
+
+    stream          use the framework's streaming entry point
+    save            with "resume": if the run pauses again, save it in place of the earlier state
+    then            with "resume": do not resume, but send this new message from the end user in that conversation
+    call_ids        "reused": the model numbers its calls from 0 in every reply. Otherwise no id is used twice.
+    tool_fails      after `refund` has noted its call, it "raises", or it "returns" the error "The card was declined"
+                    in the framework's own form for an error result (without one, in the form of an MCP result)
+    mcp             the address of an MCP server (streamable HTTP, see mcp_bank.py) whose `refund` replaces ours
+    operation_keys  by tool, a template such as "refund:{order}", for the adapter's option of that name
+    finish          after the last message, finish the task through the adapter, with this summary
+    bare_subagent   `checker` has the same `refund` as `researcher`, but is not itself given the adapter
+    sequence        `researcher` and then `drafter` are the fixed steps of one of the framework's workflows
+    scenario        the name of another module, which plays this case in place of the story
+
+The host
+--------
+A host is a process that has loaded the framework. It reads one request a line on stdin, starts a run that shares no
+state with earlier runs, and answers with a line that holds the run's process id. A request is a JSON object with the
+`case`, the environment `variables` for the client, and three paths: the `folder`, a `log` for the run's output and
+errors, and a `record`. To the record, the run appends one JSON object a line, whose `event` is one of:
+
+    model           a model was called: `agent`, `system` (text), `messages` (a list of texts, with tool results and
+                    errors among them) and `tools` (a JSON Schema for each name)
+    refund, ship    the tool's body ran: `arguments`, as it received them
+    returned        the run is over: `output`, or `error` (the names of the exception's classes)
+    exited          the last line, once the reports that are sent in the background have gone
+
+scenarios/host.py is the host for Python. For another language, give the test class a `framework` whose `host()`
+returns a `Host`, or any object with the same three methods.
 """
 
 import json
@@ -47,6 +82,15 @@ def refund(order="A-7", amount=500):
     return {"call": "refund", "arguments": {"order": order, "amount": amount}}
 
 
+def ship(**arguments):
+    return {"call": "ship", "arguments": arguments}
+
+
+def together(*steps):
+    """A step: make all of these calls in one reply."""
+    return {"together": list(steps)}
+
+
 def say(text):
     return {"say": text}
 
@@ -60,22 +104,28 @@ class Framework:
     def python(self):
         return python_with(HERE / self.requirements)
 
+    def host(self):
+        return Host([self.python, HERE / "scenarios/host.py", self.scenario], env=clean_environment(**QUIET))
+
 
 class Host:
     """The process that has imported a framework."""
 
-    def __init__(self, framework):
+    def __init__(self, command, **options):
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115 - closed in stop()
-        command = [framework.python, HERE / "scenarios/host.py", framework.scenario]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": self._log}
-        self._process = subprocess.Popen(command, env=clean_environment(**QUIET), text=True, **pipes)
+        self._process = subprocess.Popen(command, text=True, **pipes, **options)
 
-    def fork(self, request):
+    def start(self, request):
         print(json.dumps(request), file=self._process.stdin, flush=True)
         if not (pid := self._process.stdout.readline()):
             self._log.seek(0)
             raise AssertionError(self._log.read())
         return int(pid)
+
+    def kill(self, pid):
+        """End a run at once. This is also called for a run that has ended already."""
+        os.kill(pid, signal.SIGKILL)
 
     def stop(self):
         try:
@@ -93,15 +143,16 @@ class Run:
         self._record.touch()
         self._log.touch()
         files = {"record": str(self._record), "log": str(self._log), "folder": str(folder)}
-        self.pid = host.fork({"case": DEFAULTS | case, "variables": variables, **files})
+        self._host = host
+        self._id = host.start({"case": DEFAULTS | case, "variables": variables, **files})
 
     @property
     def log(self):
         return self._log.read_text()
 
-    def events(self, kind):
+    def events(self, *kinds):
         whole_lines = self._record.read_text().split("\n")[:-1]
-        return [event for event in map(json.loads, whole_lines) if event["event"] == kind]
+        return [event for event in map(json.loads, whole_lines) if event["event"] in kinds]
 
     def calls(self, agent):
         """Each call of this agent's model so far: its `system` text, `messages` and `tools`."""
@@ -113,6 +164,10 @@ class Run:
     @property
     def refunds(self):
         return [event["arguments"] for event in self.events("refund")]
+
+    @property
+    def shipments(self):
+        return [event["arguments"] for event in self.events("ship")]
 
     def until(self, condition):
         """Wait for something that must come true while the run is still going."""
@@ -136,7 +191,7 @@ class Run:
         return ending["output"]
 
     def kill(self):
-        os.kill(self.pid, signal.SIGKILL)
+        self._host.kill(self._id)
 
 
 def example(name, framework, api):

@@ -56,8 +56,8 @@ class TestOpenAIAgents(ToolPromises, OpenAIAgentsManual):
         run.finish()
         assert "It was refunded by hand" in run.calls("researcher")[-1]["messages"][-1]
 
-    def test_a_tool_from_an_mcp_server_is_guarded(self, play, reviewer):
-        run = play([refund()], mcp=True)
+    def test_a_tool_from_an_mcp_server_is_guarded(self, play, reviewer, bank):
+        run = play([refund()], mcp=bank)
 
         reviewer.approve(run.card(reviewer), edit={"arguments": {"order": "A-7", "amount": 50}})
 

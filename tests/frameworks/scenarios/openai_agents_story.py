@@ -1,13 +1,11 @@
 """The story in driving.py, on the OpenAI Agents SDK."""
 
 import asyncio
-import sys
 import uuid
 from contextlib import AsyncExitStack
-from pathlib import Path
 
 from agents import Agent, AgentHooks, Runner, WebSearchTool, function_tool, handoff
-from agents.mcp import MCPServerStdio
+from agents.mcp import MCPServerStreamableHttp
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 from agents.tracing import get_trace_provider
 from handrail_client import Handrail
@@ -129,8 +127,7 @@ async def converse(stage, handrail, agent):
 async def with_servers(stage, handrail, agent):
     async with AsyncExitStack() as stack:
         if stage.case.get("mcp"):
-            command = {"command": sys.executable, "args": [str(Path(__file__).with_name("mcp_bank.py"))]}
-            bank = MCPServerStdio(command, client_session_timeout_seconds=60)
+            bank = MCPServerStreamableHttp({"url": stage.case["mcp"]}, client_session_timeout_seconds=60)
             agent.mcp_servers = [await stack.enter_async_context(bank)]
         return await converse(stage, handrail, agent)
 
