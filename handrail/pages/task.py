@@ -1,5 +1,7 @@
 """A task's page, and what people do to a task from it."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -7,13 +9,19 @@ from django.urls import reverse
 
 from decisions import constraints, finishing, proposals, task_care
 from decisions.models import DecisionStatus, ReviewKind, ReviewState
+from handoffs.log import writing
 from handoffs.lookups import get_task
+from handoffs.models import Task
 from handoffs.reading import scalars
 from handrail.pages.cards import review_card
-from handrail.pages.forms import lines_in, number_in, typed
+from handrail.pages.edit_forms import EditForm
+from handrail.pages.forms import MENDABLE, lines_in, number_in, refusal, typed
 from handrail.pages.signoff import progress
 from handrail.pages.timeline import timeline_of
 from handrail.pages.visits import Visit, page
+from handrail.problems import status_of
+
+_LABELS = {"acceptance": "Acceptance checks"}
 
 
 @page("GET")
@@ -82,14 +90,26 @@ def finish(request: Visit, slug: str, ref: str) -> HttpResponse:
 @page("GET", "POST")
 def edit(request: Visit, slug: str, ref: str) -> HttpResponse:
     found = get_task(request.visitor.enter(slug), ref)
-    if request.method != "POST":
-        return render(request, "task_form.html", {"task": found})
-    lists = {name: lines_in(request, name) for name in ("plan", "acceptance")}
-    # An item of several lines is not split just because another field was edited.
-    changed = {name: lines for name, lines in lists.items() if lines != _lines_of(getattr(found, name))}
-    task_care.edit(found, by=request.visitor.actor, goal=typed(request, "goal"), **changed)
-    messages.success(request, f"Saved {found.ref}.")
-    return redirect("task", slug, found.ref)
+    values, error = _editable(found), None
+    form = EditForm(request, values, _LABELS)
+    if request.method == "POST":
+        values = {"goal": typed(request, "goal"), **{name: lines_in(request, name) for name in ("plan", "acceptance")}}
+        try:
+            with writing(found.project_id) as log:
+                form = EditForm(request, _editable(log.task(found.pk)), _LABELS)
+                task_care.edit(found, by=request.visitor.actor, **form.changes(values))
+        except MENDABLE as refused:
+            error = refused
+        else:
+            messages.success(request, f"Saved {found.ref}.")
+            return redirect("task", slug, found.ref)
+    context = {"task": found, "values": values, "edit_form": form, **refusal(error)}
+    return render(request, "task_form.html", context, status=status_of(error) if error else 200)
+
+
+def _editable(task: Task) -> dict[str, Any]:
+    """As the form would send it back untouched, so that an item of several lines is split only if it is edited."""
+    return {"goal": task.goal, "plan": _lines_of(task.plan), "acceptance": _lines_of(task.acceptance)}
 
 
 def _lines_of(items: list[str]) -> list[str]:
