@@ -22,3 +22,11 @@ class IdempotencyKey(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_write_per_key")]
+
+
+class FormSubmission(models.Model):
+    """A form that was sent in the last day. See `handrail.resubmission`."""
+
+    key = models.CharField(max_length=64, primary_key=True)  # a keyed digest of the form's address and content
+    answer = models.TextField(default="")  # encrypted; empty until the first request has been answered
+    sent_at = models.DateTimeField(db_index=True)

@@ -48,6 +48,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "handrail.failures.FailureMiddleware",
     "handrail.shortcut.for_the_api",
+    "handrail.resubmission.SubmitOnceMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -63,6 +64,7 @@ TEMPLATES = [
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [
+                "handrail.templatetags.form_ids",
                 "handrail.templatetags.handrail",
                 "handrail.templatetags.showing",
                 "template_partials.templatetags.partials",
