@@ -1,6 +1,7 @@
 """Gathering what the record knows, and putting a live handoff through the check."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from decisions import citing, recording, settling
 from decisions.contracts import contracts_for
@@ -37,20 +38,38 @@ def run_check(project: Project, screened: Screened, task: Task | None) -> Checke
     routed = document
     if delegation and not document.receiver:
         routed = document.model_copy(update={"receiver": delegation.sender})
-    versions = contracts_for(project, routed)
-    terms = terms_for(screened, versions)
     facts = Facts(
         needs_evidence=project.needs_evidence,
         has_delegation_to_close=delegation is not None,
         last_transfer=str(task.last_transfer_id or "") if task else "",
         phases=task.phase_list if task else [Phase(**phase) for phase in project.phases],
         phases_signed_off=task.phase_index if task else 0,
-        decisions=citing.standing(citing.load(project, terms.cites) if terms.cites else {}, task.pk if task else None),
     )
-    problems = check(screened, facts, [version.contract for version in versions])
+    problems, terms = _check(project, screened, routed, task, facts)
     takes_task = task and not task.owner and document.kind != Kind.NOTE and not delegation
     claim = check_claim(project, task, document.sender) if task and takes_task else None
     return Checked(problems + (claim.problems if claim else []), terms, delegation, claim)
+
+
+def check_again(project: Project, handoff: Handoff, allowing: dict[str, Any]) -> tuple[list[Problem], Terms]:
+    """Check a stored handoff with another next action or other arguments. Its place in its task is not in question."""
+    document, before = handoff.doc.model_copy(update=allowing), handoff.terms
+    # Hashes were checked on the text as it was sent, before any secret was removed from it.
+    screened = Screened(document, handoff.document, handoff.fingerprint, [], before.checksum, before.hashes)
+    routed = document.model_copy(update={"receiver": handoff.receiver})
+    problems, terms = _check(project, screened, routed, handoff.task, Facts(needs_evidence=False))
+    terms.answers = before.answers
+    return problems, terms
+
+
+def _check(
+    project: Project, screened: Screened, routed: Document, task: Task | None, facts: Facts
+) -> tuple[list[Problem], Terms]:
+    """`routed` is the document with its receiver filled in, which picks the contracts."""
+    versions = contracts_for(project, routed)
+    terms = terms_for(screened, versions)
+    cited = citing.standing(citing.load(project, terms.cites) if terms.cites else {}, task.pk if task else None)
+    return check(screened, replace(facts, decisions=cited), [version.contract for version in versions]), terms
 
 
 def terms_for(screened: Screened, versions: list[ContractVersion]) -> Terms:
@@ -65,12 +84,14 @@ def check_claim(project: Project, task: Task, agent: str) -> Claim | None:
     transfer = task.handoffs.filter(pk=task.last_transfer_id, receiver="").first() if task.last_transfer_id else None
     if transfer is None or transfer.sender == task.spelling_of(agent):
         return None
-    document = transfer.doc.model_copy(update={"receiver": agent})
+    allowed = transfer.outcome["allowed_next_action"]  # as a person may have edited it
+    document = transfer.doc.model_copy(update={"receiver": agent, "allowed_next_action": allowed})
     versions = contracts_for(project, document)
     terms = terms_of(document, [version.contract for version in versions])
     terms.contracts = transfer.terms.contracts | {version.name: version.version for version in versions}
     terms.constraints = list(dict.fromkeys([*transfer.terms.constraints, *terms.constraints]))
     terms.checksum, terms.hashes = transfer.terms.checksum, transfer.terms.hashes
+    terms.found_in = transfer.terms.found_in | terms.found_in
     standing = citing.standing(citing.load(project, terms.cites), task.pk)
     lead = f"{agent} cannot take the task until {transfer.sender} sends handoff {transfer.number} again."
     problems = [

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from decisions import settling
+from decisions import permitting, settling
 from decisions.models import Review
-from decisions.policy.applying import rule_on
 from decisions.reviews import change_review
+from handoffs.access import role_in
 from handoffs.actors import Actor
 from handoffs.credentials import remove_credentials
 from handoffs.digests import same_json
@@ -22,12 +22,18 @@ def as_it_stands(review: Review, handoff: Handoff) -> dict[str, Any]:
 
 
 def changes_in(edit: dict[str, Any], review: Review, handoff: Handoff) -> dict[str, Any]:
+    """The parts of an edit that differ from the card as it is."""
     current = as_it_stands(review, handoff)
-    return {name: value for name, value in edit.items() if not same_json(value, current[name])}
+    return {name: value for name, value in edit.items() if not _is_same(value, current[name])}
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    # A tool gets the same from `null` arguments as from `{}`.
+    return same_json({} if first is None else first, {} if second is None else second)
 
 
 def apply_edit(review: Review, handoff: Handoff, changes: dict[str, Any], *, by: Actor, log: Log) -> None:
-    """The new digest discards earlier approvals, and new arguments go through the policy again."""
+    """Judge the edited request as a first request would be. The card's new digest discards earlier approvals."""
     if "arguments" in changes and handoff.kind != Kind.ACTION:
         raise Invalid("bad_edit", "Only an action has arguments to edit.", field="arguments")
     if found := remove_credentials(changes)[1]:
@@ -35,11 +41,11 @@ def apply_edit(review: Review, handoff: Handoff, changes: dict[str, Any], *, by:
     if changes.get("allowed_next_action") == "":
         raise Invalid("bad_edit", "The next action cannot be empty. Reject the handoff instead.", field="edit")
     edit = review.edit | changes
-    review.edit = {name: value for name, value in edit.items() if not same_json(value, getattr(handoff.doc, name))}
-    if "arguments" in changes:
-        ruling = rule_on(log.project, handoff, review.edit)
-        if ruling.then == "deny":
-            message = f"The policy refuses these arguments, because {ruling.why}. {ruling.rule.reason}"
-            raise Invalid("denied_by_policy", message.strip(), field="arguments")
-        settling.set_terms(review, ruling, now=log.now)
+    review.edit = {name: value for name, value in edit.items() if not _is_same(value, getattr(handoff.doc, name))}
+    assessment = permitting.assess(log.project, handoff, review.edit)
+    if refusal := assessment.refusal:
+        raise Invalid(refusal.code, f"This edit was not saved. {refusal.message}", **refusal.details)
+    settling.set_terms(review, assessment.ruling, now=log.now)
+    if review.assignee_id and not ((role := role_in(log.project, review.assignee_id)) and role.covers(review.role)):
+        review.assignee = None
     change_review(review, shown=review.edit, by=by, log=log)

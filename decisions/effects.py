@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from decisions import counting, findings, operations, proposals, routing, settling, signoffs, task_care
+from decisions import counting, findings, operations, permitting, proposals, routing, settling, signoffs, task_care
 from decisions.models import Review, ReviewKind
 from handoffs.actors import Actor
 from handoffs.errors import Invalid
@@ -54,10 +54,15 @@ def _handoff(review: Review, log: Log) -> Handoff:
 
 def _settle_handoff(review: Review, judgement: Judgement, by: Actor, log: Log) -> None:
     handoff, reason = _handoff(review, log), judgement.reason
-    if judgement.verdict == "approve":
-        settling.approve(handoff, by=by, reason=reason, edit=review.edit, approvers=review.settled_by, log=log)
-    else:
+    if judgement.verdict != "approve":
         settling.reject(handoff, by=by, reason=reason, log=log)
+        return
+    # An edit can wait for further approvals, and a decision that it cites may have been replaced meanwhile.
+    edited = permitting.assess(log.project, handoff, review.edit) if review.edit else None
+    if edited and (breach := edited.breach):
+        raise Invalid(breach.code, f"The edit cannot be approved. {breach.message}", **breach.details)
+    terms = edited.terms if edited else None
+    settling.approve(handoff, by=by, reason=reason, edit=review.edit, approvers=review.settled_by, terms=terms, log=log)
 
 
 def _settle_proposal(review: Review, judgement: Judgement, by: Actor, log: Log) -> None:

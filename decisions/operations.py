@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any, Literal
 
-from decisions import repeats, settling, tasks
+from decisions import repeats, retries, settling, tasks
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.reviews import close_review, open_review
 from handoffs import clock
@@ -16,6 +16,7 @@ from handoffs.errors import Conflict, Forbidden
 from handoffs.log import Log, writing
 from handoffs.models import Handoff, Role, Status
 from handoffs.models.handoffs import IN_FLIGHT
+from handoffs.wording import listed
 
 Answer = Literal["granted", "done", "in_doubt"] | Conflict
 
@@ -136,7 +137,9 @@ def settle(card: Review, handoff: Handoff, *, happened: bool, by: Actor, reason:
             raise Conflict("already_reported", "Its agent has reported that it succeeded, so it cannot run again.")
         return
     attempt = handoff.attempts[card.detail["attempt"] - 1]
-    attempt |= {"settled_by": by.name, "reason": reason}
+    attempt |= {"settled_by": listed(card.settled_by), "reason": reason}
+    if not happened:
+        retries.end_if_refused(handoff, log=log)
     _end(handoff, attempt, "succeeded" if happened else "did_not_happen", by, log)
 
 
@@ -165,7 +168,6 @@ def _save(handoff: Handoff, type: str, attempt: dict[str, Any], by: Actor, log: 
 def _ask(handoff: Handoff, attempt: dict[str, Any], why: str, log: Log, *, late: bool = False) -> None:
     if handoff.task.erased_at:
         return  # a card could not say what it asks about
-    approval = handoff.reviews.filter(kind=ReviewKind.HANDOFF).first()
     detail = {"attempt": attempt["attempt"], "late": late}
     card = Review(
         kind=ReviewKind.OPERATION,
@@ -175,8 +177,9 @@ def _ask(handoff: Handoff, attempt: dict[str, Any], why: str, log: Log, *, late:
         why=why,
         detail=detail,
         blocks_agent=not late,
-        # "It did not happen" lets it run again, so it takes the role that approved it.
-        role=approval.role if approval else Role.REVIEWER,
+        role=Role.REVIEWER,
         submitters=[handoff.actor],
     )
+    if not late:
+        retries.set_terms(card, handoff, log.project)
     open_review(card, shown=[detail, handoff.outcome], by=SYSTEM, log=log)

@@ -1,8 +1,7 @@
 """Where a complete handoff goes: denied, held behind a loop or a sign-off, reviewed, or allowed."""
 
-from decisions import loop_cards, settling, signoff_cards
+from decisions import loop_cards, permitting, settling, signoff_cards
 from decisions.models import Review
-from decisions.policy.applying import rule_on
 from handoffs.actors import POLICY, SYSTEM, Actor
 from handoffs.log import Log
 from handoffs.models import Handoff, Status
@@ -10,7 +9,7 @@ from handoffs.phases import position
 
 
 def route(handoff: Handoff, *, log: Log, in_loop: bool = False) -> None:
-    task, ruling = handoff.task, rule_on(log.project, handoff)
+    task, ruling = handoff.task, permitting.assess(log.project, handoff).ruling
     if ruling.then == "deny":
         reason = ruling.rule.reason or f"The policy's {ruling.why}."
         settling.reject(handoff, by=POLICY, reason=reason, log=log, rule=ruling.why, version=log.project.policy_version)

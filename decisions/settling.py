@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from decisions import constraints, counting, findings
+from decisions import citing, constraints, counting, findings, seals
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.policy.ruling import Ruling
 from decisions.reviews import close_review, open_review
@@ -16,6 +16,7 @@ from handoffs.document import Kind
 from handoffs.log import Log
 from handoffs.models import Handoff, Status, Task
 from handoffs.prepared import Prepared, Slot
+from handoffs.terms import Terms
 
 REJECTION_STANDS = timedelta(minutes=10)
 _PENDING_TRANSFERS = Prepared(
@@ -24,6 +25,12 @@ _PENDING_TRANSFERS = Prepared(
 
 
 def put_to_people(handoff: Handoff, ruling: Ruling, *, log: Log) -> None:
+    review = review_for(handoff, ruling, now=log.now)
+    open_review(review, shown=[handoff.document, handoff.flags, handoff.stored_terms], by=POLICY, log=log)
+
+
+def review_for(handoff: Handoff, ruling: Ruling, *, now: datetime) -> Review:
+    """The handoff's card under this ruling, not yet opened."""
     review = Review(
         kind=ReviewKind.HANDOFF,
         task=handoff.task,
@@ -32,8 +39,8 @@ def put_to_people(handoff: Handoff, ruling: Ruling, *, log: Log) -> None:
         blocks_agent=True,
         submitters=[handoff.actor],
     )
-    set_terms(review, ruling, now=log.now)
-    open_review(review, shown=[handoff.document, handoff.flags, handoff.stored_terms], by=POLICY, log=log)
+    set_terms(review, ruling, now=now)
+    return review
 
 
 def set_terms(review: Review, ruling: Ruling, *, now: datetime) -> None:
@@ -43,8 +50,10 @@ def set_terms(review: Review, ruling: Ruling, *, now: datetime) -> None:
     review.needs, review.role, review.allows_self_approval = rule.approvals, rule.role, rule.allow_self_approval
     if rule.expires_after:
         review.expires_at = min(filter(None, (review.expires_at, now + timedelta(seconds=rule.expires_after))))
-    if rule.escalate_after and not (review.escalates_at or review.escalated_at):
-        review.escalates_at, review.escalate_to = now + timedelta(seconds=rule.escalate_after), rule.escalate_to
+    # A card escalates once, unless a new rule names people who have not been told.
+    if rule.escalate_after and not (review.escalated_at and review.escalate_to == rule.escalate_to):
+        review.escalates_at = min(filter(None, (review.escalates_at, now + timedelta(seconds=rule.escalate_after))))
+        review.escalate_to, review.escalated_at = rule.escalate_to, None
 
 
 def hold(handoff: Handoff, card: Review, *, log: Log) -> None:
@@ -62,8 +71,15 @@ def approve(
     log: Log,
     edit: dict[str, Any] | None = None,
     approvers: Sequence[str] = (),
+    terms: Terms | None = None,
 ) -> None:
-    task = handoff.task
+    """`terms` are those of the request as it was edited. They replace the ones that it arrived with."""
+    task, sealed = handoff.task, {}
+    if terms is not None and terms != handoff.terms:
+        handoff.terms, handoff.stored_terms = terms, terms.as_json()
+        prepared.update(handoff, "stored_terms")
+        handoff.cited.set(citing.load(log.project, terms.cites).values())
+        sealed = {"seal": seals.of_handoff(handoff)}
     if handoff.kind == Kind.TRANSFER:
         handoff.owner_before, task.silent_since = task.owner, None
         task.owner, task.last_transfer_id, task.mandate_ended = handoff.receiver, handoff.pk, False
@@ -81,7 +97,7 @@ def approve(
     findings.keep(handoff)
     allowed = {"allowed_next_action": handoff.doc.allowed_next_action, "arguments": handoff.doc.arguments}
     outcome = {"reason": reason, "edited": bool(edit), "approvers": list(approvers), **allowed, **(edit or {})}
-    _settle(handoff, Status.APPROVED, by, log, outcome)
+    _settle(handoff, Status.APPROVED, by, log, outcome, **sealed)
     if handoff.kind == Kind.TRANSFER:
         for rival in pending_transfers(task):
             supersede(rival, newer=handoff, log=log)
@@ -156,7 +172,7 @@ def _close_card(handoff: Handoff, state: ReviewState, by: Actor, reason: str, lo
         close_review(review, state, closing=reason, by=by, log=log)
 
 
-def _settle(handoff: Handoff, status: Status, by: Actor, log: Log, outcome: dict[str, Any]) -> None:
+def _settle(handoff: Handoff, status: Status, by: Actor, log: Log, outcome: dict[str, Any], **logged: str) -> None:
     handoff.status, handoff.settled_at, handoff.held_by = status, log.now, None
     if status != Status.APPROVED:
         handoff.due_at = None
@@ -170,5 +186,5 @@ def _settle(handoff: Handoff, status: Status, by: Actor, log: Log, outcome: dict
     }
     changed = ["status", "settled_at", "held_by", "outcome", "superseded_by", "owner_before", "awaits_return", "due_at"]
     prepared.update(handoff, *changed)
-    data = {"number": handoff.number, "outcome": handoff.outcome}
+    data = {"number": handoff.number, "outcome": handoff.outcome, **logged}
     log.append(f"handoff.{status}", by, data, task=handoff.task, handoff_id=handoff.pk)

@@ -1,11 +1,13 @@
 """A person gives a verdict on a review. `effects` has what each verdict then does."""
 
-from decisions import approvals, editing, effects, signoff_cards, upkeep
+from dataclasses import replace
+
+from decisions import approvals, editing, effects, loop_answers, retries, signoff_cards, upkeep
 from decisions.effects import Effect, Judgement
 from decisions.models import Decision, Review, ReviewKind, ReviewState, Verdict
-from decisions.reviews import close_review, note, reread
+from decisions.reviews import card_of, close_review, note, reread
 from handoffs import prepared
-from handoffs.access import require_person
+from handoffs.access import require_person, require_role
 from handoffs.actors import Actor
 from handoffs.errors import Conflict, Forbidden, Invalid
 from handoffs.log import Log, writing
@@ -25,13 +27,15 @@ def give_verdict(review: Review, judgement: Judgement, *, by: Actor) -> Review:
     """One verdict settles a review, unless it is an approval and more are needed."""
     with writing(review.project_id) as log:
         review = reread(review, log)
-        require_person(log.project, by, Role.REVIEWER, "give a verdict")
+        role = require_person(log.project, by, Role.REVIEWER, "give a verdict")
         _refuse_if_changed(review, judgement)
-        role = require_person(log.project, by, review.role, f"settle this {review.kind}")
+        if judgement.verdict == "did_not_happen" and review.kind == ReviewKind.OPERATION and review.handoff:
+            retries.refresh_terms(review, log.handoff(review.handoff), log=log)
+        require_role(log.project, role, review.role, f"settle this {review.kind}")
         _refuse_own_work(review, by)
-        effect = _understand(review, judgement)
-        if judgement.verdict == "approve":
-            _prepare_approval(review, judgement, by, role, log)
+        effect, is_approval = _understand(review, judgement), judgement.verdict in approvals.APPROVING
+        if is_approval:
+            judgement = _prepare_approval(review, judgement, by, role, log)
         elif obstacle := approvals.resolver_obstacle(review, by, role):
             raise obstacle
         given = Verdict(
@@ -45,14 +49,17 @@ def give_verdict(review: Review, judgement: Judgement, *, by: Actor) -> Review:
             at=log.now,
         )
         prepared.insert(given)
-        people = approvals.counted(review) if judgement.verdict == "approve" else [by.name]
-        settles = judgement.verdict != "approve" or approvals.are_enough(review, people)
+        people = approvals.counted(review) if is_approval else [by.name]
+        settles = not is_approval or approvals.are_enough(review, people)
         said = {"verdict": judgement.verdict, "reason": judgement.reason, "settles": settles, **judgement.extras}
         note(review, "verdict.given", said, by=by, log=log)
         if settles:
+            frees_loop = review.kind == ReviewKind.LOOP and judgement.verdict in ("answer", "continue")
+            released = loop_answers.foresee(review, by, role) if frees_loop else []
             review.settled_by = people
             close_review(review, ReviewState.SETTLED, closing=f"{listed(people)} {effect.closing}.", by=by, log=log)
             effect.carry_out(review, judgement, by, log)
+            _approve_released(released, by)
         if review.task_id:
             upkeep.attended(log.task(review.task_id), log=log)
     return review
@@ -66,7 +73,15 @@ def decide_now(proposal: Decision, *, by: Actor, reason: str = "", link: str = "
     return proposal
 
 
-def _prepare_approval(review: Review, judgement: Judgement, by: Actor, role: Role, log: Log) -> None:
+def _approve_released(released: list[loop_answers.Release], by: Actor) -> None:
+    """Each gets a verdict on its own card, so that the usual rules apply and the record names who approved it."""
+    for release in released:
+        if release.outcome == "approved" and (card := card_of(release.handoff)) and card.is_open:
+            give_verdict(card, Judgement("approve", card.digest), by=by)
+
+
+def _prepare_approval(review: Review, judgement: Judgement, by: Actor, role: Role, log: Log) -> Judgement:
+    """Return the judgement with only what its edit really changes. One that changes nothing is a plain approval."""
     handoff = log.handoff(review.handoff) if judgement.edit and review.handoff else None
     changes = editing.changes_in(judgement.edit, review, handoff) if handoff else {}
     if obstacle := approvals.obstacle(review, by, role, editing=bool(changes)):
@@ -76,6 +91,7 @@ def _prepare_approval(review: Review, judgement: Judgement, by: Actor, role: Rol
     if review.kind == ReviewKind.SIGNOFF and not judgement.reason and (unmet := signoff_cards.unmet(review)):
         message = f"“{shorten(unmet[0])}” has failed or is unchecked. Say why you sign off all the same."
         raise Invalid("reason_required", message, field="reason")
+    return replace(judgement, edit=changes)
 
 
 def _refuse_own_work(review: Review, by: Actor) -> None:

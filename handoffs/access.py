@@ -5,12 +5,13 @@ from django.db.models import Q
 from handoffs.actors import Actor
 from handoffs.errors import Conflict, Forbidden
 from handoffs.lookups import find_handoff, find_task, get_task, handoff_of, task_of  # noqa: F401  # released here
-from handoffs.models import Member, Person, Project, Role
+from handoffs.models import Key, Member, Person, Project, Role
 from handoffs.prepared import Prepared, Slot
 from handoffs.wording import fold
 
 _ACTIVE = Prepared(lambda: Person.objects.filter(pk=Slot("id"), is_active=True).values_list("is_superuser"))
 _ROLE = Prepared(lambda: Member.objects.filter(project=Slot("project"), person=Slot("id")).values_list("role"))
+_LIVE_KEY = Prepared(lambda: Key.objects.filter(pk=Slot("id"), revoked_at=None).values_list("id"))
 
 
 def roles_of(person: Person) -> dict[Project, Role]:
@@ -47,7 +48,12 @@ def require_person(project: Project, by: Actor, needed: str, to: str) -> Role:
     """Refuse anyone but a person with this role or a higher one. `to` completes "Only a person can …"."""
     if not by.is_person:
         raise Forbidden("people_only", f"Only a person can {to}. An agent key never can.")
-    role = role_in(project, by.person_id)
+    _require_live_key(project, by)
+    return require_role(project, role_in(project, by.person_id), needed, to)
+
+
+def require_role(project: Project, role: Role | None, needed: str, to: str) -> Role:
+    """For a write that has already read the person's role."""
     if role is None or not role.covers(needed):
         have = f"yours is {role}" if role else "you have none"
         raise Forbidden("role_required", f"It takes the {needed} role in {project.name} to {to}; {have}.")
@@ -76,3 +82,20 @@ def require_contributor(project: Project, by: Actor, to: str) -> None:
     """Agents may, and so may every person but a viewer."""
     if by.is_person:
         require_person(project, by, Role.REVIEWER, to)
+        return
+    _require_live_key(project, by)
+    if by.connected_by and not ((role := role_in(project, by.connected_by)) and role.covers(Role.REVIEWER)):
+        raise Forbidden("read_only", f"{by.works_for}, who connected this app, is no longer a reviewer here.")
+
+
+def require_personal_keys(project: Project) -> None:
+    if not project.allows_personal_keys:
+        raise Forbidden("personal_keys_forbidden", f"{project.name} does not allow personal keys.")
+
+
+def _require_live_key(project: Project, by: Actor) -> None:
+    """The key was accepted before its write took the lock, and may have been revoked while it waited."""
+    if by.key_id and not _LIVE_KEY.values(id=by.key_id):
+        raise Forbidden("bad_key", "This key has been revoked, so nothing was changed.")
+    if by.uses_personal_key:
+        require_personal_keys(project)

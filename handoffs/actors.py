@@ -15,6 +15,7 @@ class Actor:
     key_id: int | None = None
     speaks_for_any: bool = False  # a harness's key
     works_for: str = ""
+    connected_by: int | None = None  # the person who signed this app in, and whose role bounds it
 
     @property
     def is_person(self) -> bool:

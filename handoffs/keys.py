@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Q
 
 from handoffs import clock
-from handoffs.access import require_admin, role_in
+from handoffs.access import require_admin, require_personal_keys, role_in
 from handoffs.actors import Actor
 from handoffs.digests import hash_token
 from handoffs.errors import Forbidden, Invalid
@@ -39,7 +39,7 @@ def create_key(
         elif by.type != "system" and by.person_id != person.pk:
             raise Forbidden("not_your_key", "A personal key acts as its person, so only they can make it.")
         else:
-            _require_personal_keys(log.project)
+            require_personal_keys(log.project)
         return _issue(log, by=by, agent=agent, works_for=works_for, person=person, label=label)[1]
 
 
@@ -75,7 +75,7 @@ def find_key(token: str) -> Key | None:
         key.person = _PERSON.get(id=key.person_id)
         if role_in(key.project, key.person_id) is None:
             return None
-        _require_personal_keys(key.project)
+        require_personal_keys(key.project)
     return key
 
 
@@ -108,8 +108,3 @@ def _issue(
 def _revoke(key: Key, *, by: Actor, log: Log) -> None:
     if log.project.keys.filter(pk=key.pk, revoked_at=None).update(revoked_at=log.now):
         log.append("key.revoked", by, {"prefix": key.prefix})
-
-
-def _require_personal_keys(project: Project) -> None:
-    if not project.allows_personal_keys:
-        raise Forbidden("personal_keys_forbidden", f"{project.name} does not allow personal keys.")

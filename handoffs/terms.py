@@ -14,6 +14,7 @@ class Probe(BaseModel):
 
 class Terms(BaseModel):
     contracts: dict[str, int] = Field(default_factory=dict)  # each that applied, with its version
+    found_in: dict[str, str] = Field(default_factory=dict)  # for each contract field, the part that held its value
     constraints: list[str] = Field(default_factory=list)  # its own, and its contracts' as `name: value`
     cites: list[str] = Field(default_factory=list)
     expected_outputs: list[str] = Field(default_factory=list)

@@ -15,8 +15,16 @@ def json_schema(contract: Contract) -> dict[str, Any]:
     own = Document.model_json_schema()
     essential = _ESSENTIAL.get(contract.applies_to.kind, "summary")
     fields = {essential: FieldSpec(), **contract.fields}
-    properties = {name: _property(name, spec, own["properties"]) for name, spec in fields.items()}
-    required = [name for name, spec in fields.items() if spec.required]
+    properties = {name: _property(name, spec, own["properties"]) for name, spec in fields.items() if not spec.within}
+    required = [name for name, spec in fields.items() if spec.required and not spec.within]
+    if arguments := {name: spec for name, spec in fields.items() if spec.within}:
+        inner = {
+            "type": "object",
+            "properties": {name: _property(name, spec, {}) for name, spec in arguments.items()},
+            "required": [name for name, spec in arguments.items() if spec.required],
+        }
+        properties["arguments"] = {"allOf": [properties["arguments"], inner]} if "arguments" in properties else inner
+        required += ["arguments"] if inner["required"] else []
     if contract.required_artifacts:
         wanted = f"Must include: {', '.join(contract.required_artifacts)}"
         properties["artifacts"] = _property("artifacts", FieldSpec(description=wanted), own["properties"])

@@ -30,10 +30,20 @@ def problems_with(document: Document, contract: Contract, standing: citations.St
     found = [
         replace(problem, type=spec.type)
         for name, spec in contract.fields.items()
-        for problem in _field(name, spec, values.get(name), standing)
+        for problem in _first_problems(name, spec, values, standing)
     ]
     found += [*_artifacts(document, contract), *_thresholds(document, contract)]
     return [replace(problem, contract=contract.name) for problem in found]
+
+
+def _first_problems(name: str, spec: FieldSpec, values: Values, standing: citations.Standing | None) -> list[Problem]:
+    """The problems of the field's value or, if it has none, of the first argument that could be read in its place."""
+    found = values.find(name, spec.within)
+    rivals = [value for value in values.spelt_like(name) if value is not found.value] if found else []
+    for value in [found.value if found else None, *rivals]:
+        if problems := list(_field(name, spec, value, standing)):
+            return problems
+    return []
 
 
 def _field(name: str, spec: FieldSpec, value: Any, standing: citations.Standing | None) -> Iterator[Problem]:
@@ -41,7 +51,10 @@ def _field(name: str, spec: FieldSpec, value: Any, standing: citations.Standing 
     if value is None:
         if spec.required:
             shape = f", fitting the schema {shorten(in_words(spec.json_schema), 300)}" if spec.json_schema else ""
-            message = f"{subject} is missing or blank. Send `{name}` with {_WHAT_TO_SEND[spec.type]}{shape}."
+            place = f" in `{spec.within}`" if spec.within else ""
+            message = (
+                f"{subject} is missing or blank{place}. Send `{name}`{place} with {_WHAT_TO_SEND[spec.type]}{shape}."
+            )
             yield Problem("missing_field", name, message)
         return
     if spec.type == "decision":
@@ -87,11 +100,12 @@ def _thresholds(document: Document, contract: Contract) -> Iterator[Problem]:
 
 def terms_of(document: Document, contracts: list[Contract]) -> Terms:
     values = Values(document)
-    constraints, probes = list(document.constraints), {}
+    constraints, probes, found_in = list(document.constraints), {}, {}
     cites = [citations.read(text).ref for text in document.decisions]
     for name, spec in (item for contract in contracts for item in contract.fields.items()):
-        if (value := values.get(name)) is None:
+        if (found := values.find(name, spec.within)) is None:
             continue
+        value, found_in[name] = found
         with suppress(ValueError):
             value = as_meant(value, spec.json_schema)
         if spec.type == "constraint" and DOCUMENT.names.get(squash(name)) != "constraints":
@@ -101,6 +115,7 @@ def terms_of(document: Document, contracts: list[Contract]) -> Terms:
         if spec.probe:
             probes[name] = Probe(question=spec.probe, value=value)
     return Terms(
+        found_in=found_in,
         constraints=list(dict.fromkeys(constraints)),
         cites=list(dict.fromkeys(filter(None, cites))),
         expected_outputs=list(dict.fromkeys(glob for contract in contracts for glob in contract.expected_outputs)),

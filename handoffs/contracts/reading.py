@@ -37,6 +37,9 @@ def read_contract(text: str, *, name: str = "", default_name: str = "") -> Contr
         mistakes.add(("kind",), "disagrees with `applies_to.kind`.")
     if route.get("tool") and route.get("kind") != Kind.ACTION:
         mistakes.add(("applies_to", "tool"), "needs `kind: action` beside it.")
+    for field, spec in data.get("fields", {}).items():
+        if "in" in spec and route.get("kind") != Kind.ACTION:
+            mistakes.add(("fields", field, "in"), "needs `kind: action`, since only an action has arguments.")
     if len(data.get("fields", {})) > MAX_FIELDS:
         mistakes.add(("fields",), f"has more than {MAX_FIELDS} fields.")
     mistakes.refuse_if_any("invalid_contract", "contract", text)
@@ -61,6 +64,7 @@ def _read(value: Any, mistakes: Mistakes) -> dict[str, Any]:
             "schema": schema,
             "description": text,
             "probe": text,
+            "in": mistakes.value(choice({"arguments": ()})),
         }
     )
 

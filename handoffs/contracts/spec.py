@@ -19,6 +19,7 @@ class FieldSpec(_Part):
     json_schema: dict[str, Any] | None = Field(default=None, alias="schema")
     description: str = ""
     probe: str = ""
+    within: Literal["arguments"] | None = Field(default=None, alias="in")  # the only place where it counts
 
 
 class Route(_Part):

@@ -2,13 +2,19 @@
 
 import json
 import re
+from collections import defaultdict
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from handoffs.document import Document, is_blank
 from handoffs.reading.dates import read_date, read_moment
 from handoffs.reading.documents import DOCUMENT
 from handoffs.reading.scalars import squash
+
+
+class Found(NamedTuple):
+    value: Any
+    place: str  # `arguments`, `fields`, `state`, `constraints`, or `document` for one of its own fields
 
 
 class Values:
@@ -22,20 +28,54 @@ class Values:
         return self.document.as_json()
 
     @cached_property
-    def _named(self) -> dict[str, Any]:
+    def _arguments(self) -> dict[str, Any]:
+        return self.document.arguments if isinstance(self.document.arguments, dict) else {}
+
+    @cached_property
+    def _named(self) -> dict[str, Found]:
         document = self.document
         stated = dict(text.split(":", 1) for text in document.constraints if ":" in text)
-        arguments = document.arguments if isinstance(document.arguments, dict) else {}
         # The last wins: what an action will really run with outranks what its sender says beside it.
-        sources = ({name: text.strip() for name, text in stated.items()}, document.state, document.fields, arguments)
-        return {squash(name): value for source in sources for name, value in source.items() if not is_blank(value)}
+        places = {
+            "constraints": {name: text.strip() for name, text in stated.items()},
+            "state": document.state,
+            "fields": document.fields,
+            "arguments": self._arguments,
+        }
+        return {
+            squash(name): Found(value, place)
+            for place, values in places.items()
+            for name, value in values.items()
+            if not is_blank(value)
+        }
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[Any]]:
+        found = defaultdict(list)
+        for name, value in self._arguments.items():
+            if not is_blank(value):
+                found[squash(name)].append(value)
+        return found
+
+    def find(self, name: str, within: str | None = None) -> Found | None:
+        """None if it is missing, null, blank or empty. Within `arguments`, only the exact name reaches the tool."""
+        if within:
+            found = Found(self._arguments.get(name), within)
+        else:
+            name = squash(name)
+            found = Found(self._own.get(DOCUMENT.names[name]) if name in DOCUMENT.names else None, "document")
+            if self.document.kind == "action" or found.value is None:
+                found = self._named.get(name, found)
+        value = found.value
+        return None if is_blank(value) or (isinstance(value, list) and all(map(is_blank, value))) else found
 
     def get(self, name: str) -> Any:
-        """None if it is missing, null, blank or empty."""
-        name = squash(name)
-        own = self._own.get(DOCUMENT.names[name]) if name in DOCUMENT.names else None
-        value = self._named.get(name, own) if self.document.kind == "action" or own is None else own
-        return None if is_blank(value) or (isinstance(value, list) and all(map(is_blank, value))) else value
+        found = self.find(name)
+        return found.value if found else None
+
+    def spelt_like(self, name: str) -> list[Any]:
+        """Every argument with some spelling of this name. With `Amount` beside `amount`, a tool may read either."""
+        return self._spellings.get(squash(name), []) if self.document.kind == "action" else []
 
 
 def as_meant(value: Any, schema: dict[str, Any] | None) -> Any:

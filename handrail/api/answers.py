@@ -38,6 +38,8 @@ def listed_review(request: Call, row: decided.Review) -> Review:
 def _review(request: Call, row: decided.Review, verdicts: list[decided.Verdict]) -> Review:
     counted = approvals.counted(row) if row.is_open and verdicts else row.settled_by
     last = verdicts[-1] if verdicts and row.state == "settled" else None
+    # Someone can approve a card and then reject it. Only the rejection counts.
+    current = [each for each in verdicts if each.digest == row.digest and (not last or each.verdict == last.verdict)]
     return {
         "id": str(row.pk),
         "url": _url(request, row),
@@ -46,7 +48,7 @@ def _review(request: Call, row: decided.Review, verdicts: list[decided.Verdict])
         "digest": row.digest,
         "needs": row.needs,
         "role": row.role,
-        "verdicts": [_verdict(each, each.digest == row.digest and each.actor["name"] in counted) for each in verdicts],
+        "verdicts": [_verdict(each, each in current and each.actor["name"] in counted) for each in verdicts],
         "title": row.title,
         "why": row.why,
         "task_ref": row.task.ref if row.task else None,
@@ -110,12 +112,14 @@ def _handoff(request: Call, row: models.Handoff, card: Review | None) -> Handoff
         "to": row.receiver or None,
         "status": row.status,
         "observed": row.observed,
+        "inferred": row.observed and row.document.get("run", {}).get("fields", {}).get("inferred") is True,
         "erased": row.task.erased_at is not None,
         "phase": row.phase or None,
         "document": row.document,
         "problems": row.problems,
         "flags": row.flags,
         "contracts": [{"name": name, "version": version} for name, version in row.terms.contracts.items()],
+        "found_in": row.terms.found_in,
         "checksum": row.terms.checksum if "checksum" in row.document else None,
         "review": card,
         "held_by": _text(row.held_by),

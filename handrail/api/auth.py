@@ -1,7 +1,7 @@
 """The key picks the project and the actor."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import OperationalError
 from django.http import HttpRequest
@@ -73,5 +73,5 @@ def identify(token: str, *, through_mcp: bool) -> Caller:
         raise Unauthorized("bad_token", message)
     connection, may_write = found
     assert connection.key is not None
-    actor = connection.key.as_actor()
+    actor = replace(connection.key.as_actor(), connected_by=connection.person_id)
     return Caller(connection.project, actor, connection.key.token_hash, may_write, connection.redirect_uri)

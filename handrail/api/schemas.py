@@ -96,12 +96,14 @@ class Handoff(_Route):
     kind: str
     status: str
     observed: bool
+    inferred: bool  # no span named the receiver, so Handrail took the next agent to run
     erased: bool
     phase: str | None
     document: dict[str, Any]
     problems: list[Problem]
     flags: list[Flag]
     contracts: list[dict[str, Any]]
+    found_in: dict[str, str]
     checksum: str | None
     review: Review | None
     held_by: str | None

@@ -38,6 +38,12 @@ def _verdict(who: str, data: dict[str, Any]) -> Said:
     if kind == "loop" and verdict in ("answer", "continue"):
         did = "answered the agents" if verdict == "answer" else "let the agents continue"
         return Label("Loop ended", "good"), f"{who} {did}", data.get("answer") or data["reason"]
+    if verdict == "did_not_happen" and not data["settles"]:
+        return (
+            Label("Approval"),
+            f"{who} said that it did not happen; another attempt needs more approvals",
+            data["reason"],
+        )
     if verdict == "approve" and (not data["settles"] or (kind == "signoff" and data["reason"])):
         did = "signed" if kind == "signoff" else "edited and approved" if data.get("edit") else "approved"
         return Label("Approval"), f"{who} {did}{'' if data['settles'] else '; more are needed'}", data["reason"]

@@ -49,11 +49,12 @@ def test_an_answer_reaches_the_held_agent_and_the_counts_start_again(agent, revi
     assert ask_three_times(agent)["held_by"] not in (None, held["held_by"])
 
 
-def test_a_released_transfer_still_meets_the_policy(agent, reviewer):
+def test_a_released_transfer_still_meets_the_policy(agent, reviewer, admin):
     for _ in range(2):
         reviewer.approve(agent.hand_off("a", "b", "Check it"))
         reviewer.approve(agent.hand_off("b", "a", "Fix it"))
     held = agent.hand_off("a", "b", "Check it")
+    ok(admin.put("/policy", {"rules": [{"then": "review", "role": "approver"}]}))
     reviewer.verdict(agent.cards()[0], "continue")
 
     released = agent.reread(held)
