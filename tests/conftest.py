@@ -14,6 +14,7 @@ from decisions.policy.starting import STARTS
 from handoffs.actors import COMMAND_LINE
 from handoffs.log import writing
 from handrail.connect import refusals
+from tests.support.browsers import BROWSERS
 from tests.support.clients import SAMPLES, agent_of, ok, person_in
 from tests.support.servers import Server, clean_environment
 
@@ -35,8 +36,33 @@ def pytest_collection_modifyitems(items):
         if not {"db", "transactional_db", "django_db"} & {*item.fixturenames, *item.keywords}:
             item.add_marker("once")
     yield
-    # Together, so that each test process starts its server once.
-    items.sort(key=lambda item: "server" in item.fixturenames)
+    # Together, so that each test process starts its server and each browser once.
+    items.sort(key=lambda item: ("server" in item.fixturenames, "visit" in item.fixturenames, _engine_of(item)))
+
+
+def _engine_of(item):
+    return item.callspec.params.get("engine", "chromium") if hasattr(item, "callspec") else "chromium"
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("everywhere"):
+        metafunc.parametrize("engine", BROWSERS.ENGINES)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(nextitem):
+    """Playwright's event loop would get in the way of any test that starts one of its own."""
+    try:
+        return (yield)
+    finally:
+        if nextitem is None or "visit" not in nextitem.fixturenames:
+            BROWSERS.close()
+
+
+@pytest.fixture
+def engine():
+    """The browser that `visit` opens. A test marked `everywhere` runs once in each."""
+    return "chromium"
 
 
 @pytest.fixture(scope="session")
@@ -52,7 +78,8 @@ def _environment(django_db_setup, _running):
     if url := os.environ["HANDRAIL_DATABASE_URL"]:
         variables["HANDRAIL_DATABASE_URL"] = urlsplit(url)._replace(path=connection.settings_dict["NAME"]).geturl()
     yield clean_environment(**variables)
-    # Here, since PostgreSQL cannot drop the test database while a server is connected to it.
+    # Here, since PostgreSQL cannot drop the test database while anything else is connected to it.
+    BROWSERS.close()
     for server in _running:
         server.stop()
 

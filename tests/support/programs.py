@@ -14,6 +14,7 @@ import pytest
 # Each by its Debian package, with the names that its program goes by.
 PROGRAMS = {
     "chromium": ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
+    "firefox-esr": ("firefox-esr", "firefox"),
     "postgresql": ("pg_ctl",),
     "redis-server": ("redis-server", "valkey-server"),
     "nodejs": ("node", "nodejs"),
