@@ -27,6 +27,8 @@ _QUIET_FIREFOX = {
     "network.proxy.type": 0,
     "services.settings.server": "data:,#remote-settings-dummy/v1",
 }
+# Like headless Chromium: a mouse that can hover (2 is a fine pointer, 4 is hovering), and scrollbars that take no room.
+_LIKE_A_DESKTOP = {"ui.primaryPointerCapabilities": 6, "ui.allPointerCapabilities": 6, "ui.useOverlayScrollbars": 1}
 
 
 def launch_chromium(playwright, path):
@@ -38,7 +40,7 @@ def launch_firefox(playwright, path):
     # Without the first variable, a release build ignores `services.settings.server`.
     variables = {**os.environ, "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1", "MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1"}
     return playwright.firefox.launch(
-        channel="moz-firefox", executable_path=path, firefox_user_prefs=_QUIET_FIREFOX, env=variables
+        channel="moz-firefox", executable_path=path, firefox_user_prefs=_QUIET_FIREFOX | _LIKE_A_DESKTOP, env=variables
     )
 
 

@@ -66,13 +66,13 @@ def _own(request: Visit) -> QuerySet[Key]:
     return Key.objects.filter(person=request.visitor.person, project__in=request.visitor.held)
 
 
-def make_agent_key(request: Visit, project: Project) -> str:
+def make_agent_key(request: Visit, project: Project, *, default_label: str = "") -> str:
     name = typed(request, "works_for")
     works_for = next((person for person in members(project, Role.VIEWER) if person.username == name), None)
     if name and works_for is None:
         raise Invalid("not_a_member", f"{name} is not a member of {project.name}.")
     agent, label = typed(request, "agent", scalars.name), typed(request, "label", scalars.name)
-    return create_key(project, agent=agent, works_for=works_for, label=label, by=request.visitor.actor)
+    return create_key(project, agent=agent, works_for=works_for, label=label or default_label, by=request.visitor.actor)
 
 
 def _revoke(request: Visit, found: QuerySet[Key]) -> None:
