@@ -4,17 +4,18 @@ from collections import Counter
 from datetime import timedelta
 
 from django.core.paginator import Paginator
-from django.db.models import Q
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from decisions.models import ReviewState
 from handoffs import clock
-from handoffs.models import Handoff
-from handoffs.wording import fold
+from handoffs.models import Handoff, Task
 from handrail.pages.visits import Visit, page
+from handrail.search.words import plain, plain_query, ungrouped
 
 PAGE_LENGTH = 50
+_ORDER = ("-updated_at", "-id")
 _VIEWS = {
     "all": ("All", Q()),
     "waiting": ("Waiting", Q()),
@@ -36,24 +37,41 @@ def task_list(request: Visit, slug: str) -> HttpResponse:
     project = request.visitor.enter(slug)
     view, search = request.GET.get("view", "all"), request.GET.get("q", "").strip()[:200]
     view = view if view in _VIEWS else "all"
-    tasks = project.tasks.filter(_VIEWS[view][1]).order_by("-updated_at", "-id")
+    tasks = project.tasks.filter(_VIEWS[view][1]).order_by(*_ORDER)
     open_reviews = project.reviews.filter(state=ReviewState.OPEN)
     if view == "waiting":
         tasks = tasks.filter(pk__in=open_reviews.values("task_id"))
     if view == "stalled":
         tasks = tasks.filter(silent_since__lte=clock.now() - timedelta(minutes=project.stalled_minutes))
-    if search:
-        tasks = tasks.filter(Q(folded_ref__contains=fold(search)) | Q(goal__icontains=search) | Q(owner__iexact=search))
-    listing = Paginator(tasks, PAGE_LENGTH).get_page(request.GET.get("page"))
-    waiting = Counter(open_reviews.filter(task__in=list(listing)).values_list("task_id", flat=True))
+    ids = _matching(tasks, search) if search else tasks.values_list("pk", flat=True)
+    listing = Paginator(ids, PAGE_LENGTH).get_page(request.GET.get("page"))
+    shown = list(Task.objects.filter(pk__in=list(listing)).order_by(*_ORDER))
+    waiting = Counter(open_reviews.filter(task__in=shown).values_list("task_id", flat=True))
     # Traces and imports seldom state a goal, and a column of bare refs tells nobody anything.
-    firsts = Handoff.objects.filter(task__in=[task for task in listing if not task.goal], number=1)
+    firsts = Handoff.objects.filter(task__in=[task for task in shown if not task.goal], number=1)
     openings = dict(firsts.values_list("task_id", "headline"))
     context = {
         "listing": listing,
-        "rows": [(task, waiting[task.pk], openings.get(task.pk, "")) for task in listing],
+        "rows": [(task, waiting[task.pk], openings.get(task.pk, "")) for task in shown],
         "views": {name: label for name, (label, _) in _VIEWS.items()},
         "view": view,
         "search": search,
     }
     return render(request, "task_list.html", context)
+
+
+def _matching(tasks: QuerySet[Task], search: str) -> list[int]:
+    """The ids of the tasks whose row in the list holds every word, in any letter case and with or without accents.
+
+    The words are compared here, since SQLite folds only ASCII and PostgreSQL's folding depends on its locale.
+    """
+    words = plain_query(search).split()
+    opening = Handoff.objects.filter(task=OuterRef("pk"), number=1).values("headline")
+    title = Case(When(goal="", then=Subquery(opening)), default="goal")
+    found = []
+    for pk, *texts in tasks.annotate(title=title).values_list("pk", "ref", "owner", "title").iterator():
+        row = plain(" ".join(filter(None, texts)))
+        row = f"{row} {ungrouped(row)}"
+        if all(word in row for word in words):
+            found.append(pk)
+    return found

@@ -8,15 +8,17 @@ from itertools import islice
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from django.urls import reverse
+
 from handoffs.models import Handoff, Project
 from handoffs.wording import fold, shorten
 from handrail.links import path_of
 from handrail.search import index
 from handrail.search.snippets import Snippet, snippets_of
-from handrail.search.subjects import DECISION, HANDOFF, TASK, Subject
+from handrail.search.subjects import COMMENT, DECISION, HANDOFF, MEMORY, QUESTION, TASK, Subject
 from handrail.search.words import Query
 
-_TITLES = {TASK: "goal", HANDOFF: "headline", DECISION: "wording"}
+_TITLES = {TASK: "goal", HANDOFF: "headline", DECISION: "wording", QUESTION: "title"}
 
 
 @dataclass
@@ -28,11 +30,18 @@ class Result:
 
     @property
     def path(self) -> str:
-        return path_of(self.thing, self.project)
+        slug, thing = self.project.slug, self.thing
+        if self.subject is COMMENT:
+            return f"{path_of(thing.task, self.project)}?event={thing.seq}#event-{thing.seq}"
+        if self.subject is MEMORY:
+            return reverse("memory_key", args=[slug, thing.namespace, thing.key])
+        return path_of(thing, self.project)
 
     @property
     def title(self) -> str:
         """What it is about, unless the first snippet says that."""
+        if self.subject not in _TITLES:
+            return ""
         title = shorten(getattr(self.thing, _TITLES[self.subject]), 160)
         shown = "".join(text for snippet in self.snippets[:1] for text, _ in snippet)
         return "" if shorten(shown, 160)[:60] == title[:60] else title
@@ -76,7 +85,7 @@ def results_of(hits: list[Hit], query: Query) -> list[Result]:
     things = {}
     for project, subject in {(hit.project, hit.subject) for hit in hits}:
         rows = subject.among(project.pk, [hit.key for hit in hits if (hit.project, hit.subject) == (project, subject)])
-        for thing in rows.prefetch_related("task") if subject is HANDOFF else rows:
+        for thing in rows.prefetch_related("task") if subject in (HANDOFF, QUESTION, COMMENT) else rows:
             things[project, subject, getattr(thing, subject.key)] = thing
     results = []
     for _, project, subject, key in hits:

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from django.db import connection, transaction
 
-from decisions.models import Decision
-from handoffs.models import Event, Handoff, Project
+from handoffs.models import Event, Handoff, MemoryVersion, Project
 from handrail.search import index
-from handrail.search.subjects import DECISION, HANDOFF, TASK, Subject
+from handrail.search.subjects import COMMENT, DECISION, HANDOFF, MEMORY, QUESTION, TASK, Subject
 
 BATCH = 200  # events in a step
 _WRITE_AT = 300_000  # characters; it bounds how long SQLite's other writers wait
@@ -72,7 +71,9 @@ def _step(project_id: int, place: Place) -> int:
         _start_again(project_id, place)
         return 0
     events = list(
-        log.filter(seq__gt=place.seq).order_by("seq").only("seq", "hash", "type", "task", "handoff_id")[:BATCH]
+        log.filter(seq__gt=place.seq)
+        .order_by("seq")
+        .only("seq", "hash", "type", "task", "handoff_id", "review_id")[:BATCH]
     )
     if not events:
         return 0
@@ -100,22 +101,35 @@ def _entries(project_id: int, events: list[Event]) -> Iterator[tuple[int, str]]:
 
 def _changed(project_id: int, events: list[Event]) -> dict[Subject, set[int]]:
     changed: dict[Subject, set[int]] = defaultdict(set)
-    settled, decided = set(), []
+    settled, reviews, named_in_data = set(), set(), []
     for event in events:
         if event.type == "handoff.received":
             changed[HANDOFF].add(event.seq)
         elif event.type.startswith("handoff.") and event.handoff_id:
             settled.add(event.handoff_id)
-        elif event.type.startswith("decision."):
-            decided.append(event.pk)
+        elif event.type in ("review.opened", "review.settled"):
+            reviews.add(event.review_id)
+        elif event.type == "comment.added":
+            changed[COMMENT].add(event.seq)
+        elif event.type.startswith(("decision.", "memory.")):
+            named_in_data.append(event.pk)
         elif event.type.startswith("task.") and event.task_id:
             changed[TASK].add(event.task_id)
             if event.type == _ERASED:
                 changed[HANDOFF].update(Handoff.objects.filter(task=event.task_id).values_list("seq", flat=True))
-                changed[DECISION].update(Decision.objects.filter(task=event.task_id).values_list("number", flat=True))
+                for subject in (DECISION, QUESTION, COMMENT):
+                    changed[subject].update(
+                        subject.rows().filter(task=event.task_id).values_list(subject.key, flat=True)
+                    )
     changed[HANDOFF].update(Handoff.objects.filter(pk__in=settled).values_list("seq", flat=True))
-    for data in Event.objects.filter(pk__in=decided).values_list("data", flat=True):
-        changed[DECISION].add(int(data["ref"].removeprefix("D-")))
+    changed[QUESTION].update(QUESTION.rows().filter(pk__in=reviews).values_list("seq", flat=True))
+    for seq, type, data in Event.objects.filter(pk__in=named_in_data).values_list("seq", "type", "data"):
+        if type.startswith("decision."):
+            changed[DECISION].add(int(data["ref"].removeprefix("D-")))
+        else:
+            # Only a key's latest value is searched, so the entry of the version before this one goes.
+            versions = MemoryVersion.objects.filter(project_id=project_id, namespace=data["namespace"], key=data["key"])
+            changed[MEMORY].update([seq, *versions.filter(version=data["version"] - 1).values_list("seq", flat=True)])
     return changed
 
 

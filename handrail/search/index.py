@@ -15,7 +15,7 @@ from handrail.search.subjects import Subject
 from handrail.search.words import Term, tokens_in
 
 # An entry's id is its project, its subject's code and its key. Its shelf is its id without the lowest bits.
-_KEY_BITS, _CODE_BITS, _SHELF_BITS = 38, 2, 14
+_KEY_BITS, _CODE_BITS, _SHELF_BITS = 38, 3, 14
 # A `tsvector` holds at most 1 MB. SQLite keeps to the same bound, so that it finds the same.
 MOST_TOKENS, MOST_BYTES = 30_000, 600_000
 _FEW = 100

@@ -1,13 +1,13 @@
-"""The three things that can be found, and which of their words count."""
+"""The things that can be found, and which of their words count."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 
-from decisions.models import Decision
-from handoffs.models import Handoff, Task
+from decisions.models import Decision, Review, ReviewKind, Verdict
+from handoffs.models import Event, Handoff, MemoryVersion, Task
 from handoffs.models.handoffs import SEEN_TWICE
 
 # Handrail's own words, and times and digests.
@@ -27,6 +27,7 @@ class Subject:
     made_at: str
     fields: tuple[str, ...]
     texts: Callable[..., Iterator[str]]  # from those fields, the most telling first
+    plural: str = ""  # unless it is the name with an s
 
     def among(self, project_id: int, keys: list[int]) -> QuerySet[Any]:
         return self.rows().filter(project_id=project_id, **{f"{self.key}__in": keys})
@@ -73,6 +74,25 @@ def _of_any(*fields: Any) -> Iterator[str]:
     return _said(list(fields))
 
 
+def _questions() -> QuerySet[Any]:
+    answer = Verdict.objects.filter(review=OuterRef("pk")).order_by("-id").values("detail")[:1]
+    return Review.objects.filter(kind=ReviewKind.QUESTION).annotate(reply=Subquery(answer))
+
+
+def _of_question(detail: dict[str, Any], reply: dict[str, Any] | None) -> Iterator[str]:
+    given = reply or {}
+    return _of_any(detail.get("question"), given.get("answer"), detail.get("options"))
+
+
+def _of_comment(data: dict[str, Any]) -> Iterator[str]:
+    return _of_any(data.get("text"))
+
+
+def _of_memory(namespace: str, key: str, value: Any) -> Iterator[str]:
+    yield from _named("", value)
+    yield f"{namespace}/{key}"
+
+
 HANDOFF = Subject(
     "handoff", 0, lambda: Handoff.objects.exclude(SEEN_TWICE), "seq", "created_at", ("document", "outcome"), _of_handoff
 )
@@ -86,4 +106,16 @@ DECISION = Subject(
     ("text", "options", "option", "reason", "link", "end_reason"),
     _of_any,
 )
-SUBJECTS = {subject.name: subject for subject in (TASK, HANDOFF, DECISION)}
+QUESTION = Subject("question", 3, _questions, "seq", "opened_at", ("detail", "reply"), _of_question)
+COMMENT = Subject("comment", 4, lambda: Event.objects.filter(type="comment.added"), "seq", "at", ("data",), _of_comment)
+MEMORY = Subject(
+    "memory",
+    5,
+    lambda: MemoryVersion.objects.filter(is_latest=True),
+    "seq",
+    "at",
+    ("namespace", "key", "value"),
+    _of_memory,
+    plural="memory",
+)
+SUBJECTS = {subject.name: subject for subject in (TASK, HANDOFF, DECISION, QUESTION, COMMENT, MEMORY)}

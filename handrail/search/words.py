@@ -19,6 +19,12 @@ _LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 _JOINT = "[-_./@:+'’\u2010]"
 _RUN = re.compile(f"([{_UNSPACED}]+)|{_LETTER}+(?:{_JOINT}{_LETTER}+)*")
 _JOINTS = re.compile(_JOINT)
+# A number with its digits in groups: 1,200 or 1'200 or 1.200 or 1 200, and the Indian 1,20,000.
+_SEPARATORS = ",'’. "
+_GROUPED = {
+    mark: re.compile(f"[1-9](?<!{_LETTER}.)[0-9]{{0,2}}{lakhs}(?:[{mark}][0-9]{{3}})+(?!{_LETTER})")
+    for mark, lakhs in (dict.fromkeys(_SEPARATORS, "") | {",": "(?:,[0-9]{2})*"}).items()
+}
 # Accents, Hebrew points, Arabic vowel marks, joiners and variation selectors.
 _IGNORED = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670\u200c\u200d\ufe00-\ufe0f]")
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -44,10 +50,17 @@ def plain(text: str) -> str:
     return text.translate(_FOLDING)
 
 
+def ungrouped(text: str, separators: str = _SEPARATORS) -> str:
+    """With `1,200.50` written as `1200.50`, wherever the digits are grouped by one of these separators."""
+    for mark in separators:
+        text = _GROUPED[mark].sub(lambda number: "".join(filter(str.isdecimal, number[0])), text)
+    return text
+
+
 def tokens_in(texts: Iterable[str]) -> Iterator[str]:
-    """`order-123` gives both words, and a token for the two being joined. There may be repeats."""
-    for text in texts:
-        for run, unspaced in dict.fromkeys((found[0], found[1]) for found in _RUN.finditer(plain(text))):
+    """`order-123` gives both words, and a token for the two being joined. `1,200` gives 1200 too. Some may repeat."""
+    for text in (form for each in map(plain, texts) for form in dict.fromkeys([each, ungrouped(each)])):
+        for run, unspaced in dict.fromkeys((found[0], found[1]) for found in _RUN.finditer(text)):
             if unspaced:
                 yield from (run[n : n + 2] for n in range(len(run)))
             elif run.isalnum():
@@ -79,9 +92,14 @@ class Query:
     is_cut: bool
 
 
+def plain_query(typed: str) -> str:
+    """What was typed, made plain. A typed space separates words, and a typed point may be a decimal point."""
+    return ungrouped(plain(typed), ",'’")
+
+
 def read_query(typed: str) -> Query:
     """Nothing in it is syntax: whatever is not part of a word is a space."""
-    runs = list(dict.fromkeys((found[0], bool(found[1])) for found in _RUN.finditer(plain(typed))))
+    runs = list(dict.fromkeys((found[0], bool(found[1])) for found in _RUN.finditer(plain_query(typed))))
     terms, patterns = list[Term](), []
     for run, is_unspaced in runs[:MOST_TERMS]:
         if is_unspaced:
@@ -99,9 +117,17 @@ def read_query(typed: str) -> Query:
 
 
 def _pattern(parts: list[str], is_prefix: bool) -> re.Pattern[str]:
-    pieces = [re.escape(part) for part in parts]
-    # Looking behind only once the word is found lets the engine skip straight to it.
-    pieces[0] += f"(?<!{_LETTER}.{{{len(parts[0])}}})"
+    pieces = [_in_any_grouping(part) if part.isdecimal() else re.escape(part) for part in parts]
+    if parts[0].isdecimal():
+        pieces[0] = f"{pieces[0][0]}(?<!{_LETTER}.){pieces[0][1:]}"
+    else:
+        # Looking behind only once the word is found lets the engine skip straight to it.
+        pieces[0] += f"(?<!{_LETTER}.{{{len(parts[0])}}})"
     tails = (f"{_LETTER}*" if len(part) == _LONGEST else "" for part in parts)
     whole = _JOINT.join(piece + tail for piece, tail in zip(pieces, tails, strict=True))
     return re.compile(whole + (f"{_LETTER}*" if is_prefix else f"(?!{_LETTER})"))
+
+
+def _in_any_grouping(digits: str) -> str:
+    """A pattern that allows a separator anywhere before the last three digits."""
+    return "".join(f"{digit}[{_SEPARATORS}]?" for digit in digits[:-3]) + digits[-3:]

@@ -1,12 +1,14 @@
 import threading
 import time
 
+from django.core.management import call_command
 from django.db import connection
 
 from handoffs.models import Project
 from handrail.audit.erasure import erase_task
 from handrail.search import following, pages
 from tests.search.results import found, indexed_words, note, page_for
+from tests.support.clients import ok
 
 
 def follow():
@@ -49,13 +51,15 @@ def test_a_removed_secret_is_never_indexed(agent, viewer):
 def test_erased_words_leave_the_index(transactional_db, project, agent, admin, monkeypatch):
     admin.reject(agent.hand_off(action="Refund quokka", goal="Help wombat"), "Ask numbat")
     agent.propose("Trust platypus", task_ref="SUP-1")
+    admin.verdict(ok(agent.post("/tasks/SUP-1/questions", {"question": "Is it bilby?"})), "answer", answer="A dingo")
+    ok(admin.post("/tasks/SUP-1/comments", {"text": "Or potoroo"}))
     kept = note(agent, "About echidna", task_ref="SUP-2")
-    words = ("quokka", "wombat", "numbat", "platypus")
+    words = ("quokka", "wombat", "numbat", "platypus", "bilby", "dingo", "potoroo")
     assert all(found(admin, word) and index_holds(word) for word in words)
 
     erase(project, admin)
     monkeypatch.setattr(pages, "_CATCH_UP", 0)
-    assert [found(admin, word) for word in words] == [[]] * 4, "not even while the index lags"
+    assert [found(admin, word) for word in words] == [[]] * len(words), "not even while the index lags"
     follow()
     assert not any(word in indexed_words() or index_holds(word) for word in words)
     assert found(admin, "echidna") == [kept]
@@ -86,6 +90,17 @@ def test_an_index_of_another_history_is_made_again(project, agent, viewer):
         cursor.execute("UPDATE handrail_search_progress SET hash = 'of another log'")
     assert found(viewer, "wombat") == [handoff]
     assert "quokka" not in indexed_words()
+
+
+def test_an_upgrade_indexes_what_was_there_before(transactional_db, agent, admin):
+    agent.hand_off(action="Refund €1,200.50")
+    ok(admin.post("/tasks/SUP-1/comments", {"text": "Ask quokka"}))
+    call_command("migrate", "search", "0001", verbosity=0)
+    with connection.cursor() as cursor:
+        # An index in the first format, which is up to date and so would never be read again.
+        cursor.execute("INSERT INTO handrail_search_progress SELECT id, last_seq, last_hash, 0 FROM handoffs_project")
+    call_command("migrate", "search", verbosity=0)
+    assert [len(found(admin, word)) for word in ("1200", "quokka")] == [1, 1]
 
 
 def test_the_server_indexes_without_being_asked(server, agent):

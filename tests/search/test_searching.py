@@ -1,10 +1,12 @@
+import re
+
 import pytest
 
 from handoffs.actors import COMMAND_LINE
 from handoffs.models import Project, Role
 from handoffs.projects import give_role
 from handrail.search import index, pages
-from tests.search.results import found, marked, note, page_for
+from tests.search.results import found, indexed_words, marked, note, page_for
 from tests.support.clients import agent_of, ok
 
 LONG = "k" * 3000
@@ -15,6 +17,9 @@ TEXTS = [
     ("Refunds were issued", {"refu": ["Refunds"], "issued refund": ["Refunds", "issued"]}, ["funds", "re", "refund x"]),
     ("Ship order-123 now", {"order-123": ["order-123"], "123 ship": ["Ship", "123"]}, ["order-12", "123-order"]),
     ("Ship order-1234, not order 123", {"order-1234": ["order-1234"]}, ["order-123"]),
+    ("Pay €1,200.50", {"1200": ["1,200"], "1200.50": ["1,200.50"], "1,200.50": ["1,200.50"]}, ["120", "120050"]),
+    ("Zahle 3.400,50 oder 5\u202f600", {"3400": ["3.400"], "3.400,50": ["3.400"], "5600": ["5\u202f600"]}, []),
+    ("Send 7800, ₹1,20,000 and 3 450,000", {"7,800": ["7800"], "120000": ["1,20,000"], "450000": ["450,000"]}, []),
     ("Mail a.buyer@example.com", {"A.Buyer@example.com": ["a.buyer@example.com"]}, ["buyer@example.org"]),
     ("Возврат денег", {"ВОЗВР": ["Возврат"]}, []),
     (
@@ -68,6 +73,25 @@ def test_tasks_handoffs_and_decisions_are_found_as_they_change(agent, admin):
     ok(admin.patch("/tasks/SUP-1", {"goal": "Cancel the lease"}))
     assert [found(admin, word) for word in ("fraud", "tonne", "lease")] == [[action["id"]], ["D-1"], ["SUP-1"]]
     assert found(admin, "freight", kind="task") == []
+
+
+def test_questions_comments_and_memory_are_found_as_they_change(agent, admin):
+    agent.hand_off()
+    question = ok(agent.post("/tasks/SUP-1/questions", {"question": "Which carrier?", "options": ["Rail", "Barge"]}))
+    seq = ok(admin.post("/tasks/SUP-1/comments", {"text": "The carrier is on strike"}))["seq"]
+    ok(agent.put("/memory/rates/se", {"value": {"carrier": "Ferry"}}))
+    comment = f"SUP-1?event={seq}#event-{seq}"
+    assert found(admin, "carrier") == ["se", comment, question["id"]]
+    kinds = {"question": question["id"], "comment": comment, "memory": "se"}
+    assert all(found(admin, "carrier", kind=kind) == [own] for kind, own in kinds.items())
+    for path in re.findall('class="row-link" href="(.*?)"', page_for(admin, "carrier")):
+        assert "carrier" in admin.browser.get(path, follow=True).text
+
+    admin.verdict(question, "answer", answer="Take the zeppelin")
+    ok(agent.put("/memory/rates/se", {"value": "By lorry"}))
+    assert [found(admin, word) for word in ("barge", "zeppelin")] == [[question["id"]]] * 2
+    assert [found(admin, word) for word in ("lorry", "rates", "ferry")] == [["se"], ["se"], []]
+    assert "ferry" not in indexed_words()
 
 
 def test_only_a_persons_own_projects_are_searched(agent, viewer, outsider):
