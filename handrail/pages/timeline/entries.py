@@ -6,6 +6,7 @@ from uuid import UUID
 
 from handoffs.contracts.values import in_words
 from handoffs.digests import same_json
+from handoffs.document import Kind
 from handoffs.models import Event, Handoff, Status, Task
 from handoffs.wording import shorten
 from handrail.pages.labels import FLAGS, Label, status_label
@@ -26,6 +27,7 @@ class Entry:
     mark: str = ""
     pair: Pair | None = None
     edits: Sequence[str] = ()  # what people allowed in place of what was asked
+    is_inferred: bool = False  # from a trace in which no span named the receiver
 
     # Anything else.
     text: str = ""
@@ -68,6 +70,8 @@ def entries_of(task: Task, events: Sequence[Event], marked: Event | None) -> tup
     numbered = handoffs | Handoff.objects.only("number", "headline").in_bulk(elsewhere)
     lanes, pairs, edits, looping = Lanes(task.agents, shown), pairs_of(shown, numbered), _edits(shown), _looping(shown)
 
+    inferred = _inferred(shown)
+
     entries: list[Entry] = []
     number = 0
     for event in events:
@@ -76,6 +80,7 @@ def entries_of(task: Task, events: Sequence[Event], marked: Event | None) -> tup
             about.task, number = task, about.number
             entry = Entry(event, status_label(about), number in looping, handoff=about, mark=drawn(lanes.hop(about)))
             entry.pair, entry.edits = pairs.get(about.pk), edits.get(about.pk, ())
+            entry.is_inferred = about.pk in inferred
         elif (said := _told(event, about)) and (event == marked or not (entries and _says(entries[-1], event))):
             in_loop = {number, number + 1} <= looping
             entry = Entry(event, said[0], in_loop, text=said[1], quote=said[2], about=about)
@@ -120,6 +125,13 @@ def _edits(handoffs: Sequence[Handoff]) -> dict[UUID, list[str]]:
         ]
         for pk, document in Handoff.objects.filter(pk__in=outcomes).values_list("pk", "document")
     }
+
+
+def _inferred(handoffs: Sequence[Handoff]) -> set[UUID]:
+    """Only a traced transfer can be inferred, so no other document is loaded."""
+    traced = [each.pk for each in handoffs if each.observed and each.trace_id and each.kind == Kind.TRANSFER]
+    documents = Handoff.objects.filter(pk__in=traced).values_list("pk", "document")
+    return {pk for pk, document in documents if document.get("run", {}).get("fields", {}).get("inferred") is True}
 
 
 def _looping(handoffs: Sequence[Handoff]) -> set[int]:

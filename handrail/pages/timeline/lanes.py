@@ -1,8 +1,11 @@
 """One lane for each agent, and each handoff as a mark between two of them."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from os.path import commonprefix
 
 from django.template.loader import render_to_string
 
@@ -10,6 +13,7 @@ from handoffs.document import Kind
 from handoffs.models import Handoff, Status
 
 MAX_LANES = 16
+_VISIBLE = 10  # about as many characters as the narrowest heading shows
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,21 @@ def drawn(hop: Hop) -> str:
     return render_to_string("parts/hop.html", {"hop": hop})
 
 
+def headings_for(names: Sequence[str]) -> list[str]:
+    """Names that would be cut to the same text lose what they share instead: `cus…billing` and `cus…tech`."""
+    headings = []
+    for name in names:
+        alike = [other for other in names if other[:_VISIBLE] == name[:_VISIBLE]]
+        shared = commonprefix(alike) if len(alike) > 1 and len(name) > _VISIBLE else ""  # noqa: RUF071
+        # Keep the word in which the names begin to differ, or its last letters if it is long.
+        last_word = re.split(r"[\W_]|(?<=[a-z])(?=[A-Z])", shared)[-1]
+        kept = len(last_word) if len(last_word) <= 3 or name == shared else 3
+        headings.append(f"{name[:3]}…{name[len(shared) - kept :]}" if len(shared) - kept > 4 else name)
+    # Among three or more, some may still begin alike. A number in front always tells them apart.
+    seen = Counter(heading[:_VISIBLE] for heading in headings)
+    return [f"{n} {text}" if seen[text[:_VISIBLE]] > 1 else text for n, text in enumerate(headings, start=1)]
+
+
 class Lanes:
     def __init__(self, agents: Sequence[str], handoffs: Sequence[Handoff]) -> None:
         """An agent keeps its lane from page to page, unless the task has more agents than there are lanes."""
@@ -39,6 +58,7 @@ class Lanes:
         self._places = {name: (min(n, self.count - 1) + 0.5) * 100 / self.count for n, name in enumerate(names)}
         shown = names if len(names) <= MAX_LANES else [*names[: MAX_LANES - 1], f"{len(names) - MAX_LANES + 1} others"]
         self.named = [(name, f"{self._places[agent]:.1f}%") for name, agent in zip(shown, names, strict=False)]
+        self.headings = list(zip(shown, headings_for(shown), strict=True))
 
     def hop(self, handoff: Handoff) -> Hop:
         start = self._places.get(handoff.sender, 50)

@@ -11,7 +11,7 @@ from handoffs.models.handoffs import SEEN_TWICE
 from handrail.pages.sentences import SENTENCES
 
 PAGE_LENGTH = 60
-_PROJECT_WIDE = ("decision.approved", "decision.superseded")
+_PROJECT_WIDE = ("decision.approved", "decision.superseded", "decision.withdrawn")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def find(task: Task, seq: int) -> Event | None:
     """The event with this number, if it is on this task's timeline."""
     event = task.project.events.filter(seq=seq).first()
     if event is None or event.task_id is None:
-        return event if event and event.type in _PROJECT_WIDE and _during(task, event.occurred_at) else None
+        return event if event and _decided_for_the_project(task, event, True, 1).filter(pk=event.pk).exists() else None
     return event if event.task_id == task.pk and _shown(Event.objects.filter(pk=event.pk)).exists() else None
 
 
@@ -87,13 +87,27 @@ def _shown(events: QuerySet[Event]) -> QuerySet[Event]:
 def _decided_for_the_project(task: Task, edge: Event | None, forward: bool, most: int) -> QuerySet[Event]:
     """These belong to every task that was under way.
 
-    They are looked up by their decisions' times: events without a task include every write to memory.
+    A timeline that shows a decision also shows its end, even if the task had ended by then. The events are looked up
+    by their decisions' times: events without a task include every write to memory.
     """
-    decided = task.project.decisions.filter(task=None, decided_at__isnull=False).values_list("decided_at", "ended_at")
-    times = sorted({at for pair in decided for at in pair if at and _during(task, at)}, reverse=not forward)
+    decided = task.project.decisions.filter(task=None, decided_at__isnull=False).exclude(status="rejected")
+    refs, moments = set[str](), set[datetime]()
+    for decision in decided.only("project", "number", "decided_at", "ended_at").order_by("number"):
+        assert decision.decided_at is not None
+        refs.add(decision.ref)
+        # A replacement is decided at the moment at which the decision before it ends.
+        is_shown = _during(task, decision.decided_at) or decision.decided_at in moments
+        if is_shown:
+            moments.add(decision.decided_at)
+        if decision.ended_at and (is_shown or _during(task, decision.ended_at)):
+            moments.add(decision.ended_at)
+    times = sorted(moments, reverse=not forward)
     if edge:
         times = [at for at in times if (at >= edge.occurred_at if forward else at <= edge.occurred_at)]
-    return task.project.events.filter(task=None, type__in=_PROJECT_WIDE, occurred_at__in=times[: most + 1])
+    events = task.project.events.filter(task=None, type__in=_PROJECT_WIDE, occurred_at__in=times[: most + 1])
+    # Ending a decision also withdraws the proposals that would have replaced it, which no timeline has shown.
+    undecided = [pk for pk, data in events.values_list("pk", "data") if data["ref"] not in refs]
+    return events.exclude(pk__in=undecided)
 
 
 def _during(task: Task, at: datetime) -> bool:
