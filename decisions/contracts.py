@@ -17,22 +17,28 @@ _IN_FORCE = Prepared(
 
 
 def save_contract(
-    project: Project, source: str, *, by: Actor, name: str = "", expected: int | None = None
+    project: Project,
+    source: str,
+    *,
+    by: Actor,
+    name: str = "",
+    expected: int | None = None,
+    was_in_force: bool = False,
 ) -> tuple[ContractVersion, bool]:
-    """Return the version in force, and whether it is new. `expected` is the one that was edited, or 0."""
+    """Return the version in force, and whether it is new.
+
+    `expected` is the latest version that the editor knew of, or 0. `was_in_force` says whether that one applied then.
+    """
     require_person(project, by, Role.ADMIN, "change contracts")
     contract = read_contract(source, name=name)
     with writing(project.pk) as log:
+        require_person(log.project, by, Role.ADMIN, "change contracts")
         versions = log.project.contracts.filter(name=contract.name)
         latest = versions.order_by("version").last()
         if latest and latest.in_force and latest.source == source:
             return latest, False
         current = latest.version if latest else 0
-        if expected is not None and expected != current:
-            message = (
-                f"{contract.name} is now at version {current}. Open it to see what was saved, or use another name."
-            )
-            raise Conflict("version_conflict", message, current_version=current)
+        refuse_if_changed(contract.name, latest, expected, was_in_force=was_in_force)
         versions.update(in_force=False)
         saved = log.project.contracts.create(
             name=contract.name,
@@ -46,12 +52,32 @@ def save_contract(
     return saved, True
 
 
-def retire_contract(project: Project, name: str, *, by: Actor) -> ContractVersion:
+def refuse_if_changed(
+    name: str, latest: ContractVersion | None, expected: int | None, *, was_in_force: bool = False
+) -> None:
+    """Raise a conflict if someone has saved or retired the contract since `expected` was opened."""
+    current = latest.version if latest else 0
+    if expected is None:
+        return
+    if latest and not expected:
+        state = "a contract" if latest.in_force else "a retired contract"
+        message = f"There is already {state} named {name}. Use another name, or save again to replace it."
+    elif expected != current:
+        message = f"Someone has saved {name} since you opened it, and it is now at version {current}."
+    elif latest and was_in_force and not latest.in_force:
+        message = f"Someone has retired {name} since you opened it. Saving again will put it back in force."
+    else:
+        return
+    raise Conflict("version_conflict", message, current_version=current, contract=name)
+
+
+def retire_contract(project: Project, name: str, *, by: Actor, expected: int | None = None) -> ContractVersion:
     """Stop applying it. Its versions stay, and saving it again brings it back."""
     with writing(project.pk) as log:
         require_person(log.project, by, Role.ADMIN, "change contracts")
         latest = get_contract(log.project, name)
         if latest.in_force:
+            refuse_if_changed(latest.name, latest, expected)
             latest.in_force = False
             latest.save(update_fields=["in_force"])
             log.append("contract.retired", by, {"name": latest.name, "version": latest.version})

@@ -1,12 +1,17 @@
 """Putting stored handoffs to a policy: the one in force, or a draft."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from decisions.policy.reading import duration_in_words
 from decisions.policy.rules import Policy, Request
 from decisions.policy.ruling import Ruling, ruling_for
 from handoffs.document import Kind
+from handoffs.loops import HOLDING
 from handoffs.models import Handoff, Project, Status
+from handoffs.models.handoffs import SEEN_TWICE
+from handoffs.wording import fold, listed
 
 RECENT = 200
 
@@ -32,15 +37,59 @@ class Trial:
     handoff: Handoff
     now: Ruling
     draft: Ruling
+    # What one of the project's settings does to the handoff, where the draft comes with a change to that setting.
+    stop_now: str = ""
+    stop_in_draft: str = ""
+
+    @property
+    def treatment_now(self) -> str:
+        return self.stop_now or treatment_of(self.now)
+
+    @property
+    def treatment_in_draft(self) -> str:
+        return self.stop_in_draft or treatment_of(self.draft)
 
     @property
     def differs(self) -> bool:
-        return self.now.summary != self.draft.summary
+        return self.treatment_now != self.treatment_in_draft
 
 
-def preview(project: Project, draft: Policy) -> list[Trial]:
-    """What the policy in force and the draft each say of recent handoffs, newest first."""
-    rows = project.handoffs.exclude(kind=Kind.NOTE).exclude(status=Status.INCOMPLETE).select_related("task")
-    current = Policy.model_validate(project.policy)
-    requests = ((handoff, _request(handoff, {})) for handoff in rows.order_by("-seq")[:RECENT])
-    return [Trial(handoff, ruling_for(current, asked), ruling_for(draft, asked)) for handoff, asked in requests]
+def treatment_of(ruling: Ruling) -> str:
+    """Every term of a ruling in words, so that two rulings that read the same treat a handoff the same."""
+    rule, terms = ruling.rule, [ruling.summary]
+    if not rule.allow_self_approval:
+        terms.append("no self-approval")
+    if rule.escalate_after:
+        names = listed(sorted({fold(name) for name in rule.escalate_to}))
+        terms.append(f"escalates to {names} after {duration_in_words(rule.escalate_after)}")
+    if rule.expires_after:
+        terms.append(f"expires after {duration_in_words(rule.expires_after)}")
+    return ", ".join(terms)
+
+
+def preview(project: Project, draft: Policy, settings: Mapping[str, bool] | None = None) -> list[Trial]:
+    """What the policy in force and the draft each say of recent handoffs, newest first.
+
+    `settings` are those of the project that would change together with the policy.
+    """
+    settings = settings or {}
+    # An erased handoff has lost the tool and the arguments that rules look at.
+    rows = project.handoffs.exclude(kind=Kind.NOTE).exclude(SEEN_TWICE).filter(task__erased_at=None)
+    if "needs_evidence" not in settings:
+        rows = rows.exclude(status=Status.INCOMPLETE)
+    current, trials = Policy.model_validate(project.policy), []
+    settings_now = {name: not value for name, value in settings.items()}
+    for handoff in rows.select_related("task").order_by("-seq")[:RECENT]:
+        if all(problem["code"] == "missing_evidence" for problem in handoff.problems):
+            asked = _request(handoff, {})
+            now, then = ruling_for(current, asked), ruling_for(draft, asked)
+            trials.append(Trial(handoff, now, then, _stop(handoff, now, settings_now), _stop(handoff, then, settings)))
+    return trials
+
+
+def _stop(handoff: Handoff, ruling: Ruling, settings: Mapping[str, bool]) -> str:
+    if settings.get("needs_evidence") and handoff.kind == Kind.TRANSFER and not handoff.doc.has_evidence():
+        return "Refused for lack of evidence"
+    is_looping = any(flag["code"] == "loop" and flag.get("cause") in HOLDING for flag in handoff.flags)
+    can_be_held = handoff.kind in (Kind.TRANSFER, Kind.DELEGATION) and ruling.then != "deny"
+    return "Held as a loop" if settings.get("loops_hold") and is_looping and can_be_held else ""

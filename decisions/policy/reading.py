@@ -130,3 +130,12 @@ def _duration(value: Any, place: str) -> int:
     if _PART.sub("", text) or not 1 <= seconds <= 366 * _UNITS["d"]:
         raise wrong(place, "must be a time with its unit, from 1s to a year, such as 90s, 30m, 4h or 2d.")
     return seconds
+
+
+def duration_in_words(seconds: int) -> str:
+    """As a policy would write it, such as `1h 30m`."""
+    parts = []
+    for unit, length in reversed(_UNITS.items()):
+        count, seconds = divmod(seconds, length)
+        parts += [f"{count}{unit}"] if count else []
+    return " ".join(parts)

@@ -4,16 +4,17 @@ from django.db import transaction
 
 from decisions.policy.reading import read_policy
 from decisions.policy.rules import Policy
-from decisions.policy.ruling import ROLES
-from decisions.policy.starting import STARTS
+from decisions.policy.starting import STARTS, Start
+from decisions.policy.warnings import strangers_in
 from handoffs import projects
-from handoffs.access import find_member, require_person
+from handoffs.access import members, require_person
 from handoffs.actors import Actor
 from handoffs.digests import digest
-from handoffs.errors import Conflict
+from handoffs.errors import Conflict, NotFound
 from handoffs.log import Log, writing
 from handoffs.models import Project, Role
 from handoffs.reading.strict import Mistakes
+from handoffs.wording import fold
 
 
 def start_project(slug: str, *, by: Actor, name: str = "", policy: str = "review") -> Project:
@@ -21,34 +22,60 @@ def start_project(slug: str, *, by: Actor, name: str = "", policy: str = "review
     with transaction.atomic():
         project = projects.create_project(slug, name=name, by=by)
         with writing(project.pk) as log:
-            projects.change_settings(project, needs_evidence=start.needs_evidence, loops_hold=start.loops_hold, by=by)
+            projects.change_settings(project, by=by, **start.settings)
             install(start.source, read_policy(start.source), by=by, log=log)
     return log.project
 
 
-def save_policy(project: Project, source: str, *, by: Actor, expected: int | None = None) -> Project:
-    """Reviews that are open keep the terms on which they were opened."""
+def save_policy(
+    project: Project, source: str, *, by: Actor, expected: int | None = None, start: Start | None = None
+) -> Project:
+    """`expected` is the version that was edited. With `start`, the project takes that choice's settings too.
+
+    Reviews that are open keep the terms on which they were opened.
+    """
     require_person(project, by, Role.ADMIN, "change the policy")
     policy = read_draft(project, source)
     with writing(project.pk) as log:
+        require_person(log.project, by, Role.ADMIN, "change the policy")
         if source != log.project.policy_source:
-            if expected is not None and expected != log.project.policy_version:
-                message = "Someone has saved the policy since you opened it. Saving again will overwrite theirs."
-                raise Conflict("version_conflict", message, current_version=log.project.policy_version)
+            refuse_if_changed(log.project, expected)
             install(source, policy, by=by, log=log)
+        if start and (settings := settings_changed_by(start, log.project)):
+            projects.change_settings(log.project, by=by, **settings)
     return log.project
 
 
+def refuse_if_changed(project: Project, expected: int | None) -> None:
+    if expected is not None and expected != project.policy_version:
+        message = "Someone has saved the policy since you opened it. Saving again will overwrite theirs."
+        raise Conflict("version_conflict", message, current_version=project.policy_version)
+
+
+def settings_changed_by(start: Start, project: Project) -> dict[str, bool]:
+    return {name: value for name, value in start.settings.items() if getattr(project, name) != value}
+
+
 def read_draft(project: Project, source: str) -> Policy:
-    policy, mistakes = read_policy(source), Mistakes()
+    """A new name in `escalate_to` must be a reviewer's. One that is in force already only gets a warning."""
+    policy, mistakes, reviewers = read_policy(source), Mistakes(), members(project, Role.REVIEWER)
+    in_force = {fold(name) for rule in Policy.model_validate(project.policy).rules for name in rule.escalate_to}
     for index, rule in enumerate(policy.rules):
-        for name in rule.escalate_to:
-            if name.lower() not in ROLES and find_member(project, name, Role.REVIEWER) is None:
+        for name in strangers_in(rule, reviewers):
+            if fold(name) not in in_force:
                 mistakes.add(
                     ("rules", index, "escalate_to"), f"names {name}, who is neither a role nor a reviewer here."
                 )
     mistakes.refuse_if_any("invalid_policy", "policy", source)
     return policy
+
+
+def source_of_version(project: Project, version: int) -> str:
+    """The text of a version, from the event that saved it. Each save adds one to the version, starting at 1."""
+    event = project.events.filter(type="policy.saved").order_by("seq")[version - 1 : version].first()
+    if event is None:
+        raise NotFound(f"There is no version {version} of the policy. The latest is {project.policy_version}.")
+    return str(event.data["source"])
 
 
 def install(source: str, policy: Policy, *, by: Actor, log: Log) -> None:

@@ -10,6 +10,11 @@ class Start:
     needs_evidence: bool
     loops_hold: bool
 
+    @property
+    def settings(self) -> dict[str, bool]:
+        """The project's settings that belong to this choice, beside its rules."""
+        return {"needs_evidence": self.needs_evidence, "loops_hold": self.loops_hold}
+
 
 _HEAD = """\
 # The first rule that matches decides. With no match, transfers and actions

@@ -1,18 +1,21 @@
 """What admins set for a project: its policy and its phases."""
 
 from django.http import HttpResponse
-from ninja import Router
+from ninja import Query, Router
 
 from decisions import phases
 from decisions.policy import applying, saving
+from decisions.policy.reading import read_policy
+from decisions.policy.rules import Policy
 from decisions.policy.ruling import Ruling
+from decisions.policy.warnings import warnings_about
 from handoffs.models import Project
 from handoffs.reading.text import decode
 from handrail.api import schemas
 from handrail.api.auth import Call
 from handrail.api.openapi import TAKES_YAML
 from handrail.api.replies import changed_once, reply
-from handrail.api.requests import Body, NewPhase
+from handrail.api.requests import Body, NewPhase, Version
 
 router = Router(tags=["policy"])
 
@@ -22,13 +25,20 @@ class Template(Body):
 
 
 @router.get("/policy", response=schemas.Policy)
-def get_policy(request: Call) -> HttpResponse:
-    return _policy(request.auth.project)
+def get_policy(request: Call, query: Query[Version]) -> HttpResponse:
+    """The one in force, or an earlier `version`."""
+    project = request.auth.project
+    if query.version in (None, project.policy_version):
+        return _policy(project)
+    assert query.version is not None
+    source = saving.source_of_version(project, query.version)
+    rules = read_policy(source).model_dump(exclude_defaults=True).get("rules", [])
+    return reply({"version": query.version, "source": source, "rules": rules, "in_force": False, "warnings": []})
 
 
 @router.put("/policy", response=schemas.Policy, openapi_extra=TAKES_YAML)
 def save_policy(request: Call) -> HttpResponse:
-    """Admins only. 422 `invalid_policy` lists each mistake with its line."""
+    """Admins only. 422 `invalid_policy` lists each mistake with its line; `warnings` do not stop a save."""
     project, by, source = request.auth.project, request.auth.actor, decode(request.body)
     return _policy(
         changed_once(request, Project.objects.all(), lambda: saving.save_policy(project, source, by=by), body=source)
@@ -39,6 +49,7 @@ def save_policy(request: Call) -> HttpResponse:
 def preview_policy(request: Call) -> HttpResponse:
     """What the policy in force and this draft each say of recent handoffs. Nothing is changed."""
     project = request.auth.project
+    draft = saving.read_draft(project, decode(request.body))
     items = [
         {
             "handoff": str(trial.handoff.pk),
@@ -46,9 +57,9 @@ def preview_policy(request: Call) -> HttpResponse:
             "now": _said(trial.now),
             "draft": _said(trial.draft),
         }
-        for trial in applying.preview(project, saving.read_draft(project, decode(request.body)))
+        for trial in applying.preview(project, draft)
     ]
-    return reply({"items": items, "next": None})
+    return reply({"items": items, "next": None, "warnings": _warnings(project, draft)})
 
 
 @router.get("/phases", response=schemas.Phases)
@@ -66,9 +77,14 @@ def save_phases(request: Call, body: Template) -> HttpResponse:
 
 
 def _policy(project: Project) -> HttpResponse:
-    rules = project.policy.get("rules", [])
-    return reply({"version": project.policy_version, "source": project.policy_source, "rules": rules})
+    said = {"version": project.policy_version, "source": project.policy_source, "in_force": True}
+    warnings = _warnings(project, Policy.model_validate(project.policy))
+    return reply({**said, "rules": project.policy.get("rules", []), "warnings": warnings})
+
+
+def _warnings(project: Project, policy: Policy) -> list[dict[str, str]]:
+    return [warning.as_json() for warning in warnings_about(project, policy)]
 
 
 def _said(ruling: Ruling) -> dict[str, object]:
-    return {"then": ruling.then, "rule": ruling.number, "why": ruling.why}
+    return {"then": ruling.then, "rule": ruling.number, "why": ruling.why, "terms": applying.treatment_of(ruling)}

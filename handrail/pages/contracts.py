@@ -11,8 +11,8 @@ from decisions import contracts
 from decisions.replay import replay
 from handoffs.contracts.drafting import draft_from
 from handoffs.contracts.reading import read_contract
-from handoffs.errors import Conflict, Invalid, Refused, Unreadable
-from handoffs.models import Project
+from handoffs.errors import Conflict, Forbidden, Invalid, Refused, Unreadable
+from handoffs.models import ContractVersion, Project
 from handrail.pages.forms import MENDABLE, number_in, refusal, source_in
 from handrail.pages.handoff import find_handoff
 from handrail.pages.visits import Visit, page
@@ -53,14 +53,20 @@ def contract(request: Visit, slug: str, name: str = "") -> HttpResponse:
     project = request.visitor.enter(slug)
     shown = contracts.get_contract(project, name, number_in(request, "version")) if name else None
     if request.method != "POST":
-        return _editor(request, project, name, shown.source if shown else EXAMPLE)
+        return _editor(request, project, name, shown.source if shown else EXAMPLE, shown=shown)
     source = source_in(request)
     if "save" not in request.POST:
         return _editor(request, project, name, source, try_it=True)
     try:
-        expected = number_in(request, "expected") or 0
-        saved, _ = contracts.save_contract(project, source, name=name, expected=expected, by=request.visitor.actor)
-    except MENDABLE as error:
+        saved, _ = contracts.save_contract(
+            project,
+            source,
+            name=name,
+            expected=_expected(request, name or read_contract(source).name),
+            was_in_force="was_in_force" in request.POST,
+            by=request.visitor.actor,
+        )
+    except (*MENDABLE, Forbidden) as error:
         return _editor(request, project, name, source, error=error)
     messages.success(request, f"Version {saved.version} of {saved.name} is in force.")
     return redirect("contract", slug, saved.name)
@@ -68,23 +74,54 @@ def contract(request: Visit, slug: str, name: str = "") -> HttpResponse:
 
 @page("POST")
 def retire(request: Visit, slug: str, name: str) -> HttpResponse:
-    retired = contracts.retire_contract(request.visitor.enter(slug), name, by=request.visitor.actor)
+    project = request.visitor.enter(slug)
+    try:
+        expected = number_in(request, "expected")
+        retired = contracts.retire_contract(project, name, expected=expected, by=request.visitor.actor)
+    except Conflict as error:
+        error.message += " Nothing was retired."
+        # Without JavaScript, this form does not carry the editor's text.
+        source = source_in(request) or contracts.get_contract(project, name).source
+        return _editor(request, project, name, source, error=error)
     messages.success(request, f"{retired.name} no longer applies.")
     return redirect("contracts", slug)
 
 
+def _expected(request: Visit, name: str) -> int:
+    """The latest version of this contract that the form knew of. A new contract's text can change its name."""
+    known = request.POST.get("expected_name", name)
+    return (number_in(request, "expected") or 0) if known.lower() == name.lower() else 0
+
+
 def _editor(
-    request: Visit, project: Project, name: str, source: str, *, try_it: bool = False, error: Refused | None = None
+    request: Visit,
+    project: Project,
+    name: str,
+    source: str,
+    *,
+    shown: ContractVersion | None = None,
+    try_it: bool = False,
+    error: Refused | None = None,
 ) -> HttpResponse:
     versions = list(project.contracts.filter(name=name.lower()).defer("source").order_by("-version"))
-    context: dict[str, Any] = {"name": name, "source": source, "versions": versions}
-    # After a conflict has been shown, saving again is a deliberate overwrite.
-    edited = None if isinstance(error, Conflict) else number_in(request, "expected")
-    context["expected"] = edited or (versions[0].version if versions else 0)
+    context: dict[str, Any] = {"name": name, "source": source, "versions": versions, "shown": shown}
     if try_it:
         try:
             contract = read_contract(source, name=name)
             context |= {"contract": contract, "replay": replay(project, contract, observed="observed" in request.POST)}
         except (Invalid, Unreadable) as mistake:
             error = mistake
+    if error and error.code == "version_conflict" and error.details["current_version"]:
+        # Once the other version has been shown, saving again is a deliberate overwrite.
+        theirs = contracts.get_contract(project, error.details["contract"])
+        context |= _knowing(theirs) | {"theirs": theirs.source}
+    elif request.method == "POST":
+        context |= {field: request.POST.get(field, "") for field in ("expected", "expected_name", "was_in_force")}
+    elif versions:
+        context |= _knowing(versions[0])
     return render(request, "contract.html", context | refusal(error), status=status_of(error) if error else 200)
+
+
+def _knowing(latest: ContractVersion) -> dict[str, Any]:
+    """The form's hidden fields, from which a save can tell that someone else has changed the contract."""
+    return {"expected": latest.version, "expected_name": latest.name, "was_in_force": latest.in_force}

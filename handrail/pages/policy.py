@@ -7,29 +7,60 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from decisions.policy import applying, saving
+from decisions.policy.rules import Policy
 from decisions.policy.starting import STARTS
+from decisions.policy.warnings import warnings_about
+from handoffs.errors import Forbidden
 from handrail.pages.forms import MENDABLE, number_in, refusal, source_in
 from handrail.pages.visits import Visit, page
 from handrail.problems import status_of
 
+_EFFECTS = {
+    ("needs_evidence", True): "a transfer with no evidence is refused",
+    ("needs_evidence", False): "a transfer needs no evidence",
+    ("loops_hold", True): "a loop holds the work",
+    ("loops_hold", False): "a loop is only flagged",
+}
+
 
 @page("GET", "POST")
 def policy(request: Visit, slug: str) -> HttpResponse:
-    project, start = request.visitor.enter(slug), STARTS.get(request.GET.get("start", ""))
-    source = source_in(request) if request.method == "POST" else start.source if start else project.policy_source
-    expected = number_in(request, "expected") or project.policy_version
-    context: dict[str, Any] = {"source": source, "expected": expected, "starts": STARTS}
+    project, is_post = request.visitor.enter(slug), request.method == "POST"
+    start_name = (request.POST if is_post else request.GET).get("start", "")
+    start = STARTS.get(start_name)
+    source = source_in(request) if is_post else start.source if start else project.policy_source
+    settings = saving.settings_changed_by(start, project) if start else {}
+    edited = number_in(request, "expected") if is_post else None
+    expected = project.policy_version if edited is None else edited
+    has_new_text = source != project.policy_source
+    context: dict[str, Any] = {
+        "source": source,
+        "expected": expected,
+        "starts": STARTS,
+        "start": start,
+        "start_name": start_name,
+        "effects": [_EFFECTS[setting] for setting in settings.items()],
+        "is_draft": has_new_text or bool(settings),
+    }
     try:
         if "save" in request.POST:
-            saving.save_policy(project, source, expected=expected, by=request.visitor.actor)
+            saving.save_policy(project, source, expected=expected, start=start, by=request.visitor.actor)
             messages.success(request, "The policy is in force.")
             return redirect("policy", slug)
-        trials = applying.preview(project, saving.read_draft(project, source))
-    except MENDABLE as error:
-        # After a conflict has been shown, saving again is a deliberate overwrite.
-        context["expected"] = error.details.get("current_version", expected)
+        # The text in force is not read again, so that the page opens whatever has changed around it.
+        draft = saving.read_draft(project, source) if has_new_text else Policy.model_validate(project.policy)
+        saving.refuse_if_changed(project, expected if has_new_text else None)
+    except (*MENDABLE, Forbidden) as error:
+        if error.code == "version_conflict":
+            # Once the other version has been shown, saving again is a deliberate overwrite.
+            project.refresh_from_db()
+            context |= {"expected": project.policy_version, "theirs": project.policy_source}
         return render(request, "policy.html", context | refusal(error), status=status_of(error))
-    differing = [trial for trial in trials if trial.differs]
-    is_draft = source != project.policy_source
-    context |= {"tried": len(trials), "is_draft": is_draft, "trials": differing if is_draft else trials[:20]}
+    trials = applying.preview(project, draft, settings)
+    context |= {
+        "expected": project.policy_version,
+        "warnings": warnings_about(project, draft),
+        "tried": len(trials),
+        "trials": [trial for trial in trials if trial.differs] if context["is_draft"] else trials[:20],
+    }
     return render(request, "policy.html", context)
