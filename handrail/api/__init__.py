@@ -24,6 +24,7 @@ from handrail.api import (
     tasks,
 )
 from handrail.api.auth import KeyAuth
+from handrail.api.remarks import remarking
 from handrail.api.requests import read_body
 
 
@@ -49,6 +50,7 @@ api = Api(
     parser=StrictParser(),
     docs=Swagger(settings={"validatorUrl": None}),
 )
+api.add_decorator(remarking, mode="view")
 # A task's ref can hold slashes, so `tasks` comes after every module with a route that goes on after one.
 for module in (handoffs, operations, reviews, asking, briefings, tasks, decisions, contracts, policy, memory, events):
     api.add_router("", module.router)

@@ -8,7 +8,7 @@ from handoffs.lookups import get_task
 from handrail.api import answers, schemas
 from handrail.api.auth import Call
 from handrail.api.replies import once, reply
-from handrail.api.requests import Body, Name, Text, Texts
+from handrail.api.requests import Body, Name, Text, Texts, acting_as
 
 router = Router(tags=["tasks"])
 
@@ -22,6 +22,7 @@ class NewQuestion(Body):
 class NewSignoff(Body):
     phase: Name = ""
     summary: Text = ""
+    agent: Name = ""
 
 
 class NewComment(Body):
@@ -39,8 +40,9 @@ def ask(request: Call, ref: str, body: NewQuestion) -> HttpResponse:
 @router.post("/tasks/{path:ref}/signoffs", response={201: schemas.Review, 200: schemas.Review})
 def request_signoff(request: Call, ref: str, body: NewSignoff = NewSignoff()) -> HttpResponse:
     """Of the current phase. Naming a `phase` that is signed off gives that sign-off."""
-    task, actor = get_task(request.auth.project, ref), request.auth.actor
-    review, is_new = once(request, task.reviews.all(), lambda: signoffs.request_signoff(task, by=actor, **dict(body)))
+    task, actor = get_task(request.auth.project, ref), acting_as(request.auth.actor, body.agent)
+    said = body.model_dump(exclude={"agent"})
+    review, is_new = once(request, task.reviews.all(), lambda: signoffs.request_signoff(task, by=actor, **said))
     return reply(answers.review(request, review), created=is_new)
 
 

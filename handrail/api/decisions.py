@@ -8,7 +8,7 @@ from handrail.api import answers, schemas
 from handrail.api.auth import Call
 from handrail.api.openapi import GIVES_MARKDOWN
 from handrail.api.replies import changed_once, once, page, reply
-from handrail.api.requests import NewProposal, Paging, Reason
+from handrail.api.requests import NewProposal, Paging, Reason, acting_as
 
 router = Router(tags=["decisions"])
 
@@ -28,10 +28,9 @@ def list_decisions(
 @router.post("/decisions", response={201: schemas.Decision, 200: schemas.Decision})
 def propose(request: Call, body: NewProposal) -> HttpResponse:
     """Always makes a proposal, whoever sends it. 200 if the same one is already waiting."""
-    project, actor = request.auth.project, request.auth.actor
-    proposal, is_new = once(
-        request, project.decisions.all(), lambda: proposals.propose(project, by=actor, **dict(body))
-    )
+    project, actor = request.auth.project, acting_as(request.auth.actor, body.agent)
+    said = body.model_dump(exclude={"agent"})
+    proposal, is_new = once(request, project.decisions.all(), lambda: proposals.propose(project, by=actor, **said))
     return reply(answers.decisions(request, [proposal])[0], created=is_new)
 
 

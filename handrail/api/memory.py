@@ -1,16 +1,13 @@
-from datetime import datetime
-
 from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import Field
 
 from handoffs import clock, memory
 from handoffs.models import MemoryVersion
-from handoffs.reading import scalars
 from handrail.api import schemas
 from handrail.api.auth import Call
 from handrail.api.replies import once, page, reply
-from handrail.api.requests import Body, Json, Name, Paging, Version
+from handrail.api.requests import Body, Json, Name, Paging, Version, moment_in
 
 router = Router(tags=["memory"])
 
@@ -43,8 +40,8 @@ def search_namespace(request: Call, namespace: str, query: Query[Search]) -> Htt
         key=query.key,
         author=query.author,
         text=query.q,
-        since=_moment(query.since, "since"),
-        until=_moment(query.until, "until"),
+        since=moment_in(query.since, "since"),
+        until=moment_in(query.until, "until"),
         history=query.history,
     )
     return page(rows, query, lambda found: [_answer(row) for row in found])
@@ -68,11 +65,6 @@ def remember(request: Call, namespace: str, key: str, body: NewValue) -> HttpRes
 
     row, is_new = once(request, project.memory.all(), write)
     return reply(_answer(row), created=is_new)
-
-
-def _moment(text: str, place: str) -> datetime | None:
-    found = scalars.moment(text, place)
-    return datetime.fromisoformat(found) if found else None
 
 
 def _answer(row: MemoryVersion) -> schemas.Memory:

@@ -15,8 +15,11 @@ from handoffs.errors import Invalid, Unreadable
 from handoffs.log import writing
 from handoffs.prepared import Prepared, Slot
 from handoffs.reading.values import plain
+from handrail.api import retries
 from handrail.api.auth import Call
+from handrail.api.remarks import mark_as_repeat
 from handrail.api.requests import Paging, read_body
+from handrail.mcp import THROUGH_MCP
 from handrail.models import IdempotencyKey
 from handrail.outer.waits import HEADER, Wait
 
@@ -39,7 +42,9 @@ def page(
     return page_of(rows.order_by(by), paging.limit, render, by=by)
 
 
-def page_of(rows: QuerySet[Row], limit: int, render: Callable[[list[Row]], list[Any]], *, by: str) -> HttpResponse:
+def page_of(
+    rows: QuerySet[Row] | list[Row], limit: int, render: Callable[[list[Row]], list[Any]], *, by: str
+) -> HttpResponse:
     found = list(rows[: limit + 1])
     following = str(getattr(found[limit - 1], by)) if len(found) > limit else None
     return reply({"items": render(found[:limit]), "next": following})
@@ -61,13 +66,32 @@ def once(
 ) -> tuple[Row, bool]:
     """Do a write, unless its `Idempotency-Key` has done it. Returns the object and whether it is new."""
     if not _key(request):
-        return write()
+        is_mcp = THROUGH_MCP in request.META.get("asgi.scope", {})
+        return _unless_retried(request, rows, write, _asked(request, body), by) if is_mcp else write()
     asked = _asked(request, body)
     with writing(request.auth.project.pk) as log:
         if (earlier := earlier_write(request, asked)) is not None:
+            mark_as_repeat(request)
             return rows.get(**{by: earlier}), False
         row, is_new = write()
         keep_write(request, getattr(row, by), asked, at=log.now)
+    return row, is_new
+
+
+def _unless_retried(
+    request: Call, rows: QuerySet[Row], write: Callable[[], tuple[Row, bool]], asked: str, by: str
+) -> tuple[Row, bool]:
+    """An MCP call with no key is known by its content, which stands in for the key while `retries` says so."""
+    project, key = request.auth.project, digest([THROUGH_MCP, request.auth.key_hash, asked])
+    with writing(project.pk) as log:
+        if earlier := _EARLIER.first(project=project, key=key):
+            first = rows.get(**{by: earlier.object_id})
+            if retries.is_retry(request, first, written_at=earlier.created_at, now=log.now):
+                mark_as_repeat(request)
+                return first, False
+            earlier.delete()
+        row, is_new = write()
+        _keep(request, key, asked, getattr(row, by), log.now)
     return row, is_new
 
 
@@ -83,8 +107,12 @@ def earlier_write(request: Call, asked: str = "") -> str | None:
 
 def keep_write(request: Call, object_id: object, asked: str = "", *, at: datetime) -> None:
     if key := _key(request):
-        said = {"key": key, "request": asked or _asked(request), "object_id": str(object_id), "created_at": at}
-        prepared.insert(prepared.new(IdempotencyKey, project=request.auth.project, **said))
+        _keep(request, key, asked or _asked(request), object_id, at)
+
+
+def _keep(request: Call, key: str, asked: str, object_id: object, at: datetime) -> None:
+    said = {"key": key, "request": asked, "object_id": str(object_id), "created_at": at}
+    prepared.insert(prepared.new(IdempotencyKey, project=request.auth.project, **said))
 
 
 def _key(request: Call) -> str:

@@ -1,6 +1,7 @@
 """The bodies and parameters of requests."""
 
 from dataclasses import replace
+from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -8,6 +9,7 @@ from django.http import HttpRequest
 from ninja import Schema
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
+from handoffs.actors import Actor
 from handoffs.credentials import remove_credentials
 from handoffs.document import Source
 from handoffs.errors import NotFound, Unreadable
@@ -36,6 +38,17 @@ def as_id(text: str, what: str) -> UUID:
 
 def missing(what: str) -> NotFound:
     return NotFound(f"There is no {what} with this id in this project.")
+
+
+def acting_as(actor: Actor, agent: str) -> Actor:
+    """Name the agent behind a key that speaks for any. The record keeps the key's id beside that name."""
+    name = actor.speaking_as(agent)
+    return replace(actor, name=name) if agent and actor.speaks_for_any else actor
+
+
+def moment_in(text: str, place: str) -> datetime | None:
+    found = scalars.moment(text, place)
+    return datetime.fromisoformat(found) if found else None
 
 
 def _read_by(reader: scalars.Reader) -> BeforeValidator:
@@ -128,6 +141,7 @@ class NewProposal(Body):
     options: Texts = []
     resolver: Name = ""
     replaces: Name = ""
+    agent: Name = Field(default="", description="Who proposes it, for a key that speaks for any agent")
 
 
 def _sources(value: Any, place: str) -> list[dict[str, Any]]:

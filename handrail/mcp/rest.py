@@ -2,14 +2,16 @@
 
 import asyncio
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
 from starlette.types import ASGIApp, Message, Scope
 
+from handoffs.digests import digest
 from handoffs.errors import Refused
 from handoffs.reading.text import storable
+from handrail.api.remarks import REPEAT_HEADER
 from handrail.mcp import THROUGH_MCP
 
 # Where in a request's scope the door leaves its `Rest`.
@@ -22,6 +24,8 @@ class Rest:
     scope: Scope  # of the request to /mcp
     agent: str  # empty if the key speaks for any
     writes: bool
+    idempotency_key: str = ""  # of the tool call that this serves
+    repeats: list[str] = field(default_factory=list)  # the paths of its writes that had been done already
 
     async def get(self, path: str, **query: Any) -> Any:
         return await self.send("GET", path, None, **query)
@@ -34,6 +38,10 @@ class Rest:
         content = _encoded(body)
         given = {name: storable(str(value)) for name, value in query.items() if value not in (None, "")}
         headers = [pair for pair in self.scope["headers"] if pair[0] in (b"host", b"authorization")]
+        if self.idempotency_key:
+            # Models choose keys such as "2" again and again, so a key names a call only together with its content.
+            key = digest([self.idempotency_key, path, json.dumps(body, sort_keys=True)])
+            headers.append((b"idempotency-key", key.encode()))
         scope = {
             **self.scope,
             THROUGH_MCP: True,
@@ -44,6 +52,8 @@ class Rest:
         }
         answer = await ask(self.app, scope, content)
         text = body_of(answer).decode()
+        if any(name.decode().lower() == REPEAT_HEADER.lower() for name, _ in answer[0]["headers"]):
+            self.repeats.append(path)
         if answer[0]["status"] >= 400:
             problem = json.loads(text)
             details = {name: problem[name] for name in problem if name not in ("type", "title", "status")}

@@ -39,6 +39,8 @@ def test_the_typescript_client_lists_and_calls_the_tools(server, agent, reviewer
     assert seen["result"]["structuredContent"]["status"] == "approved"
     assert "Draft clause 4" in seen["briefing"]["content"][0]["text"]
     assert "Draft clause 4" in seen["prompt"]["messages"][0]["content"]["text"]
+    first, retried, repeated = (note["structuredContent"]["handoff_id"] for note in seen["notes"])
+    assert first == retried != repeated
 
 
 @pytest.mark.frameworks

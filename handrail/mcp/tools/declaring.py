@@ -4,17 +4,27 @@ Only what goes into an address is checked here. The API checks the rest, and for
 """
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from handoffs.errors import Invalid
 from handoffs.reading import scalars
 from handoffs.wording import shorten
+from handrail.api.retries import WINDOW
 from handrail.mcp.rest import Rest
 
 Schema = dict[str, Any]
 # Clients give up on a call at about 60 s.
 USUAL_WAIT, LONGEST_WAIT = 25, 45
+_IDEMPOTENCY_KEY = {
+    "type": "string",
+    "description": "Usually left out: an identical call made shortly after is taken for a retry, and has no second "
+    "effect. To repeat a call on purpose, send a value that you have not used before, and keep it if you retry.",
+}
+_REPEATED = (
+    "An identical call was made before, so nothing was done again: this is what became of that one. To do it a "
+    f"second time on purpose, send a new `idempotency_key`, or send none after {WINDOW.seconds // 60} minutes."
+)
 
 
 class Arguments(dict[str, Any]):
@@ -53,10 +63,14 @@ class Tool:
         return self.run.__name__
 
     @property
+    def offered(self) -> dict[str, Schema]:
+        return self.properties if self.read_only else {**self.properties, "idempotency_key": _IDEMPOTENCY_KEY}
+
+    @property
     def schema(self) -> Schema:
         return {
             "type": "object",
-            "properties": self.properties,
+            "properties": self.offered,
             "required": list(self.required),
             "additionalProperties": self.takes_more,
         }
@@ -64,14 +78,17 @@ class Tool:
     async def call(self, rest: Rest, sent: dict[str, Any]) -> str | dict[str, Any]:
         # Models send null for what they mean to leave out. Where any JSON will do, though, null is a value.
         given = Arguments({key: value for key, value in sent.items() if value is not None or self._takes_any(key)})
-        unknown = [] if self.takes_more else [key for key in given if key not in self.properties]
+        unknown = [] if self.takes_more else [key for key in given if key not in self.offered]
         complaints = [f"`{shorten(key)}` is not an argument." for key in unknown[:10]]
         complaints += [f"`{key}` is required." for key in self.required if self._lacks(given, key)]
         if complaints:
-            raise Invalid(
-                "invalid_arguments", f"{' '.join(complaints)} {self.name} takes: {', '.join(self.properties)}."
-            )
-        return await self.run(rest, given)
+            raise Invalid("invalid_arguments", f"{' '.join(complaints)} {self.name} takes: {', '.join(self.offered)}.")
+        key = scalars.text(given.get("idempotency_key"), "idempotency_key")
+        if not self.takes_more:  # otherwise it is also one of the handoff's fields, which a contract may ask for
+            given.pop("idempotency_key", None)
+        rest = replace(rest, idempotency_key=key, repeats=[])
+        result = await self.run(rest, given)
+        return {**result, "repeated": _REPEATED} if rest.repeats and isinstance(result, dict) else result
 
     def _takes_any(self, key: str) -> bool:
         return key in self.properties and "type" not in self.properties[key]
@@ -112,5 +129,7 @@ WAIT = {
 SOURCES = records(
     "The files, pages or records that you relied on.",
     ref=text("A path, URL or id."),
+    version=text("The version or date that you saw."),
+    proves=text("What it shows."),
     access=text("Whether you could open it.", enum=["ok", "denied", "missing", "unchecked"]),
 )

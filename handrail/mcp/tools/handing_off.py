@@ -49,10 +49,19 @@ _WORK = {
     "task_ref": text("The task's ref, such as SUP-14. A new ref starts a task; none starts one and names it."),
     "from": AGENT,
     "goal": text("What the whole task is for."),
+    "phase": text("The phase that this work belongs to, if not the current one. Work for a later phase is held."),
+    "acceptance": texts("How the result will be judged."),
+    "reason": text("Why this is needed now."),
     "summary": text("How things stand, for a reader who has seen none of this conversation."),
     "completed": texts("What is done."),
     "attempted": texts("What was tried and did not work, and why."),
     "planned": texts("What is still to do."),
+    "awaiting_approval": texts("What is ready, but must not be done until a person approves it."),
+    "observations": records(
+        "What you found out.",
+        finding=text("One finding."),
+        confidence={"type": "number", "description": "From 0 to 1."},
+    ),
     "constraints": texts("Limits that every later agent must keep to, in the words in which they were given."),
     "decisions": texts("Refs of people's decisions that you rely on, such as D-7. Other words are only your claim."),
     "open_questions": texts("What nobody has answered yet."),
@@ -61,6 +70,9 @@ _WORK = {
         claim=text("What should be true."),
         result=text("Passed only if you checked it yourself.", enum=["passed", "failed", "not_performed"]),
         detail=text("How it was checked, and what was seen."),
+        source=text("The ref of the source that it was checked against."),
+        version=text("That source's version."),
+        checked_at=text("When it was checked, in ISO 8601."),
     ),
     "sources": SOURCES,
     "artifacts": records(
@@ -68,7 +80,14 @@ _WORK = {
         path=text("Its path or name."),
         summary=text("What it holds."),
         content=text("Its text, if a reviewer should read it here."),
+        type=text("Its format, such as markdown or diff."),
+        url=text("Where it can be opened."),
+        sha256=text("The SHA-256 of its content, only if you computed it."),
     ),
+    "checksum": text("The SHA-256 of `artifacts` as canonical JSON (RFC 8785), only if you computed it."),
+    "state": record("Values that the next agent needs in order to carry on, by name."),
+    "fields": record("Anything else, by name, such as the fields that a contract asks for."),
+    "quality": record("Scores by name, where a contract has thresholds."),
 }
 TOOLS = [
     Tool(
@@ -86,16 +105,17 @@ TOOLS = [
             ),
             "to": text("The receiving agent. Leave it out to free the task for whoever picks it up."),
             "allowed_next_action": text("Exactly what the receiver may do. This is what a person approves."),
-            "acceptance": texts("How the result will be judged."),
-            "reason": text("Why this is needed now."),
+            "return_when": text("For a delegation: when the receiver should report back."),
+            "previous": text(
+                "A handoff_id. For a transfer: the approved transfer that you build on, so that yours is refused if "
+                "there has been a newer one. For a return: the delegation that it closes."
+            ),
             "tool": text("For an action: the name of the tool or command."),
             "arguments": record("For an action: its exact arguments. Never put a secret in them."),
             "operation_key": text(
                 "For an action: a name for this one deed, such as refund:order-123, so it runs once."
             ),
             **_WORK,
-            "fields": record("Anything else, by name, such as the fields that a contract asks for."),
-            "quality": record("Scores by name, where a contract has thresholds."),
             "wait_seconds": WAIT,
         },
         takes_more=True,
@@ -134,7 +154,7 @@ TOOLS = [
         "Save where we left off",
         "Record where a task stands, for whoever picks it up next. Use it before you stop. The latest note heads "
         "the task's briefing. It needs no review, and permits nothing.",
-        _WORK,
+        {**_WORK, "to": text("The agent that it is meant for, if there is one.")},
         required=("summary",),
     ),
 ]

@@ -7,6 +7,7 @@ from handrail.mcp.tools.reports import Json
 _PAGE = 20
 _STORED = ("namespace", "key", "version", "author", "at")
 _STOPPED = ("url", "task_ref", "from", "to", "status", "problems")
+_COUNTS = ("checked", "stopped", "observed_left_out", "erased_left_out", "read_all")
 
 
 async def get_briefing(rest: Rest, given: Arguments) -> str:
@@ -30,9 +31,10 @@ async def remember(rest: Rest, given: Arguments) -> Json:
 
 
 async def replay_contract(rest: Rest, given: Arguments) -> Json:
-    found = await rest.post("/contracts/replay", given["contract"], cursor=given.get("cursor"), limit=_PAGE)
+    query = {"cursor": given.get("cursor"), "observed": given.get("observed"), "limit": _PAGE}
+    found = await rest.post("/contracts/replay", given["contract"], **query)
     stopped = [{"handoff_id": item["id"], **{name: item[name] for name in _STOPPED}} for item in found["items"]]
-    return {"checked": found["checked"], "would_have_stopped": stopped, "cursor": found["next"]}
+    return {**{name: found[name] for name in _COUNTS}, "would_have_stopped": stopped, "cursor": found["next"]}
 
 
 def _stored(item: Json, also: str) -> Json:
@@ -89,6 +91,7 @@ TOOLS = [
         "why, or the draft's own mistakes by line. It saves nothing: only an admin can put a contract in force.",
         {
             "contract": text("YAML, such as `{applies_to: {from: researcher}, fields: {deadline: {type: fact}}}`."),
+            "observed": {"type": "boolean", "description": "Try it on handoffs from traces and imports too."},
             "cursor": _CURSOR,
         },
         required=("contract",),

@@ -15,5 +15,8 @@ while (result.structuredContent.status === "pending") {
 }
 const briefing = await call("get_briefing", { task_ref: "SUP-1" });
 const prompt = await client.getPrompt({ name: "pick_up_task", arguments: { task_ref: "SUP-1" } });
+const note = { task_ref: "SUP-1", from: "drafter", summary: "Halfway" };
+const notes = [await call("save_note", note), await call("save_note", note)];
+notes.push(await call("save_note", { ...note, idempotency_key: "again" }));
 await client.close();
-console.log(JSON.stringify({ tools, incomplete, result, briefing, prompt }));
+console.log(JSON.stringify({ tools, incomplete, result, briefing, prompt, notes }));

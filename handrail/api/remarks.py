@@ -1,0 +1,68 @@
+"""What every answer says about its request: which query parameters were ignored, and whether it was a repeat."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any
+from urllib.parse import quote
+
+from django.http import HttpRequest, HttpResponse
+from ninja.operation import Operation
+
+from handoffs.credentials import remove_credentials
+from handoffs.wording import shorten
+
+IGNORED_HEADER = "Handrail-Ignored-Parameters"
+REPEAT_HEADER = "Idempotent-Replayed"
+_IS_REPEAT = "handrail.is_repeat"
+_MOST_NAMED = 10
+# Its answer is handed to a model's provider as it is, and some providers refuse a keyword that they do not know.
+_BODY_IS_A_SCHEMA = "/contracts/{name}/schema"
+
+
+def mark_as_repeat(request: HttpRequest) -> None:
+    """Have the answer say that an earlier request did the work, and that this one changed nothing."""
+    request.META[_IS_REPEAT] = True
+
+
+def remarking(run: Any) -> Callable[..., HttpResponse]:
+    """Wrap the `run` method of a django-ninja operation."""
+    operation: Operation = run.__self__
+    single, repeatable = _parameters_of(operation)
+
+    @wraps(run)
+    def answer(request: HttpRequest, **path: Any) -> HttpResponse:
+        response: HttpResponse = run(request, **path)
+        if _IS_REPEAT in request.META:
+            response[REPEAT_HEADER] = "true"
+        if ignored := list(_ignored(request, single, repeatable))[:_MOST_NAMED]:
+            names = [shorten(name, 60) for name in remove_credentials(ignored)[0]]
+            response[IGNORED_HEADER] = ", ".join(quote(name, safe="=")[:200] for name in names)
+            if "json" in response["Content-Type"] and operation.path != _BODY_IS_A_SCHEMA:
+                body = {**json.loads(response.content), "ignored_parameters": names}
+                response.content = json.dumps(body, ensure_ascii=False)
+        return response
+
+    return answer
+
+
+def _parameters_of(operation: Operation) -> tuple[set[str], set[str]]:
+    """The names that take one value, and those that take several."""
+    declared = (operation.openapi_extra or {}).get("parameters", [])
+    single, repeatable = {item["name"] for item in declared if item["in"] == "query"}, set[str]()
+    for model in operation.models:
+        if model.__ninja_param_source__ == "query":
+            single.update(model.__ninja_flatten_map__)
+            repeatable.update(model.__ninja_collection_fields__)
+    return single, repeatable
+
+
+def _ignored(request: HttpRequest, single: set[str], repeatable: set[str]) -> Iterator[str]:
+    for name, values in request.GET.lists():
+        if name in repeatable:
+            continue
+        if name not in single:
+            yield name
+        else:
+            # Of several values, only the last is used.
+            yield from (f"{name}={value}" for value in dict.fromkeys(values) if value != values[-1])
