@@ -7,6 +7,7 @@ from handoffs.models import Task
 from handoffs.wording import fold
 from handrail.connect import refusals
 from handrail.connect.models import Refusal
+from handrail.otlp import unread
 from handrail.otlp.models import Span
 
 
@@ -19,6 +20,7 @@ def erase_task(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task
         task = erasing.erase(task, confirm=confirm, by=by, reason=reason)
         for trace_id in traces:
             Span.objects.filter(project_id=task.project_id, trace_id=trace_id).delete()
+        unread.forget(task, traces)
         # A refusal can quote a request, and does not say which task that was for.
         Refusal.objects.filter(project_id=task.project_id).delete()
     return task

@@ -3,8 +3,8 @@
 import re
 
 from handoffs.wording import fold
-from handrail.otlp import langgraph
-from handrail.otlp.facts import AGENT, TOOL, TRANSFER, Facts
+from handrail.otlp import langgraph, signs
+from handrail.otlp.facts import AGENT, HANDOFF_CALL, MESSAGE, NAMES_AGENT, TOOL, TRANSFER, Facts
 from handrail.otlp.names import name, parsed_object, ref
 from handrail.otlp.wire import SentSpan
 
@@ -16,6 +16,8 @@ _CONVERSATIONS = (
     *(prefix + key for prefix in _METADATA[1:] for key in ("threadId", "conversationId", "sessionId")),
 )
 _AI_SDK_CALLS = ("ai.generateText", "ai.streamText", "ai.generateObject", "ai.streamObject")
+_GENERIC = ("gen-ai", "openinference")
+_HANDOFF_OPERATIONS = ("handoff", "agent_handoff")
 
 
 def read(span: SentSpan) -> Facts:
@@ -27,11 +29,13 @@ def read(span: SentSpan) -> Facts:
         _legacy_ai_sdk(span, facts)
     elif span.attributes.get("gen_ai.operation.name"):
         _gen_ai(span, facts)
+    elif facts.framework == "agent-framework":
+        _agent_framework_workflow(span, facts)
     elif facts.framework:
         _open_inference(span, facts)
-    facts.failed = bool(facts.role) and _failed(span)
-    if facts.role == TRANSFER and facts.failed:
-        facts.role, facts.receivers = TOOL, []
+    if facts.role and _failed(span):
+        _read_failure(span, facts)
+    facts.scope = name(span.scope) if facts.role else ""
     facts.remote_parent = span.remote_parent
 
     def said(*keys: str) -> list[object]:
@@ -47,10 +51,28 @@ def _failed(span: SentSpan) -> bool:
     return span.failed or "error.type" in span.attributes
 
 
+def _read_failure(span: SentSpan, facts: Facts) -> None:
+    """Record an error, except where a framework reports a transfer that happened as one."""
+    if facts.framework == "langchain" and facts.role == AGENT and span.status_message.startswith("Command("):
+        # LangGraph leaves an agent for another by raising the command as an exception.
+        facts.receivers, facts.at_end = langgraph.command_targets(span.status_message), True
+    elif facts.framework == "openai-agents" and facts.role == TRANSFER:
+        # The SDK names the receiver only after it has accepted the handoff, so the next agent's span decides.
+        facts.role, facts.sign, facts.intended, facts.receivers = TOOL, NAMES_AGENT, facts.receivers[0], []
+    elif not (facts.sign and "Multiple handoffs requested" in span.status_message):
+        facts.failed, facts.sign, facts.intended = True, "", ""
+        if facts.role == TRANSFER:
+            facts.role, facts.receivers = TOOL, []
+
+
 def _framework(span: SentSpan, metadata: dict[str, object]) -> str:
     attributes, scope = span.attributes, span.scope.lower()
+    if "langchain" in scope and "gen_ai.operation.name" in attributes and "openinference.span.kind" not in attributes:
+        return "langchain"
     if "langgraph_node" in metadata or "lc_agent_name" in metadata or scope.endswith(".langchain"):
         return "langgraph"
+    if scope == "agent_framework":
+        return "agent-framework"
     if "mastra.span.type" in attributes or "mastra" in scope:
         return "mastra"
     if scope.startswith("autogen") or "autogen" in (attributes.get(f"gen_ai.{k}") for k in ("system", "provider.name")):
@@ -72,6 +94,7 @@ def _legacy_ai_sdk(span: SentSpan, facts: Facts) -> None:
         facts.role = TOOL if operation == "ai.toolCall" else AGENT
         facts.agent = name(span.attributes.get("ai.telemetry.functionId"))
         facts.call_id = name(span.attributes.get("ai.toolCall.id"))
+        signs.read_tool(name(span.attributes.get("ai.toolCall.name")), span.attributes.get("ai.toolCall.args"), facts)
 
 
 def _gen_ai(span: SentSpan, facts: Facts) -> None:
@@ -85,12 +108,31 @@ def _gen_ai(span: SentSpan, facts: Facts) -> None:
         facts.agent = name(get("gen_ai.agent.name"), get("ai.telemetry.functionId"), titled, get("gen_ai.agent.id"))
         if facts.framework == "autogen":
             facts.team = ref(get("gen_ai.agent.id", "").partition("/")[2])
+        elif facts.framework == "langchain" and facts.agent == "LangGraph":
+            facts.agent = ""  # the default name of a whole graph
+    elif operation in _HANDOFF_OPERATIONS or "gen_ai.handoff.to_agent" in span.attributes:
+        facts.agent = name(get("gen_ai.handoff.from_agent"))
+        if receiver := name(get("gen_ai.handoff.to_agent")):
+            facts.role, facts.receivers = TRANSFER, [receiver]
+        else:
+            facts.role, facts.sign = TOOL, HANDOFF_CALL
     elif operation == "create_agent":
         facts.agent = name(get("gen_ai.agent.name"))
     elif operation == "execute_tool":
-        facts.role, facts.agent = TOOL, name(get("gen_ai.agent.name"))
-        facts.call_id = name(get("gen_ai.tool.call.id"))
+        facts.role, facts.call_id = TOOL, name(get("gen_ai.tool.call.id"))
+        # For OpenAI Agents, the name on a tool's span is one placeholder for the whole process.
+        if facts.framework != "openai-agents":
+            facts.agent = name(get("gen_ai.agent.name"), get("traceloop.association.properties.lc_agent_name"))
         _tool(span, name(get("gen_ai.tool.name"), subject), facts)
+
+
+def _agent_framework_workflow(span: SentSpan, facts: Facts) -> None:
+    """Its handoff tools have no spans. The sender's executor sends a message to the receiver's instead."""
+    get = span.attributes.get
+    if get("executor.type") == "HandoffAgentExecutor":
+        facts.agent, facts.in_handoff_workflow = name(get("executor.id")), True
+    elif receiver := name(get("message.destination_executor_id")):
+        facts.role, facts.sign, facts.intended = TOOL, MESSAGE, receiver
 
 
 def _open_inference(span: SentSpan, facts: Facts) -> None:
@@ -111,12 +153,12 @@ def _open_inference(span: SentSpan, facts: Facts) -> None:
 def _tool(span: SentSpan, tool: str, facts: Facts) -> None:
     get = span.attributes.get
     description = get("gen_ai.tool.description", "")
-    if tool == "transfer_to_agent" and facts.framework in ("adk", "gen-ai", "openinference"):
+    if tool == "transfer_to_agent" and facts.framework in ("adk", *_GENERIC):
         _adk_transfer(span, facts)
     elif facts.framework == "adk" and get("gen_ai.tool.type") == "AgentTool":
         facts.wraps = tool
     # Elsewhere a transfer has a span of its own, and `transfer_to_savings` is just a tool.
-    elif facts.framework in ("autogen", "gen-ai", "openinference") and tool.startswith("transfer_to_"):
+    elif facts.framework in ("autogen", *_GENERIC) and tool.startswith("transfer_to_"):
         if receiver := name(tool.removeprefix("transfer_to_")):
             described = name(*re.findall(r"^Handoff to (.+)\.$", description))
             is_same = fold(described) == fold(receiver)
@@ -124,6 +166,9 @@ def _tool(span: SentSpan, tool: str, facts: Facts) -> None:
             facts.lower_cased = not is_same
     elif facts.framework == "autogen" and (described := name(*re.findall(r"^Handoff to (\w+)\.$", description))):
         facts.role, facts.receivers = TRANSFER, [described]
+    # OpenInference writes a handoff that OpenAI Agents did not make as a tool span with no tool.
+    elif facts.framework != "openai-agents" or get("tool.name") or get("gen_ai.tool.name"):
+        signs.read_tool(tool, get("gen_ai.tool.call.arguments") or get("input.value"), facts)
 
 
 def _adk_transfer(span: SentSpan, facts: Facts) -> None:

@@ -1,6 +1,6 @@
 """Finding the handoffs that a span shows, together with the spans around it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -8,16 +8,14 @@ from handoffs import clock
 from handoffs.actors import Actor
 from handoffs.document import Document, Kind, Run
 from handoffs.wording import fold
-from handrail.otlp.facts import AGENT, TOOL, TRANSFER
+from handrail.otlp.facts import AGENT, HANDOFF_CALL, MESSAGE, TOOL, TRANSFER
+from handrail.otlp.inferring import Inference
 from handrail.otlp.models import Span, moment
 from handrail.otlp.successors import successor
-from handrail.otlp.trail import Lineage, Trail, Wait
+from handrail.otlp.trail import MORE_PATIENCE, PATIENCE, Lineage, Trail, Wait
 
-# A handoff cannot change its task, so it waits for the outer spans that may name one: briefly, as a rule, so that a
-# run shows while it is going; longer, where they are known to.
-PATIENCE = timedelta(seconds=10)
-MORE_PATIENCE = timedelta(minutes=15)
-_LABEL_EVERY_SPAN = ("langgraph", "openai-agents", "openinference")
+_INFERRED = {"inferred": True}
+_LABEL_EVERY_SPAN = ("langgraph", "openai-agents", "openinference", "agent-framework")
 
 
 @dataclass(frozen=True)
@@ -31,10 +29,21 @@ class Found:
 class Joiner:
     def __init__(self, trail: Trail, *, now: datetime, labels_come_late: bool) -> None:
         self.trail, self.now, self.labels_come_late = trail, now, labels_come_late
+        self.inference = Inference(trail, now=now)
 
     def handoffs(self, span: Span) -> list[Found]:
         """Raises `Wait` if it is too early to say."""
-        return list(self._transfers(span) if span.role == TRANSFER else self._delegation(span))
+        return list(self.each_handoff(span))
+
+    def each_handoff(self, span: Span) -> Iterator[Found]:
+        """Yields those that are certain, and then raises `Wait` if the span may show another."""
+        if span.role == TRANSFER:
+            yield from self._transfers(span)
+        elif span.role == AGENT:
+            yield from self._departure(span)
+            yield from self._delegation(span)
+        else:
+            yield from self._message(span) if span.facts.sign == MESSAGE else self._confirmed(span)
 
     def _transfers(self, span: Span) -> Iterator[Found]:
         facts, receivers = span.facts, span.facts.receivers
@@ -43,7 +52,9 @@ class Joiner:
         wrapper = self.trail.parent(span)
         if facts.at_end and wrapper and (wrapper.facts.agent, wrapper.facts.receivers) == (facts.agent, receivers):
             return  # a node that only passes on the command of a function with its name
-        shown_by = span
+        if facts.framework == "openai-agents" and self._was_aborted(span):
+            return
+        shown_by, notes = span, {} if receivers else _INFERRED
         if not receivers:
             found = successor(span, self.trail, patient_until=self._patient_until(span), now=self.now)
             if found is None or not found.facts.agent:
@@ -54,14 +65,50 @@ class Joiner:
         for number, receiver in enumerate(receivers):
             spelt = self._spelling(receiver) if facts.lower_cased else receiver
             at = span.end if facts.at_end else span.start
-            yield self._found(f"{shown_by.span_id}:{number}", kind, span, sender, spelt, at, lineage, {})
+            yield self._found(f"{shown_by.span_id}:{number}", kind, span, sender, spelt, at, lineage, notes)
+
+    def _was_aborted(self, transfer: Span) -> bool:
+        """A hook that stops a handoff leaves the error on the sender's span, which ends just after the handoff's."""
+        try:
+            sender = self.trail.agent_above(transfer)
+        except Wait as wait:
+            if self.now < (until := self._patient_until(transfer)):
+                raise Wait(wait.waits_for, until) from None
+            return False
+        return sender is not None and sender.facts.failed
+
+    def _confirmed(self, call: Span) -> Iterator[Found]:
+        """A sign of a transfer counts once another agent has taken over."""
+        sender = self.trail.agent_above(call)
+        if sender and (receiver := self.inference.receiver(call, sender)):
+            notes = _INFERRED if call.facts.sign == HANDOFF_CALL and not sender.facts.receivers else {}
+            key = _leaving(sender, receiver)
+            yield self._found(key, Kind.TRANSFER, call, sender, receiver, call.start, self._lineage(call), notes)
+
+    def _departure(self, agent: Span) -> Iterator[Found]:
+        """An agent's own span may say where it sent the task, whatever its handoff tool is called."""
+        for receiver in agent.facts.receivers:
+            if agent.facts.agent and fold(receiver) != agent.agent:
+                key = _leaving(agent, receiver)
+                yield self._found(key, Kind.TRANSFER, agent, agent, receiver, agent.end, self._lineage(agent), {})
+
+    def _message(self, message: Span) -> Iterator[Found]:
+        step, receiver = self.trail.parent(message), message.facts.intended
+        if step is None and message.parent_id:
+            raise Wait(message.parent_id)
+        if step is None or not step.facts.in_handoff_workflow or step.agent in ("", fold(receiver)):
+            return
+        # A step in which no agent ran only forwards the end user's reply.
+        if sender := self.inference.sender_of(message, step):
+            key, lineage = _leaving(sender, receiver), self._lineage(message)
+            yield self._found(key, Kind.TRANSFER, message, sender, receiver, message.start, lineage, _INFERRED)
 
     def _delegation(self, span: Span) -> Iterator[Found]:
         tool, receiver = next(self.trail.above(span), None), span.facts.agent
-        if tool is None or tool.role != TOOL or fold(tool.facts.wraps or receiver) != fold(receiver):
+        if not receiver or tool is None or tool.role != TOOL or fold(tool.facts.wraps or receiver) != fold(receiver):
             return
         sender = tool if tool.facts.agent else self.trail.agent_above(tool)
-        if sender is None:
+        if sender is None or self.inference.was_handed_to(span):
             return
         # In these, an agent has a span for each of its turns.
         takes_turns = span.facts.framework in ("adk", "autogen")
@@ -107,10 +154,10 @@ class Joiner:
         receiver: str,
         at: int,
         lineage: Lineage,
-        ending: dict[str, str],
+        notes: Mapping[str, object],
     ) -> Found:
         task_ref, grouped_by = self._task(call, lineage)
-        ids = {"span_id": call.span_id, "call_id": call.facts.call_id, "grouped_by": grouped_by, **ending}
+        ids = {"span_id": call.span_id, "call_id": call.facts.call_id, "grouped_by": grouped_by, **notes}
         run = Run(
             framework=call.facts.framework,
             thread_id=lineage.conversation,
@@ -125,3 +172,8 @@ class Joiner:
         )
         reporters = [Actor(**call.actor), Actor(**sender.actor)]
         return Found(f"trace:{call.trace_id}:{key}", document, reporters, (at, lineage.depth))
+
+
+def _leaving(sender: Span, receiver: str) -> str:
+    """Several spans of one agent's run may show the same transfer. They share this key, so it is recorded once."""
+    return f"{sender.span_id}:{fold(receiver)}"

@@ -79,6 +79,11 @@ def _raised_targets(span: SentSpan) -> list[str]:
         message = exception.get("exception.message", "")
         # One that ends in a tool's message is a tool's, on its way out.
         if exception.get("exception.type", "").endswith("ParentCommand") and "tool_call_id=" not in message[-400:]:
-            targets = [name(target) for target in re.findall(r"goto='([^']*)'\)$", message[-400:])]
-            return [target for target in targets if target not in _NO_AGENTS]
+            return command_targets(message)
     return []
+
+
+def command_targets(message: str) -> list[str]:
+    """Read the destination from the text of a `ParentCommand` exception."""
+    targets = [name(target) for target in re.findall(r"goto='([^']*)'\)$", message[-400:])]
+    return [target for target in targets if target not in _NO_AGENTS]

@@ -29,6 +29,8 @@ class Span(models.Model):
     agent = models.TextField()  # folded
     names_task = models.BooleanField(default=False)
 
+    shows_handoff = models.BooleanField(default=False)
+
     # While it may yet show a handoff.
     waits_for = models.CharField(max_length=16, default="")  # a span's id, NEXT_AGENT or A_LOOK
     due_at = models.DateTimeField(null=True)  # when to look at it again, if nothing comes
@@ -60,6 +62,29 @@ NEXT_AGENT, A_LOOK = "next agent", "a look"
 
 def moment(nanoseconds: int) -> datetime:
     return _EPOCH + timedelta(microseconds=nanoseconds // 1000)
+
+
+class TraceCheck(models.Model):
+    """A trace that is due to be checked for handoffs that could not be read, or one where the check found some."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    trace_id = models.CharField(max_length=32)
+    last_at = models.DateTimeField()  # when its latest span arrived
+    due_at = models.DateTimeField(null=True)  # null once it has been checked
+
+    # What the check found.
+    reason = models.CharField(max_length=20, default="")
+    scope = models.TextField(default="")
+    agents = ExactJSONField(default=list)
+    folded_ref = models.TextField(default="")  # of the task that it would belong to, for erasure
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "trace_id"], name="one_check_per_trace")]
+        indexes = [
+            models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="checks_due"),
+            models.Index(fields=["project", "last_at"], condition=~models.Q(reason=""), name="unread_traces"),
+            models.Index(fields=["last_at"], name="checks_by_age"),
+        ]
 
 
 class Traffic(models.Model):

@@ -9,6 +9,7 @@ from decisions.observing import observe_traced
 from handoffs import clock
 from handoffs.errors import Forbidden
 from handoffs.log import Log, writing
+from handrail.otlp import unread
 from handrail.otlp.joining import Found, Joiner
 from handrail.otlp.models import Span, Traffic, moment
 from handrail.otlp.storing import prune
@@ -44,9 +45,10 @@ def stop_waiting(project_id: int, trace_ids: Container[str]) -> None:
 
 
 def run_due() -> bool:
-    """Record what has waited long enough, and forget old spans. Returns whether there was a handoff."""
+    """Record what is due, check quiet traces, and forget old spans. Returns whether there was a handoff."""
     projects = set(_due().filter(project__archived_at=None).values_list("project_id", flat=True))
     handoffs = sum(settle(project_id).handoffs for project_id in projects)
+    unread.check_due()
     prune()
     return bool(handoffs)
 
@@ -61,11 +63,13 @@ def _settle(spans: list[Span], settled: Settled, log: Log) -> None:
     joiner, found = Joiner(trail, now=log.now, labels_come_late=traffic.labels_come_late), []
     for span in spans:
         try:
-            found += joiner.handoffs(span)
+            for each in joiner.each_handoff(span):
+                found.append(each)
+                span.shows_handoff = True
             span.waits_for, span.due_at = "", None
         except Wait as wait:
             span.waits_for, span.due_at = wait.waits_for, wait.until
-        span.save(update_fields=["waits_for", "due_at", "patient_until"])
+        span.save(update_fields=["waits_for", "due_at", "patient_until", "shows_handoff"])
     for span in trail.learnt:
         span.save(update_fields=["lineage"])
     for each in sorted(found, key=lambda each: each.order):

@@ -7,12 +7,13 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 
 from handoffs import clock
+from handoffs.access import require_contributor
 from handoffs.actors import Actor
 from handoffs.log import writing
 from handoffs.models import Project
 from handoffs.wording import fold
-from handrail.otlp import conventions
-from handrail.otlp.facts import AGENT, TRANSFER
+from handrail.otlp import conventions, unread
+from handrail.otlp.facts import AGENT
 from handrail.otlp.models import A_LOOK, NEXT_AGENT, Span, Traffic
 from handrail.otlp.names import name
 from handrail.otlp.wire import SentSpan
@@ -29,7 +30,8 @@ def store(project: Project, sent: Iterable[SentSpan], *, by: Actor, at: datetime
     spans = sorted(unique.values(), key=lambda span: span.end)
     for start in range(0, len(spans), BATCH):
         rows = [(_row(project, span, by, at), span.scope) for span in spans[start : start + BATCH]]
-        with writing(project.pk):
+        with writing(project.pk) as log:
+            require_contributor(log.project, by, "send traces")
             _add(project, rows, at)
         prune()
 
@@ -37,7 +39,7 @@ def store(project: Project, sent: Iterable[SentSpan], *, by: Actor, at: datetime
 def _row(project: Project, span: SentSpan, by: Actor, at: datetime) -> Span:
     facts = conventions.read(span)
     may_be_called = facts.role == AGENT and facts.agent and span.parent_id and not facts.handed_to
-    may_hand_off = facts.role == TRANSFER or may_be_called
+    may_hand_off = facts.may_transfer or may_be_called
     return Span(
         project=project,
         trace_id=span.trace_id,
@@ -69,6 +71,7 @@ def _add(project: Project, rows: list[tuple[Span, str]], at: datetime) -> None:
     if new := [pair for spans in traces.values() for pair in spans.values()]:
         Span.objects.bulk_create(row for row, _ in new)
         _count(project, new, at)
+        unread.check_later(project, [row for row, _ in new], at)
 
 
 def _wake(waiting: QuerySet[Span], new: list[Span], at: datetime) -> None:

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 
 from handrail.otlp.facts import AGENT, TOOL
 from handrail.otlp.models import Span
 
+# A handoff cannot change its task, so it waits for the outer spans that may name one: briefly, as a rule, so that a
+# run shows while it is going; longer, where they are known to.
+PATIENCE = timedelta(seconds=10)
+MORE_PATIENCE = timedelta(minutes=15)
 # Ends a walk among spans that claim to be each other's parents.
 _MOST_STEPS = 500
 

@@ -47,6 +47,7 @@ class SentSpan:
     attributes: Attributes
     resource: Attributes
     exceptions: list[Attributes]
+    status_message: str = ""
 
 
 @dataclass
@@ -134,6 +135,7 @@ def read_protobuf(body: bytes) -> Batch:
                     attributes=_protobuf_attributes(span.attributes),
                     resource=resource,
                     exceptions=[_protobuf_attributes(e.attributes) for e in span.events if e.name == "exception"],
+                    status_message=span.status.message,
                 )
                 batch.add(sent)
     return batch
@@ -187,6 +189,7 @@ def read_document(document: Any) -> Batch:
                     attributes=_json_attributes(span),
                     resource=resource,
                     exceptions=[_json_attributes(e) for e in _objects(span, "events") if e.get("name") == "exception"],
+                    status_message=str(_part(span, "status", dict).get("message") or ""),
                 )
                 batch.add(sent)
     return batch

@@ -13,7 +13,7 @@ from django.db.backends.sqlite3.schema import DatabaseSchemaEditor
 _ROWS = 1_000_000
 _GROWING = (
     *("handoffs_task", "handoffs_handoff", "handoffs_event", "handoffs_memoryversion", "decisions_review"),
-    *("decisions_verdict", "notifications_delivery", "otlp_span"),
+    *("decisions_verdict", "notifications_delivery", "otlp_span", "otlp_tracecheck"),
 )
 # A value of one of these columns leaves one row in so many. The state that is asked for is nearly always `open`.
 # A value of any other column is taken to leave a few rows.

@@ -11,7 +11,8 @@ from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from handoffs.models import Handoff, Status
-from tests.support.clients import http
+from handrail.otlp.settling import run_due
+from tests.support.clients import http, later
 
 TRACES = Path(__file__).parent / "traces"
 EXPECTED = {
@@ -121,3 +122,13 @@ class Trace:
 
     def as_exported(self):
         return sorted(self.spans, key=lambda span: int(span[2]["endTimeUnixNano"]))
+
+
+def let_time_pass(**how_long):
+    """Run the background job as it would run once this much time has passed with no new span."""
+    with later(**how_long):
+        run_due()
+
+
+def inferred():
+    return [handoff.doc.run.fields.get("inferred", False) for handoff in handoffs()]

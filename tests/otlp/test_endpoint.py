@@ -6,9 +6,16 @@ from django.db import OperationalError
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
+from handoffs import clock
+from handoffs.actors import COMMAND_LINE
+from handoffs.errors import Forbidden
+from handoffs.keys import find_key, revoke_key
 from handoffs.projects import get_project
+from handrail.api.auth import identify
 from handrail.connect import refusals
-from handrail.otlp import views
+from handrail.otlp import views, wire
+from handrail.otlp.models import Span
+from handrail.otlp.storing import store
 from tests.otlp.spans import JSON, PROTOBUF, Trace, document, post, protobuf, routes, send
 from tests.support.clients import Api, agent_of
 
@@ -118,3 +125,13 @@ def test_a_failure_half_way_asks_for_a_retry_which_loses_nothing(error, agent, m
     assert (failure(response, PROTOBUF), "Retry-After" in response.headers) == ((503, 14), True)
     send(agent, spans)
     assert routes() == [("a", "b")]
+
+
+def test_a_key_that_is_revoked_while_its_spans_wait_for_the_lock_stores_none(agent, project):
+    key = find_key(agent.key)
+    actor = identify(agent.key, through_mcp=False).actor
+    revoke_key(key, by=COMMAND_LINE)
+
+    with pytest.raises(Forbidden, match="revoked"):
+        store(project, wire.read_document(document(Trace().transfer("a", "b").spans)).spans, by=actor, at=clock.now())
+    assert not Span.objects.exists()
