@@ -12,10 +12,12 @@ from handrail.administration.pages.keys import make_agent_key
 from handrail.connect import refusals
 from handrail.connect.ways import ways
 from handrail.links import base_url
+from handrail.otlp import unread
 from handrail.otlp.activity import activity
 from handrail.pages.forms import refusal
 from handrail.pages.visits import Visit, page
 
+DEFAULT_LABEL = "Made on the Connect page"
 GROUPINGS = {
     "attribute": "its `handrail.task_ref` attribute",
     "conversation": "its conversation or thread",
@@ -27,11 +29,11 @@ GROUPINGS = {
 @page("GET", "POST")
 def connect(request: Visit, slug: str) -> HttpResponse:
     project, key = request.visitor.enter(slug), ""
-    context = _arrivals(request, project) | {"people": members(project, Role.VIEWER)}
+    context = _arrivals(request, project) | {"people": members(project, Role.VIEWER), "label": DEFAULT_LABEL}
     if request.method == "POST":
         require_person(project, request.visitor.actor, Role.ADMIN, "make a key")
         try:
-            key = make_agent_key(request, project)
+            key = make_agent_key(request, project, default_label=DEFAULT_LABEL)
         except (Invalid, Unreadable) as error:
             context |= refusal(error)
     context |= {"key": key, "ways": ways(url=base_url(request), key=key or "YOUR_KEY")}
@@ -52,5 +54,6 @@ def _arrivals(request: Visit, project: Project) -> dict[str, Any]:
         "refused": refusals.latest(project),
         "keyless": refusals.latest(None) if request.visitor.administers else [],
         "spans": spans,
+        "unread": unread.latest(project),
         "grouped": [(task, GROUPINGS[task.grouped_by]) for task in spans.tasks],
     }

@@ -35,6 +35,14 @@ def test_a_new_key_is_shown_once_and_is_in_every_way_in(admin):
     assert key not in admin.browser.read(PAGE)
 
 
+@pytest.mark.parametrize(("typed", "label"), [("Billing bot", "Billing bot"), (" ", "Made on the Connect page")])
+def test_a_new_key_has_a_label(typed, label, admin):
+    assert 'name="label"' in admin.browser.read(PAGE)
+    admin.browser.post(PAGE, label=typed)
+
+    assert label in text_of(admin, "/p/support/settings/keys")
+
+
 def test_a_key_cannot_work_for_an_outsider(admin, outsider, project):
     response = admin.browser.post(PAGE, works_for="outsider")
 
