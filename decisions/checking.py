@@ -84,8 +84,7 @@ def check_claim(project: Project, task: Task, agent: str) -> Claim | None:
     transfer = task.handoffs.filter(pk=task.last_transfer_id, receiver="").first() if task.last_transfer_id else None
     if transfer is None or transfer.sender == task.spelling_of(agent):
         return None
-    allowed = transfer.outcome["allowed_next_action"]  # as a person may have edited it
-    document = transfer.doc.model_copy(update={"receiver": agent, "allowed_next_action": allowed})
+    document = transfer.doc.model_copy(update={"receiver": agent, "allowed_next_action": transfer.next_action})
     versions = contracts_for(project, document)
     terms = terms_of(document, [version.contract for version in versions])
     terms.contracts = transfer.terms.contracts | {version.name: version.version for version in versions}

@@ -16,18 +16,23 @@ def standing(task: Task) -> list[Constraint]:
     return list(rows.only("task", "text", "lifted_at", "handoff__number", "handoff__sender"))
 
 
+def new_among(task: Task, texts: Sequence[str]) -> list[str]:
+    """Those that neither stand already nor were lifted. A lifted one stays lifted, whoever repeats it."""
+    return absent(texts, [text for text, _ in _KNOWN.values(task=task)]) if texts else []
+
+
+def lifted_among(task: Task, texts: Sequence[str]) -> list[str]:
+    """Those that would not stand if a handoff with them were approved, because a person has lifted them."""
+    known = _KNOWN.values(task=task) if texts else []
+    not_standing = absent(texts, [text for text, lifted_at in known if lifted_at is None])
+    new = set(absent(not_standing, [text for text, _ in known]))
+    return [text for text in not_standing if text not in new]
+
+
 def added_by(transfer: Handoff, texts: Sequence[str] | None = None) -> list[Constraint]:
-    """Those that this transfer would add, unsaved. One that a person lifted does not return by being carried over."""
-    texts, task = transfer.terms.constraints if texts is None else texts, transfer.task
-    if not texts:
-        return []
-    known = _KNOWN.values(task=task)
-    new = absent(texts, [text for text, lifted_at in known if lifted_at is None])
-    if new and transfer.follows and (lifted := [text for text, lifted_at in known if lifted_at]):
-        carried = task.handoffs.get(pk=transfer.follows).terms.constraints
-        fresh = {*absent(new, lifted), *absent(new, carried)}
-        new = [text for text in new if text in fresh]
-    return [Constraint(task=task, handoff=transfer, text=text) for text in new]
+    """Those that this transfer would add, unsaved."""
+    new = new_among(transfer.task, transfer.terms.constraints if texts is None else texts)
+    return [Constraint(task=transfer.task, handoff=transfer, text=text) for text in new]
 
 
 def let_stand(transfer: Handoff, texts: Sequence[str] | None = None) -> None:

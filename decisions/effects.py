@@ -93,9 +93,7 @@ def _end_loop(review: Review, judgement: Judgement, by: Actor, log: Log) -> None
         counting.start_again(task)
         routing.release(review, by=by, answer=judgement.answer, log=log)
         if judgement.answer:
-            held = task.handoffs.filter(pk__in=review.detail["held"])
-            asked = [item.question for handoff in held for item in handoff.doc.open_questions]
-            findings.close_questions(task, [*review.detail["loop"]["words"], *asked])
+            findings.close_questions(task, findings.questions_on(review, task))
 
 
 def _answer(review: Review, judgement: Judgement, by: Actor, log: Log) -> None:
@@ -106,7 +104,7 @@ def _answer(review: Review, judgement: Judgement, by: Actor, log: Log) -> None:
         raise Invalid("unknown_option", f"{choices} To say something else, write an answer.", field="option")
     if not (option or judgement.answer):
         raise Invalid("answer_required", "Choose an option, or write an answer.", field="answer")
-    findings.close_questions(task, [review.detail["question"]])
+    findings.close_questions(task, findings.questions_on(review, task))
     if judgement.decide:
         answer = " — ".join(filter(None, (option, judgement.answer)))
         proposals.decide_answer(task, review.detail["question"], answer, by=by, reason=judgement.reason, log=log)

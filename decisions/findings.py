@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from decisions.models import Review, ReviewKind
 from handoffs import prepared
 from handoffs.digests import digest
 from handoffs.document import Kind
@@ -48,8 +49,8 @@ def time_of(checked_at: str, handoff: Handoff) -> datetime:
 
 def _reports(handoff: Handoff) -> Iterator[tuple[str, str, str, str, str]]:
     document = handoff.doc
-    if document.kind in (Kind.NOTE, Kind.RETURN) and document.allowed_next_action:
-        yield "work", "planned", document.allowed_next_action, "", ""
+    if document.kind in (Kind.NOTE, Kind.RETURN) and handoff.next_action:
+        yield "work", "planned", handoff.next_action, "", ""
     for state in WORK:
         yield from (("work", state, text, "", "") for text in getattr(document, state))
     for check in sorted(document.checks, key=lambda check: check.result):  # failed, not_performed, passed
@@ -70,3 +71,11 @@ def close_questions(task: Task, answered: Sequence[str]) -> None:
         closed = questions.keys() - set(absent(list(questions), answered))
         rows = task.findings.filter(pk__in=[questions[text] for text in closed])
         rows.update(state="answered", number=task.handoff_count)
+
+
+def questions_on(card: Review, task: Task) -> list[str]:
+    """The questions that a person closes by answering this card."""
+    if card.kind == ReviewKind.QUESTION:
+        return [card.detail["question"]]
+    held = task.handoffs.filter(pk__in=card.detail["held"])
+    return [*card.detail["loop"]["words"], *(item.question for handoff in held for item in handoff.doc.open_questions)]

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any, Literal
 
-from decisions import repeats, retries, settling, tasks
+from decisions import repeats, retries, settling, tasks, upkeep
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.reviews import close_review, open_review
 from handoffs import clock
@@ -155,6 +155,7 @@ def _end(handoff: Handoff, attempt: dict[str, Any], state: str, by: Actor, log: 
             close_review(card, ReviewState.WITHDRAWN, closing=closing, by=SYSTEM, log=log)
     if was_under_way and handoff.is_unused and handoff.status == Status.APPROVED:
         settling.renew(handoff, log=log)
+        upkeep.tidy(handoff.task, log=log)
 
 
 def _save(handoff: Handoff, type: str, attempt: dict[str, Any], by: Actor, log: Log) -> None:

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from decisions import routing, signoff_cards, tasks
+from decisions import routing, signoff_cards, tasks, upkeep
 from decisions.models import ReviewState
 from decisions.reviews import close_review
-from handoffs.access import find_member, require_person
+from handoffs.access import find_member, members, require_person
 from handoffs.actors import Actor
 from handoffs.errors import Invalid
 from handoffs.log import writing
 from handoffs.models import Project, Role, Task
 from handoffs.phases import Phase, position
+from handoffs.wording import listed
 
 MAX_PHASES = 20
 
@@ -48,7 +49,24 @@ def set_phases(task: Task, phases: Sequence[Phase], *, by: Actor) -> Task:
             else:
                 close_review(card, ReviewState.WITHDRAWN, closing=f"{by.name} changed the phases.", by=by, log=log)
             routing.release(card, by=by, log=log, unless_still_early=card.is_open)
+            upkeep.tidy(task, log=log)
     return task
+
+
+def warnings_for(project: Project, phases: Sequence[Phase]) -> list[str]:
+    """Why some of these phases could not be signed off by the people who are approvers now."""
+    names = [person.username for person in members(project, Role.APPROVER)] if phases else []
+    found = []
+    for phase in phases:
+        if gone := [name for name in phase.approvers if name not in names]:
+            found.append(f"{phase.name} cannot be signed off until {listed(gone)} can approve in this project again.")
+        elif phase.needs > len(names):
+            needs = "one approver" if phase.needs == 1 else f"{phase.needs} approvers"
+            found.append(
+                f"{phase.name} needs {needs}, but this project has {len(names) or 'none'}. "
+                "It cannot be signed off until more people have the approver role."
+            )
+    return found
 
 
 def _checked(project: Project, phases: Sequence[Phase], *, skip: int = 0) -> list[Phase]:

@@ -179,10 +179,8 @@ def end(decision: Decision, status: DecisionStatus, *, by: Actor, reason: str, l
         close_review(review, ReviewState.WITHDRAWN, closing=reason, by=by, log=log)
     if decision.decided_by:
         why = f"It cites {decision.ref}, which is no longer in force. {reason}"
-        citing = decision.cited_by.all()
-        touched = set(citing.filter(status=Status.PENDING).values_list("task_id", flat=True))
-        settling.void_unused(citing, Status.SUPERSEDED, by=SYSTEM, reason=why, log=log)
-        for task_id in touched:
+        touched = settling.void_unused(decision.cited_by.all(), Status.SUPERSEDED, by=SYSTEM, reason=why, log=log)
+        for task_id in sorted(touched):
             upkeep.tidy(log.task(task_id), log=log)
     for rival in decision.replacements.filter(status=DecisionStatus.PROPOSED):
         why = f"{decision.ref}, which it would replace, is no longer in force."

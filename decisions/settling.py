@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from decisions import citing, constraints, counting, findings, seals
+from decisions import citing, constraints, counting, findings, retracting, seals
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.policy.ruling import Ruling
 from decisions.reviews import close_review, open_review
@@ -15,6 +15,7 @@ from handoffs.actors import POLICY, SYSTEM, Actor
 from handoffs.document import Kind
 from handoffs.log import Log
 from handoffs.models import Handoff, Status, Task
+from handoffs.models.handoffs import STANDING
 from handoffs.prepared import Prepared, Slot
 from handoffs.terms import Terms
 
@@ -94,10 +95,10 @@ def approve(
         handoff.kind == Kind.TRANSFER or (handoff.kind == Kind.ACTION and handoff.sender == task.owner)
     ):
         task.silent_since = log.now
-    findings.keep(handoff)
     allowed = {"allowed_next_action": handoff.doc.allowed_next_action, "arguments": handoff.doc.arguments}
     outcome = {"reason": reason, "edited": bool(edit), "approvers": list(approvers), **allowed, **(edit or {})}
     _settle(handoff, Status.APPROVED, by, log, outcome, **sealed)
+    findings.keep(handoff)
     if handoff.kind == Kind.TRANSFER:
         for rival in pending_transfers(task):
             supersede(rival, newer=handoff, log=log)
@@ -149,14 +150,16 @@ def renew(handoff: Handoff, *, log: Log) -> None:
         handoff.save(update_fields=["due_at"])
 
 
-def void_unused(rows: QuerySet[Handoff], status: Status, *, by: Actor, reason: str, log: Log) -> None:
+def void_unused(rows: QuerySet[Handoff], status: Status, *, by: Actor, reason: str, log: Log) -> set[int]:
     """End those of these handoffs that wait, and the approvals among them that could still be used: actions and
-    open delegations."""
+    open delegations. Returns the ids of their tasks."""
     usable = Q(status=Status.APPROVED, kind=Kind.ACTION) & ~Q(operation_state="succeeded")
     usable |= Q(status=Status.APPROVED, awaits_return=True)
-    for handoff in rows.filter(Q(status=Status.PENDING) | usable).order_by("seq"):
+    ended = list(rows.filter(Q(status=Status.PENDING) | usable).order_by("seq"))
+    for handoff in ended:
         handoff.task = log.task(handoff.task_id)
         void(handoff, status, by=by, reason=reason, log=log)
+    return {handoff.task_id for handoff in ended}
 
 
 def pending(task: Task) -> QuerySet[Handoff]:
@@ -173,6 +176,7 @@ def _close_card(handoff: Handoff, state: ReviewState, by: Actor, reason: str, lo
 
 
 def _settle(handoff: Handoff, status: Status, by: Actor, log: Log, outcome: dict[str, Any], **logged: str) -> None:
+    stood = handoff.status in STANDING
     handoff.status, handoff.settled_at, handoff.held_by = status, log.now, None
     if status != Status.APPROVED:
         handoff.due_at = None
@@ -188,3 +192,5 @@ def _settle(handoff: Handoff, status: Status, by: Actor, log: Log, outcome: dict
     prepared.update(handoff, *changed)
     data = {"number": handoff.number, "outcome": handoff.outcome, **logged}
     log.append(f"handoff.{status}", by, data, task=handoff.task, handoff_id=handoff.pk)
+    if stood and not handoff.task.erased_at:
+        retracting.retract(handoff, log=log)

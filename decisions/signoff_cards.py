@@ -1,17 +1,23 @@
 """A phase's sign-off card: the work and its evidence, as they stand."""
 
+from collections.abc import Iterator
 from typing import Any
+
+from django.db.models import Q
 
 from decisions.findings import time_of
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.reviews import change_review, open_review
 from handoffs import clock
 from handoffs.actors import SYSTEM, Actor
+from handoffs.document import Check
 from handoffs.log import Log
 from handoffs.matching import Statements
-from handoffs.models import Role, Status, Task
+from handoffs.models import Handoff, Role, Status, Task
+from handoffs.phases import position
 
 MOST = 200
+_LIVE = (Status.APPROVED, Status.RECORDED, Status.PENDING)
 _WORST_LAST = ("passed", "not_performed", "failed")
 
 
@@ -52,21 +58,29 @@ def _fill(card: Review, task: Task, summary: str, by: Actor, log: Log) -> None:
 def snapshot(task: Task, summary: str) -> dict[str, Any]:
     """Artifacts are named by their handoff, whose document never changes."""
     phase, *later = task.phase_list[task.phase_index :]
-    live = (Status.APPROVED, Status.RECORDED, Status.PENDING)
-    rows = task.handoffs.filter(phase_index=task.phase_index, has_work=True, status__in=live).order_by("-number")
     artifacts: dict[str, dict[str, Any]] = {}
     checks: list[dict[str, Any]] = []
     completed: dict[str, None] = {}
-    for handoff in reversed(rows[:MOST]):
+    for handoff in _work_of_phase(task):
         source = {"handoff": str(handoff.pk), "number": handoff.number, "agent": handoff.sender}
+        reported = [
+            {
+                **check.model_dump(exclude={"fields", "checked_at"}),
+                "at": clock.stamp(time_of(check.checked_at, handoff)),
+                **source,
+            }
+            for check in sorted(_checks_of_phase(handoff, task), key=lambda check: _WORST_LAST.index(check.result))
+        ]
+        if handoff.status not in _LIVE:
+            # Its work no longer counts, but sending it back or taking it back does not mend a check that failed.
+            checks += [{**check, "status": handoff.status} for check in reported if check["result"] == "failed"]
+            continue
         for index, artifact in enumerate(handoff.doc.artifacts):
             # Naming a file again must not hide the text that was sent for it.
             if artifact.content or artifact.url or not artifacts.get(artifact.path, {}).get("readable"):
                 readable = bool(artifact.content or artifact.url)
                 artifacts[artifact.path] = {"path": artifact.path, "index": index, "readable": readable, **source}
-        for check in sorted(handoff.doc.checks, key=lambda check: _WORST_LAST.index(check.result)):
-            at = clock.stamp(time_of(check.checked_at, handoff))
-            checks.append({**check.model_dump(exclude={"fields", "checked_at"}), "at": at, **source})
+        checks += reported
         completed |= dict.fromkeys(handoff.doc.completed)
     checks.sort(key=lambda check: check["at"])
     newest_first = sorted({check["claim"]: check for check in checks}.values(), key=lambda check: check["at"])[::-1]
@@ -78,6 +92,29 @@ def snapshot(task: Task, summary: str) -> dict[str, Any]:
         "artifacts": list(artifacts.values()),
         "completed": list(completed)[-MOST:],
     }
+
+
+def _work_of_phase(task: Task) -> Iterator[Handoff]:
+    """The handoffs whose work counts in the current phase, oldest first."""
+    phases, now = task.phase_list, task.phase_index
+    rows = task.handoffs.filter(Q(phase=task.phase) | Q(phase_index=now), has_work=True)
+    for handoff in reversed(rows.exclude(status=Status.INCOMPLETE).order_by("-number")[:MOST]):
+        is_for_later = (position(phases, handoff.phase) or 0) > now
+        # One that was held for this sign-off hands over what this phase produced, so it counts in both.
+        if not is_for_later or "phase_not_signed_off" in handoff.flag_codes:
+            yield handoff
+
+
+def _checks_of_phase(handoff: Handoff, task: Task) -> list[Check]:
+    """A handoff for a later phase leaves out of this one the checks that only that phase asks for."""
+    phases, now = task.phase_list, task.phase_index
+    named = position(phases, handoff.phase) or 0
+    if named <= now:
+        return handoff.doc.checks
+    ours, theirs = Statements(phases[now].acceptance), Statements(phases[named].acceptance)
+    return [
+        check for check in handoff.doc.checks if theirs.find(check.claim) is None or ours.find(check.claim) is not None
+    ]
 
 
 def _beside_evidence(acceptance: list[str], newest_first: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -1,5 +1,7 @@
 """A sender takes a handoff back, or a person revokes it."""
 
+from django.db.models import Q
+
 from decisions import settling, upkeep
 from handoffs.access import require_contributor
 from handoffs.actors import Actor
@@ -57,4 +59,11 @@ def _give_back(transfer: Handoff, by: Actor, log: Log) -> None:
     task.silent_since = None
     earlier = task.handoffs.filter(kind=Kind.TRANSFER, status=Status.APPROVED).order_by("number").last()
     task.owner, task.last_transfer_id = transfer.owner_before, earlier.pk if earlier else None
-    task.mandate_ended = bool(earlier and earlier.receiver not in (task.owner, ""))
+    task.mandate_ended = bool(earlier and (earlier.receiver not in (task.owner, "") or _was_ended(earlier)))
+
+
+def _was_ended(transfer: Handoff) -> bool:
+    """Whether the task has been reassigned, finished or closed since this transfer was approved."""
+    endings = Q(type__in=("task.reassigned", "task.finished", "task.closed"))
+    events = transfer.task.events.filter(endings | Q(type="handoff.approved", handoff_id=transfer.pk))
+    return events.latest("seq").type != "handoff.approved"

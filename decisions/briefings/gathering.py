@@ -2,20 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from copy import copy
 
-from django.db.models import Count, F, Window
+from django.db.models import Count, Exists, F, OuterRef, Subquery, Window
 from django.db.models.functions import RowNumber
 
-from decisions import constraints, findings, proposals
-from decisions.briefings.model import Briefing, Item
-from decisions.models import DecisionStatus, ReviewKind, ReviewState, Verdict
+from decisions import constraints, findings, permitting, proposals
+from decisions.briefings import people
+from decisions.briefings.model import MOST, Briefing, Item
+from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState
+from decisions.reviews import card_of
+from handoffs import citations
 from handoffs.contracts.values import in_words
 from handoffs.document import Kind
 from handoffs.models import Finding, Handoff, Project, Status, Task, TaskState
-from handoffs.wording import shorten
+from handoffs.models.handoffs import STANDING
+from handoffs.wording import opening, shorten
 
-MOST = 200  # rows of one kind
 _OPERATIONS = {
     "succeeded": "done, so do not repeat it",
     "started": "started, with no result yet",
@@ -44,6 +47,7 @@ def for_task(task: Task, *, agent: str = "", assuming: Handoff | None = None) ->
         about = {"project": task.project.slug, "task_ref": task.ref, "state": task.state, "erased": True}
         gone = Item("goal", "An admin erased this task's content. Nothing more may be done on it.")
         return Briefing(about | dict.fromkeys(("owner", "phase", "handoff")), [gone], Counter())
+    assuming = _as_if_approved(assuming) if assuming else None
     takes_over = assuming if assuming and assuming.kind == Kind.TRANSFER else None
     owner = takes_over.receiver if takes_over else task.owner
     transfer = takes_over or (task.handoffs.get(pk=task.last_transfer_id) if task.last_transfer_id else None)
@@ -59,19 +63,19 @@ def for_task(task: Task, *, agent: str = "", assuming: Handoff | None = None) ->
     if is_delegate:
         mandate = delegations.pop() if delegations else None
 
-    standing = constraints.standing(task) + (constraints.added_by(takes_over) if takes_over else [])
+    decided = list(_decisions(task.project, task))
     items = [
-        *_decisions(task.project, task),
-        *_left_off(task),
+        *decided,
+        *_left_off(task, in_force={item.facts["ref"] for item in decided if item.section != "proposals"}),
         *([Item("goal", task.goal)] if task.goal else []),
         *(Item("plan", text) for text in task.plan),
         *(_mandate(mandate) if mandate and is_open else ()),
         *(_delegated(handoff) for handoff in delegations if is_open),
         *(Item("acceptance", text) for text in _acceptance(task, mandate)),
         *(item for handoff in dict.fromkeys([transfer, mandate]) if handoff for item in _handed_over(handoff)),
-        *(Item("constraints", row.text, row.handoff.sender) for row in standing),
-        *(Item("constraints", text, part.sender) for part in own_parts for text in part.terms.constraints),
-        *_peoples_words(task, left_out),
+        *_constraints(task, takes_over, own_parts),
+        *people.verdicts(task, left_out),
+        *people.revocations(task),
         *_findings(task, assuming, left_out),
         *_reports(task),
         *_waiting(task, assuming),
@@ -98,7 +102,7 @@ def _decisions(project: Project, task: Task | None) -> Iterator[Item]:
             yield Item("rules" if row.rule else "decisions", row.wording, row.decided_by["name"], row.decided_at, facts)
 
 
-def _left_off(task: Task) -> Iterator[Item]:
+def _left_off(task: Task, in_force: set[str]) -> Iterator[Item]:
     if task.last_note_id:
         note = task.handoffs.get(pk=task.last_note_id)
         since = task.handoff_count - note.number
@@ -108,7 +112,13 @@ def _left_off(task: Task) -> Iterator[Item]:
         yield Item("left_off", note.doc.summary or note.headline, note.sender, note.occurred_at, facts)
         yield from _fields(note)
         # Neither binds anyone, since nobody reviews a note; but the next agent should know of them.
-        claims = {"the note's constraint": note.doc.constraints, "said to be decided, unconfirmed": note.doc.decisions}
+        lifted = set(constraints.lifted_among(task, note.doc.constraints))
+        claims = {
+            "the note's constraint": [text for text in note.doc.constraints if text not in lifted],
+            "said to be decided, unconfirmed": [
+                text for text in note.doc.decisions if (ref := citations.read(text).ref) is None or ref in in_force
+            ],
+        }
         for kind, texts in claims.items():
             yield from (Item("handed_over", text, note.sender, note.occurred_at, {"kind": kind}) for text in texts)
         yield from (
@@ -116,8 +126,26 @@ def _left_off(task: Task) -> Iterator[Item]:
         )
 
 
-def _allowed(handoff: Handoff) -> str:
-    return str(handoff.outcome["allowed_next_action"] if handoff.outcome else handoff.doc.allowed_next_action)
+def _as_if_approved(pending: Handoff) -> Handoff:
+    """A copy with the edit that waits on its card, if there is one."""
+    card = card_of(pending)
+    if card is None or not card.edit:
+        return pending
+    edited = copy(pending)
+    edited.doc, edited.terms = (
+        pending.doc.model_copy(update=card.edit),
+        permitting.assess(card.project, pending, card.edit).terms,
+    )
+    edited.outcome = {"by": "people", "edited": True}
+    return edited
+
+
+def _constraints(task: Task, takes_over: Handoff | None, own_parts: list[Handoff]) -> Iterator[Item]:
+    """Those that stand, then those that only this agent's delegations add. Each is given once."""
+    rows = constraints.standing(task) + (constraints.added_by(takes_over) if takes_over else [])
+    yield from (Item("constraints", row.text, row.handoff.sender) for row in rows)
+    senders = {text: part.sender for part in own_parts for text in part.terms.constraints}
+    yield from (Item("constraints", text, senders[text]) for text in constraints.new_among(task, list(senders)))
 
 
 def _mandate(handoff: Handoff) -> Iterator[Item]:
@@ -125,13 +153,13 @@ def _mandate(handoff: Handoff) -> Iterator[Item]:
     how = "allowed by policy" if outcome["by"] != "people" else "approved by a person"
     how = "as a person edited it" if outcome["edited"] else how
     how += "; a delegation, which permits no outside action" if handoff.kind == Kind.DELEGATION else ""
-    yield Item("allowed_next_action", _allowed(handoff), facts={"to": handoff.receiver, "note": how})
+    yield Item("allowed_next_action", handoff.next_action, facts={"to": handoff.receiver, "note": how})
     yield from (Item("expected_outputs", glob) for glob in handoff.terms.expected_outputs)
     yield from (Item("probes", probe.question, facts={"field": name}) for name, probe in handoff.terms.probes.items())
 
 
 def _delegated(handoff: Handoff) -> Item:
-    return Item("delegations", _allowed(handoff), handoff.sender, handoff.occurred_at, {"to": handoff.receiver})
+    return Item("delegations", handoff.next_action, handoff.sender, handoff.occurred_at, {"to": handoff.receiver})
 
 
 def _acceptance(task: Task, mandate: Handoff | None) -> list[str]:
@@ -168,29 +196,15 @@ def _fields(handoff: Handoff) -> Iterator[Item]:
             yield Item(section, text, handoff.sender if at else "", at)
 
 
-def _peoples_words(task: Task, left_out: Counter[str]) -> Iterator[Item]:
-    spoken = Verdict.objects.filter(review__task=task).exclude(reason="", detail={})
-    rows = list(spoken.select_related("review").order_by("-id")[:MOST])
-    if len(rows) == MOST:
-        left_out["answers"] += spoken.count() - MOST
-    for verdict in reversed(rows):
-        review = verdict.review
-        facts: dict[str, Any] = {"about": review.detail.get("question") or review.title}
-        if verdict.verdict == "reject":
-            facts["kind"] = "sent back, because" if review.kind == ReviewKind.SIGNOFF else ""
-            yield Item("rejections", verdict.reason, verdict.actor["name"], verdict.at, facts)
-        elif review.kind != ReviewKind.PROPOSAL:
-            if verdict.verdict != "answer":
-                # Without what it was about, which may be a request that the person narrowed.
-                facts = {"kind": f"said with the verdict {verdict.verdict}"}
-            if words := " — ".join(filter(None, (verdict.answer, verdict.reason))):
-                yield Item("answers", words, verdict.actor["name"], verdict.at, facts)
-
-
 def _findings(task: Task, assuming: Handoff | None, left_out: Counter[str]) -> Iterator[Item]:
-    ranked = task.findings.exclude(state="answered").annotate(
-        rank=Window(RowNumber(), partition_by="state", order_by=[F("number").desc(), "position"]),
-        total=Window(Count("id"), partition_by="state"),
+    stands = Exists(task.handoffs.filter(number=OuterRef("number"), status__in=STANDING))
+    ranked = (
+        task.findings.filter(stands)
+        .exclude(state="answered")
+        .annotate(
+            rank=Window(RowNumber(), partition_by="state", order_by=[F("number").desc(), "position"]),
+            total=Window(Count("id"), partition_by="state"),
+        )
     )
     stored = list(ranked.filter(rank__lte=MOST))
     for state, total in {row.state: row.total for row in stored}.items():
@@ -209,17 +223,24 @@ def _findings(task: Task, assuming: Handoff | None, left_out: Counter[str]) -> I
 
 
 def _reports(task: Task) -> Iterator[Item]:
-    returns = task.handoffs.filter(kind=Kind.RETURN, status__in=(Status.APPROVED, Status.RECORDED))
+    returns = task.handoffs.filter(kind=Kind.RETURN, status__in=STANDING)
     for handoff in reversed(returns.order_by("-number")[:10]):
-        yield Item("reports", handoff.doc.summary or handoff.headline, handoff.sender, handoff.occurred_at)
+        yield Item(
+            "reports",
+            handoff.doc.summary or opening(handoff.next_action, 240) or handoff.headline,
+            handoff.sender,
+            handoff.occurred_at,
+        )
 
 
 def _waiting(task: Task, assuming: Handoff | None) -> Iterator[Item]:
-    pending = task.handoffs.filter(status=Status.PENDING).defer("document").order_by("-number")[:MOST]
-    for handoff in reversed(pending):
+    edits = Review.objects.filter(handoff=OuterRef("pk"), kind=ReviewKind.HANDOFF).values("edit")
+    pending = task.handoffs.filter(status=Status.PENDING).defer("document").annotate(edit=Subquery(edits))
+    for handoff in reversed(pending.order_by("-number")[:MOST]):
         if handoff != assuming:
+            asked = opening((handoff.edit or {}).get("allowed_next_action", ""), 240) or handoff.headline
             facts = {"note": f"a pending {handoff.kind}: not allowed yet"}
-            yield Item("awaiting_approval", handoff.headline, handoff.sender, handoff.occurred_at, facts)
+            yield Item("awaiting_approval", asked, handoff.sender, handoff.occurred_at, facts)
     for review in task.reviews.filter(kind=ReviewKind.QUESTION, state=ReviewState.OPEN).order_by("seq")[:MOST]:
         facts = {"note": "waits for a person"}
         yield Item("open_questions", review.detail["question"], review.detail["asked_by"], review.opened_at, facts)

@@ -23,6 +23,7 @@ _LAYOUT = {
     "decisions": ("What people decided and said", "Decision", ""),
     "answers": ("What people decided and said", "Answer", ""),
     "rejections": ("What people decided and said", "Rejected, because", ""),
+    "revocations": ("What people decided and said", "Revoked, because", ""),
     "reports": ("Work, as agents report it", "Report", ""),
     "completed": ("Work, as agents report it", "Completed", ""),
     "attempted": ("Work, as agents report it", "Attempted", ""),

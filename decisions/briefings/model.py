@@ -6,6 +6,8 @@ from datetime import datetime
 from enum import IntEnum
 from typing import Any
 
+MOST = 200  # rows of one kind
+
 
 class Worth(IntEnum):
     """When space runs out, the lowest goes first."""
@@ -36,6 +38,7 @@ SECTIONS = {
     "decisions": Worth.PEOPLE,
     "answers": Worth.PEOPLE,
     "rejections": Worth.PEOPLE,
+    "revocations": Worth.PEOPLE,
     "reports": Worth.CONTEXT,
     "completed": Worth.DETAIL,
     "attempted": Worth.CONTEXT,

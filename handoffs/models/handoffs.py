@@ -22,6 +22,9 @@ class Status(models.TextChoices):
     RECORDED = "recorded"
 
 
+# What a handoff reports counts only while it has one of these.
+STANDING = (Status.APPROVED, Status.RECORDED)
+
 # States of an action's operation. Before its first start it has none.
 IN_FLIGHT = ("started", "in_doubt")
 UNUSED = ("", "failed", "did_not_happen")
@@ -128,6 +131,13 @@ class Handoff(models.Model):
     @cached_property
     def terms(self) -> Terms:
         return Terms.model_validate(self.stored_terms)
+
+    @property
+    def next_action(self) -> str:
+        """As it was approved, with any edit; otherwise as it was sent."""
+        return str(
+            self.outcome["allowed_next_action"] if self.status == Status.APPROVED else self.doc.allowed_next_action
+        )
 
     @property
     def is_unused(self) -> bool:

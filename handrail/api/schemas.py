@@ -96,14 +96,14 @@ class Handoff(_Route):
     kind: str
     status: str
     observed: bool
-    inferred: bool  # no span named the receiver, so Handrail took the next agent to run
+    inferred: NotRequired[bool]  # no span named the receiver, so Handrail took the next agent to run
     erased: bool
     phase: str | None
     document: dict[str, Any]
     problems: list[Problem]
     flags: list[Flag]
     contracts: list[dict[str, Any]]
-    found_in: dict[str, str]
+    found_in: NotRequired[dict[str, str]]
     checksum: str | None
     review: Review | None
     held_by: str | None
@@ -135,6 +135,7 @@ class Task(TypedDict):
     phases: list[dict[str, Any]]
     constraints: list[dict[str, Any]]
     loop: dict[str, Any] | None
+    warnings: NotRequired[list[str]]  # about the phases that this request set
     agents: list[str]
     handoffs: int
     erased_at: str | None
@@ -203,6 +204,9 @@ class Replay(TypedDict):
     next: str | None
     checked: int
     observed_left_out: int
+    stopped: NotRequired[int]
+    erased_left_out: NotRequired[int]
+    read_all: NotRequired[bool]
 
 
 class Memory(TypedDict):
@@ -229,6 +233,8 @@ class Policy(TypedDict):
     version: int
     source: str
     rules: list[dict[str, Any]]
+    in_force: NotRequired[bool]
+    warnings: NotRequired[list[Problem]]
 
 
 class Trial(TypedDict):
@@ -240,3 +246,4 @@ class Trial(TypedDict):
 
 class Phases(TypedDict):
     phases: list[dict[str, Any]]
+    warnings: NotRequired[list[str]]

@@ -39,7 +39,7 @@ def create_task(request: Call, body: NewTask = NewTask()) -> HttpResponse:
         return task, is_new
 
     task, is_new = once(request, project.tasks.all(), write)
-    return reply(answers.task(request, task), created=is_new)
+    return reply(_answer(request, task, set_phases=body.phases is not None), created=is_new)
 
 
 # A ref can hold slashes, so the routes that go on after it come first.
@@ -107,7 +107,15 @@ def change_task(request: Call, ref: str, body: TaskChange) -> HttpResponse:
     """People only: edit, reassign, close or reopen."""
     project, by = request.auth.project, request.auth.actor
     found = lookups.get_task(project, ref)
-    return reply(answers.task(request, changed_once(request, project.tasks.all(), lambda: _change(found, body, by))))
+    task = changed_once(request, project.tasks.all(), lambda: _change(found, body, by))
+    return reply(_answer(request, task, set_phases=body.phases is not None))
+
+
+def _answer(request: Call, task: Task, *, set_phases: bool) -> schemas.Task:
+    answer = answers.task(request, task)
+    if set_phases:
+        answer["warnings"] = phases.warnings_for(request.auth.project, task.phase_list[task.phase_index :])
+    return answer
 
 
 def _change(task: Task, body: TaskChange, by: Actor) -> Task:

@@ -7,8 +7,9 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.encoding import escape_uri_path
 
-from decisions import phases, signoffs
+from decisions import approvals, phases, signoffs
 from decisions.models import ReviewKind, ReviewState
 from handoffs.access import members, require_person
 from handoffs.errors import NotFound
@@ -17,7 +18,7 @@ from handoffs.models import Role, Task, TaskState
 from handoffs.phases import Phase
 from handoffs.reading import scalars
 from handrail.pages.forms import MENDABLE, lines_in, number_in, refusal, typed
-from handrail.pages.signoff import signoff_card
+from handrail.pages.signoff import counted_verdicts, once_held, signoff_card
 from handrail.pages.visits import Visit, page
 from handrail.problems import status_of
 
@@ -26,9 +27,9 @@ MOST_TASKS = 500
 
 @page("GET")
 def board(request: Visit, slug: str) -> HttpResponse:
-    project, name = request.visitor.enter(slug), request.visitor.person.username
+    project, visitor = request.visitor.enter(slug), request.visitor
     rows = project.tasks.filter(state=TaskState.OPEN).exclude(phases=[]).order_by("-updated_at")
-    cards = project.reviews.filter(kind=ReviewKind.SIGNOFF, state=ReviewState.OPEN).prefetch_related("verdicts")
+    cards = project.reviews.filter(kind=ReviewKind.SIGNOFF, state=ReviewState.OPEN)
     waiting = {card.task_id: card for card in cards}
     # Whatever waits is listed, however many other tasks there are.
     tasks = {task.pk: task for task in [*rows.filter(pk__in=cards.values("task_id")), *rows[:MOST_TASKS]]}
@@ -36,14 +37,16 @@ def board(request: Visit, slug: str) -> HttpResponse:
     columns: dict[str, list[dict[str, Any]]] = {phase["name"]: [] for order in orders for phase in order}
     for task in tasks.values():
         card = waiting.get(task.pk)
-        signed = [v.actor["name"] for v in card.verdicts.all() if v.digest == card.digest] if card else []
-        is_wanted = bool(card and (name in card.required or card.needs > len(card.required)))
-        is_yours = is_wanted and request.visitor.approves and name not in signed
+        signed = approvals.counted(card) if card else []
+        is_yours = bool(
+            card and visitor.approves and not approvals.obstacle(card, visitor.actor, visitor.roles[project])
+        )
         columns.setdefault(task.phase, []).append({"task": task, "card": card, "signed": signed, "is_yours": is_yours})
     finished = columns.pop("", [])
     context = {
         "columns": [*columns.items(), *([("All signed off", finished)] if finished else [])],
         "yours": sum(entry["is_yours"] for entries in columns.values() for entry in entries),
+        "warnings": phases.warnings_for(project, [Phase(**phase) for phase in project.phases]),
         "not_listed": rows.count() - len(tasks),
     }
     return render(request, "phases.html", context)
@@ -56,17 +59,22 @@ def edit_phases(request: Visit, slug: str, ref: str = "") -> HttpResponse:
     signed = task.phase_list[: task.phase_index] if task else []
     rows = task.phase_list[task.phase_index :] if task else [Phase(**phase) for phase in project.phases]
     if request.method != "POST":
-        return _form(request, task, signed, rows)
+        return _form(request, task, signed, rows, {"warnings": phases.warnings_for(project, rows)})
     require_person(project, actor, Role.APPROVER, "change phases")
     rows = [row for number in range(phases.MAX_PHASES + 2) if (row := _row(request, number))]
     if "more" in request.POST:
         return _form(request, task, signed, rows)
     try:
         named = [replace(row, name=scalars.name(row.name, "name")) for row in rows]
-        phases.set_phases(task, [*signed, *named], by=actor) if task else phases.set_template(project, named, by=actor)
+        if task:
+            saved = phases.set_phases(task, [*signed, *named], by=actor).phases[len(signed) :]
+        else:
+            saved = phases.set_template(project, named, by=actor).phases
     except MENDABLE as error:
         return _form(request, task, signed, rows, refusal(error), status_of(error))
     messages.success(request, "Saved the phases.")
+    if phases.warnings_for(project, [Phase(**phase) for phase in saved]):
+        return redirect(escape_uri_path(request.path))  # the form shows them, and is where they are mended
     return redirect("task", slug, task.ref) if task else redirect("phases", slug)
 
 
@@ -105,4 +113,5 @@ def record(request: Visit, slug: str, review_id: UUID) -> HttpResponse:
     assert review.task is not None
     closed = review.task.events.filter(review_id=review.pk, type="review.settled").first()
     context = {"review": review, "task": review.task, "card": signoff_card(review), "event": closed}
+    context |= {"counted": counted_verdicts(review), "held": once_held(review)}
     return render(request, "signoff_record.html", context)

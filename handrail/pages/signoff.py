@@ -1,9 +1,13 @@
 """The work that a sign-off shows, and how far a task's phases have come."""
 
+from collections import defaultdict
 from typing import Any
 
+from django.db.models import QuerySet
+
+from decisions import approvals
 from decisions.models import Review, ReviewKind, ReviewState
-from handoffs.models import Task
+from handoffs.models import Handoff, Task
 from handrail.pages.artifacts import artifacts_of
 
 
@@ -19,16 +23,34 @@ def signoff_card(review: Review) -> dict[str, Any]:
     }
 
 
+def counted_verdicts(review: Review) -> set[int]:
+    """The ids of the verdicts that settled it or, while it is open, that count toward it."""
+    given = list(review.verdicts.all())
+    people = approvals.counted(review) if review.is_open else review.settled_by
+    return {each.pk for each in given if each.actor["name"] in people and each.verdict == given[-1].verdict}
+
+
+def once_held(review: Review) -> QuerySet[Handoff]:
+    """Every handoff that waited for it. A handoff's own `held_by` is cleared when it stops waiting."""
+    assert review.task is not None
+    holds = review.task.events.filter(type="handoff.held")
+    ids = [event.handoff_id for event in holds if event.data["held_by"] == str(review.pk)]
+    return review.task.handoffs.filter(pk__in=ids).order_by("number")
+
+
 def progress(task: Task) -> list[dict[str, Any]]:
-    """Each phase, with the sign-off that ended it or that it waits for."""
+    """Each phase, with the sign-off that ended it or that it waits for, and any that were sent back before."""
     if not task.phases:
         return []
     cards = task.reviews.filter(kind=ReviewKind.SIGNOFF, state__in=(ReviewState.OPEN, ReviewState.SETTLED))
-    latest = {card.detail["phase"]["name"]: card for card in cards.order_by("seq")}
+    by_phase = defaultdict(list)
+    for card in cards.order_by("seq"):
+        by_phase[card.detail["phase"]["name"]].append(card)
     return [
         {
             "phase": phase,
-            "card": latest.get(phase.name),
+            "card": next(reversed(by_phase[phase.name]), None),
+            "sent_back": by_phase[phase.name][:-1],
             "done": index < task.phase_index,
             "current": index == task.phase_index,
         }

@@ -130,3 +130,80 @@ def test_removing_the_phase_that_holds_work_lets_it_go(agent, admin):
     held = agent.hand_off(phase="Drafting")
     ok(admin.patch("/tasks/SUP-1", {"phases": ["Drafting"]}))
     assert [card["handoff"] for card in agent.cards()] == [held["id"]]
+
+
+def results(card):
+    return {row["text"]: row["evidence"] and row["result"] for row in card["detail"]["checks"]}
+
+
+@pytest.mark.parametrize("kind", ["transfer", "note"])
+def test_work_counts_in_the_phase_that_it_names(agent, approver, admin, kind):
+    ok(admin.put("/phases", {"phases": ["Design", {"name": "Build", "acceptance": "Tests pass"}]}))
+    agent.hand_off(kind=kind, phase="Build", checks={"claim": "Tests pass", "result": "failed"}, completed="Compiled")
+    design = ask(agent)
+    assert (results(design), design["detail"]["completed"]) == ({}, ["Compiled"] * (kind == "transfer"))
+
+    approver.verdict(design, "approve")
+
+    assert (results(ask(agent)), ask(agent)["detail"]["completed"]) == ({"Tests pass": "failed"}, ["Compiled"])
+
+
+def test_sending_back_drops_the_work_but_hides_no_failed_check(agent, approver):
+    work(agent, verified=CHECK)
+    agent.hand_off(phase="Drafting", checks={"claim": CHECK, "result": "failed"}, completed="Compared two")
+    approver.verdict(ask(agent), "reject", reason="Get a third quote")
+
+    card = ask(agent)
+    assert (results(card), card["detail"]["completed"]) == ({CHECK: "failed"}, [])
+    assert "(since rejected)" in approver.browser.read(card["url"])
+
+    work(agent, verified=CHECK)
+    approver.verdict(ask(agent), "approve")
+    assert agent.briefing()["rejections"] == []
+
+
+def test_a_sign_off_loses_the_work_of_an_approval_that_ends_with_its_decision(agent, approver):
+    decision = approver.approve(agent.propose())
+    approver.approve(agent.act(verified=CHECK, decisions=decision["ref"]))
+    card = ask(agent)
+
+    ok(approver.post(f"/decisions/{decision['ref']}/withdraw"))
+
+    assert (results(card), results(agent.reread(card))) == ({CHECK: "passed"}, {CHECK: None})
+
+
+def test_a_sign_off_that_was_sent_back_keeps_its_links(agent, approver):
+    held = agent.hand_off(phase="Drafting")
+    sent_back = approver.verdict(agent.cards()[0], "reject", reason="Get a third quote")
+    work(agent, verified=CHECK)
+    approver.verdict(ask(agent), "approve")
+
+    record = f"/p/support/signoffs/{sent_back['id']}"
+    assert f"/handoffs/{held['id']}" in approver.browser.read(record)
+
+
+def test_the_board_offers_a_sign_off_only_to_those_who_can_give_it(project, agent, approver, second_approver, admin):
+    ok(admin.put("/phases", {"phases": [{"name": "Design", "approvers": ["approver"], "approvals": 2}]}))
+    work(agent)
+    second_approver.verdict(ask(agent), "approve")
+
+    def offered():
+        people = {"approver": approver, "second": second_approver, "admin": admin}
+        return [name for name, each in people.items() if "Read and sign off" in each.browser.read("/p/support/phases")]
+
+    assert offered() == ["approver"]
+    member(project, "reviewer", "second-approver")
+    assert offered() == ["approver", "admin"]
+    assert "signed by" not in admin.browser.read("/p/support/phases")
+
+
+def test_a_phase_that_needs_more_approvers_than_exist_is_saved_with_a_warning(agent, admin):
+    warning = "Audit needs 4 approvers, but this project has 3."
+    saved = admin.browser.post("/p/support/phases/edit", follow=True, **{"name-0": "Audit", "approvals-0": 4})
+    assert warning in saved.text
+    assert warning in admin.browser.read("/p/support/phases")
+
+    work(agent)
+    for approvals, count in ((3, 0), (4, 1)):
+        task = ok(admin.patch("/tasks/SUP-1", {"phases": [{"name": "Audit", "approvals": approvals}]}))
+        assert [text.startswith(warning) for text in task["warnings"]] == [True] * count

@@ -1,0 +1,85 @@
+"""What people have said with their verdicts and revocations, as far as it still stands."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import F
+
+from decisions import approvals
+from decisions.briefings.model import MOST, Item
+from decisions.models import ReviewKind, ReviewState, Verdict
+from handoffs.models import Status, Task, TaskState
+from handoffs.phases import position
+from handoffs.wording import fold
+
+
+def verdicts(task: Task, left_out: Counter[str]) -> Iterator[Item]:
+    states = (ReviewState.OPEN, ReviewState.SETTLED)
+    spoken = Verdict.objects.filter(review__task=task, review__state__in=states).exclude(reason="", detail={})
+    joined = spoken.select_related("review").annotate(
+        handoff_status=F("review__handoff__status"), operation_state=F("review__handoff__operation_state")
+    )
+    rows = list(joined.order_by("-id")[:MOST])[::-1]
+    if len(rows) == MOST:
+        left_out["answers"] += spoken.count() - MOST
+    latest = {_subject(verdict): verdict for verdict in rows}
+    rejected = {verdict.review_id for verdict in rows if verdict.verdict == "reject"}
+    for verdict in rows:
+        is_overruled = verdict.verdict == "approve" and verdict.review_id in rejected
+        if latest[_subject(verdict)] is verdict and not is_overruled and _stands(verdict, task):
+            yield from _words_of(verdict)
+
+
+def _subject(verdict: Verdict) -> object:
+    """When an agent asks the same question again, the new answer replaces the old one."""
+    detail = verdict.review.detail
+    return (detail["asked_by"], fold(detail["question"])) if verdict.review.kind == ReviewKind.QUESTION else verdict.pk
+
+
+def _stands(verdict: Any, task: Task) -> bool:
+    """`verdict` is annotated with the present state of its handoff."""
+    review = verdict.review
+    if verdict.digest != review.digest:
+        return False
+    if review.is_open:
+        return verdict.actor["name"] in approvals.counted(review)
+    if verdict.actor["name"] not in review.settled_by:
+        return False
+    if review.kind == ReviewKind.SIGNOFF:
+        # A send-back stands until its phase is signed off or removed.
+        left = task.phase_list[task.phase_index :]
+        return verdict.verdict == "approve" or position(left, review.detail["phase"]["name"]) is not None
+    if verdict.verdict == "approve":
+        # A proposal's reason is given with its decision, for as long as that is in force.
+        return bool(review.kind == ReviewKind.HANDOFF and verdict.handoff_status == Status.APPROVED)
+    if verdict.verdict == "did_not_happen":
+        return bool(verdict.operation_state != "succeeded")
+    if verdict.verdict == "stop":
+        return task.state == TaskState.CLOSED
+    return not verdict.detail.get("decide")  # an answer that was made a decision is given as that decision
+
+
+def _words_of(verdict: Verdict) -> Iterator[Item]:
+    review, name = verdict.review, verdict.actor["name"]
+    facts: dict[str, Any] = {"about": review.detail.get("question") or review.title}
+    if verdict.verdict == "reject":
+        facts["kind"] = "sent back, because" if review.kind == ReviewKind.SIGNOFF else ""
+        yield Item("rejections", verdict.reason, name, verdict.at, facts)
+    elif words := " — ".join(filter(None, (verdict.answer, verdict.reason))):
+        if verdict.verdict != "answer":
+            # Without what it was about, which may be a request that the person narrowed.
+            facts = {"kind": f"said with the verdict {verdict.verdict}"}
+        if review.is_open:
+            facts["note"] = "more approvals are needed, so it is not allowed yet"
+        yield Item("answers", words, name, verdict.at, facts)
+
+
+def revocations(task: Task) -> Iterator[Item]:
+    """The handoffs that a person ended: by revoking them, or by reassigning or closing the task."""
+    ended = task.handoffs.filter(status__in=(Status.WITHDRAWN, Status.SUPERSEDED), observed=False)
+    for headline, outcome, at in reversed(
+        ended.order_by("-number").values_list("headline", "outcome", "settled_at")[:MOST]
+    ):
+        if outcome["by"] == "people":
+            yield Item("revocations", outcome["reason"], outcome["actor"]["name"], at, {"about": headline})
