@@ -45,11 +45,12 @@ def find(trace_id: str, *, log: Log) -> tuple[Gap, str] | None:
 
 def _unresolved(spans: list[Span], trail: Trail) -> Gap | None:
     """A span that says that there was a handoff, and is still waiting for the spans that say between whom."""
+    waiting = [span for span in spans if span.waits_for and (span.role == TRANSFER or _calls_for_an_agent(span))]
+    if not waiting:
+        return None
     senders = {_sender(span, trail) for span in spans if span.shows_handoff and span.role != AGENT}
     callers = {span.parent_id for span in spans if span.role == AGENT}
-    for span in spans:
-        if not span.waits_for or not (span.role == TRANSFER or _calls_for_an_agent(span)):
-            continue
+    for span in waiting:
         sender = _sender(span, trail)
         agents = [sender.facts.agent] if sender else list(filter(None, [span.facts.agent]))
         if span.waits_for != NEXT_AGENT:

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from handoffs.errors import Unreadable
 from handrail.otlp import conventions, wire
-from tests.otlp.spans import EXPECTED, document, post, protobuf, recorded
+from tests.otlp.spans import EXPECTED, document, let_time_pass, post, protobuf, recorded
 
-RUNS = {name: recorded(name) for name in EXPECTED}
+INDIRECT = ("agent-framework-chain", "genai-langchain-swarm-chain", "traceloop-astool", "vercel-ai-router")
+RUNS = {name: recorded(name) for name in (*EXPECTED, *INDIRECT)}
 TELLING = [span for spans in RUNS.values() for span in spans if "transfer" in str(span) or "goto" in str(span)]
 KEYS = ["goto", "update", "graph", "node", "messages", "agent_name", "thread_id", "langgraph_node", "lc_agent_name"]
 texts = st.text(st.characters(), max_size=8) | st.sampled_from(["\x00", "\ud800", "..", "a/finish", "9" * 30, "0" * 16])
@@ -69,7 +70,7 @@ def test_json_nested_without_end(agent):
 
 def test_spoilt_runs_are_never_the_servers_fault(agent):
     @settings(max_examples=25)
-    @given(st.sampled_from(["adk-chain", "langgraph-command-chain", "openai-agents-astool"]), st.data())
+    @given(st.sampled_from(["adk-chain", "langgraph-command-chain", "openai-agents-astool", *INDIRECT]), st.data())
     def check(name, data):
         whole = copy.deepcopy(document(RUNS[name]))
         spans = [group["scopeSpans"][0]["spans"][0] for group in whole["resourceSpans"]]
@@ -80,5 +81,6 @@ def test_spoilt_runs_are_never_the_servers_fault(agent):
         for pair in data.draw(st.lists(st.sampled_from([pair for span in spans for pair in span["attributes"]]))):
             pair["value"] = {"stringValue": data.draw(texts)}
         assert post(agent, json.dumps(whole)).status_code == 200
+        let_time_pass(minutes=16)
 
     check()
