@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from allauth.account.utils import get_next_redirect_url
 from allauth.socialaccount.models import SocialApp, SocialLogin
-from allauth.socialaccount.providers.oauth2.client import OAuth2Error
+from allauth.socialaccount.providers.oauth2.client import OAuth2Client, OAuth2Error
 from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
 from allauth.socialaccount.providers.openid_connect.provider import OpenIDConnectProvider
 from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOAuth2Adapter
@@ -13,6 +13,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from requests import RequestException
+from requests.exceptions import SSLError
 
 from handrail.accounts.identities import provider_id
 from handrail.accounts.single_sign_on import refuse
@@ -37,6 +38,14 @@ class _Exchange(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
 
     def get_callback_url(self, request: HttpRequest, app: SocialApp) -> str:
         return base_url(request) + reverse("sso_callback")
+
+    def get_client(self, request: HttpRequest, app: SocialApp) -> OAuth2Client:
+        client = super().get_client(request, app)
+        if client.basic_auth:
+            # RFC 6749, section 2.3.1: the provider form-decodes the header, and allauth does not encode it. Only the
+            # two characters that decoding would change are escaped, for the sake of providers that skip that step.
+            client.consumer_secret = client.consumer_secret.replace("%", "%25").replace("+", "%2B")
+        return client
 
     def complete_login(self, *args: Any, **kwargs: Any) -> SocialLogin:
         login = super().complete_login(*args, **kwargs)
@@ -68,6 +77,7 @@ def come_back(request: HttpRequest) -> HttpResponse:
 
 
 def fail(request: HttpRequest, error: Exception) -> NoReturn:
-    logger.error("Single sign-on with %s failed: %r", settings.OIDC["issuer"], error.__cause__ or error)
+    hint = " REQUESTS_CA_BUNDLE can name a private authority." if isinstance(error, SSLError) else ""
+    logger.error("Single sign-on with %s failed: %r.%s", settings.OIDC["issuer"], error.__cause__ or error, hint)
     detail = "The provider could not be reached, or its answer could not be used. The server's log has the cause."
     refuse(request, detail, status=502)

@@ -1,4 +1,4 @@
-"""Against a real OpenID provider on loopback."""
+"""Who gets in, against a mock provider whose claims each test sets. `test_real_provider.py` uses a real one."""
 
 import pytest
 

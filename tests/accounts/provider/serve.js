@@ -1,0 +1,26 @@
+// An OpenID provider on loopback, over TLS. Its one argument is a JSON object with the names below.
+import { readFileSync } from "node:fs";
+import { createServer } from "node:https";
+
+import Provider from "oidc-provider";
+
+const { pem, client, accounts, clientAuthMethods } = JSON.parse(process.argv[2]);
+const server = createServer({ key: readFileSync(pem), cert: readFileSync(pem) });
+
+server.listen(0, "127.0.0.1", () => {
+  const issuer = `https://localhost:${server.address().port}`;
+  const provider = new Provider(issuer, {
+    clients: [client],
+    ...(clientAuthMethods && { clientAuthMethods }),
+    claims: { email: ["email", "email_verified"], profile: ["name", "preferred_username"] },
+    pkce: { required: () => true },
+    findAccount: (context, sub) => ({ accountId: sub, claims: () => ({ sub, ...accounts[sub] }) }),
+  });
+  // Its built-in sign-in pages would load a font from the internet.
+  provider.use(async (context, next) => {
+    await next();
+    if (typeof context.body === "string") context.body = context.body.replace(/@import url\(.*?\);/g, "");
+  });
+  server.on("request", provider.callback());
+  console.log(`The issuer is ${issuer}`);
+});
