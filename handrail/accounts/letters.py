@@ -8,6 +8,7 @@ from django.core.mail import EmailMessage, get_connection
 from django.template.loader import render_to_string
 
 from handoffs.models import Person
+from handrail.notifications import mail_errors
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,6 @@ def send(message: EmailMessage) -> bool:
     try:
         deliver(message)
     except (OSError, ValueError) as error:
-        logger.error("The mail %r could not be sent: %s", message.subject, error)
+        logger.error("The mail %r could not be sent. %s (%r)", message.subject, mail_errors.explain(error), error)
         return False
     return True

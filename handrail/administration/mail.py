@@ -1,7 +1,6 @@
 """Invitations by e-mail."""
 
 import logging
-from smtplib import SMTPRecipientsRefused
 
 from django.conf import settings
 from django.core.mail import EmailMessage
@@ -13,6 +12,7 @@ from handoffs.errors import Conflict, Invalid
 from handoffs.models import Project, Role
 from handrail.accounts import letters
 from handrail.administration import invitations
+from handrail.notifications import mail_errors
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +34,5 @@ def send_invitation(project: Project, role: Role, email: str, *, base_url: str, 
     except (OSError, ValueError) as error:
         logger.warning("Cannot send an invitation: %r", error)
         invitations.revoke(invitation, by=by)
-        refused = isinstance(error, SMTPRecipientsRefused | ValueError)
-        cause = "refused that address" if refused else "could not be reached, or did not take the message"
-        raise Conflict("mail_failed", f"The mail server {cause}. Try again, or make a link instead.") from None
+        cause = mail_errors.explain(error).words
+        raise Conflict("mail_failed", f"The invitation was not sent. {cause} Try again, or make a link.") from None

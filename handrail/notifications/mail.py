@@ -1,7 +1,5 @@
 """A person's message about one project. It is plain text, and its links only open pages."""
 
-import smtplib
-import ssl
 from collections.abc import Callable
 from email.utils import parseaddr
 
@@ -10,7 +8,7 @@ from django.core.mail import EmailMessage, get_connection
 from django.urls import reverse
 
 from handrail.links import site_url
-from handrail.notifications import audience, messages
+from handrail.notifications import audience, mail_errors, messages
 from handrail.notifications.inert import inert
 from handrail.notifications.models import Delivery
 from handrail.notifications.outcomes import Needless, Undelivered
@@ -63,20 +61,5 @@ def _send(message: EmailMessage) -> str:
         if not sent:  # a server that takes the message and then hangs up has still taken it
             connection.fail_silently = True
             connection.close()
-            raise _explained(error) from None
+            raise mail_errors.explain(error) from None
     return "The mail server took it."
-
-
-def _explained(error: Exception) -> Undelivered:
-    if isinstance(error, smtplib.SMTPRecipientsRefused):
-        code = max(code for code, _ in error.recipients.values())
-        return Undelivered(f"The mail server refused the address ({code}).", final=code >= 500)
-    if isinstance(error, smtplib.SMTPAuthenticationError):
-        return Undelivered("The mail server refused the user and password in HANDRAIL_SMTP_URL.")
-    if isinstance(error, smtplib.SMTPResponseException):
-        return Undelivered(f"The mail server answered {error.smtp_code}.")
-    if isinstance(error, ssl.SSLError | smtplib.SMTPNotSupportedError):
-        return Undelivered("The mail server does not offer the encryption or sign-in that HANDRAIL_SMTP_URL asks for.")
-    if isinstance(error, OSError):
-        return Undelivered("The mail server could not be reached.")
-    return Undelivered("The address is not a valid one.", final=True)
