@@ -1,9 +1,11 @@
 """Creating projects, changing their settings and giving and taking away roles."""
 
 import re
+from itertools import count
 from typing import Any
 
 from django.db import IntegrityError, transaction
+from django.utils.text import slugify
 
 from handoffs.access import require_admin, require_installation_admin, require_unarchived
 from handoffs.actors import Actor
@@ -33,6 +35,16 @@ def create_project(slug: str, *, by: Actor, name: str = "") -> Project:
                 return log.project
     except IntegrityError:
         raise Conflict("project_exists", f"There is already a project {slug}.") from None
+
+
+def slug_for(name: str) -> str:
+    """A free slug made from a name. One with no Latin letters or digits gives `project`, then `project-2`."""
+    if twin := Project.objects.filter(name=name).first():
+        message = f"There is already a project called {name} ({twin.slug}). Choose another name, or give a slug."
+        raise Conflict("project_exists", message)
+    wanted = slugify(name) or "project"
+    slugs = (wanted[:50] if number == 1 else f"{wanted[:44]}-{number}" for number in count(1))
+    return next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
 
 
 def get_project(slug: str) -> Project:
@@ -115,9 +127,14 @@ def remove_member(project: Project, person: Person, *, by: Actor) -> None:
             revoke_keys_of(person, by=by, log=log)
 
 
+def last_admin_of(project_id: int) -> Member | None:
+    """The project's only active admin, if it has just one."""
+    admins = Member.objects.filter(project_id=project_id, role=Role.ADMIN, person__is_active=True)[:2]
+    return admins[0] if len(admins) == 1 else None
+
+
 def _keep_an_admin(leaving: Member, by: Actor) -> None:
     """Whoever has the command line can always name another."""
-    admins = Member.objects.filter(project_id=leaving.project_id, role=Role.ADMIN, person__is_active=True)
-    if by.type != "system" and list(admins[:2]) == [leaving]:
+    if by.type != "system" and last_admin_of(leaving.project_id) == leaving:
         name = leaving.person.username
         raise Conflict("last_admin", f"{name} is this project's last admin. Make someone else an admin first.")

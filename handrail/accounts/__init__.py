@@ -1,8 +1,10 @@
 """People's accounts, and the single-use links that sign them in."""
 
 import secrets
+from dataclasses import dataclass, field
 from datetime import timedelta
 
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -35,19 +37,33 @@ def get_person(name: str) -> Person:
     raise NotFound(f"There is nobody called {name}. Add them with `handrail user add`.")
 
 
-def save_person(name: str, *, password: str | None = None, admin: bool = False) -> Person:
-    """Create a person, or update the one who has this name."""
+@dataclass(frozen=True)
+class HashedPassword:
+    encoded: str = field(repr=False)
+
+
+def hash_password(password: str) -> HashedPassword:
+    """Check a new password and hash it. That is slow on purpose, so do it before a transaction takes the write lock."""
+    try:
+        validate_password(password)
+    except ValidationError as error:
+        raise Invalid("bad_account", " ".join(error.messages)) from None
+    return HashedPassword(make_password(password))
+
+
+def save_person(name: str, *, password: str | HashedPassword | None = None, admin: bool = False) -> Person:
+    """Create a person, or update the one who has this name. Inside a transaction, pass a `HashedPassword`."""
     person = find_person(name) or Person(username=Person.normalize_username(name.strip()))
     if person.pk is None and name_is_taken(name):
         raise Invalid("bad_account", f"The name {name} is taken, or is one that Handrail uses for itself.")
     try:
         person.clean_fields(exclude=["password"])
-        if password is not None:
-            validate_password(password, person)
     except ValidationError as error:
         raise Invalid("bad_account", " ".join(error.messages)) from None
-    if password is not None or person.pk is None:
-        person.set_password(password)
+    if password is not None:
+        person.password = (hash_password(password) if isinstance(password, str) else password).encoded
+    elif person.pk is None:
+        person.set_unusable_password()
     person.is_superuser |= admin
     person.save()
     return person
@@ -74,6 +90,7 @@ def find_link(token: str) -> SignInLink:
 
 
 def use_link(link: SignInLink, *, name: str = "", password: str | None = "") -> Person:
+    hashed = None if link.person or password is None else hash_password(password)
     with transaction.atomic():
         # Every first-admin link goes at once, so that two of them cannot both be used.
         spent = SignInLink.objects.filter(pk=link.pk) if link.person else SignInLink.objects.filter(person=None)
@@ -83,7 +100,7 @@ def use_link(link: SignInLink, *, name: str = "", password: str | None = "") -> 
             return link.person
         if find_person(name):
             raise Conflict("name_taken", f"There is already someone called {name}. Choose another name.")
-        return save_person(name, password=password, admin=True)
+        return save_person(name, password=hashed, admin=True)
 
 
 def _spent() -> NotFound:

@@ -12,6 +12,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from handoffs import clock
 from handoffs.models import Person
+from handrail.accounts import find_person
 
 PROOF_LASTS = timedelta(minutes=5)
 _PROVED_AT = "proved_at"
@@ -24,7 +25,7 @@ def note_proof(request: HttpRequest) -> None:
 
 class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
     error_messages = DefaultAccountAdapter.error_messages | {
-        "username_password_mismatch": "That username or password is not correct.",
+        "username_password_mismatch": "That username, e-mail address or password is not correct.",
         "enter_current_password": "That is not your current password.",
         "too_many_login_attempts": "Too many failed attempts. Wait five minutes, then try again.",
     }
@@ -65,4 +66,8 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
 
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: str) -> str:
         # allauth's key holds the Host header, which would give each spelling of the host its own five attempts.
-        return "password:" + Person.normalize_username(credentials.get("username", "")).casefold()
+        name = credentials.get("username", "")
+        if person := find_person(name):
+            # Failures count against one password, so a new one ends the lock however it was set.
+            return f"password:{person.pk}:{person.password}"
+        return "name:" + Person.normalize_username(name).casefold()

@@ -15,6 +15,8 @@ from django.db import IntegrityError, transaction
 from handoffs import clock
 from handoffs.errors import Conflict, Invalid, NotFound
 from handoffs.models import Person
+from handrail.accounts import find_person
+from handrail.notifications.health import forget_mail_failures
 
 CONFIRMATION_LASTS = timedelta(hours=24)
 _SALT = "confirm an address"
@@ -38,7 +40,8 @@ def set_address(person: Person, address: str, *, confirmed: bool) -> None:
             EmailAddress.objects.filter(user=person).delete()
             if confirmed:
                 EmailAddress.objects.create(user=person, email=address, verified=True, primary=True)
-            Person.objects.filter(pk=person.pk).update(email=address)
+            if Person.objects.filter(pk=person.pk).exclude(email=address).update(email=address):
+                forget_mail_failures(person)
     except IntegrityError:
         raise Conflict("address_taken", f"{address} belongs to another account.") from None
     person.email = address
@@ -47,6 +50,21 @@ def set_address(person: Person, address: str, *, confirmed: bool) -> None:
 def owner_of(address: str) -> Person | None:
     found = EmailAddress.objects.filter(email=address, verified=True, user__email__iexact=address).first()
     return found.user if found else None
+
+
+def person_signing_in_as(login: str) -> Person | None:
+    """The account with this username or, failing that, this address.
+
+    An address that is not confirmed will do if no other account has it, since it is the password that proves who
+    they are. On a server without mail, most addresses are never confirmed.
+    """
+    if person := find_person(login):
+        return person
+    address = login.strip()
+    if "@" not in address or not address.isascii():
+        return None
+    holders = Person.objects.filter(email__iexact=address, is_active=True)[:2]
+    return owner_of(address.lower()) or (holders[0] if len(holders) == 1 else None)
 
 
 def is_confirmed(person: Person) -> bool:

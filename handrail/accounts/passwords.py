@@ -5,9 +5,10 @@ from typing import Any
 
 from allauth.account import app_settings, views
 from allauth.account.adapter import get_adapter
-from allauth.account.forms import ResetPasswordForm
+from allauth.account.forms import LoginForm, ResetPasswordForm
 from allauth.account.internal.flows.reauthentication import is_reauthentication_required
 from allauth.account.utils import user_pk_to_url_str
+from django import forms
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
@@ -17,8 +18,23 @@ from django.views.decorators.cache import never_cache
 
 from handoffs.errors import Forbidden
 from handoffs.models import Person
-from handrail.accounts import letters
+from handrail.accounts import addresses, letters
 from handrail.pages.visits import Visit, page
+
+
+class SignInForm(LoginForm):  # type: ignore[misc]
+    """An address is turned into its account's username, so both share one count of failed attempts."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        widget = forms.TextInput({"autocomplete": "username", "autocapitalize": "none", "spellcheck": "false"})
+        self.fields["login"] = forms.CharField(label="Username or e-mail address", max_length=254, widget=widget)
+        del self.fields["password"].widget.attrs["placeholder"]
+
+    def clean_login(self) -> str:
+        login: str = self.cleaned_data["login"]
+        person = addresses.person_signing_in_as(login)
+        return person.username if person else login
 
 
 class ResetForm(ResetPasswordForm):  # type: ignore[misc]

@@ -3,6 +3,7 @@
 from allauth.account.internal.flows.reauthentication import raise_if_reauthentication_required
 from allauth.core import ratelimit
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -10,6 +11,7 @@ from django.urls import reverse
 from handoffs.errors import Conflict, Invalid
 from handoffs.models import Person
 from handrail.accounts import addresses, identities, letters
+from handrail.pages.edit_forms import EditForm
 from handrail.pages.forms import refusal, typed
 from handrail.pages.visits import Visit, page
 
@@ -19,14 +21,29 @@ _AWAITED = "awaited_address"
 @page("GET", "POST")
 def profile(request: Visit) -> HttpResponse:
     person, error = request.visitor.person, None
+    form = _edit_form(request, person)
     if request.method == "POST":
         try:
-            _save(request, person)
+            sent = _read(request)
+            # This may send mail, so it comes before the lock.
+            new_address = form.changes(sent).get("email")
+            awaits_link = _prepare_address(request, person, new_address)
+            with transaction.atomic():
+                stored = Person.objects.select_for_update(no_key=True).get(pk=person.pk)
+                form = _edit_form(request, stored)
+                changes = form.changes(sent)
+                if "name" in changes:
+                    Person.objects.filter(pk=person.pk).update(first_name=changes["name"])
+                if "email" in changes and new_address is not None and not awaits_link:
+                    addresses.set_address(stored, changes["email"], confirmed=False)
+                    request.session.pop(_AWAITED, None)
         except (Invalid, Conflict) as refused:
             error = refused
         else:
+            messages.success(request, "Saved.")
             return redirect("profile")
     context = {
+        "edit_form": form,
         "name": request.POST.get("name", person.first_name),
         "email": request.POST.get("email", person.email),
         "is_confirmed": addresses.is_confirmed(person),
@@ -37,21 +54,28 @@ def profile(request: Visit) -> HttpResponse:
     return render(request, "account/profile.html", context | refusal(error), status=422 if error else 200)
 
 
-def _save(request: Visit, person: Person) -> None:
+def _edit_form(request: Visit, person: Person) -> EditForm:
+    return EditForm(request, {"name": person.first_name, "email": person.email.lower()}, {"email": "E-mail address"})
+
+
+def _read(request: Visit) -> dict[str, str]:
     name, address = " ".join(typed(request, "name").split()), typed(request, "email").strip()
     if len(name) > 150:
         raise Invalid("bad_name", "A name can have 150 characters at most.")
-    address = address and addresses.read_address(address)
-    if address != person.email.lower() or (address and "confirm" in request.POST):
-        # Whoever reads that mailbox can reset the password.
-        raise_if_reauthentication_required(request, app="")
-        if address and letters.can_mail():
-            _ask_to_confirm(request, person, address)
-        else:
-            addresses.set_address(person, address, confirmed=False)
-            request.session.pop(_AWAITED, None)
-    Person.objects.filter(pk=person.pk).update(first_name=name)
-    messages.success(request, "Saved.")
+    return {"name": name, "email": address and addresses.read_address(address)}
+
+
+def _prepare_address(request: Visit, person: Person, new_address: str | None) -> bool:
+    """Ask who they are if the address is to change, and mail a link to confirm it. Returns whether one was mailed."""
+    address = person.email.lower() if new_address is None else new_address
+    if new_address is None and not (address and "confirm" in request.POST):
+        return False
+    # Whoever reads that mailbox can reset the password.
+    raise_if_reauthentication_required(request, app="")
+    if not (address and letters.can_mail()):
+        return False
+    _ask_to_confirm(request, person, address)
+    return True
 
 
 def _ask_to_confirm(request: Visit, person: Person, address: str) -> None:

@@ -20,11 +20,12 @@ def join(invitation: Invitation, *, name: str, password: str) -> Person:
     if not name:
         raise Invalid("name_required", "Choose a username.")
     taken = Conflict("name_taken", f"The name {name} is taken. Choose another or, if it is yours, sign in.")
+    hashed = accounts.hash_password(password)
     try:
         with writing(invitation.project_id):
             if accounts.name_is_taken(name):
                 raise taken
-            person = accounts.save_person(name, password=password)
+            person = accounts.save_person(name, password=hashed)
             invitations.accept(invitation, person)
             if invitation.email:
                 # The link went to that address alone, which confirms it, unless another account has it already.

@@ -85,8 +85,12 @@ def _changing(person: Person, by: Actor, to: str) -> Iterator[Person]:
         yield locked[person.pk]
 
 
+def is_last_installation_admin(person: Person) -> bool:
+    return list(Person.objects.filter(is_superuser=True, is_active=True)[:2]) == [person]
+
+
 def _keep_an_installation_admin(leaving: Person) -> None:
-    if list(Person.objects.filter(is_superuser=True, is_active=True)[:2]) == [leaving]:
+    if is_last_installation_admin(leaving):
         message = f"{leaving.username} is the last installation admin. Make someone else one first."
         raise Conflict("last_admin", message)
 

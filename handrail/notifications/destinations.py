@@ -1,7 +1,6 @@
 """What a project's admins do with its channels and webhooks. Each change is an event, without the address."""
 
 import base64
-import re
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,9 +16,9 @@ from handoffs.actors import Actor
 from handoffs.errors import Conflict, Invalid, NotFound
 from handoffs.log import Log, writing
 from handoffs.models import Project
-from handoffs.wording import shorten
 from handrail.notifications import addresses
 from handrail.notifications.audience import ESCALATED, OPENED
+from handrail.notifications.event_types import checked as checked_types
 from handrail.notifications.models import Delivery, Destination, Kind, State
 from handrail.notifications.outcomes import Undelivered
 
@@ -27,11 +26,6 @@ MOST = 20  # in one project
 LONGEST_URL = 2000
 CHANGEOVER = timedelta(hours=24)
 _MANAGE = "change where notifications go"
-FAMILIES = (
-    "channel|comment|constraint|contract|decision|handoff|installation_admin|invitation|key|loop|member|memory|"
-    "operation|phase|phases|policy|project|readback|review|sign_in|sign_in_link|task|verdict|webhook"
-)
-_EVENT_TYPE = re.compile(rf"({FAMILIES})\.([a-z_]+|\*)")
 
 
 def add_webhook(
@@ -39,17 +33,24 @@ def add_webhook(
 ) -> tuple[Destination, str]:
     """Returns the webhook and its secret. It hears of later events only: of all, unless `event_types` names some."""
     hook = Destination(kind=Kind.WEBHOOK, url=url, place=_host_of(url), secret=_new_secret())
-    hook.event_types = _checked_types(event_types)
+    hook.event_types = checked_types(event_types)
     return _add(project, hook, name, by), hook.secret
 
 
 def add_channel(project: Project, url: str, *, by: Actor, name: str = "", only_escalated: bool = False) -> Destination:
+    channel = Destination(kind=Kind.CHANNEL, url=url, place=place_of(Kind.CHANNEL, url))
+    channel.event_types = channel_types(only_escalated)
+    return _add(project, channel, name, by)
+
+
+def place_of(kind: str, url: str) -> str:
+    """Check an address, and return what is shown in its place: a webhook's host, or a channel's service."""
+    if kind == Kind.WEBHOOK:
+        return _host_of(url)
     from handrail.notifications import services
 
     _require_one_word(url)
-    channel = Destination(kind=Kind.CHANNEL, url=url, place=services.read(url)[0].name)
-    channel.event_types = channel_types(only_escalated)
-    return _add(project, channel, name, by)
+    return services.read(url)[0].name
 
 
 def channel_types(only_escalated: bool) -> list[str]:
@@ -63,13 +64,23 @@ def find(project: Project, destination_id: UUID, *, lock: bool = False) -> Desti
     raise NotFound("There is no such channel or webhook in this project.")
 
 
-def change(place: Destination, *, name: str, event_types: Sequence[str], by: Actor) -> None:
+def change(
+    place: Destination, *, name: str | None = None, event_types: Sequence[str] | None = None, url: str = "", by: Actor
+) -> None:
+    """What is not given stays as it is. Deliveries that still wait go to the new address."""
+    shown = place_of(place.kind, url) if url else ""
     with _managing(place, by) as (place, log):
-        wanted = _checked_name(name) or place.place[:100], _checked_types(event_types)
-        if wanted != (place.name, place.event_types):
-            place.name, place.event_types = wanted
+        before, moved = (place.name, place.event_types), url not in ("", place.url)
+        if name is None:
+            name = "" if place.name == place.place[:100] else place.name  # a name that nobody chose follows the address
+        if moved:
+            place.url, place.place, place.failures, place.rests_until = url, shown, 0, None
+            place.save(update_fields=["url", "place", "failures", "rests_until"])
+        place.name = _checked_name(name) or place.place[:100]
+        place.event_types = place.event_types if event_types is None else checked_types(event_types)
+        if moved or before != (place.name, place.event_types):
             place.save(update_fields=["name", "event_types"])
-            _note(place, "changed", by, log, event_types=place.event_types)
+            _note(place, "changed", by, log, event_types=place.event_types, **({"new_address": True} if moved else {}))
 
 
 def set_paused(place: Destination, paused: bool, *, by: Actor) -> None:
@@ -160,14 +171,6 @@ def _checked_name(name: str) -> str:
     if "://" in name:
         raise Invalid("bad_name", "The name is shown and logged, so it cannot hold an address.", field="name")
     return name.strip()
-
-
-def _checked_types(event_types: Sequence[str]) -> list[str]:
-    for each in event_types:
-        if not _EVENT_TYPE.fullmatch(each) or len(each) > 40:
-            message = f"“{shorten(each, 40)}” is not a type of event. Write it like review.opened, or review.* for all."
-            raise Invalid("bad_event_type", message, field="event_types")
-    return list(dict.fromkeys(event_types))
 
 
 def _require_one_word(url: str) -> None:

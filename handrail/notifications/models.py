@@ -7,6 +7,7 @@ from django.db import models
 from handoffs import clock
 from handoffs.models import Person, Project
 from handoffs.models.fields import ExactJSONField
+from handrail.notifications.event_types import unknown_among
 
 
 class Cursor(models.Model):
@@ -48,6 +49,11 @@ class Destination(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "person"], name="one_mailbox_per_member")]
+
+    @property
+    def unknown_types(self) -> list[str]:
+        """Release 0.1.0 accepted types of event that do not exist."""
+        return unknown_among(self.event_types)
 
     def wants(self, event_type: str) -> bool:
         family = f"{event_type.partition('.')[0]}.*"

@@ -6,21 +6,25 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.crypto import salted_hmac
 
 from handoffs.access import members
 from handoffs.errors import Conflict, Invalid
+from handoffs.log import writing
 from handoffs.models import Role
 from handoffs.reading.text import storable
-from handrail.notifications import destinations
-from handrail.notifications.models import Cursor, Delivery, Destination, Kind, State
+from handrail.notifications import destinations, event_types, health
+from handrail.notifications.models import Cursor, Destination, Kind
 from handrail.notifications.services import SERVICES
+from handrail.pages.edit_forms import EditForm
 from handrail.pages.forms import number_in, refusal
 from handrail.pages.visits import Visit, administered, page
 
 PAGE_LENGTH = 25
+_LABELS = {"url": "Address", "event_types": "Events", "only_escalated": "Only those that are escalated"}
 _SEE = "see where notifications go"
 
 
@@ -46,13 +50,14 @@ def channels(request: Visit, slug: str) -> HttpResponse:
             return redirect("destination", slug, channel.pk)
         except (Invalid, Conflict) as error:
             context = refusal(error) | {"hook_form" if form["kind"] == Kind.WEBHOOK else "channel_form": form}
-    tried = Delivery.objects.filter(destination=OuterRef("pk"), attempts__gt=0).exclude(state=State.SKIPPED)
-    places = project.destinations.annotate(outcome=Subquery(tried.order_by("-id").values("outcome")[:1]))
-    rows = list(places.select_related("person").order_by("created_at"))
+    rows = list(health.with_last_failure(project.destinations.exclude(kind=Kind.MAIL)).order_by("created_at"))
     context |= {
         "channels": [row for row in rows if row.kind == Kind.CHANNEL],
         "webhooks": [row for row in rows if row.kind == Kind.WEBHOOK],
-        "unreached": [row for row in rows if row.person and row.person.is_active and row.failures],
+        "unreached": health.unreached_in(project),
+        "is_full": len(rows) >= destinations.MOST,
+        "most": destinations.MOST,
+        "event_types": event_types.BY_SUBJECT,
         "addressless": [person for person in members(project, Role.REVIEWER) if not person.email],
         "mail_works": settings.MAIL_IS_CONFIGURED,
         "has_public_url": bool(settings.PUBLIC_URL),
@@ -74,17 +79,56 @@ def destination(request: Visit, slug: str, destination_id: UUID) -> HttpResponse
             destinations.remove(place, by=by)
             messages.success(request, f"The {place.kind} is removed.")
             return redirect("channels", slug)
+        if form["do"] == "save":
+            return _save(request, place, form)
         messages.success(request, _act(request, place, form))
     except (Invalid, Conflict) as error:
-        return _show(request, place, refusal(error) | ({"form": form} if form["do"] == "save" else {}))
+        return _show(request, place, refusal(error))
     return redirect("destination", slug, place.pk)
 
 
 @page("GET")
 def deliveries(request: Visit, slug: str, destination_id: UUID) -> HttpResponse:
-    """The log alone, which the page asks for while something is about to be sent."""
+    """The log and the state beside the heading, which the page asks for while something is about to be sent."""
     place = destinations.find(administered(request, slug, _SEE), destination_id)
-    return render(request, "notifications/log.html", _log(request, place))
+    return render(request, "notifications/log.html", _log(request, place) | {"is_update": True})
+
+
+def _save(request: Visit, place: Destination, form: dict[str, str]) -> HttpResponse:
+    edit_form = _edit_form(request, place)
+    try:
+        sent: dict[str, Any] = {"name": form["name"], "event_types": _types(form)}
+        if place.kind == Kind.CHANNEL:
+            sent = {"name": form["name"], "only_escalated": form["posts"] == "escalated"}
+        if form["url"]:
+            sent["url"] = _describe_address(destinations.place_of(place.kind, form["url"]), form["url"])
+        with writing(place.project_id) as log:
+            place = destinations.find(log.project, place.pk)
+            edit_form = _edit_form(request, place)
+            changes = edit_form.changes(sent)
+            if "only_escalated" in changes:
+                changes["event_types"] = destinations.channel_types(changes.pop("only_escalated"))
+            # The field starts empty, so an address in it is meant even if it is the one that the page opened with.
+            destinations.change(place, **(changes | {"url": form["url"]}), by=request.visitor.actor)
+    except (Invalid, Conflict) as error:
+        return _show(request, place, refusal(error) | {"form": form, "edit_form": edit_form})
+    messages.success(request, "Saved. Send a test to the new address." if form["url"] else "Saved.")
+    return redirect("destination", log.project.slug, place.pk)
+
+
+def _edit_form(request: Visit, place: Destination) -> EditForm:
+    stored = {
+        "name": place.name,
+        "url": _describe_address(place.place, place.url),
+        "event_types": place.event_types,
+        "only_escalated": place.event_types == destinations.channel_types(True),
+    }
+    return EditForm(request, stored, _LABELS)
+
+
+def _describe_address(shown: str, url: str) -> str:
+    """Tells two addresses apart without giving away the token that one may hold."""
+    return f"{shown}, with the fingerprint {salted_hmac('destination address', url).hexdigest()[:8]}"
 
 
 def _act(request: Visit, place: Destination, form: dict[str, str]) -> str:
@@ -96,11 +140,6 @@ def _act(request: Visit, place: Destination, form: dict[str, str]) -> str:
         case "pause" | "resume":
             destinations.set_paused(place, form["do"] == "pause", by=by)
             return f"The {place.kind} is {form['do']}d."
-        case "save":
-            wanted = destinations.channel_types(form["posts"] == "escalated")
-            types = _types(form) if place.kind == Kind.WEBHOOK else wanted
-            destinations.change(place, name=form["name"], event_types=types, by=by)
-            return "Saved."
         case "redeliver" if request.POST.get("delivery") == "failed":
             count = destinations.redeliver(place, None, by=by)
             return f"{count} will be sent again." if count else "Nothing has failed."
@@ -127,16 +166,20 @@ def _show(request: Visit, place: Destination, context: dict[str, Any]) -> HttpRe
         "event_types": " ".join(place.event_types),
         "posts": "escalated" if place.event_types == destinations.channel_types(True) else "all",
     }
-    context = {"form": form} | _log(request, place) | context
+    editing = {"form": form, "edit_form": _edit_form(request, place), "event_types": event_types.BY_SUBJECT}
+    context = editing | _log(request, place) | context
     return render(request, "notifications/destination.html", context, status=422 if "mistakes" in context else 200)
 
 
 def _log(request: Visit, place: Destination) -> dict[str, Any]:
     has_news = Cursor.objects.filter(project=place.project_id, seq__lt=F("project__last_seq")).exists()
     listing = Paginator(place.deliveries.order_by("-id"), PAGE_LENGTH).get_page(request.GET.get("page"))
+    is_busy = listing.number == 1 and (any(row.due_at for row in listing) or has_news)
+    # Read after the log, so that an attempt that has just ended cannot stop the polling with the old state shown.
+    place.failures = Destination.objects.filter(pk=place.pk).values_list("failures", flat=True).first() or 0
     return {
         "place": place,
         "listing": listing,
-        "is_busy": listing.number == 1 and (has_news or any(row.due_at for row in listing)),
+        "is_busy": is_busy,
         "has_failed": destinations.failed(place).exists(),
     }

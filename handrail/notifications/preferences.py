@@ -1,5 +1,7 @@
 """Each person's choice of what they are sent."""
 
+from typing import Any
+
 from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
@@ -7,45 +9,90 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from handoffs import clock
-from handoffs.errors import Invalid
-from handoffs.models import Person, Role
+from handoffs.errors import Conflict, Invalid
+from handoffs.models import Person, Project, Role
+from handrail.notifications import health
 from handrail.notifications.following import GATHER
 from handrail.notifications.models import Delivery, Destination, Pace, Preference, Scope
+from handrail.pages.edit_forms import EditForm
 from handrail.pages.forms import number_in, refusal
 from handrail.pages.visits import Visit, page
+from handrail.problems import status_of
+
+_LABELS = {"scope": "Tell me about", "pace": "How often"}
 
 
 @page("GET", "POST")
 def mail_preferences(request: Visit) -> HttpResponse:
     person, error = request.visitor.person, None
     projects = [project for project, role in request.visitor.roles.items() if role.covers(Role.REVIEWER)]
-    chosen = Preference.objects.filter(person=person).first() or Preference()
+    chosen = _preference_of(person)
+    form = _edit_form(request, chosen, projects)
     if request.method == "POST":
         # Only those that the form showed, so that a project joined since then is not muted by its absence.
-        shown, wanted = request.POST.getlist("shown"), request.POST.getlist("projects")
-        choices = {project.pk: project.slug in wanted for project in projects if project.slug in shown}
-        muted = {pk for pk in (*chosen.muted, *choices) if not choices.get(pk)}
+        shown = [project for project in projects if project.slug in request.POST.getlist("shown")]
+        sent = Preference(scope=request.POST.get("scope", ""), pace=number_in(request, "pace") or 0)
+        sent.muted = [project.pk for project in shown if project.slug not in request.POST.getlist("projects")]
         try:
-            choose(person, scope=request.POST.get("scope", ""), pace=number_in(request, "pace") or 0, muted=muted)
+            _require_valid(sent.scope, sent.pace)
+            chosen = sent
+            with transaction.atomic():
+                Person.objects.select_for_update(no_key=True).get(pk=person.pk)
+                stored = _preference_of(person)
+                form = _edit_form(request, stored, projects)
+                _save(person, stored, sent, shown, form.changes(_values(sent, shown)))
+        except (Invalid, Conflict) as refused:
+            error = refused
+            chosen.muted += [pk for pk in _preference_of(person).muted if pk not in {each.pk for each in shown}]
+        else:
             messages.success(request, "Your choices are saved.")
             return redirect("mail_preferences")
-        except Invalid as refused:
-            error = refused
-    failing = Destination.objects.filter(person=person, project__in=projects, failures__gt=0)
+    failing = Destination.objects.filter(person=person, project__in=projects, failures__gt=0).select_related("project")
     context = refusal(error) | {
         "chosen": chosen,
+        "edit_form": form,
         "scopes": Scope.choices,
         "paces": Pace.choices,
         "mail_projects": projects,
         "mail_works": settings.MAIL_IS_CONFIGURED,
-        "is_failing": failing.exists(),
+        "is_failing": any(mailbox in health.unreached_in(mailbox.project) for mailbox in failing),
     }
-    return render(request, "notifications/preferences.html", context, status=422 if error else 200)
+    return render(request, "notifications/preferences.html", context, status=status_of(error) if error else 200)
+
+
+def _preference_of(person: Person) -> Preference:
+    return Preference.objects.filter(person=person).first() or Preference()
+
+
+def _values(preference: Preference, projects: list[Project]) -> dict[str, Any]:
+    """In the form's own words, since a warning about a clash quotes them."""
+    wanted = {f"project.{project.pk}": project.pk not in preference.muted for project in projects}
+    return {"scope": preference.get_scope_display(), "pace": preference.get_pace_display(), **wanted}
+
+
+def _edit_form(request: Visit, stored: Preference, projects: list[Project]) -> EditForm:
+    return EditForm(
+        request, _values(stored, projects), _LABELS | {f"project.{each.pk}": each.name for each in projects}
+    )
+
+
+def _save(person: Person, stored: Preference, sent: Preference, shown: list[Project], changes: dict[str, Any]) -> None:
+    switched = {project.pk for project in shown if f"project.{project.pk}" in changes}
+    choose(
+        person,
+        scope=(sent if "scope" in changes else stored).scope,
+        pace=(sent if "pace" in changes else stored).pace,
+        muted=set(stored.muted) ^ switched,
+    )
+
+
+def _require_valid(scope: str, pace: int) -> None:
+    if scope not in Scope.values or pace not in Pace.values:
+        raise Invalid("bad_choice", "Choose what to be told about, and how often.")
 
 
 def choose(person: Person, *, scope: str, pace: int, muted: set[int]) -> None:
-    if scope not in Scope.values or pace not in Pace.values:
-        raise Invalid("bad_choice", "Choose what to be told about, and how often.")
+    _require_valid(scope, pace)
     choices = {"scope": scope, "pace": pace, "muted": sorted(muted)}
     with transaction.atomic():
         before = Preference.objects.filter(person=person).values_list("pace", flat=True).first() or Pace.SOON

@@ -60,7 +60,10 @@ LOGIN_URL, LOGIN_REDIRECT_URL = "account_login", "/"
 PASSWORD_RESET_TIMEOUT = 60 * 60
 ACCOUNT_ADAPTER = "handrail.accounts.adapter.Accounts"
 ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_FORMS = {"reset_password": "handrail.accounts.passwords.ResetForm"}
+ACCOUNT_FORMS = {
+    "login": "handrail.accounts.passwords.SignInForm",
+    "reset_password": "handrail.accounts.passwords.ResetForm",
+}
 ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
 ACCOUNT_RATE_LIMITS = {"manage_email": "10/h/user", "reset_password": "20/m/ip,5/h/key"}
 ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]

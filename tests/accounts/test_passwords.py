@@ -47,6 +47,32 @@ def test_a_reset_link_outlasts_scanners_and_works_once(reset_link):
     assert (elsewhere.username, signed_in().username, signed_in(NEW_PASSWORD).username) == (None, None, "reviewer")
 
 
+def lock_out():
+    for _ in range(5):
+        signed_in("guess")
+    assert "Too many failed" in Visitor().post("/accounts/login/", login="reviewer", password=PASSWORD).text
+
+
+def test_a_reset_ends_the_lock_that_wrong_guesses_caused(reset_link):
+    lock_out()
+    choose_password(reset_link())
+    assert signed_in(NEW_PASSWORD).username == "reviewer"
+
+
+def test_a_password_set_after_a_sign_in_link_ends_the_lock_too(person, command):
+    lock_out()
+    visitor = Visitor()
+    visitor.post(re.search(r"/accounts/link/\S+", command("user", "link", "reviewer", "--forget-password"))[0])
+    visitor.post("/accounts/password/set/", **NEW)
+    assert signed_in(NEW_PASSWORD).username == "reviewer"
+
+
+def test_asking_for_a_reset_does_not_end_the_lock(reset_link):
+    lock_out()
+    Visitor().get(reset_link())
+    assert signed_in().username is None
+
+
 def test_a_reset_link_dies_with_the_address_that_it_went_to(person, reset_link):
     link = reset_link()
     set_address(person, "other@example.com", confirmed=True)

@@ -20,7 +20,7 @@ def test_a_refused_project_names_the_cause_and_keeps_what_was_typed(operator, pr
     for fields, status, words in [
         ({"slug": "support"}, 409, "already a project"),
         ({"slug": "a/b"}, 422, "slug is up to 50"),
-        ({"name": "客服"}, 422, "slug is up to 50"),
+        ({"name": "Support"}, 409, "already a project called Support"),
         ({"name": " "}, 422, "needs a name"),
         ({"name": "a\tb"}, 400, "one line"),
         ({"policy": "none"}, 422, "starting policies"),
@@ -28,6 +28,14 @@ def test_a_refused_project_names_the_cause_and_keeps_what_was_typed(operator, pr
         form = {"name": "Sales", "policy": "watch"} | fields
         assert f'value="{form["name"]}"' in says(operator.browser.post("/projects", **form), status, words)
     assert Project.objects.count() == 1
+
+
+def test_any_name_will_do_without_a_slug(operator):
+    for name in ("サポート", "Поддержка", "🙂", "Café", "Cafe", "x" * 60, "x" * 61):
+        page = done(operator.browser.post("/projects", name=name, slug="", policy="review")).headers["Location"]
+        assert name in operator.browser.read(page)
+    slugs = list(Project.objects.order_by("pk").values_list("slug", flat=True))
+    assert slugs == ["project", "project-2", "project-3", "cafe", "cafe-2", "x" * 50, "x" * 44 + "-2"]
 
 
 def test_the_list_shows_only_your_projects(viewer, outsider):

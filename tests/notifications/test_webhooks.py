@@ -1,6 +1,4 @@
-import re
 import threading
-from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -186,15 +184,6 @@ def test_rows_hold_no_text_and_old_ones_are_pruned(agent, hook, receiver):
         with later(days=days):
             queue.prune()
         assert Delivery.objects.count() == left
-
-
-def test_every_family_of_events_can_be_chosen():
-    root = Path(__file__).parents[2]
-    files = [path for package in ("handoffs", "decisions", "handrail") for path in (root / package).rglob("*.py")]
-    source = "".join(path.read_text() for path in files)
-    written = set(re.findall(r'(?:log\.append|\bnote|\b_record)\(\s*(?:\w+,\s*)?f?"([a-z_]+)\.', source))
-    assert {"review", "sign_in", "sign_in_link", "installation_admin"} <= written
-    assert written <= set(destinations.FAMILIES.split("|")), "Add it to FAMILIES, so that webhooks can filter on it"
 
 
 def test_what_was_erased_before_sending_is_not_sent(project, agent, admin, hook, receiver):

@@ -1,5 +1,8 @@
 """A project's people and its open invitations."""
 
+from collections.abc import Iterator
+from typing import Any
+
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
@@ -8,12 +11,15 @@ from django.urls import reverse
 
 from handoffs.access import role_in
 from handoffs.errors import NotFound, Refused
-from handoffs.models import Person, Project, Role
+from handoffs.log import writing
+from handoffs.models import Member, Person, Project, Role
+from handoffs.projects import last_admin_of
 from handoffs.reading import scalars
 from handrail.administration import invitations, members
 from handrail.administration.mail import send_invitation
 from handrail.administration.pages.forms import ROLES, role_in_form, show
 from handrail.links import base_url
+from handrail.pages.edit_forms import EditForm
 from handrail.pages.forms import MENDABLE, typed
 from handrail.pages.visits import Visit, administered, page
 
@@ -38,18 +44,26 @@ def people(request: Visit, slug: str) -> HttpResponse:
 @page("POST")
 def change_role(request: Visit, slug: str, person_id: int) -> HttpResponse:
     project = administered(request, slug)
-    person = _member(project, person_id)
+    member = _member(project, person_id)
+    form = _role_form(request, member)
     try:
-        members.change_role(project, person, role := role_in_form(request), by=request.visitor.actor)
+        role = role_in_form(request)
+        with writing(project.pk, even_if_archived=True):
+            member = _member(project, person_id)
+            form = _role_form(request, member)
+            if changed := form.changes({_role_field(member): role.value}):
+                members.change_role(project, member.person, role, by=request.visitor.actor)
     except MENDABLE as error:
-        return _show(request, project, error)
-    return _done(request, project, f"{person.username} now has the {role} role.")
+        return _show(request, project, error, refused={member.pk: form})
+    name = member.person.username
+    said = f"{name} now has the {role} role." if changed else f"Nothing was changed: {name} has the {member.role} role."
+    return _done(request, project, said)
 
 
 @page("POST")
 def remove(request: Visit, slug: str, person_id: int) -> HttpResponse:
     project = administered(request, slug)
-    person = _member(project, person_id)
+    person = _member(project, person_id).person
     try:
         members.remove(project, person, by=request.visitor.actor)
     except MENDABLE as error:
@@ -67,10 +81,20 @@ def revoke_invitation(request: Visit, slug: str, invitation_id: int) -> HttpResp
     return _done(request, project, "The invitation no longer works.")
 
 
-def _member(project: Project, person_id: int) -> Person:
-    if person := Person.objects.filter(pk=person_id, memberships__project=project).first():
-        return person
+def _member(project: Project, person_id: int) -> Member:
+    if member := project.members.select_related("person").filter(person=person_id).first():
+        return member
     raise NotFound(f"That person is not a member of {project.name}.")
+
+
+def _role_field(member: Member) -> str:
+    """Named for the member, since the page holds one such form for each."""
+    return f"role.{member.person_id}"
+
+
+def _role_form(request: Visit, member: Member) -> EditForm:
+    field = _role_field(member)
+    return EditForm(request, {field: member.role}, {field: f"Role of {member.person.username}"})
 
 
 def _done(request: Visit, project: Project, message: str) -> HttpResponse:
@@ -80,9 +104,30 @@ def _done(request: Visit, project: Project, message: str) -> HttpResponse:
     return redirect("people", project.slug) if still_admin else redirect("inbox")
 
 
-def _show(request: Visit, project: Project, error: Refused | None = None, *, link: str = "") -> HttpResponse:
+def _rows(request: Visit, project: Project, refused: dict[int, EditForm]) -> Iterator[dict[str, Any]]:
+    last_admin = last_admin_of(project.pk)
+    for member in project.members.select_related("person").order_by("person__username"):
+        yield {
+            "member": member,
+            "is_last_admin": member == last_admin,
+            # In an archived project a role can only be lowered.
+            "roles": [role for role in ROLES if not project.archived_at or Role(member.role).covers(role)],
+            "chosen": request.POST.get("role") if member.pk in refused else member.role,
+            "edit_form": refused.get(member.pk) or _role_form(request, member),
+        }
+
+
+def _show(
+    request: Visit,
+    project: Project,
+    error: Refused | None = None,
+    *,
+    link: str = "",
+    refused: dict[int, EditForm] | None = None,
+) -> HttpResponse:
+    """`refused` holds the form that was just sent for a member's role, by that member's id."""
     context = {
-        "members": project.members.select_related("person").order_by("person__username"),
+        "rows": list(_rows(request, project, refused or {})),
         "installation_admins": Person.objects.filter(is_superuser=True, is_active=True).order_by("username"),
         "invitations": invitations.open_in(project),
         "roles": ROLES,

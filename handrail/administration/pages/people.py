@@ -61,6 +61,7 @@ def account(request: Visit, person_id: int) -> HttpResponse:
         "person": person,
         "memberships": person.memberships.select_related("project").order_by("project__name"),
         "link": link,
+        "is_last_admin": people.is_last_installation_admin(person),
         "resets": _resets(person) if person != request.visitor.person else [],
         "hours": int(accounts.LINK_LASTS.total_seconds() // 3600),
     }

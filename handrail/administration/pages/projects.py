@@ -3,13 +3,13 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.utils.text import slugify
 
 from decisions.policy.saving import start_project
 from decisions.policy.starting import STARTS
 from handoffs.access import require_installation_admin
 from handoffs.errors import Invalid
 from handoffs.models import Project
+from handoffs.projects import slug_for
 from handoffs.reading import scalars
 from handrail.administration.pages.forms import show
 from handrail.pages.forms import MENDABLE, typed
@@ -44,5 +44,5 @@ def _create(request: Visit) -> Project:
         raise Invalid("name_required", "A project needs a name.")
     if policy not in STARTS:
         raise Invalid("bad_policy", "Choose one of the starting policies.")
-    slug = typed(request, "slug") or slugify(name)[:50]
+    slug = typed(request, "slug") or slug_for(name)
     return start_project(slug, name=name, policy=policy, by=request.visitor.actor)

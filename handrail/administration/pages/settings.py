@@ -9,10 +9,12 @@ from django.shortcuts import redirect
 
 from decisions.models import ReviewState
 from handoffs.errors import Invalid
+from handoffs.log import writing
 from handoffs.models import Project
 from handoffs.projects import change_settings, set_archived, wanted_instead
 from handoffs.reading import scalars
 from handrail.administration.pages.forms import show
+from handrail.pages.edit_forms import FIELD, EditForm
 from handrail.pages.forms import MENDABLE, typed
 from handrail.pages.visits import Visit, administered, page
 
@@ -81,15 +83,20 @@ GROUPS = {
         ),
     ],
 }
+_SETTINGS = [setting for group in GROUPS.values() for setting in group]
 
 
 @page("GET", "POST")
 def project_settings(request: Visit, slug: str) -> HttpResponse:
     project, error = administered(request, slug), None
+    form = _edit_form(request, project)
     if request.method == "POST":
         try:
-            if changes := _changes(request, project):
-                change_settings(project, by=request.visitor.actor, **changes)
+            sent = _read(request)
+            with writing(project.pk) as log:
+                form = _edit_form(request, log.project)
+                if changes := form.changes(sent):
+                    change_settings(project, by=request.visitor.actor, **changes)
         except MENDABLE as refused:
             error = refused
         else:
@@ -97,9 +104,10 @@ def project_settings(request: Visit, slug: str) -> HttpResponse:
             return redirect("project_settings", slug)
     context = {
         "groups": {
-            title: [(setting, *_now_and_before(request, project, setting)) for setting in group]
+            title: [(setting, _shown(request, project, setting)) for setting in group]
             for title, group in GROUPS.items()
         },
+        "edit_form": form,
         "open_reviews": project.reviews.filter(state=ReviewState.OPEN).count(),
     }
     return show(request, "settings", context, error, at=request.path)
@@ -113,32 +121,38 @@ def archive(request: Visit, slug: str, archived: bool) -> HttpResponse:
     return redirect("project_settings", slug)
 
 
-def _now_and_before(request: Visit, project: Project, setting: Setting) -> tuple[str, str]:
-    """What its field holds, and what it held when the form was opened."""
-    value = getattr(project, setting.name)
-    stored = ("on" if value else "") if setting.kind == "switch" else str(value)
-    if request.method != "POST":
-        return stored, stored
+def _edit_form(request: Visit, project: Project) -> EditForm:
+    stored = {setting.name: getattr(project, setting.name) for setting in _SETTINGS}
+    return EditForm(request, stored, {setting.name: setting.label for setting in _SETTINGS})
+
+
+def _sent(request: Visit, setting: Setting) -> str | None:
+    """What the form sent for this setting, or None if it says nothing about it."""
+    was = request.POST.get(f"was_{setting.name}")  # how a page from release 0.1.0 tells what it opened with
     # A browser leaves out a box that is not ticked.
-    absent = "" if setting.kind == "switch" and f"was_{setting.name}" in request.POST else stored
-    return request.POST.get(setting.name, absent), request.POST.get(f"was_{setting.name}", stored)
+    had_the_box = setting.kind == "switch" and (FIELD in request.POST or was is not None)
+    text = request.POST.get(setting.name, "" if had_the_box else None)
+    return None if text == was else text
 
 
-def _changes(request: Visit, project: Project) -> dict[str, Any]:
-    """Only what this admin changed, so that an old form does not undo what another has saved since."""
-    changes, problems = dict[str, Any](), []
-    for setting in (setting for group in GROUPS.values() for setting in group):
-        now, before = _now_and_before(request, project, setting)
-        if now == before:
+def _shown(request: Visit, project: Project, setting: Setting) -> Any:
+    text = _sent(request, setting)
+    return getattr(project, setting.name) if text is None else text
+
+
+def _read(request: Visit) -> dict[str, Any]:
+    values, problems = dict[str, Any](), []
+    for setting in _SETTINGS:
+        if (text := _sent(request, setting)) is None:
             continue
         if setting.kind == "text":
-            changes[setting.name] = typed(request, setting.name, scalars.name)
+            values[setting.name] = typed(request, setting.name, scalars.name)
         elif setting.kind == "switch":
-            changes[setting.name] = bool(now)
+            values[setting.name] = bool(text)
         else:
-            changes[setting.name] = int(now) if now.strip().isdecimal() and len(now) < 18 else -1
-            if wanted := wanted_instead(setting.name, changes[setting.name]):
+            values[setting.name] = int(text) if text.strip().isdecimal() and len(text) < 18 else -1
+            if wanted := wanted_instead(setting.name, values[setting.name]):
                 problems.append({"message": f"“{setting.label}” must be a whole number {wanted}."})
     if problems:
         raise Invalid("bad_count", problems[0]["message"], problems=problems)
-    return {name: value for name, value in changes.items() if value != getattr(project, name)}
+    return values
