@@ -41,12 +41,13 @@ def add(options: argparse.Namespace) -> None:
     from handoffs.actors import COMMAND_LINE
     from handoffs.models import Role
     from handoffs.projects import get_project
-    from handrail.accounts import save_person
+    from handrail.accounts import hash_password, save_person
     from handrail.accounts.addresses import read_address, set_address
     from handrail.administration import members, people
 
+    hashed = None if password is None else hash_password(password)
     with transaction.atomic():
-        person = save_person(options.name, password=password)
+        person = save_person(options.name, password=hashed)
         if options.admin:
             people.set_installation_admin(person, True, by=COMMAND_LINE)
         if options.email is not None:

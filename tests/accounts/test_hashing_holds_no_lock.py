@@ -1,5 +1,7 @@
 """Hashing a password takes a large part of a second. Inside a transaction, every agent's write would wait for it."""
 
+import io
+
 import pytest
 from django.contrib.auth.hashers import MD5PasswordHasher
 from django.db import connection
@@ -40,6 +42,12 @@ def test_joining(project, admin):
 
 def test_creating_the_first_admin():
     form_with("password", Visitor(), create_link(None)).send(username="first", password=PASSWORD)
+    assert has_password("first", PASSWORD)
+
+
+def test_the_command_line(command, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO(f"{PASSWORD}\n"))
+    command("user", "add", "first", "--admin", "--password-stdin")
     assert has_password("first", PASSWORD)
 
 
