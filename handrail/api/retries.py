@@ -65,7 +65,7 @@ def _can_be_sent_anew(request: Call, first: Handoff) -> bool:
         # What it lacked may have been put right elsewhere, as when a decision that it cites is approved.
         document = read_document(request.body, content_type="application/json")
         _, problems = gate.preview(request.auth.project, document, by=request.auth.actor)
-        return [problem.as_json() for problem in problems] != first.problems
+        return bool([problem.as_json() for problem in problems] != first.problems)
     if first.status != Status.APPROVED:
         # The gate knows how long a rejection stands. What a person revoked must not come back through a retry.
         return first.status in (Status.REJECTED, Status.EXPIRED) or first.superseded_by is not None

@@ -1,5 +1,6 @@
 """A project's tasks, the most recently active first."""
 
+import re
 from collections import Counter
 from datetime import timedelta
 
@@ -66,12 +67,12 @@ def _matching(tasks: QuerySet[Task], search: str) -> list[int]:
     The words are compared here, since SQLite folds only ASCII and PostgreSQL's folding depends on its locale.
     """
     words = plain_query(search).split()
+    numbers = {word for word in words if re.search("[0-9]{4}", word)}  # a row may write these as 1,200
     opening = Handoff.objects.filter(task=OuterRef("pk"), number=1).values("headline")
     title = Case(When(goal="", then=Subquery(opening)), default="goal")
     found = []
     for pk, *texts in tasks.annotate(title=title).values_list("pk", "ref", "owner", "title").iterator():
         row = plain(" ".join(filter(None, texts)))
-        row = f"{row} {ungrouped(row)}"
-        if all(word in row for word in words):
+        if all(word in row or (word in numbers and word in ungrouped(row)) for word in words):
             found.append(pk)
     return found

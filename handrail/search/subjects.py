@@ -111,7 +111,8 @@ COMMENT = Subject("comment", 4, lambda: Event.objects.filter(type="comment.added
 MEMORY = Subject(
     "memory",
     5,
-    lambda: MemoryVersion.objects.filter(is_latest=True),
+    # A plain `is_latest=True` compiles to no comparison, and SQLite would then read all of a project's memory.
+    lambda: MemoryVersion.objects.filter(is_latest__in=[True]),
     "seq",
     "at",
     ("namespace", "key", "value"),

@@ -13,7 +13,8 @@ from handoffs.document import Kind
 from handoffs.models import Handoff, Status
 
 MAX_LANES = 16
-_VISIBLE = 10  # about as many characters as the narrowest heading shows
+# About as many characters as a heading shows: upright, and slanted as they are with more than four lanes.
+_UPRIGHT, _SLANTED = 10, 16
 
 
 @dataclass(frozen=True)
@@ -34,17 +35,17 @@ def drawn(hop: Hop) -> str:
 
 def headings_for(names: Sequence[str]) -> list[str]:
     """Names that would be cut to the same text lose what they share instead: `cus…billing` and `cus…tech`."""
-    headings = []
+    visible, headings = _SLANTED if len(names) > 4 else _UPRIGHT, []
     for name in names:
-        alike = [other for other in names if other[:_VISIBLE] == name[:_VISIBLE]]
-        shared = commonprefix(alike) if len(alike) > 1 and len(name) > _VISIBLE else ""  # noqa: RUF071
+        alike = [other for other in names if other[:visible] == name[:visible]]
+        shared = commonprefix(alike) if len(alike) > 1 and len(name) > visible else ""  # noqa: RUF071
         # Keep the word in which the names begin to differ, or its last letters if it is long.
         last_word = re.split(r"[\W_]|(?<=[a-z])(?=[A-Z])", shared)[-1]
         kept = len(last_word) if len(last_word) <= 3 or name == shared else 3
         headings.append(f"{name[:3]}…{name[len(shared) - kept :]}" if len(shared) - kept > 4 else name)
     # Among three or more, some may still begin alike. A number in front always tells them apart.
-    seen = Counter(heading[:_VISIBLE] for heading in headings)
-    return [f"{n} {text}" if seen[text[:_VISIBLE]] > 1 else text for n, text in enumerate(headings, start=1)]
+    seen = Counter(heading[:visible] for heading in headings)
+    return [f"{n} {text}" if seen[text[:visible]] > 1 else text for n, text in enumerate(headings, start=1)]
 
 
 class Lanes:
