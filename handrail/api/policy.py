@@ -10,6 +10,7 @@ from decisions.policy.rules import Policy
 from decisions.policy.ruling import Ruling
 from decisions.policy.warnings import warnings_about
 from handoffs.models import Project
+from handoffs.phases import Phase
 from handoffs.reading.text import decode
 from handrail.api import schemas
 from handrail.api.auth import Call
@@ -64,7 +65,7 @@ def preview_policy(request: Call) -> HttpResponse:
 
 @router.get("/phases", response=schemas.Phases)
 def get_phases(request: Call) -> HttpResponse:
-    return reply({"phases": request.auth.project.phases})
+    return _phases(request.auth.project)
 
 
 @router.put("/phases", response=schemas.Phases)
@@ -73,7 +74,12 @@ def save_phases(request: Call, body: Template) -> HttpResponse:
     template = [phase.as_phase() for phase in body.phases]
     project, by = request.auth.project, request.auth.actor
     saved = changed_once(request, Project.objects.all(), lambda: phases.set_template(project, template, by=by))
-    return reply({"phases": saved.phases})
+    return _phases(saved)
+
+
+def _phases(project: Project) -> HttpResponse:
+    warnings = phases.warnings_for(project, [Phase(**phase) for phase in project.phases])
+    return reply({"phases": project.phases, "warnings": warnings})
 
 
 def _policy(project: Project) -> HttpResponse:

@@ -110,3 +110,9 @@ def test_a_save_that_is_no_longer_allowed_keeps_the_text(project, admin):
     give_role(project, admin.person, Role.REVIEWER, by=COMMAND_LINE)
     demoted = archived.save()
     assert (demoted.status, demoted.source) == (403, MINE)
+
+
+def test_the_api_warns_of_a_phase_that_needs_more_approvers_than_exist(admin):
+    saved = ok(admin.put("/phases", {"phases": [{"name": "Design", "approvals": 2}]}))
+    assert "Design needs 2 approvers, but this project has 1" in saved["warnings"][0]
+    assert ok(admin.get("/phases")) == saved
