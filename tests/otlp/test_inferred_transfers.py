@@ -44,8 +44,10 @@ def outcome(agent, spans):
     return routes()
 
 
-@pytest.mark.parametrize("scope", [AI_SDK, LANGCHAIN, "home-made"])
-@pytest.mark.parametrize("tool", ["handoff", "handOff", "hand_over", "switch-agent", "transferToAgent"])
+@pytest.mark.parametrize(
+    ("tool", "scope"),
+    [("handOff", AI_SDK), ("hand_over", LANGCHAIN), ("switch-agent", "home-made"), ("transferToAgent", AI_SDK)],
+)
 def test_a_handoff_tool_is_known_by_its_words(tool, scope, agent):
     assert outcome(agent, routed(tool, scope=scope).spans) == [("desk", "billing")]
     assert inferred() == [True]

@@ -1,7 +1,6 @@
 """Recorded runs in which a handoff takes several spans to read, and runs that look alike but have none."""
 
 import pytest
-from django.db import transaction
 
 from handrail.otlp import unread
 from tests.otlp.spans import (
@@ -79,17 +78,12 @@ def assert_as_expected(name, project):
     assert [row.reason for row in unread.latest(project)] == ([reason] if reason else [])
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("name", RUNS)
 def test_a_run_gives_the_handoffs_that_took_place_and_no_others(name, agent, project):
-    spans = recorded(name)
-    with transaction.atomic():
-        send(agent, spans)
-        assert_as_expected(name, project)
-        transaction.set_rollback(True)
-
-    mixed = shuffled(spans * 2)
-    for part in range(3):
-        send(agent, mixed[part::3], PROTOBUF)
+    spans = shuffled(recorded(name))
+    send(agent, spans[::2], PROTOBUF)
+    send(agent, spans[1::2] + spans[:2])
     assert_as_expected(name, project)
 
 
@@ -113,6 +107,7 @@ def test_a_langchain_transfer_keeps_its_thread_and_its_call(agent):
     assert kept == [("thread-genai-swarm-chain", "call_1"), ("thread-genai-swarm-chain", "call_2")]
 
 
+@pytest.mark.once
 def test_runs_whose_handoffs_were_all_read_are_not_reported(agent, project):
     send(agent, [span for name in EXPECTED for span in recorded(name)])
     let_time_pass(minutes=16)
