@@ -77,3 +77,8 @@ def asked(person, process):
     cards = eventually(lambda: person.cards() or process.poll() is not None)
     assert process.poll() is None, ended(process)
     return person.get(f"/handoffs/{cards[0]['handoff']}").json()
+
+
+def outcomes(person):
+    """The state of each action's operation, oldest first."""
+    return [(item["operation"] or {}).get("state") for item in person.items("/handoffs")]

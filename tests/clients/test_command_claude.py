@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from handrail_client.command.claude import matches, pattern
 
-from tests.clients.command_support import asked, ended
+from tests.clients.command_support import asked, ended, outcomes
 from tests.clients.python_support import allow_actions, meanwhile
 
 pytestmark = pytest.mark.frameworks
@@ -54,7 +54,7 @@ def test_the_installed_hooks_brief_gate_edit_and_report(shell, agent, approver):
     waiting, edited = meanwhile(ended, process, event()), {"command": "git push"}
     action = approver.approve(asked(approver, process), edit={"arguments": edited})
     allowed = answer(waiting.result(30))
-    assert (allowed["permissionDecision"], allowed["updatedInput"]) == ("allow", edited)
+    assert (allowed["permissionDecision"], allowed["updatedInput"]) == ("allow", PUSH | edited)
 
     ended(hook("PostToolUse"), event("PostToolUse", edited, tool_response={"stdout": "done"}))
     assert approver.reread(action)["operation"]["result"] == {"stdout": "done"}
@@ -79,6 +79,59 @@ def test_a_failed_call_is_not_written_off(shell, admin):
     assert shell.agent("claude", "post-tool-use", input=event("PostToolUseFailure")).returncode == 0
 
     assert admin.items("/handoffs")[0]["operation"]["state"] == "started"
+
+
+@pytest.mark.parametrize("response", [{"backgroundTaskId": "b1"}, {"interrupted": True}])
+def test_a_call_that_has_not_ended_is_not_a_success(shell, admin, response):
+    allow_actions(admin)
+    shell.agent(*GATE, input=event())
+
+    assert shell.agent("claude", "post-tool-use", input=event("PostToolUse", tool_response=response)).returncode == 0
+
+    assert outcomes(admin) == ["started"]
+
+
+def test_another_folder_or_a_tools_own_description_makes_another_request(shell, reviewer):
+    calls = [event(cwd=f"/project/{folder}") for folder in ("staging", "production")]
+    calls += [event(tool_name="mcp__pay__invoice", tool_input={"description": text}) for text in ("Rent", "Fees")]
+    for call in calls:
+        shell.agent(*GATE, "--timeout", "0", input=call)
+
+    assert len(reviewer.cards()) == 4
+    assert reviewer.items("/handoffs")[1]["document"]["summary"] == f"Run {PUSH['command']} in /project/production"
+
+
+def test_an_edit_that_is_no_command_is_not_run_and_frees_the_request(shell, reviewer):
+    shell.agent(*GATE, "--timeout", "0", input=event())
+    reviewer.approve(reviewer.cards()[0], edit={"arguments": {"comand": "git push"}})
+
+    assert "`command` must be text" in denial(shell.agent(*GATE, input=event(tool_use_id="toolu_2")))
+    assert reviewer.items("/handoffs")[0]["status"] == "withdrawn"
+
+
+def test_hooks_that_the_first_release_installed_hold_all_that_they_did(shell, admin):
+    allow_actions(admin)
+    command = "handrail-agent claude pre-tool-use 'Bash(git push*)' 'Write(deploy/*.yaml)' 'mcp__pay__*(a:b)' || exit 2"
+    (shell.folder / ".claude").mkdir()
+    settings = {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": command}]}]}}
+    (shell.folder / ".claude/settings.local.json").write_text(json.dumps(settings))
+    write = event(tool_name="Write", tool_input={"file_path": "app/deploy/eu/prod.yaml"})
+
+    for call in (event(), write, event(tool_name="mcp__pay__refund", tool_input={"amount": 5})):
+        assert answer(shell.run("sh", "-c", command, input=call))["permissionDecision"] == "allow"
+
+    assert "claude install` again" in shell.agent("claude", "session-start", input=event()).stdout
+    shell.agent("claude", "install", "Bash(git push*)")
+    assert "systemMessage" not in shell.agent("claude", "session-start", input=event()).stdout
+
+
+def test_without_the_shell_parser_the_gate_denies_and_the_other_commands_work(shell, tmp_path):
+    (tmp_path / "tree_sitter.py").write_text("raise ModuleNotFoundError(\"No module named 'tree_sitter'\")")
+    without = {"PYTHONPATH": str(tmp_path)}
+
+    assert "installed again" in denial(shell.agent(*GATE, "Bash(git push *)", input=event(), **without))
+    assert shell.agent("claude", "install", "Bash", **without).returncode == 90
+    assert shell.agent("init", "SUP-2", **without).returncode == 0
 
 
 def test_the_gate_denies_on_any_error_and_before_its_timeout(shell, faulty, nowhere):

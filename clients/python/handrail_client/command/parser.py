@@ -3,9 +3,12 @@
 import argparse
 import math
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
-from handrail_client.command import claude, claude_settings, notes, pushes, running, task_file
+from handrail_client.command import claude, claude_settings, codex, codex_settings, notes, pushes, running, task_file
+from handrail_client.command.hooks import DENY_AFTER
+from handrail_client.command.rules.syntax import parse_rule
 
 
 def parser() -> argparse.ArgumentParser:
@@ -45,20 +48,36 @@ def parser() -> argparse.ArgumentParser:
     push.add_argument("remote")
     push.add_argument("url")
 
-    hooks = commands.add_parser("claude", help="Claude Code hooks").add_subparsers(required=True, metavar="COMMAND")
-    patterns = "the calls to gate, such as Write, 'Bash(git push*)' or 'mcp__stripe__*'"
-    install = _add(hooks, "install", claude_settings.install, "Add the hooks to Claude Code's settings", connects=False)
-    install.add_argument("gate", nargs="*", type=claude.pattern, metavar="PATTERN", help=patterns)
-    install.add_argument("--settings", metavar="FILE", help="default: .claude/settings.local.json")
-    start = _add(hooks, "session-start", claude.session_start, "The SessionStart hook")
-    start.add_argument("--max-chars", type=int, default=9000, metavar="N")
-    before = _add(hooks, "pre-tool-use", claude.pre_tool_use, "The PreToolUse hook")
-    before.add_argument("gate", nargs="*", type=claude.pattern, metavar="PATTERN", help=f"{patterns}; default: all")
-    before.add_argument(
-        "--timeout", type=_seconds, default=claude.DENY_AFTER, metavar="SECONDS", help="deny after this long"
-    )
-    _add(hooks, "post-tool-use", claude.post_tool_use, "The PostToolUse and PostToolUseFailure hook")
+    in_claude = commands.add_parser("claude", help="Claude Code hooks").add_subparsers(required=True, metavar="COMMAND")
+    _, before = _add_hooks(in_claude, claude, claude_settings.install, ".claude/settings.local.json")
+    before.add_argument("--root", metavar="FOLDER", help="where a rule's /path starts; default: the project")
+    _add(in_claude, "user-prompt-submit", claude.user_prompt_submit, "The hook that reports background commands")
+
+    in_codex = commands.add_parser("codex", help="Codex hooks").add_subparsers(required=True, metavar="COMMAND")
+    for hook in _add_hooks(in_codex, codex, codex_settings.install, ".codex/hooks.json"):
+        hook.add_argument("--project", metavar="FOLDER", help="default: the repository that the hook runs in")
+        hook.set_defaults(root=".")
     return top
+
+
+def _add_hooks(
+    commands: Any, agent: ModuleType, do_install: Callable[[argparse.Namespace], None], file: str
+) -> tuple[argparse.ArgumentParser, argparse.ArgumentParser]:
+    """The commands that both agents have. It returns those for SessionStart and PreToolUse."""
+    rules = "the calls to hold, such as Write, 'Bash(git push *)' or mcp__stripe"
+    install = _add(commands, "install", do_install, "Add the hooks to the agent's settings", connects=False)
+    install.add_argument("gate", nargs="*", type=parse_rule, metavar="RULE", help=rules)
+    install.add_argument("--settings", metavar="FILE", help=f"default: {file}")
+    install.add_argument(
+        "--tool", action="append", default=[], metavar="NAME", help="a tool that is newer than this command"
+    )
+    start = _add(commands, "session-start", agent.session_start, "The SessionStart hook")
+    start.add_argument("--max-chars", type=int, default=9000, metavar="N")
+    before = _add(commands, "pre-tool-use", agent.pre_tool_use, "The PreToolUse hook")
+    before.add_argument("gate", nargs="*", type=parse_rule, metavar="RULE", help=f"{rules}; default: all")
+    before.add_argument("--timeout", type=_seconds, default=DENY_AFTER, metavar="SECONDS", help="deny after this long")
+    _add(commands, "post-tool-use", agent.post_tool_use, "The hook that reports a call's result")
+    return start, before
 
 
 def _add(
