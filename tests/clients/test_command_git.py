@@ -1,7 +1,14 @@
-import pytest
+import math
+import shlex
 
-from tests.clients.command_support import asked, ended
+import psutil
+import pytest
+from handrail_client.command.parser import parser
+from handrail_client.command.pushes import _patience
+
+from tests.clients.command_support import asked, ended, outcomes
 from tests.clients.python_support import allow_actions
+from tests.support.programs import eventually
 
 pytestmark = pytest.mark.frameworks
 
@@ -42,7 +49,70 @@ def test_a_push_waits_and_its_card_lists_the_commits(shell, remote, reviewer):
     reviewer.approve(action)
     assert (ended(process).returncode, remote()) == (0, {"refs/heads/main": head})
     assert shell.run("git", "push", "origin", "main").returncode == 0
-    assert [item["operation"]["state"] for item in reviewer.items("/handoffs")] == ["succeeded"]
+    eventually(lambda: outcomes(reviewer) == ["succeeded"])
+
+
+@pytest.fixture
+def ssh(shell, remote, tmp_path):
+    """Reach the remote through a stand-in for ssh. It gives a function that hangs up the open connection."""
+    pid = tmp_path / "ssh.pid"
+    stand_in = f'echo $$ > {shlex.quote(str(pid))}; eval "exec $2"'
+    shell.env |= {"GIT_SSH_COMMAND": f"exec sh -c {shlex.quote(stand_in)} ssh", "GIT_SSH_VARIANT": "simple"}
+    shell.git("remote", "set-url", "origin", f"remote.invalid:{tmp_path / 'remote.git'}")
+    return lambda: psutil.Process(int(pid.read_text())).terminate()
+
+
+@pytest.mark.parametrize("how", ["the remote hangs up", "git is stopped", "the time is up"])
+def test_an_approval_that_comes_too_late_for_one_push_is_used_by_the_next(shell, remote, ssh, reviewer, how):
+    before, head = remote(), commit(shell, "Ship it")
+    hook = shell.folder / ".git/hooks/pre-push"
+    if how == "the time is up":
+        hook.write_text(hook.read_text().replace("pre-push", "pre-push --timeout 0.1"))
+    process = shell.start("git", "push", "origin", "main")
+    [card] = eventually(reviewer.cards)
+    if how != "the time is up":
+        (ssh if how == "the remote hangs up" else process.terminate)()
+
+    assert "nothing was pushed. Push again" in ended(process).stderr
+    reviewer.approve(card)
+    assert (remote(), outcomes(reviewer)) == (before, [None])
+
+    shell.git("push", "origin", "main")
+    assert remote() == {"refs/heads/main": head}
+    eventually(lambda: outcomes(reviewer) == ["succeeded"])
+
+
+@pytest.mark.parametrize(
+    ("url", "seconds"),
+    [
+        ("git@git.example:a.git", 240),
+        ("ssh://git.example/a", 240),
+        ("https://git.example/a", math.inf),
+        ("../a", math.inf),
+    ],
+)
+def test_the_hook_waits_four_minutes_where_git_holds_a_connection_open(url, seconds):
+    assert _patience(parser().parse_args(["git", "pre-push", "origin", url])) == seconds
+
+
+def test_a_dry_run_and_a_push_that_the_remote_refuses_are_not_successes(shell, remote, reviewer, tmp_path):
+    commit(shell, "Ship it")
+    refusal = tmp_path / "remote.git/hooks/pre-receive"
+    refusal.parent.mkdir(exist_ok=True)
+    refusal.write_text("#!/bin/sh\nexit 1\n")
+    refusal.chmod(0o755)
+    # By its address, so that there is no remote-tracking branch to go by.
+    push = ("git", "push", tmp_path / "remote.git", "main")
+    process = shell.start(*push, "--dry-run")
+    action = reviewer.approve(asked(reviewer, process))
+    assert ended(process).returncode == 0
+    assert "pre-receive hook declined" in shell.run(*push).stderr
+    refusal.unlink()
+    assert shell.run(*push).returncode == 0
+
+    eventually(lambda: outcomes(reviewer) == ["succeeded"])
+    attempts = reviewer.reread(action)["operation"]["attempts"]
+    assert [attempt["state"] for attempt in attempts] == ["failed", "failed", "succeeded"]
 
 
 def test_a_new_branch_a_forced_push_and_a_deletion_are_told_apart(shell, remote, admin):
@@ -66,6 +136,7 @@ def test_a_new_branch_a_forced_push_and_a_deletion_are_told_apart(shell, remote,
 
     assert push(":idea")[0] == "delete idea"
     assert list(remote()) == ["refs/heads/main"]
+    eventually(lambda: outcomes(admin) == ["succeeded"] * 4)
 
 
 def unfetched(shell):

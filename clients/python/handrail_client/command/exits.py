@@ -6,6 +6,7 @@ from handrail_client import errors
 
 ERROR = 90
 REJECTED = 92
+STILL_PENDING = 95
 INTERRUPTED = 130
 _CODES = {
     errors.Incomplete: 91,
@@ -13,7 +14,7 @@ _CODES = {
     errors.Expired: 93,
     errors.Superseded: 94,
     errors.Withdrawn: 94,
-    errors.StillPending: 95,
+    errors.StillPending: STILL_PENDING,
     errors.InDoubt: 96,
     errors.Unreachable: 97,
 }

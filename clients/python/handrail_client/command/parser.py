@@ -47,6 +47,7 @@ def parser() -> argparse.ArgumentParser:
     push = _add(git, "pre-push", pushes.pre_push, "The hook itself", waits=True)
     push.add_argument("remote")
     push.add_argument("url")
+    _add(git, "confirm-push", pushes.confirm_push, "Started by the hook, to report what came of the push")
 
     in_claude = commands.add_parser("claude", help="Claude Code hooks").add_subparsers(required=True, metavar="COMMAND")
     _, before = _add_hooks(in_claude, claude, claude_settings.install, ".claude/settings.local.json")

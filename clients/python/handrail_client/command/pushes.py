@@ -3,20 +3,25 @@
 import re
 import subprocess
 import sys
+import time
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 
-from handrail_client.acting import give_up
+from handrail_client import acting, handing
+from handrail_client.clients import Handrail
 from handrail_client.command import exits
-from handrail_client.command.approval import approved_and_started
 from handrail_client.command.exits import Unusable, say
 from handrail_client.command.program import invocation
-from handrail_client.command.task_file import connect
+from handrail_client.command.task_file import connect, task_of
 from handrail_client.edits import restored
+from handrail_client.errors import StillPending, Unreachable
 from handrail_client.flows import drive
-from handrail_client.records import Json
+from handrail_client.records import Handoff, Json
 
 MAX_LISTED = 100
+# Git holds its connection open while the hook waits, and a remote closes an idle one after a few minutes.
+CONNECTION_LASTS = 240
 MARK = "# Written by `handrail-agent git install`."
 
 
@@ -32,6 +37,11 @@ def install(options: Namespace) -> None:
 
 
 def pre_push(options: Namespace) -> int:
+    try:
+        from handrail_client.command import push_process
+    except ImportError as error:
+        raise Unusable(f"Install handrail-client again with pip, to get its dependencies: {error}") from None
+    git = push_process.calling_git()
     lines = sys.stdin.buffer.read().decode(errors="replace").splitlines()
     if not (updates := [_update(line, options.remote) for line in lines if line.strip()]):
         return 0
@@ -39,15 +49,55 @@ def pre_push(options: Namespace) -> int:
     asked = {"remote": remote, "url": _without_password(options.url), "updates": updates}
     told = "; ".join(_in_words(update) for update in updates[:5]) + ("; and more" if updates[5:] else "")
     action = {"tool": "git_push", "arguments": asked, "summary": f"Push to {remote}: {told}"}
-    operation = approved_and_started(client, options, action)
+    document = handing.document_of(client, task_of(options), "", {"kind": "action", **action})
+    handoff = push_process.approval_left_over(client, document) or client.submit(document)
+    if why := _wait(client, handoff, _patience(options), lambda: not git or push_process.is_connected(git)):
+        say(f"{why}, so nothing was pushed. Push again: the same push uses the same card, or its approval.")
+        return exits.STILL_PENDING
+    operation = client.start(handoff)
     if not operation.granted:
         raise Unusable("This approval has been used by another push. Push again to ask for a new one.")
     if not isinstance(operation.arguments, dict) or restored(asked, operation.arguments) != asked:
-        drive(give_up(client, operation, "A hook cannot change a push, so the edited one was not made."))
+        drive(acting.give_up(client, operation, "A hook cannot change a push, so the edited one was not made."))
         say(f"A reviewer approved another push than this one, so nothing was pushed: {operation.arguments}")
         return exits.REJECTED
-    client.report(operation, "Git was let through. A hook cannot see whether the remote took the push.")
+    if git:
+        push_process.check_afterwards(options, git, operation, document)
     return 0
+
+
+def confirm_push(options: Namespace) -> None:
+    from handrail_client.command import push_process
+
+    push_process.confirm(options)
+
+
+def _patience(options: Namespace) -> float:
+    if options.timeout is not None:
+        return float(options.timeout)
+    # Over HTTP each step is a request of its own, and a folder on this machine never hangs up.
+    stays_connected = re.match(r"(?!(https?|file)://)[^/]{2,}:", options.url)
+    return CONNECTION_LASTS if stays_connected else float("inf")
+
+
+def _wait(client: Handrail, handoff: Handoff, seconds: float, can_push: Callable[[], bool]) -> str | None:
+    """Wait for the approval. If it cannot be used now, return the reason, and leave it for the next push."""
+    deadline = time.monotonic() + seconds
+    if handoff.status == "pending":
+        say(f"Waiting for approval: {handoff.url}")
+    while handoff.status == "pending" and can_push():
+        try:
+            handoff = client.wait_for(handoff, timeout=max(min(deadline - time.monotonic(), 1), 0))
+        except (StillPending, Unreachable) as error:
+            if time.monotonic() >= deadline:
+                if isinstance(error, Unreachable):
+                    raise
+                return f"Nobody decided within {seconds:g} seconds"
+    if not can_push():
+        return "Git's connection to the remote has closed"
+    if not acting.was_started(handoff):
+        handing.standing(handoff)
+    return None
 
 
 def _is_ours(script: str) -> bool:
