@@ -1,14 +1,18 @@
 // What the pages gain from JavaScript. Every listener is on the document, so it outlives htmx's swaps.
 
+import "./drafts.js";
+import "./guard.js";
 import "./keys.js";
+import "./arrivals.js";
 import "./live.js";
+import "./questions.js";
 
 // Only one of a named group can be open, so the old page's would close the one that the answer comes back with.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.shouldSwap) detail.target.querySelector("details[name][open]")?.removeAttribute("name");
 });
 
-// Keys typed right after the one that opened a panel belong in it, and the toggle event comes too late for them.
+// Keys typed right after a panel was opened belong in it, and the toggle event comes too late for them.
 document.addEventListener("click", (event) => {
   const panel = event.target.closest(".panel > summary")?.parentElement;
   if (!panel || panel.open) return;

@@ -1,15 +1,7 @@
-// The open card: marking it in the list, keeping what was typed on it, and not deciding the next one by accident.
+// The inbox: which card is open, and its filters.
 
-// After a verdict, the next card takes none until the keys and the pointer have been still for this long.
-const QUIET = 600;
-const drafts = new Map();
-let deciding = false; // from a verdict until that quiet has passed
-let loading = 0;
+let loading = 0; // how many requests for a card are under way
 let wanted; // the row whose card has been asked for
-let timer;
-
-const isVerdict = (form) => form?.getAttribute("action")?.endsWith("/verdict");
-const draftKey = ({ form, name }) => `${form.elements.digest.value} ${form.elements.panel?.value} ${name}`;
 
 export function items() {
   return [...document.querySelectorAll("#queue li > [id^=item-]")];
@@ -21,22 +13,6 @@ function markOpenCard() {
   return document.getElementById(id);
 }
 
-function showGuard() {
-  for (const button of document.querySelectorAll("button")) {
-    if (isVerdict(button.form)) button.ariaDisabled = deciding || loading ? "true" : null;
-  }
-}
-
-function waitForQuiet() {
-  deciding = true;
-  showGuard();
-  clearTimeout(timer);
-  timer = setTimeout(() => {
-    deciding = false;
-    showGuard();
-  }, QUIET);
-}
-
 // Marked at once, so that "next" goes on from here while this card is still on its way.
 document.addEventListener("click", ({ target, ctrlKey, metaKey, shiftKey }) => {
   const item = target.closest("#queue [id^=item-]");
@@ -45,40 +21,17 @@ document.addEventListener("click", ({ target, ctrlKey, metaKey, shiftKey }) => {
   markOpenCard().scrollIntoView({ block: "nearest" });
 }, true);
 
-document.addEventListener("submit", (event) => {
-  if (!isVerdict(event.target) || !(deciding || loading)) return;
-  event.preventDefault();
-  event.stopPropagation();
-  waitForQuiet();
-}, true);
-
-document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest(".actions button")) event.preventDefault();
-}, true);
-
-document.addEventListener("htmx:beforeSend", ({ detail: { elt, target, xhr } }) => {
-  if (!isVerdict(elt) && target.id !== "card") return;
+document.addEventListener("htmx:beforeSend", ({ detail: { target, xhr } }) => {
+  if (!target.contains(document.querySelector("#card"))) return;
   loading += 1;
-  showGuard();
   xhr.addEventListener("loadend", () => {
     loading -= 1;
     if (!loading) wanted = undefined;
     markOpenCard();
-    // A card that nobody asked for may have appeared under a finger.
-    if (isVerdict(elt) || elt === target) waitForQuiet();
-    else showGuard();
   });
 });
 
-document.addEventListener("input", ({ target }) => {
-  if (isVerdict(target.form) && target.type !== "radio") drafts.set(draftKey(target), target.value);
-});
-
 document.addEventListener("htmx:afterSwap", ({ target }) => {
-  for (const field of document.querySelectorAll("textarea, input:not([type])")) {
-    if (isVerdict(field.form) && drafts.has(draftKey(field))) field.value = drafts.get(draftKey(field));
-  }
-  showGuard();
   const card = document.querySelector("#card");
   if (!card || !target.contains(card)) return;
   markOpenCard()?.scrollIntoView({ block: "nearest" });

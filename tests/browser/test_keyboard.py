@@ -65,6 +65,7 @@ def test_a_key_that_is_pressed_again_and_again_decides_one_card(visit, agent, re
     for name in ("First", "Second"):
         agent.hand_off(task_ref=name, action=name)
     page = visit(reviewer)
+    ready(page)
     # From inside the page, where the gaps between presses do not depend on how busy this machine is.
     page.evaluate("""() => new Promise((done) => {
       let onSecond = 0;

@@ -9,11 +9,13 @@ pytestmark = [pytest.mark.browser, pytest.mark.once]
 CHECKS = {"Research": "Three quotes are compared", "Drafting": "The notice period is stated", "Send": "It was sent"}
 
 
-def sign(*pages):
-    for page in pages:
+def sign(first=None, last=None):
+    for page, words in ((first, "Sign off"), (last, "Sign off (the last approval)")):
+        if page is None:
+            continue
         page.goto("/p/support/phases")
         press(page, "Read and sign off")
-        press(page, "Sign off")
+        press(page, words)
         expect(page.locator(".toast")).to_be_visible()
 
 
@@ -53,7 +55,7 @@ def test_one_task_goes_through_three_phases_with_two_approvers(visit, agent, adm
     held = agent.hand_off(phase="Drafting")
     sign(first)
     assert agent.reread(held)["held_by"]
-    sign(second)
+    sign(last=second)
     open_card(second, "Draft clauses 1 to 3")
     press(second, "Approve")
     expect(second.get_by_text("Nothing waits for you")).to_be_visible()

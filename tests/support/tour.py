@@ -62,7 +62,7 @@ def tour_of_the_demo(program):
 
         for each in (page, stranger):
             each.on("console", note_message)
-            each.on("pageerror", faults.append)
+            each.on("pageerror", lambda error: faults.append(error))
             each.on("request", lambda sent: sent.url.startswith((server.url, "data:")) or faults.append(sent.url))
         # The demo's own admin cannot manage the installation, so those pages would be left out.
         promote = ["user", "add", "demo-admin", "--admin"]
