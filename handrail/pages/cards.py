@@ -4,7 +4,17 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from decisions import approvals, briefings, editing, proposals, withdrawing
+from decisions import (
+    approvals,
+    briefings,
+    constraints,
+    editing,
+    loop_answers,
+    permitting,
+    proposals,
+    retries,
+    withdrawing,
+)
 from decisions.briefings import gathering
 from decisions.models import Decision, DecisionStatus, Review, ReviewKind
 from handoffs import changes
@@ -12,12 +22,20 @@ from handoffs.access import members
 from handoffs.document import Document, Kind
 from handoffs.loops import Loop
 from handoffs.models import Handoff, Status
+from handoffs.wording import listed
 from handrail.pages.artifacts import Shown, artifacts_of
 from handrail.pages.signoff import signoff_card
 from handrail.pages.visits import Visitor
 from handrail.showing.exact import exact_json
 
 _UNPASSED = ("failed", "not_performed")
+_PLACES = {
+    "arguments": "In the arguments",
+    "fields": "Among the handoff's own extra fields",
+    "state": "In the state",
+    "constraints": "Among the constraints",
+    "document": "A standard field of the handoff",
+}
 _STATEMENTS = {
     "acceptance": "Done when",
     "constraints": "Constraints",
@@ -44,28 +62,39 @@ def review_card(review: Review, visitor: Visitor) -> dict[str, Any]:
         return handoff_card(review.handoff, review, visitor)
     card = _basics(review, visitor) | {"template": f"cards/{review.kind}.html", "task": review.task}
     if review.kind == ReviewKind.LOOP:
-        assert review.task is not None
-        loop = Loop.from_json(review.detail["loop"])
-        history = review.task.handoffs.filter(number__range=(loop.first, loop.last)).order_by("-number")
-        return card | {
-            "loop": loop,
-            "held": review.task.handoffs.filter(pk__in=review.detail["held"]).order_by("number"),
-            "recent": list(history[:8])[::-1],
-        }
+        return card | _loop(review, visitor if card["can_settle"] else None)
     if review.kind == ReviewKind.SIGNOFF:
         return card | signoff_card(review)
     if review.kind == ReviewKind.OPERATION:
-        return card | {"handoff": review.handoff}
+        assert review.handoff is not None
+        no_retry = retries.why_none_follows(review.project, review.handoff) if review.is_open else ""
+        return card | {"handoff": review.handoff, "no_retry": no_retry}
     if review.kind == ReviewKind.QUESTION:
         readbacks = review.handoff.readbacks.all() if review.handoff else []
         return card | {"readbacks": readbacks, "in_force": _in_force(review)}
     return card | {"proposal": review.decision, "in_force": _in_force(review).exclude(pk=review.decision_id or 0)}
 
 
+def _loop(review: Review, settler: Visitor | None) -> dict[str, Any]:
+    assert review.task is not None
+    loop = Loop.from_json(review.detail["loop"])
+    history = review.task.handoffs.filter(number__range=(loop.first, loop.last)).order_by("-number")
+    releases = loop_answers.foresee(review, settler.actor, settler.roles[review.project]) if settler else []
+    sentences = {release.handoff.pk: release.sentence for release in releases}
+    held = review.task.handoffs.filter(pk__in=review.detail["held"]).order_by("number")
+    return {
+        "loop": loop,
+        "held": [(handoff, sentences.get(handoff.pk, "")) for handoff in held],
+        "approves_held": any(release.outcome == "approved" for release in releases),
+        "all_go_on": all(release.outcome in ("approved", "allowed") for release in releases),
+        "recent": list(history[:8])[::-1],
+    }
+
+
 def handoff_card(handoff: Handoff, review: Review | None, visitor: Visitor) -> dict[str, Any]:
     if handoff.task.erased_at:
         return {"template": "cards/erased.html", "review": review, "task": handoff.task, "handoff": handoff}
-    document = handoff.doc
+    document, is_pending = handoff.doc, handoff.status == Status.PENDING
     asked = editing.as_it_stands(review or Review(), handoff)
     # The card leads with what approving allows, or allowed. The request is beside it, as the edit's "before".
     edit = review.edit if review and (review.is_open or (handoff.outcome or {}).get("edited")) else {}
@@ -83,7 +112,8 @@ def handoff_card(handoff: Handoff, review: Review | None, visitor: Visitor) -> d
         **_preview(handoff),
         "arguments_text": exact_json(asked["arguments"]),
         "action_text": asked["allowed_next_action"],
-        "contracts": list(handoff.terms.contracts.items()),
+        **_contracts(handoff, edit if review and review.is_open else {}),
+        "lifted": constraints.lifted_among(handoff.task, handoff.terms.constraints) if is_pending else [],
         "can_revoke": visitor.reviews and withdrawing.can_withdraw(handoff, by_person=True),
     }
 
@@ -109,6 +139,17 @@ def document_card(document: Document, *, goal: str = "") -> dict[str, Any]:
         "unchecked": sum(check.result == "not_performed" for check in document.checks),
         "passed": [check for check in document.checks if check.result == "passed"],
         "run": document.run.model_dump(exclude_defaults=True),
+    }
+
+
+def _contracts(handoff: Handoff, edit: dict[str, Any]) -> dict[str, Any]:
+    """The contracts that the request meets as it now stands, and where their fields were found."""
+    terms = permitting.assess(handoff.project, handoff, edit).terms if edit else handoff.terms
+    beside = [name for name, place in terms.found_in.items() if place not in ("arguments", "document")]
+    return {
+        "contracts": list(terms.contracts.items()),
+        "found_in": [(name, _PLACES[place]) for name, place in terms.found_in.items()],
+        "beside_arguments": listed(beside) if handoff.kind == Kind.ACTION else "",
     }
 
 
@@ -143,11 +184,19 @@ def _basics(review: Review | None, visitor: Visitor) -> dict[str, Any]:
     if review.task:
         card["comments"] = review.task.events.filter(type="comment.added", review_id=review.pk).order_by("seq")
     if review.is_open:
-        card["approvers"] = approvals.counted(review)
+        card |= approvals_so_far(review, visitor)
         card["assignees"] = members(review.project, review.role) if visitor.reviews else []
     if card["can_settle"]:
         card["obstacle"] = approvals.obstacle(review, visitor.actor, visitor.roles[review.project])
     return card
+
+
+def approvals_so_far(review: Review, visitor: Visitor) -> dict[str, Any]:
+    """Who has approved an open card that needs several people, and whether this person would settle it."""
+    approvers, name = approvals.counted(review), visitor.person.username
+    would_count = visitor.is_at_least(review.role) and not approvals.is_barred(review, name)
+    is_last = review.needs > 1 and would_count and approvals.are_enough(review, [*{*approvers, name}])
+    return {"approvers": approvers, "is_last_approval": is_last}
 
 
 def _in_force(subject: Review | Handoff) -> QuerySet[Decision]:

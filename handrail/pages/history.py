@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from decisions.models import DecisionStatus, Review, ReviewKind, Verdict
+from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState, Verdict
 from handoffs import clock
 from handoffs.models import Handoff, Status
+from handoffs.wording import listed
+from handrail.pages.allowed import allowed_title
 from handrail.pages.forms import number_in
 from handrail.pages.labels import OPERATIONS, Label, status_label
 from handrail.pages.visits import Visit, Visitor, page
@@ -32,9 +35,11 @@ _DECISIONS: dict[str, Label] = {
     DecisionStatus.WITHDRAWN: Label("Withdrawn"),
     DecisionStatus.REJECTED: Label("Binds nobody"),
 }
-_SHOWN = ("verdict", "reason", "detail", "at")
+_NOT_COUNTED = Label("No longer counted", "warn")
+_SHOWN = ("verdict", "digest", "actor", "reason", "detail", "at")
 _SHOWN_OF_REVIEW = (
-    *("kind", "state", "title", "project__slug", "project__name", "project__stalled_minutes"),
+    *("kind", "state", "title", "digest", "edit", "settled_by"),
+    *("project__slug", "project__name", "project__stalled_minutes"),
     *("task__ref", "task__state", "task__owner", "task__silent_since", "decision__status", "decision__end_reason"),
     *("handoff__kind", "handoff__status", "handoff__observed", "handoff__held_by", "handoff__headline"),
     *("handoff__outcome", "handoff__attempts", "handoff__operation_state"),
@@ -47,6 +52,11 @@ class Entry:
     given: Label
     outcome: Label
     detail: str
+    title: str = ""  # what the verdict covered
+
+    @property
+    def counted(self) -> bool:
+        return self.outcome is not _NOT_COUNTED
 
 
 @page("GET")
@@ -85,7 +95,30 @@ def _loaded(verdicts: QuerySet[Verdict], visitor: Visitor) -> QuerySet[Verdict]:
 
 def _entry(verdict: Verdict) -> Entry:
     given = Label("Edited and approved", "good") if verdict.detail.get("edit") else None
-    return Entry(verdict, given or label_of(verdict.verdict, verdict.review), *_what_came_of(verdict))
+    why_not = _why_not_counted(verdict)
+    outcome = (_NOT_COUNTED, why_not) if why_not else _what_came_of(verdict)
+    return Entry(verdict, given or label_of(verdict.verdict, verdict.review), *outcome, _title(verdict))
+
+
+def _why_not_counted(verdict: Verdict) -> str:
+    review = verdict.review
+    if verdict.digest != review.digest:
+        return "The card changed after this"
+    if review.state == ReviewState.SETTLED and verdict.actor["name"] not in review.settled_by:
+        last = review.verdicts.last()
+        if last and last.verdict == verdict.verdict:
+            return f"It was settled by {listed(review.settled_by)}"
+    return ""
+
+
+def _title(verdict: Verdict) -> str:
+    review = verdict.review
+    if verdict.digest == review.digest or review.kind != ReviewKind.HANDOFF:
+        return allowed_title(review)
+    edit: dict[str, Any] = {}
+    for earlier in review.verdicts.filter(id__lte=verdict.pk):
+        edit |= earlier.detail.get("edit", {})
+    return allowed_title(review, edit)
 
 
 def _what_came_of(verdict: Verdict) -> tuple[Label, str]:

@@ -11,7 +11,7 @@ from decisions.models import Review
 from handoffs import clock
 from handoffs.errors import NotFound
 from handoffs.lookups import handoff_of, task_of
-from handrail.pages.cards import review_card
+from handrail.pages.cards import approvals_so_far, review_card
 from handrail.pages.forms import number_in
 from handrail.pages.history import latest_actions
 from handrail.pages.labels import FLAGS
@@ -32,10 +32,14 @@ def inbox(request: Visit, review_id: UUID | None = None) -> HttpResponse:
 
 @page("GET")
 def queue(request: Visit, review_id: UUID | None = None) -> HttpResponse:
-    """The list, and whether the open card still stands as it is shown. The card itself is never touched."""
+    """The list, whether the open card still stands as it is shown, and its count of approvals."""
     review = find_review(request, review_id) if review_id else None
     outdated = review if review and (not review.is_open or review.digest != request.GET.get("digest")) else None
-    return render(request, "inbox.html#update", _queue_context(request, review) | {"outdated": outdated})
+    context = _queue_context(request, review) | {"outdated": outdated}
+    if review and review.needs > 1 and not outdated:
+        card = approvals_so_far(review, request.visitor)
+        context |= {"review": review, "card": card, "approving_panels": ("", "edit", "sign")}
+    return render(request, "inbox.html#update", context)
 
 
 def show(request: Visit, review: Review | None, extra: dict[str, Any] | None = None, status: int = 200) -> HttpResponse:

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from decisions import constraints, finishing, proposals, task_care
-from decisions.models import DecisionStatus, ReviewKind, ReviewState
+from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState
 from handoffs.log import writing
 from handoffs.lookups import get_task
 from handoffs.models import Task
@@ -39,7 +39,7 @@ def task(request: Visit, slug: str, ref: str) -> HttpResponse:
     in_scope = proposals.in_scope(project, found)
     context = {
         "task": found,
-        "waits_for_people": any(review.blocks_agent or review.kind != ReviewKind.LOOP for review in waiting),
+        "before_done": _before_done(found, waiting),
         "phases": progress(found),
         "timeline": timeline_of(found, **place),
         "can_compare": found.handoff_count > 1 and not found.erased_at,
@@ -55,6 +55,16 @@ def task(request: Visit, slug: str, ref: str) -> HttpResponse:
         "back": request.get_full_path(),
     }
     return render(request, "task.html", context)
+
+
+def _before_done(task: Task, waiting: list[Review]) -> str:
+    """What must happen before the task can be marked as done, if anything must."""
+    if task.phase:
+        return f"{task.phase} and any later phases are signed off"
+    in_the_way = [review for review in waiting if review.blocks_agent or review.kind != ReviewKind.LOOP]
+    if len(in_the_way) == 1 and in_the_way[0].decision:
+        return f"proposal {in_the_way[0].decision.ref} is decided"
+    return "nothing on it waits for a person" if in_the_way else ""
 
 
 @page("POST")

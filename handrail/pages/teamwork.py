@@ -11,6 +11,7 @@ from handoffs.errors import NotFound
 from handoffs.lookups import get_task
 from handrail.pages.forms import go_back, typed
 from handrail.pages.inbox import find_review
+from handrail.pages.queue import Filters
 from handrail.pages.visits import Visit, page
 
 
@@ -27,10 +28,10 @@ def comment_on_review(request: Visit, review_id: UUID) -> HttpResponse:
     if review.task is None:
         raise NotFound("Comments belong to a task, and this review has none.")
     teamwork.comment(review.task, typed(request, "text"), review=review, by=request.visitor.actor)
-    return go_back(request, reverse("review", args=[review_id]))
+    return go_back(request, reverse("review", args=[review_id]) + Filters.of(request).query)
 
 
 @page("POST")
 def assign(request: Visit, review_id: UUID) -> HttpResponse:
     teamwork.assign(find_review(request, review_id), typed(request, "person"), by=request.visitor.actor)
-    return go_back(request, reverse("review", args=[review_id]))
+    return go_back(request, reverse("review", args=[review_id]) + Filters.of(request).query)

@@ -9,11 +9,13 @@ from django.urls import reverse
 from decisions.models import Review, ReviewKind
 from decisions.verdicts import Judgement, give_verdict
 from handoffs.errors import Conflict, Forbidden, Invalid, Unreadable
+from handoffs.log import writing
 from handoffs.reading import scalars
 from handoffs.reading.json_text import read_json
 from handoffs.reading.values import plain
 from handoffs.wording import shorten
-from handrail.pages.forms import go_back, source_in, typed
+from handrail.pages.allowed import allowed_title
+from handrail.pages.forms import go_back, number_in, source_in, typed
 from handrail.pages.history import label_of
 from handrail.pages.inbox import find_review, show
 from handrail.pages.queue import Filters, order_for
@@ -27,7 +29,9 @@ def verdict(request: Visit, review_id: UUID) -> HttpResponse:
     try:
         judgement = _judgement(request)
         before = order_for(request.visitor, filters)
-        still_open = give_verdict(review, judgement, by=request.visitor.actor).is_open
+        with writing(review.project_id):
+            judged = give_verdict(review, judgement, by=request.visitor.actor)
+            _refuse_if_unknowingly_last(judged, number_in(request, "approvals_shown"))
     except (Conflict, Forbidden, Invalid, Unreadable) as error:
         shown = _what_waits_now(find_review(request, review_id))
         # What was typed for one card is never filled in on another.
@@ -40,10 +44,18 @@ def verdict(request: Visit, review_id: UUID) -> HttpResponse:
         response = show(request, shown, context, status=status_of(error))
         response["HX-Push-Url"] = reverse("review", args=[shown.pk]) + filters.query
         return response
-    done = "It needs more approvals" if still_open else label_of(judgement.verdict, review).text
-    messages.success(request, f"{done}: {shorten(review.title)}")
+    done = "It needs more approvals" if judged.is_open else label_of(judgement.verdict, review).text
+    done += " as edited" if judged.edit and not judged.is_open and judgement.verdict == "approve" else ""
+    messages.success(request, f"{done}: {shorten(allowed_title(judged), 140)}")
     following = _following(review.pk, before, order_for(request.visitor, filters))
     return go_back(request, (reverse("review", args=[following]) if following else reverse("inbox")) + filters.query)
+
+
+def _refuse_if_unknowingly_last(review: Review, approvals_shown: int | None) -> None:
+    """Undo a verdict that settled the card only because others approved after this person last saw its count."""
+    if approvals_shown is not None and not review.is_open and len(review.settled_by) > approvals_shown + 1:
+        message = "Someone else has just approved this, so yours is now the last approval. Nothing was decided yet."
+        raise Conflict("now_last_approval", message)
 
 
 def _following(settled: UUID, before: list[UUID], now: list[UUID]) -> UUID | None:
@@ -59,6 +71,8 @@ def _judgement(request: Visit) -> Judgement:
     if "arguments" in request.POST:
         edit["arguments"] = plain(read_json(source_in(request, "arguments")))
     said = {name: typed(request, name) for name in ("verdict", "digest", "reason", "option", "link", "answer")}
+    if said["option"] and said["answer"]:
+        raise Invalid("option_and_answer", "Choose an option or write your own answer, not both.", field="answer")
     return Judgement(**said, owner=typed(request, "owner", scalars.name), edit=edit, decide="decide" in request.POST)
 
 

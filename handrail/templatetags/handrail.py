@@ -13,15 +13,20 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 from lucide.templatetags.lucide import lucide
 
+from decisions.approvals import resolver_obstacle
+from decisions.models import Review
 from handoffs import clock
 from handoffs.contracts.values import in_words
 from handoffs.models import Handoff
 from handoffs.wording import shorten
 from handrail.pages import labels
+from handrail.pages.allowed import allowed_title
+from handrail.pages.visits import Visitor
 from handrail.showing.text import is_address, said
 from handrail.showing.values import value
 
 register = template.Library()
+register.filter("allowed_title", allowed_title)
 register.filter("said", said)
 register.filter("value", value)
 register.filter("is_link", is_address)
@@ -31,6 +36,16 @@ register.filter("is_link", is_address)
 def advice(message: str) -> SafeString:
     """One of Handrail's own messages, which put the names of fields in backticks."""
     return mark_safe(re.sub(r"`([^`<>]+)`", r"<code>\1</code>", said(message)))
+
+
+@register.filter
+def can_be_decided_by(review: Review, visitor: Visitor) -> bool:
+    """Whether this person may approve or reject a proposal, which may name someone else to resolve it."""
+    project = visitor.project
+    if project is None or not visitor.approves:
+        return False
+    review.project = project
+    return resolver_obstacle(review, visitor.actor, visitor.roles[project]) is None
 
 
 @register.filter
