@@ -1,3 +1,5 @@
+import pytest
+
 from decisions import gate, replay
 from handoffs.actors import COMMAND_LINE
 from handoffs.document import Document, Kind
@@ -5,6 +7,7 @@ from handoffs.log import writing
 from tests.editors.forms import open_editor
 from tests.support.clients import ok
 
+pytestmark = pytest.mark.once
 MINE, THEIRS = "name: pay\nfields: {mine: fact}", "name: pay\nfields: {theirs: fact}"
 
 

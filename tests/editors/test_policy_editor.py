@@ -8,6 +8,7 @@ from handoffs.projects import give_role, remove_member, set_archived
 from tests.editors.forms import open_editor
 from tests.support.clients import agent_of, codes, member, ok, refused
 
+pytestmark = pytest.mark.once
 MINE, THEIRS = "rules: [{then: deny}]", "rules: [{then: allow}]"
 
 

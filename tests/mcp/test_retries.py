@@ -78,6 +78,7 @@ def test_retries_that_overlap_or_interleave_have_one_effect(model, agent):
     assert len(agent.items("/handoffs")) == 2
 
 
+@pytest.mark.once
 def test_a_retry_undoes_nothing_that_someone_else_has_done_since(model, project, admin, url):
     transfer = model("hand_off", **TRANSFER)
     ok(admin.post(f"/handoffs/{transfer['handoff_id']}/withdraw"))
@@ -90,6 +91,7 @@ def test_a_retry_undoes_nothing_that_someone_else_has_done_since(model, project,
     assert model("recall", **place)["value"] == 12
 
 
+@pytest.mark.once
 def test_a_grant_is_never_replayed(model):
     for key in (None, "start-1"):
         action = model("hand_off", **REFUND, operation_key=f"refund:{key}")["handoff_id"]
@@ -101,6 +103,7 @@ def test_a_grant_is_never_replayed(model):
     assert model("start_action", **start | {"idempotency_key": "start-2"})["attempt"] == 2
 
 
+@pytest.mark.once
 def test_a_new_key_or_a_later_call_repeats_on_purpose(model, server, project):
     def version(**key):
         return model("remember", namespace="jobs", key="beat", value="alive", **key)["version"]
@@ -140,6 +143,7 @@ def test_the_same_call_is_new_once_the_work_has_moved_on(model, agent, admin):
     assert model("ask_person", **NOW, question="Go on?")["state"] == "open"
 
 
+@pytest.mark.once
 def test_work_for_a_later_phase_is_held(model, admin):
     ok(admin.post("/tasks", {"ref": "SUP-1", "phases": ["Design", "Build"]}))
     assert "phase" in model.tools()["hand_off"].input_schema["properties"]
