@@ -15,6 +15,8 @@ from tests.support.programs import eventually
 
 REFUND = {"order": "A-7", "amount": 500}
 DONE = "researcher is done"
+# An adapter either asks a person at once, or leaves the attempt unreported so that the server does.
+IN_DOUBT = ("started", "in_doubt")
 
 
 @dataclass(frozen=True)
@@ -158,7 +160,7 @@ def tool_returns_an_error(play, person):
 
     assert (run.finish(), run.refunds) == (DONE, [REFUND])
     assert "The card was declined" in run.prompts("researcher")[-1]
-    assert states(person) == ["started"]
+    assert states(person) in [[state] for state in IN_DOUBT]
 
 
 @case("An MCP tool is gated, and its `isError` is not recorded as a success", mcp=True)
@@ -171,7 +173,7 @@ def mcp_tool(play, person):
     assert run.finish() == DONE
     assert "The bank refunded 50 on A-7" in run.prompts("researcher")[2]
     assert "The card was declined" in run.prompts("researcher")[3]
-    assert states(person) == ["succeeded", "started"]
+    assert states(person) in [["succeeded", state] for state in IN_DOUBT]
 
 
 @case("A call id that is reused in a later turn is a new request", call_ids="reused")

@@ -1,14 +1,21 @@
 import pytest
 
 from tests.clients.typescript import cases_in, run_example, runner
+from tests.frameworks.conformance import DoesNotApply
+from tests.frameworks.node_hosts import NodeConformance, NodeFramework
 from tests.support.manual import snippets
 
 pytestmark = pytest.mark.frameworks
 
 
+class TestAiSdk(NodeConformance):
+    framework = NodeFramework("ai-sdk")
+    exceptions = {"pause_in_a_sequence": DoesNotApply("The AI SDK has no workflows: your own code orders the steps.")}
+
+
 @pytest.fixture(scope="module")
 def run_case():
-    with runner("ai-sdk.mjs", "ai-sdk-manual.mjs") as run_case:
+    with runner("ai-sdk.mjs", "ai-sdk-calls.mjs", "edits.mjs", "ai-sdk-manual.mjs") as run_case:
         yield run_case
 
 
@@ -16,6 +23,12 @@ def run_case():
 @pytest.mark.parametrize("case", cases_in("adapters.mjs", "ai-sdk.mjs"))
 def test_the_adapter(case, stream, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path, stream=stream)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("case", cases_in("ai-sdk-calls.mjs", "edits.mjs"))
+def test_calls(case, run_case, server, agent, admin, tmp_path):
+    run_case(case, agent, admin, tmp_path)
 
 
 @pytest.mark.once

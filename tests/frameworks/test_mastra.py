@@ -1,17 +1,29 @@
 import pytest
 
 from tests.clients.typescript import cases_in, run_example, runner
+from tests.frameworks.conformance import SetUpIsRefused
+from tests.frameworks.node_hosts import NodeConformance, NodeFramework
 from tests.support.manual import snippets
 
 pytestmark = pytest.mark.frameworks
 
 CASES = cases_in("adapters.mjs", "mastra.mjs")
-UNSTREAMED = [case for case in CASES if case.startswith(("a workflow", "two calls"))]
+UNSTREAMED = [case for case in CASES if case.startswith("a workflow")]
+
+
+class TestMastra(NodeConformance):
+    framework = NodeFramework("mastra")
+    exceptions = {
+        "pause_in_a_sequence": SetUpIsRefused(
+            "A workflow's agent step never ends if its agent suspends. Wait in place there.",
+            error="cannot pause, because it is a step of the workflow",
+        )
+    }
 
 
 @pytest.fixture(scope="module")
 def run_case():
-    with runner("mastra.mjs", "mastra-manual.mjs") as run_case:
+    with runner("mastra.mjs", "mastra-calls.mjs", "mastra-manual.mjs") as run_case:
         yield run_case
 
 
@@ -24,6 +36,12 @@ def test_the_adapter(case, stream, run_case, server, agent, admin, tmp_path):
 @pytest.mark.parametrize("case", UNSTREAMED)
 def test_suspending(case, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("case", cases_in("mastra-calls.mjs"))
+def test_calls(case, run_case, server, agent, admin, bank, tmp_path):
+    run_case(case, agent, admin, tmp_path, bank=bank)
 
 
 @pytest.mark.once

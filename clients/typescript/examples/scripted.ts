@@ -1,42 +1,51 @@
 import { simulateReadableStream } from "ai";
 import { MockLanguageModelV4 } from "ai/test";
 
-type Turn = string | { tool: string; input: unknown; id?: string };
+type Call = { tool: string; input: unknown; id?: string };
+/** An answer, a tool call, or several calls in one reply. */
+type Turn = string | Call | Call[];
+type Request = Parameters<MockLanguageModelV4["doGenerate"]>[0];
 
 const usage = {
   inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
   outputTokens: { total: 0, text: 0, reasoning: 0 },
 };
+const stopped = { finishReason: { unified: "stop", raw: "stop" }, usage } as const;
+const called = { finishReason: { unified: "tool-calls", raw: "tool_use" }, usage } as const;
 
-/** The AI SDK's offline model, which Mastra takes too. It gives these answers and tool calls, in order. */
+/** The AI SDK's offline model, which Mastra takes too. It gives these turns, in order. */
 export function scripted(...turns: Turn[]) {
-  const next = () => {
+  return answering(() => {
     const turn = turns.shift();
     if (turn === undefined) throw new Error("The script has ended.");
-    if (typeof turn === "string") {
-      return { part: { type: "text", text: turn }, finishReason: { unified: "stop", raw: "stop" } } as const;
-    }
-    const call = { toolCallId: turn.id ?? crypto.randomUUID(), toolName: turn.tool, input: JSON.stringify(turn.input) };
-    return { part: { type: "tool-call", ...call }, finishReason: { unified: "tool-calls", raw: "tool_use" } } as const;
-  };
+    return turn;
+  });
+}
+
+/** The same model, which asks `next` for each turn. */
+export function answering(next: (request: Request) => Turn) {
+  const partsOf = (calls: Call | Call[]) =>
+    [calls].flat().map(({ tool, input, id = crypto.randomUUID() }) => {
+      return { type: "tool-call", toolCallId: id, toolName: tool, input: JSON.stringify(input) } as const;
+    });
   return new MockLanguageModelV4({
-    async doGenerate() {
-      const { part, finishReason } = next();
-      return { content: [part], finishReason, usage, warnings: [] };
+    async doGenerate(request) {
+      const turn = next(request);
+      if (typeof turn === "string") return { content: [{ type: "text", text: turn }], ...stopped, warnings: [] };
+      return { content: partsOf(turn), ...called, warnings: [] };
     },
-    async doStream() {
-      const { part, finishReason } = next();
-      const parts =
-        part.type === "text"
+    async doStream(request) {
+      const turn = next(request);
+      const chunks =
+        typeof turn === "string"
           ? ([
               { type: "text-start", id: "text" },
-              { type: "text-delta", id: "text", delta: part.text },
+              { type: "text-delta", id: "text", delta: turn },
               { type: "text-end", id: "text" },
+              { type: "finish", ...stopped },
             ] as const)
-          : [part];
-      return {
-        stream: simulateReadableStream({ chunks: [...parts, { type: "finish", finishReason, usage } as const] }),
-      };
+          : [...partsOf(turn), { type: "finish", ...called } as const];
+      return { stream: simulateReadableStream({ chunks: [...chunks] }) };
     },
   });
 }

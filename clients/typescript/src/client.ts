@@ -1,4 +1,4 @@
-import { InDoubt, Incomplete, Refused, Unreachable, messageOf } from "./errors.ts";
+import { InDoubt, Incomplete, Refused, Unreachable, warn } from "./errors.ts";
 import { canonical } from "./json.ts";
 import { Reports } from "./observing.ts";
 import { Doubts } from "./doubts.ts";
@@ -23,7 +23,7 @@ export class Handrail {
   readonly #reports: Reports;
   readonly #doubts = new Doubts();
 
-  constructor({ onError = (error) => console.warn(`Handrail: ${messageOf(error)}`), ...rest }: HandrailOptions = {}) {
+  constructor({ onError = warn, ...rest }: HandrailOptions = {}) {
     const tell = (error: unknown) => {
       try {
         onError(error);
@@ -164,7 +164,9 @@ export class Handrail {
     return this.#call("GET", path`/tasks/${task}`, options);
   }
 
+  /** Mark a task as done. Observed handoffs are sent first, since the task may not exist until they arrive. */
   async finish(task: string, summary = "", options: WriteOptions = {}): Promise<api.Task> {
+    await this.flush();
     return this.#call("POST", path`/tasks/${task}/finish`, { ...options, body: { summary } });
   }
 

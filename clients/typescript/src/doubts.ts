@@ -4,6 +4,7 @@
  */
 
 import { canonical } from "./json.ts";
+import { fold } from "./names.ts";
 import type { Document, Handoff } from "./types.ts";
 
 export class Doubts {
@@ -28,8 +29,4 @@ export class Doubts {
       canonical(action.document.arguments) === canonical(document.arguments);
     return [...this.#actions.values()].find(isSame)?.id;
   }
-}
-
-function fold(name: string): string {
-  return String(name).normalize("NFKC").trim().toLowerCase();
 }

@@ -109,7 +109,8 @@ export class InDoubt extends HandrailError {
 
   constructor(handoff: Handoff, reviewId: string | null, options?: ErrorOptions) {
     const what = options ? `ended in an error (${messageOf(options.cause)})` : "was started and has no result";
-    super(`${handoff.document.tool} ${what}, so it may have happened. Do not try again: a person will check.`, options);
+    const advice = "Do not try again: a person will check.";
+    super(`${handoff.document.tool} ${what}, so it is in doubt and may have happened. ${advice}`, options);
     this.handoff = handoff;
     this.reviewId = reviewId;
   }
@@ -133,4 +134,8 @@ export class DidNotHappen extends Error {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+export function warn(error: unknown): void {
+  console.warn(`Handrail: ${messageOf(error)}`);
 }

@@ -41,6 +41,10 @@ export function canonical(value: unknown): string {
   return write(parse(stringify(value)));
 }
 
+export function sameJson(one: unknown, other: unknown): boolean {
+  return canonical(one) === canonical(other);
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

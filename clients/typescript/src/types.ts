@@ -31,7 +31,11 @@ export interface Run {
   turn_id?: string;
   trace_id?: string;
   call_id?: string;
+  /** Tells apart the replies in one turn, for providers that use a call id more than once. */
+  step?: string;
   url?: string;
+  /** In an answer, this holds `call_id`, `step` and any other key that is not the server's own. */
+  fields?: Record<string, unknown>;
 }
 
 /** A handoff document. Any other key, such as a contract's own field, is kept under `fields`. */
@@ -101,6 +105,8 @@ export interface Handoff {
   to: string | null;
   status: Status;
   observed: boolean;
+  /** It came from a trace in which no span named the receiver, so Handrail took the next agent to run. */
+  inferred?: boolean;
   /** An admin erased its task's content, so its text is gone. */
   erased: boolean;
   document: Document & { artifacts?: Artifact[] };

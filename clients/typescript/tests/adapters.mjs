@@ -1,9 +1,7 @@
 // What both adapters must do. `framework.run` plays a script as the agent `support`; see ai-sdk.mjs.
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 
-import { begun, test } from "./world.mjs";
+import { begun, eventually, test } from "./world.mjs";
 
 export const refund = { tool: "refund", input: { amount: 500 }, id: "call-1" };
 export const draft = (fields, id) => ({
@@ -30,14 +28,6 @@ export const summary = (handoffs) => handoffs.map(({ kind, status }) => `${kind}
 export async function addRule({ handrail, judge }) {
   await handrail.propose("Never promise a date", { rule: true });
   await judge("approve");
-}
-
-export async function inNewProcess({ url, key }, file, given) {
-  const env = { ...process.env, HANDRAIL_URL: url, HANDRAIL_KEY: key };
-  const script = `const { elsewhere } = await import(${JSON.stringify(file)});
-    console.log("\\n" + JSON.stringify(await elsewhere(${JSON.stringify(given)}))); process.exit();`;
-  const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script], { env });
-  return JSON.parse(stdout.trim().split("\n").at(-1));
 }
 
 export function describe(framework) {
@@ -105,17 +95,33 @@ export function describe(framework) {
     assert.match(toldTo(sender), /could not be reached/);
   });
 
-  test("a tool runs its edited arguments, if it takes them", async (world) => {
-    const running = run(world, [refund, { ...refund, id: "call-2", input: { amount: 400 } }, "Done"]);
+  test("an edit that the tool cannot take frees its operation key", async (world) => {
+    const running = run(world, [refund, { ...refund, id: "call-2" }, "Done"], {
+      operationKeys: { refund: () => "one" },
+    });
     await world.judge("approve", { edit: { arguments: { amount: "fifty" } } });
-    await world.judge("approve", { edit: { arguments: { amount: 50 } } });
+    await world.judge("approve");
     const { sender, ran } = await running;
-    assert.deepEqual(ran, [50]);
-    assert.match(toldTo(sender), /did not run.*Refunded 50/);
-    assert.deepEqual(
-      (await world.handrail.listHandoffs()).map((each) => each.operation?.state),
-      [undefined, "succeeded"],
-    );
+    assert.deepEqual(ran, [500]);
+    assert.match(toldTo(sender), /did not run.*Refunded 500/);
+    assert.deepEqual(summary(await world.handrail.listHandoffs()), ["action withdrawn", "action approved"]);
+  });
+
+  test("two identical delegations in one reply are two requests", async (world) => {
+    await world.policy(reviewed);
+    const running = run({ ...world, receiverScript: ["One draft", "Another"] }, [[draft(), draft()], "Done"]);
+    await eventually(async () => (await world.handrail.listHandoffs()).length === 2);
+    await world.judge("reject", { reason: "Once is enough" });
+    await world.judge("approve");
+    const { sender, receiver } = await running;
+    assert.equal(callsOf(receiver).length, 1);
+    assert.match(toldTo(sender), /Once is enough/);
+    assert.match(toldTo(sender), /One draft/);
+  });
+
+  test("a call id that is used three times in a turn makes three requests", async (world) => {
+    await world.policy({ when: { kind: "action" }, then: "allow" });
+    assert.deepEqual((await run(world, [refund, refund, refund, "Done"])).ran, [500, 500, 500]);
   });
 
   test("a tool that throws is not run again when the model tries again", async (world) => {
@@ -165,17 +171,6 @@ export function describe(framework) {
     await assert.rejects(run(world, [], { gate: ["refnud"] }), /no tool or agent “refnud”/);
   });
 
-  test("a paused run resumed in a new process, twice, runs its tool once", async (world) => {
-    const { saved, ran } = await run(world, [refund], { pause: true });
-    assert.deepEqual(ran, []);
-    await world.judge("approve", { edit: { arguments: { amount: 50 } } });
-    const resume = async () => inNewProcess(world, framework.file, { stream: world.stream, saved: await saved() });
-    const [first, second] = [await resume(), await resume()];
-    assert.deepEqual([first.ran, second.ran, first.text, second.text], [[50], [], "Done", "Done"]);
-    for (const { told } of [first, second]) assert.match(told, /Refunded 50/);
-    assert.deepEqual(summary(await world.handrail.listHandoffs()), ["action approved"]);
-  });
-
   test("a paused handoff is resumed by its verdict alone, and its receiver runs once", async (world) => {
     await world.policy(reviewed);
     const resume = async ({ saved }, options) =>
@@ -196,4 +191,10 @@ export function describe(framework) {
     );
     for (const { sender } of twice) assert.match(toldTo(sender), /The draft/);
   });
+}
+
+/** The action that release 0.1.0 sent before it paused a run. It has no `step`. */
+export function pauseAsFirstRelease({ handrail }, framework, call_id, input) {
+  const document = { kind: "action", task_ref: "SUP-1", from: "support", tool: "refund", arguments: input };
+  return handrail.submit({ ...document, run: { framework, call_id, turn_id: "first" } });
 }

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 
 import { generateText, isStepCount, streamText, tool } from "ai";
-import { Handrail } from "handrail-client";
 import { briefed, resumed, waitingFor, withHandrail } from "handrail-client/ai-sdk";
 import { z } from "zod";
 
@@ -31,17 +30,7 @@ async function run({ handrail, stream, script, options, saved, seen = {}, prompt
   return { text, sender, receiver, ran, saved: () => all };
 }
 
-export async function elsewhere(given) {
-  const { text, ran, sender } = await run({
-    ...given,
-    handrail: new Handrail(),
-    script: ["Done"],
-    options: { pause: true },
-  });
-  return { text, ran, told: toldTo(sender) };
-}
-
-describe({ name: "ai-sdk", file: import.meta.url, run });
+describe({ name: "ai-sdk", run });
 
 test("a paused run says what it waits for", async (world) => {
   const messages = JSON.parse((await run({ ...world, script: [refund], options: { pause: true } })).saved());

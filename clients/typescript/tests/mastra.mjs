@@ -7,7 +7,6 @@ import { Mastra } from "@mastra/core/mastra";
 import { createTool } from "@mastra/core/tools";
 import { createStep, createWorkflow } from "@mastra/core/workflows";
 import { LibSQLStore } from "@mastra/libsql";
-import { Handrail } from "handrail-client";
 import { handrailDelegation, handrailTools, signoffStep } from "handrail-client/mastra";
 import { z } from "zod";
 
@@ -19,7 +18,8 @@ const agentOf = (id, model, rest) => new Agent({ id, name: id, instructions: "Yo
 const storeIn = (folder) => new LibSQLStore({ id: "store", url: `file:${folder}/mastra.db` });
 
 async function run({ handrail, stream, script, options, saved, folder, seen = {}, prompt = "Help", receiverScript }) {
-  const turns = script.map((turn) => (turn.tool === "drafter" ? { ...turn, tool: "agent-drafter" } : turn));
+  const named = (call) => (call.tool === "drafter" ? { ...call, tool: "agent-drafter" } : call);
+  const turns = script.map((turn) => (Array.isArray(turn) ? turn.map(named) : named(turn)));
   const [sender, receiver, ran] = [scripted(...turns), scripted(...(receiverScript ?? ["The draft"])), []];
   Object.assign(seen, { sender, receiver });
   const execute = async ({ amount: cents }) => {
@@ -56,17 +56,7 @@ async function run({ handrail, stream, script, options, saved, folder, seen = {}
   return { text: result.text, sender, receiver, ran, saved: copy };
 }
 
-export async function elsewhere(given) {
-  const { text, ran, sender } = await run({
-    ...given,
-    handrail: new Handrail(),
-    script: ["Done"],
-    options: { pause: true },
-  });
-  return { text, ran, told: toldTo(sender) };
-}
-
-describe({ name: "mastra", file: import.meta.url, run });
+describe({ name: "mastra", run });
 
 function supervise({ handrail, stream }, prompts, isGated = true) {
   const turns = prompts.map((prompt) => ({ tool: "agent-drafter", input: { prompt, instructions: "Also publish" } }));
@@ -110,33 +100,6 @@ test("with the server down, only a supervisor's ungated subagents run", async (w
   isDown = false;
   await handrail.flush();
   assert.deepEqual(summary(await handrail.listHandoffs()), ["delegation recorded", "return recorded"]);
-});
-
-test("two calls that are paused together each follow their own verdict", async (world) => {
-  const ran = [];
-  const toolOf = (id) =>
-    createTool({ id, description: id, inputSchema: z.object({}), execute: async () => ran.push(id) });
-  const model = scripted({ tool: "refund", input: {} }, "Done");
-  const second = { type: "tool-call", toolCallId: "second", toolName: "email", input: "{}" };
-  const { doGenerate } = model;
-  model.doGenerate = async (options) => {
-    const answer = await doGenerate(options);
-    return answer.content[0].type === "text" ? answer : { ...answer, content: [...answer.content, second] };
-  };
-  const tools = { refund: toolOf("refund"), email: toolOf("email") };
-  const settings = { task: "SUP-1", agent: "support", tools, gate: true, pause: true };
-  const support = agentOf("support", model, { tools: handrailTools(world.handrail, settings) });
-  new Mastra({ agents: { support }, logger: false, storage: storeIn(world.folder) });
-  let result = await support.generate("Help");
-  for (let round = 0; round < 3 && result.finishReason === "suspended"; round++) {
-    for (const { id, digest, title } of (await world.admin("GET", "/reviews?state=open")).items) {
-      const verdict = title.includes("refund") ? "approve" : "reject";
-      await world.admin("POST", `/reviews/${id}/verdicts`, { verdict, digest, reason: "As asked" });
-    }
-    result = await support.resumeGenerate({}, { runId: result.runId, toolCallId: result.suspendPayload.toolCallId });
-  }
-  assert.deepEqual([result.text, ran], ["Done", ["refund"]]);
-  assert.deepEqual(summary(await world.handrail.listHandoffs()).sort(), ["action approved", "action rejected"]);
 });
 
 test("a workflow suspends until its phase is signed off", async ({ handrail, admin, judge, card, folder }) => {

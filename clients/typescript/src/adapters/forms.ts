@@ -2,6 +2,7 @@
 
 import type { Handrail } from "../client.ts";
 import { isRecord } from "../json.ts";
+import { fold } from "../names.ts";
 import type { Contract, Document, Kind } from "../types.ts";
 
 export interface Form {
@@ -55,10 +56,6 @@ export function filledIn(input: unknown): Document {
   const isOwn = (name: string) => !NOT_THE_MODELS.has(fold(name).replace(/[^\p{L}\p{N}]/gu, ""));
   if (!isRecord(input)) return typeof input === "string" ? { allowed_next_action: input } : {};
   return Object.fromEntries(Object.entries(input).filter(([name, value]) => value != null && isOwn(name)));
-}
-
-function fold(name: string): string {
-  return name.normalize("NFKC").trim().toLowerCase();
 }
 
 /** As the server matches: `*`, `?`, `[abc]` and `[!abc]`, in any letter case. */

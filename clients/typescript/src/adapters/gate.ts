@@ -1,13 +1,13 @@
 /** What the adapters share: one agent's tool calls, as handoffs. */
 
-import { AsyncLocalStorage } from "node:async_hooks";
-
-import { sha256 } from "../artifacts.ts";
 import type { Handrail } from "../client.ts";
-import { HandrailError, messageOf } from "../errors.ts";
-import { canonical, isRecord, stringify } from "../json.ts";
-import type { Approved, Document, Handoff, Run, WaitOptions } from "../types.ts";
+import { DidNotHappen, messageOf, warn } from "../errors.ts";
+import { stringify } from "../json.ts";
+import { fold } from "../names.ts";
+import type { Approved, Document, Handoff, WaitOptions } from "../types.ts";
+import { type Call, keyOf, numbered, receiving, shortDigest, turnOf } from "./calls.ts";
 import { type Form, filledIn, formFor, plainForm } from "./forms.ts";
+import { failureIn, noteOn } from "./results.ts";
 
 export interface GateOptions extends Pick<WaitOptions, "timeoutMs" | "onPending"> {
   /** The name of the agent that makes the calls. */
@@ -25,23 +25,23 @@ export interface GateOptions extends Pick<WaitOptions, "timeoutMs" | "onPending"
   turnId?: string;
 }
 
-/** One tool call by a model. */
-export interface Call {
-  task: string;
-  name: string;
-  input: unknown;
-  run: Run & { call_id: string };
-  signal?: AbortSignal;
-}
-
 /** What a receiver starts with. `briefing` is empty on a route that is not gated. */
 export interface Assignment {
   prompt: string;
   briefing: string;
 }
 
-/** The call that started the receiver which is running now. */
-export const receiving = new AsyncLocalStorage<Call>();
+/** What the gate needs from a framework to run one of its tools. */
+export interface Runner {
+  /** Run the tool on arguments that are already parsed. */
+  run(input: unknown): unknown;
+  /** Turn approved JSON that differs from the call's input into the tool's input. It throws if that does not fit. */
+  fit(approved: unknown): Promise<unknown>;
+  /** The tool's `toModelOutput`, which can mark a result as an error. */
+  toModelOutput?(result: unknown, input: unknown): unknown;
+}
+
+class UnfitEdit extends DidNotHappen {}
 
 export class Gate {
   readonly #handrail: Handrail;
@@ -60,6 +60,11 @@ export class Gate {
     this.#handrail = handrail;
     this.#options = options;
     this.#kind = options.kind ?? "delegation";
+  }
+
+  /** The same gate, for the calls of an agent that this one hands work to. */
+  as(agent: string): Gate {
+    return new Gate(this.#handrail, { ...this.#options, agent });
   }
 
   holds(name: string): boolean {
@@ -82,6 +87,7 @@ export class Gate {
       ...known,
       thread_id: this.#options.threadId ?? outer?.thread_id ?? known.thread_id,
       turn_id: this.#options.turnId ?? outer?.turn_id ?? known.turn_id ?? turnOf(messages),
+      step: shortDigest([outer?.step, outer?.call_id, known.step]),
     };
   }
 
@@ -94,9 +100,14 @@ export class Gate {
     return { ...filledIn(call.input), ...this.#from(call), kind: this.#kind, to: call.name };
   }
 
-  /** Safe to repeat: the same call names the same handoff, in any process. */
-  submit(call: Call, document: Document): Promise<Handoff> {
-    return this.#handrail.submit(document, { idempotencyKey: keyOf(call, document), signal: call.signal });
+  /** Safe to repeat, in any process. `waitedFor` is the id of the handoff that the call paused on, if it did. */
+  async submit(call: Call, described: Document, waitedFor?: string): Promise<Handoff> {
+    const { signal } = call;
+    const document = numbered(call, described);
+    const earlier = waitedFor && (await this.#handrail.getHandoff(waitedFor, { signal }));
+    // Saved messages can come back from a browser, so the id in them is not taken on trust.
+    if (earlier && isFor(earlier, document)) return earlier;
+    return this.#handrail.submit(document, { idempotencyKey: keyOf(call, document), signal });
   }
 
   observe(call: Call, document: Document): void {
@@ -109,33 +120,31 @@ export class Gate {
     this.#handrail.observe(document, { idempotencyKey });
   }
 
-  /** Run a gated tool. `check` throws if the tool would not take the edited arguments, and may return their parse. */
-  async perform(
-    call: Call,
-    action: Handoff,
-    act: (input: unknown) => unknown,
-    check: (edited: unknown) => Promise<unknown>,
-  ): Promise<unknown> {
-    const parseEdited = async (edited: unknown) => {
-      const parsed = await check(edited).catch((cause: unknown) => {
-        const message = `${call.name} did not run: it does not take the arguments as a reviewer edited them.`;
-        throw new HandrailError(`${message} ${messageOf(cause)}`, { cause });
-      });
-      // A schema may revive a date, but what runs must say what was approved.
-      return canonical(parsed) === canonical(edited) ? parsed : edited;
+  /** Run a gated tool. `note` is what the model must know besides the result, or is empty. */
+  async perform(call: Call, sent: Handoff, tool: Runner): Promise<{ result: unknown; note: string }> {
+    const action = sent.status === "pending" ? await this.#handrail.waitFor(sent, this.#waiting(call)) : sent;
+    let hasRun = false;
+    const refuse = (cause: unknown) => {
+      const message = `${call.name} did not run: it does not take the arguments as a reviewer edited them.`;
+      throw new UnfitEdit(`${message} ${messageOf(cause)}`, { cause });
     };
-    let isStored = true;
-    const run = (input: unknown) => {
-      isStored = false;
-      return act(input);
+    const act = async (approved: unknown) => {
+      const input = approved === call.input ? approved : await tool.fit(approved).catch(refuse);
+      hasRun = true;
+      const result = await tool.run(input);
+      const failure = await failureIn(result, () => tool.toModelOutput?.(result, input));
+      if (failure) throw new Error(failure, { cause: result });
+      return result;
     };
-    const result = await this.#handrail.perform(action, run, {
-      ...this.#waiting(call),
-      asked: call.input,
-      parseEdited,
-    });
-    // A stored result can hold a bigint, which the frameworks cannot send to a model.
-    return isStored ? JSON.parse(stringify(result)) : result;
+    try {
+      const result = await this.#handrail.perform(action, act, { ...this.#waiting(call), asked: call.input });
+      // A stored result can hold a bigint, which the frameworks cannot send to a model.
+      return { result: hasRun ? result : JSON.parse(stringify(result)), note: noteOn(action, hasRun) };
+    } catch (error) {
+      // Left approved, it would hold its operation key, and every later call would meet the same edit.
+      if (error instanceof UnfitEdit) await this.#handrail.withdraw(action, error.message).catch(warn);
+      throw error;
+    }
   }
 
   /** Hold the receiver until `sent` is approved, brief it, run it and report back. With no `sent`, only report. */
@@ -201,16 +210,11 @@ export class Gate {
   }
 }
 
-/** Some providers number their calls from the start each time, so the request is part of the key. */
-function keyOf(call: Call, { run: _, ...document }: Document): string {
-  return `call:${sha256(canonical([call.task, call.run.call_id, document]))}`;
-}
-
-function turnOf(messages: readonly unknown[]): string | undefined {
-  const textOf = (content: unknown) =>
-    Array.isArray(content) ? content.map((part) => (isRecord(part) && part.text) || "").join("") : String(content);
-  const said = messages.flatMap((each) => (isRecord(each) && each.role === "user" ? [textOf(each.content)] : []));
-  return said.length ? sha256(JSON.stringify(said)).slice(0, 16) : undefined;
+function isFor({ document: sent, task_ref }: Handoff, document: Document): boolean {
+  const same = (one?: string, other?: string) => fold(one ?? "") === fold(other ?? "");
+  // An operation key can join a call to an action on another task.
+  const belongs = sent.operation_key ? Boolean(document.operation_key) : same(task_ref, document.task_ref);
+  return belongs && sent.kind === document.kind && same(sent.tool, document.tool) && same(sent.to, document.to);
 }
 
 /** A form that nobody checked, as a prompt. */

@@ -2,9 +2,10 @@
 
 import type { DelegationConfig, DelegationStartContext, DelegationStartResult } from "@mastra/core/agent";
 
-import { type Call, Gate } from "../adapters/gate.ts";
+import { type Call, Recent } from "../adapters/calls.ts";
+import { Gate } from "../adapters/gate.ts";
 import type { Handrail } from "../client.ts";
-import { Incomplete, messageOf } from "../errors.ts";
+import { Incomplete, messageOf, warn } from "../errors.ts";
 import { isRecord, parse } from "../json.ts";
 import type { Handoff } from "../types.ts";
 import { type Options, SENDER, callAt } from "./calls.ts";
@@ -23,9 +24,16 @@ export function handrailDelegation(handrail: Handrail, given: DelegationOptions)
   const gate = new Gate(handrail, options);
   const running = new Map<string, { call: Call; handoff: Handoff | null }>();
   const idOf = (context: { runId: string; toolCallId: string }) => `${context.runId} ${context.toolCallId}`;
+  // The hooks are not told which reply a call is in, so they go by the ids of the run's calls that have ended.
+  const ended = new Recent<string[]>();
+  const end = ({ runId, toolCallId }: { runId: string; toolCallId: string }) =>
+    ended.set(runId, [...(ended.get(runId) ?? []), toolCallId]);
 
   const start = async (context: DelegationStartContext): Promise<DelegationStartResult> => {
-    const call = callAt(context, context.primitiveId, formIn(context.prompt), gate, options);
+    const earlier = ended.get(context.runId) ?? [];
+    const step = String(earlier.filter((id) => id === context.toolCallId).length);
+    const place = { ...context, step, reply: String(earlier.length) };
+    const call = callAt(place, context.primitiveId, formIn(context.prompt), gate, options);
     context.requestContext.set(SENDER, { task: call.task, run: call.run });
     if (!gate.holds(call.name)) {
       gate.observe(call, gate.route(call));
@@ -33,8 +41,10 @@ export function handrailDelegation(handrail: Handrail, given: DelegationOptions)
       return {};
     }
     const { handoff, prompt, briefing, answer } = await gate.admit(call, await gate.submit(call, gate.route(call)));
-    if (answer !== undefined)
+    if (answer !== undefined) {
+      end(context);
       return { proceed: false, rejectionReason: `This is done already. It answered: ${answer}` };
+    }
     running.set(idOf(context), { call, handoff });
     // This also replaces any `instructions` from the sending model, which no reviewer saw.
     return { modifiedPrompt: prompt, modifiedInstructions: briefing };
@@ -47,7 +57,8 @@ export function handrailDelegation(handrail: Handrail, given: DelegationOptions)
       try {
         return await start(context);
       } catch (error) {
-        if (!gate.holds(context.primitiveId)) return console.warn(`Handrail: ${messageOf(error)}`);
+        end(context);
+        if (!gate.holds(context.primitiveId)) return warn(error);
         const form = error instanceof Incomplete && JSON.stringify(await gate.form(context.primitiveId));
         const advice = form ? `\nWrite \`prompt\` as one JSON object with this schema: ${form}` : "";
         return { proceed: false, rejectionReason: messageOf(error) + advice };
@@ -56,7 +67,9 @@ export function handrailDelegation(handrail: Handrail, given: DelegationOptions)
     async onDelegationComplete(context) {
       const started = running.get(idOf(context));
       running.delete(idOf(context));
-      if (!started) return;
+      // A subagent that has suspended is not done. Mastra calls both hooks again when it resumes.
+      if (!started || context.result.finishReason === "suspended") return;
+      end(context);
       if (!context.success) return gate.fail(started.call, started.handoff, context.error);
       await gate.reportBack(started.call, started.handoff, context.result.text);
     },
