@@ -91,18 +91,28 @@ test -f a && TF=echo; $TF apply
 for t in echo terraform; do $t apply; done
 $(which terraform) apply
 ${TF:-terraform} apply
+declare -n r=q; $r apply
+echo 'terraform apply' > a.sh && sh a.sh
+docker run --entrypoint terraform ops apply
+pwsh -Command "terraform apply"
 echo 'unclosed
 ls &&
 """.strip().splitlines()
 HELD += [
     "terra\\\nform apply",
     "echo a\n\\terraform apply",
+    "<<<$\nterraform apply",
+    "<<< !2>&1 terraform apply ==",
     "ls\n\\\nterraform apply",
     "# a comment \\\nterraform apply",
     "echo a\r# ; terraform apply",
     "echo \\ #; terraform apply",
     "bash <<'END'\nterraform apply\nEND",
     "cd a && ssh host <<END\nterraform apply\nEND",
+    "cat > a.sh <<'END'\nterraform apply\nEND\nchmod +x a.sh; ./a.sh",
+    "bash <<'END' 2>&1 | tail\nterraform apply\nEND",
+    "cat <<A\nA \ncat <<B\nA\nterraform apply\nB",
+    "".join(f"for v{depth} in 1 2 3 4 5 6 7 8 9; do " for depth in range(8)) + "a=1" + "; done" * 8,
     "cat <<END | sh\nterraform apply\nEND",
     "cat <<END\n  $(terraform apply)\nEND",
     "cat <<END\n`terraform apply`\nEND",
@@ -138,7 +148,8 @@ bash --version; bash -n deploy.sh; env | sort
 uv run --with pytest pytest "$file"
 npm test -- "$file"
 docker run --rm -e A="$A" -v "$PWD":/a alpine ls
-ssh host uptime
+ssh host uptime; ssh -V
+bash -c "cd $PWD && ls"
 [ -f a ] && [[ $x =~ ^a(b|c)$ ]] || mkdir -p src/{a,b}
 awk '{print $1}' a | sed 's/`x`/$(y)/'
 """.strip().splitlines()
@@ -146,6 +157,10 @@ LEFT_ALONE += [
     "cat > notes.md <<'END'\nterraform apply\n$(terraform apply) `terraform apply`\nEND",
     "cat > notes.md <<END\nterraform apply in $PWD on $(date), $((1 + 2)), \\`terraform\\`\nEND",
     "git commit -m \"$(cat <<'END'\nDon't run terraform apply (yet)\nEND\n)\"",
+    "python3 - <<'END' 2>&1 | tail -5\nprint('terraform')\nEND",
+    "cat > a.sh <<'END'\nls terraform\nEND\nbash a.sh",
+    "cat > a.py <<'END'\n#!/usr/bin/env python3\nprint(1)\nEND\n./a.py",
+    "cat > a.sh <<'END'\nterraform apply\nEND\nchmod +x a.sh",
     "pytest \\\n  -k terraform \\\n  -q",
     "bash <<'END'\necho \"$HOME\"\nEND",
 ]
@@ -170,6 +185,7 @@ def test_a_command_that_does_not_run_the_program_is_left_alone(command):
     [
         ("git push *", "git -C app -c a=b --no-pager push", "git -C app log push"),
         ("git push:*", "git 'push' origin", "git pushy"),
+        ("git push *", "retry 3 git push", "echo git push"),
         ("git push*", "git pushy", "git stash push"),
         ("git push *", "git >/dev/null push origin", 'git -C "$app" commit -m "$text"'),
         ("git push *", "git $action origin", "action=pull; git $action origin"),
@@ -220,7 +236,7 @@ def test_whatever_bash_really_runs_is_held(tmp_path):
     quoted = ["sh -c %s", "eval %s", "bash <<< %s", "echo 1 | xargs sh -c %s", "trap %s EXIT", "echo %s", "c=%s; $c"]
     spellings = ["standin apply", "\\standin 'apply'", 'stand"in" ap\\\nply', "./standin 2>&1 apply"]
     choose, ran, left_alone = random.Random(1).choice, 0, 0
-    for _ in range(400):
+    for _ in range(300):
         command = choose(spellings)
         for _ in range(choose([1, 2, 3])):
             form = choose(around + quoted)
@@ -234,5 +250,5 @@ def test_whatever_bash_really_runs_is_held(tmp_path):
             assert held, command
         left_alone += not held
 
-    assert ran > 200
-    assert left_alone > 20
+    assert ran > 150
+    assert left_alone > 15

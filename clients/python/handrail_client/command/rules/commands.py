@@ -14,6 +14,7 @@ def matches_script(specifier: str, reading: Reading) -> bool:
     globs = _globs(specifier)
     texts = {" ".join(text.split()) for text in reading.texts}
     texts.update(text for command in reading.commands for text in _spellings(command.words, specifier))
+    texts.update(text for command in reading.commands for text in _tails(command.words, specifier))
     # Release 0.1.0 took `?` and `[…]` for wildcards too.
     return any(could_match(glob, text) or fnmatchcase(text, glob) for glob in globs for text in texts)
 
@@ -32,6 +33,13 @@ def _globs(specifier: str) -> set[str]:
         globs.add(name + space + rest)
     # `ls *` matches a bare `ls` too.
     return globs | {each.removesuffix(" *") for each in globs if each.count("*") == 1}
+
+
+def _tails(words: Words, specifier: str) -> Iterator[str]:
+    """A rule's program and subcommand among another program's arguments suggest a wrapper, as in `retry git push`."""
+    start = tuple(re.split(r"[\s:*]+", specifier)[:2])
+    if len(start) == 2 and all(start) and program_name(words[0]) not in (*PLAIN, "git", "man"):
+        yield from (" ".join(words[index:]) for index in range(len(words)) if words[index : index + 2] == start)
 
 
 def _spellings(words: Words, specifier: str) -> Iterator[str]:

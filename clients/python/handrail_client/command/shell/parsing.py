@@ -9,6 +9,7 @@ from tree_sitter import Language, Node, Parser
 from handrail_client.command.shell.words import Unreadable
 
 _BASH = Language(tree_sitter_bash.language())
+_HEREDOC_THEN_REDIRECTS = re.compile(rb"""(?<!<)(<<-? ?(?:\w+|'\w+'|"\w+"))((?: +[\d&]?>[>&]? ?[\w./-]+)+)(?= )""")
 UNPARSED = "it could not be parsed"
 
 
@@ -18,6 +19,9 @@ def parse(script: str) -> Node:
         raise Unreadable("it has control characters")
     source = script.encode(errors="replace")
     root = _tree(source)
+    if root.has_error:
+        # The grammar rejects `<<END 2>&1 | tail`, and accepts the two redirections in the other order.
+        root = _tree(source := _HEREDOC_THEN_REDIRECTS.sub(rb"\2 \1", source))
     if re.search(rb"\\\n|\n\\", source):
         root = _tree(source := _with_lines_joined(source, root))
     if root.has_error or any(_is_misread(node, source) for node in descendants(root)):
@@ -88,6 +92,15 @@ def _is_misread(node: Node, source: bytes) -> bool:
     if node.type == "comment":
         before = source[max(node.start_byte - 2, 0) : node.start_byte]
         return bool(re.search(rb"(\\[ \t]|[^\s;&|(])\Z", before))
+    if node.type == "simple_expansion":
+        return "\n" in text_of(node).strip()
+    if node.type == "redirected_statement" and not node.child_by_field_name("body"):
+        # Words after a redirection that has no command are the command.
+        return any(len(child.children_by_field_name("destination")) > 1 for child in node.children)
+    if node.type == "heredoc_end":
+        # The delimiter must be alone on its line.
+        before = source[source.rfind(b"\n", 0, node.start_byte) + 1 : node.start_byte]
+        return bool(before.strip(b"\t")) or source[node.end_byte : node.end_byte + 1] not in (b"", b"\n", b")")
     if node.type == "command":
         # A command ends with its line.
         pairs = zip(node.children, node.children[1:], strict=False)

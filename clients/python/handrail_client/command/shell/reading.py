@@ -1,6 +1,7 @@
 """Walking a script to find every command in it, at any depth."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from handrail_client.command.shell.parsing import is_quoted_heredoc, parse, subs
 from handrail_client.command.shell.words import GLOB, UNKNOWN, Unreadable, Words, is_known, program_name
 from handrail_client.command.shell.wrappers import DETACHING, StandardInput, commands_run_by
 
-MOST_COMMANDS = 5000
+MOST_STEPS = 50_000
 MOST_ROUNDS = 20
 _COMMANDS = ("command", "declaration_command", "unset_command")
 # Where an assignment holds for what follows it. Anywhere else, it may not have been made.
@@ -37,8 +38,9 @@ class Reading:
 
 def read_script(script: str) -> Reading:
     reader = _Reader(script)
+    inherited = {"HOME": Path.home().as_posix(), "PWD": "."}
     try:
-        reader.script(script, {"HOME": Path.home().as_posix()} if reader.assignments_to("HOME") == 0 else {})
+        reader.script(script, {name: value for name, value in inherited.items() if not reader.assignments[name]})
     except Unreadable as error:
         reader.found.doubt = str(error)
     except RecursionError:
@@ -48,11 +50,18 @@ def read_script(script: str) -> Reading:
 
 class _Reader:
     def __init__(self, source: str) -> None:
-        self.source, self.found = source, Reading(texts=[source])
+        self.found, self.steps = Reading(texts=[source]), 0
+        # Any mention other than `$name` counts as an assignment, since `read`, `printf -v` and others assign too.
+        self.assignments = Counter(re.findall(r"(?<![\w$./-])(?<!\$\{)\w+|(?<=\$\{)\w+(?=:?=)", source))
+        # These change what a variable expands to.
+        self.follows_variables = not re.search(r"(?<!while )IFS=|\b(declare|local|typeset) +-", source)
+        # What each file that the script writes will hold, by its name. None if that is not written out.
+        self.contents: dict[str, str | None] = {}
 
-    def assignments_to(self, name: str) -> int:
-        """Any mention other than `$name` counts, since `read`, `printf -v` and others assign too."""
-        return len(re.findall(rf"(?<![\w$./-])(?<!\$\{{){re.escape(name)}\b|\$\{{{re.escape(name)}:?=", self.source))
+    def step(self) -> None:
+        self.steps += 1
+        if self.steps > MOST_STEPS:
+            raise Unreadable("it is too long to follow")
 
     def script(self, text: str, variables: Variables) -> None:
         if UNKNOWN in text:
@@ -60,6 +69,7 @@ class _Reader:
         self.walk(parse(text), dict(variables))
 
     def walk(self, node: Node, variables: Variables, redirects: tuple[Node, ...] = ()) -> None:
+        self.step()
         kind, children = node.type, node.children
         if kind in (*_COMMANDS, "pipeline", "list", "redirected_statement"):
             self.found.texts.append(text_of(node))
@@ -95,7 +105,7 @@ class _Reader:
             variables[name] = value_of(value, variables).replace(GLOB, "*") if value else ""
 
     def is_set_once(self, name: str) -> bool:
-        return name.isidentifier() and self.assignments_to(name) == 1 and not re.search(r"(?<!while )IFS=", self.source)
+        return name.isidentifier() and self.assignments[name] == 1 and self.follows_variables
 
     def loop(self, node: Node, variables: Variables) -> bool:
         """Read the body once for each value, if the values are written out."""
@@ -126,15 +136,31 @@ class _Reader:
             # The grammar takes the words that follow a redirection for part of it.
             parts += redirect.children_by_field_name("destination")[1:] + redirect.children_by_field_name("argument")
             given = _input_from(redirect, variables) or given
-        self.command(words_of(sorted(parts, key=lambda part: part.start_byte), variables), given, variables)
+        words = words_of(sorted(parts, key=lambda part: part.start_byte), variables)
+        self.command(words, given, variables)
+        outputs = [each.children_by_field_name("destination")[:1] for each in redirects if ">" in text_of(each)[:2]]
+        self.note_contents(words, given, [file for each in outputs for file in words_of(each, variables)])
+
+    def note_contents(self, words: Words, given: str | None, files: list[str]) -> None:
+        copies_input = words == ("cat",) or words[:1] == ("tee",)
+        for name in map(program_name, (*files, *(words[1:] if copies_input else ()))):
+            self.contents[name] = given if copies_input and name not in self.contents else None
+
+    def script_file(self, text: str | None) -> None:
+        """A file that the same command line wrote, and now runs."""
+        if text is None:
+            raise Unreadable("it runs a file that it has just written")
+        if not re.match(r"#!(?!.*sh\b)", text):
+            self.script(text, {})
 
     def command(self, words: Words, given: str | None, variables: Variables) -> None:
         if not words:
             return
         if not is_known(name := program_name(words[0])):
             raise Unreadable("the program that it runs is only known when it runs")
-        if len(self.found.commands) >= MOST_COMMANDS:
-            raise Unreadable("it has too many commands")
+        self.step()
+        if name in self.contents and "/" in words[0]:
+            self.script_file(self.contents.pop(name))
         self.found.commands.append(Command(words, given))
         self.found.detaches |= name in DETACHING
         for inner in commands_run_by(words):

@@ -46,6 +46,8 @@ _WRAPPERS = {
     **dict.fromkeys(["timeout", "gtimeout"], Wrapper("-k -s --kill-after --signal", operands=1)),
     **dict.fromkeys(["chrt", "taskset", "gosu", "su-exec", "faketime"], Wrapper(operands=1)),
     **dict.fromkeys(["nsenter", "unshare", "pkexec"], Wrapper(None, shell="")),
+    **dict.fromkeys(["pwsh", "powershell"], Wrapper(None, joins=True, shell="")),
+    "cmd": Wrapper(operands=1, joins=True),
     "chroot": Wrapper(operands=1, shell=""),
     "doas": Wrapper("-C -u", shell="-s"),
     "env": Wrapper("-C -P -u --chdir --unset"),
@@ -94,7 +96,7 @@ DETACHING = frozenset(["at", "batch", "coproc", "screen", "setsid", "systemd-run
 
 def commands_run_by(words: Words) -> Iterator[Inner]:
     name, arguments = program_name(words[0]), words[1:]
-    if name in PLAIN or arguments in (("--version",), ("--help",)):
+    if name in PLAIN or arguments in (("--version",), ("-V",), ("--help",)):
         return
     if name in SHELLS or name in ("source", "."):
         yield from _shell(arguments)
@@ -150,6 +152,7 @@ def _under_subcommand(name: str, arguments: Words) -> Iterator[Inner]:
         elif wrapper := _SUBCOMMANDS.get((name, rest[0])):
             yield from _wrapped(wrapper, rest[1:])
             if rest[0] == "run" and wrapper.operands:
+                yield from ((program, ITEM) for program in values_of(rest, "--entrypoint") if program)
                 # An image is usually named after the program that it runs, as `hashicorp/terraform:1.9` is.
                 images = filter(None, operands_of(rest[1:], None))
                 yield from ((each[0].partition(":")[0], *each[1:]) for each in images if is_known(each[0]))
@@ -169,7 +172,8 @@ def _shell(arguments: Words) -> Iterator[Inner]:
     elif rest[0].startswith("/dev/fd/"):
         yield UNKNOWN  # the output of another command
     else:
-        yield rest
+        # The file is not looked for on PATH.
+        yield (rest[0] if "/" in rest[0] else f"./{rest[0]}", *rest[1:])
 
 
 def _for_each_item(name: str, arguments: Words) -> Iterator[Inner]:
