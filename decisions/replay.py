@@ -15,20 +15,31 @@ MAX_SECONDS = 5
 
 
 @dataclass
-class Replay:
-    checked: int = 0  # the handoffs on the contract's route
-    stopped_count: int = 0  # how many of those it would have stopped
+class Total:
+    """The counts over every handoff that was read, whether or not it is listed."""
+
+    checked: int = 0
+    stopped: int = 0
     observed_left_out: int = 0
     erased_left_out: int = 0
+    read_all: bool = True  # false if older handoffs were not read
+
+
+@dataclass
+class Replay:
+    """`checked` and `observed_left_out` count up to `next`, so that they add up over pages. `total` counts further."""
+
+    checked: int = 0  # the handoffs on the contract's route
+    observed_left_out: int = 0
     stopped: list[tuple[Handoff, list[Problem]]] = field(default_factory=list)  # the newest of them, up to the limit
     next: int | None = None  # where to go on from, if more remain to be listed or read
-    read_all: bool = True  # false if the counts leave out older handoffs
+    total: Total = field(default_factory=Total)
 
 
 def replay(
     project: Project, contract: Contract, *, limit: int = 100, before: int | None = None, observed: bool = False
 ) -> Replay:
-    """Newest first. `limit` bounds the list, not the counts.
+    """Newest first. `limit` bounds the list, not the `total`.
 
     Observed handoffs are never stopped, so they are tried only on request. Erased ones have nothing left to check.
     """
@@ -38,22 +49,24 @@ def replay(
     deadline = time.monotonic() + MAX_SECONDS
     for read, handoff in enumerate(rows[: MAX_READ + 1].iterator(chunk_size=100)):
         if read and (read == MAX_READ or time.monotonic() > deadline):
-            result.next, result.read_all = result.next or handoff.seq + 1, False
+            result.next, result.total.read_all = result.next or handoff.seq + 1, False
             break
         if not contract.applies_to.covers(handoff.doc.model_copy(update={"receiver": handoff.receiver})):
             continue
         if handoff.task.erased_at:
-            result.erased_left_out += 1
+            result.total.erased_left_out += 1
             continue
         if handoff.observed and not observed:
-            result.observed_left_out += 1
+            result.total.observed_left_out += 1
+            result.observed_left_out += result.next is None
             continue
-        result.checked += 1
         standing = citing.standing(decisions, handoff.task_id, when=handoff.created_at)
         if problems := problems_with(handoff.doc, contract, standing):
-            result.stopped_count += 1
+            result.total.stopped += 1
             if len(result.stopped) < limit:
                 result.stopped.append((handoff, problems))
             else:
                 result.next = result.next or handoff.seq + 1
+        result.total.checked += 1
+        result.checked += result.next is None
     return result

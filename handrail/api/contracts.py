@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Any
 
 from django.http import HttpResponse
@@ -36,13 +37,7 @@ def replay_contract(request: Call, paging: Query[Paging], observed: bool = False
         {**handoff, "problems": [problem.as_json() for problem in problems]}
         for handoff, (_, problems) in zip(handoffs, result.stopped, strict=True)
     ]
-    counts = {
-        "checked": result.checked,
-        "stopped": result.stopped_count,
-        "observed_left_out": result.observed_left_out,
-        "erased_left_out": result.erased_left_out,
-        "read_all": result.read_all,
-    }
+    counts = {"checked": result.checked, "observed_left_out": result.observed_left_out, "total": asdict(result.total)}
     return reply({"items": items, "next": str(result.next) if result.next else None, **counts})
 
 

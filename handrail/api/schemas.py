@@ -199,14 +199,20 @@ class Contract(TypedDict):
     created_at: str
 
 
+class ReplayTotal(TypedDict):
+    checked: int
+    stopped: int
+    observed_left_out: int
+    erased_left_out: int
+    read_all: bool
+
+
 class Replay(TypedDict):
     items: list[Handoff]
     next: str | None
     checked: int
     observed_left_out: int
-    stopped: NotRequired[int]
-    erased_left_out: NotRequired[int]
-    read_all: NotRequired[bool]
+    total: NotRequired[ReplayTotal]
 
 
 class Memory(TypedDict):

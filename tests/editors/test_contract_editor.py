@@ -29,9 +29,16 @@ def test_a_replay_counts_past_its_list_and_leaves_out_the_erased(project, agent,
     assert "The newest 100 are listed. 3 erased handoffs were left out." in text
     assert "among the latest" not in text
     first = ok(agent.post("/contracts/replay", source))
-    assert [first[name] for name in ("stopped", "checked", "erased_left_out", "read_all")] == [130, 150, 3, True]
+    assert first["total"] == {
+        "stopped": 130,
+        "checked": 150,
+        "erased_left_out": 3,
+        "observed_left_out": 0,
+        "read_all": True,
+    }
     rest = ok(agent.post(f"/contracts/replay?cursor={first['next']}", source))
     assert (len({item["id"] for item in first["items"] + rest["items"]}), rest["next"]) == (130, None)
+    assert first["checked"] + rest["checked"] == 150
 
     monkeypatch.setattr(replay, "MAX_READ", 13)
     text = open_editor(admin, "contracts/new").submit(source=source).text

@@ -7,7 +7,7 @@ from handrail.mcp.tools.reports import Json
 _PAGE = 20
 _STORED = ("namespace", "key", "version", "author", "at")
 _STOPPED = ("url", "task_ref", "from", "to", "status", "problems")
-_COUNTS = ("checked", "stopped", "observed_left_out", "erased_left_out", "read_all")
+_COUNTS = ("checked", "observed_left_out", "total")
 
 
 async def get_briefing(rest: Rest, given: Arguments) -> str:
