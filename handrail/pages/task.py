@@ -60,7 +60,7 @@ def task(request: Visit, slug: str, ref: str) -> HttpResponse:
 def _before_done(task: Task, waiting: list[Review]) -> str:
     """What must happen before the task can be marked as done, if anything must."""
     if task.phase:
-        return f"{task.phase} and any later phases are signed off"
+        return "its phases are signed off"
     in_the_way = [review for review in waiting if review.blocks_agent or review.kind != ReviewKind.LOOP]
     if len(in_the_way) == 1 and in_the_way[0].decision:
         return f"proposal {in_the_way[0].decision.ref} is decided"
