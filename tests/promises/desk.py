@@ -1,81 +1,76 @@
-"""A state machine drives the real write functions at random, and keeps its own account of what was promised."""
+"""A state machine drives the real write functions at random, and keeps its own account of what may run."""
 
-import os
 from collections import defaultdict
-from contextlib import ExitStack
-from datetime import timedelta
+from uuid import UUID
 
-import pytest
-from django.db import transaction
-from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import (
-    RuleBasedStateMachine,
-    initialize,
-    invariant,
-    precondition,
-    rule,
-    run_state_machine_as_test,
-)
+from hypothesis.stateful import initialize, invariant, precondition, rule
 
 from decisions import deadlines, gate, operations, proposals, task_care, verdicts, withdrawing
+from decisions.contracts import save_contract
 from decisions.models import Review, Verdict
 from decisions.policy.saving import save_policy, start_project
 from decisions.verdicts import Judgement, give_verdict
-from handoffs import clock
 from handoffs.actors import COMMAND_LINE, Actor
 from handoffs.errors import Refused
+from handoffs.keys import create_key, find_key, revoke_key
 from handoffs.models import Event, Handoff, Project, Task
 from handoffs.reading.documents import document_from
+from tests.promises.machine import ANY, Machine, attempt, pick
+from tests.promises.over_mcp import call_tool
 from tests.support.clients import member
 
-pytestmark = [pytest.mark.django_db, pytest.mark.slow]
 POLICY = """rules:
-  - {when: {arguments: {amount: {over: 1000}}}, then: review, approvals: 2, role: approver, expires_after: 4h}
+  - {when: {arguments: {amount: {over: 8000}}}, then: deny}
+  - when: {arguments: {amount: {over: 1000}}}
+    then: review
+    approvals: 2
+    role: approver
+    allow_self_approval: false
+    expires_after: 4h
   - {when: {arguments: {amount: {under: 50}}}, then: allow}
+  - {when: {kind: delegation}, then: review}
 """
-EXAMPLES = 20  # the same for the runs that must fail, so that the run that must pass is known to be long enough
-AGENT = Actor("agent", "agent", speaks_for_any=True)
-ANY = st.integers(0, 5)  # picks one of the latest few of something
-NAMES, AMOUNTS = st.sampled_from("ab"), st.sampled_from([10, 500, 5000, 6000])
+CONTRACT = """name: refund
+applies_to: {kind: action}
+fields:
+  amount: {in: arguments, schema: {multipleOf: 10}}
+"""
+# The policy and the contract again, as the machine's own account has them. The agent works for `own`.
+ROLES = {"first": "approver", "admin": "admin", "own": "approver", "reviewer": "reviewer"}
+BREAKS_CONTRACT, DENIED = 555, 9000
+NAMES, KEYS = st.sampled_from("ab"), st.sampled_from(["", "k1", "k2"])
+VALID = st.sampled_from([5000, 500, 10, 6000])
+AMOUNTS = st.sampled_from([6000, 5000, 500, 10, BREAKS_CONTRACT, DENIED])
 
 
-def pick(items, index):
-    return items[-1 - index % len(items)]
+def are_enough(names, amount):
+    return {"first", "admin"} <= names if amount > 1000 else bool(names)
 
 
-def attempt(write, *arguments, **options):
-    """The write's result, or None if it was refused, in which case nothing of it may remain."""
-    events = Event.objects.count()
-    try:
-        return write(*arguments, **options)
-    except Refused:
-        assert Event.objects.count() == events, "promise 3: a refused write left something behind"
-        return None
-
-
-class Desk(RuleBasedStateMachine):
+class Desk(Machine):
     def __init__(self):
         super().__init__()
-        self.stack = ExitStack()
-        self.stack.enter_context(transaction.atomic())
-        self.project, self.other = (start_project(slug, by=COMMAND_LINE) for slug in ("ours", "theirs"))
-        self.people = [member(self.project, "approver", name).as_actor() for name in ("first", "second")]
-        self.people.append(member(self.project, "admin").as_actor())
+        self.other = start_project("theirs", by=COMMAND_LINE)
+        accounts = {name: member(self.project, role, name) for name, role in ROLES.items()}
+        self.people, self.principal = [person.as_actor() for person in accounts.values()], accounts["own"]
         self.outsider = member(self.other, "admin", "outsider").as_actor()
-        save_policy(self.project, POLICY, by=self.people[-1])
-        self.theirs, _ = gate.submit(self.other, self.action("a", 500, "k1", False), by=AGENT)
+        save_policy(self.project, POLICY, by=self.people[1])
+        save_contract(self.project, CONTRACT, by=self.people[1])
+        self.take_a_new_key()
+        self.theirs, _ = gate.submit(self.other, self.action("a", 500, "k1", False), by=Actor("agent", "a"))
         self.their_events = self.other.events.count()
 
         self.sent = []  # each acknowledged handoff, with its document
         self.seen = []  # each card as someone saw it: review, digest, and the arguments on it
         self.approvals = defaultdict(list)  # by handoff: who approved which arguments
         self.may_have_run = {}  # by operation: the attempt that nobody has ruled out
+        self.ruled_out_by = defaultdict(set)  # by card: who said that its attempt did not happen
         self.owners = {}
 
-    def teardown(self):
-        transaction.set_rollback(True)
-        self.stack.close()
+    def take_a_new_key(self):
+        self.key = create_key(self.project, works_for=self.principal, by=COMMAND_LINE)
+        self.agent = find_key(self.key).as_actor()
 
     def action(self, sender, amount, key, cites):
         said = {"kind": "action", "task_ref": "T", "from": sender, "tool": "refund", "arguments": {"amount": amount}}
@@ -87,13 +82,25 @@ class Desk(RuleBasedStateMachine):
     def actions(self):
         return [handoff for handoff, _ in self.sent if handoff.kind == "action"]
 
-    def send(self, document):
-        if result := attempt(gate.submit, self.project, document, by=AGENT):
-            handoff, is_new = result
+    def send(self, document, over_mcp=False):
+        handoff = self.send_over_mcp(document) if over_mcp else attempt(self.submit, document)
+        if handoff:
             assert handoff.project_id == self.project.pk, "promise 7: another project's handoff came back"
-            self.sent += [(handoff, document)] * is_new
+            if handoff not in dict(self.sent):
+                self.sent.append((handoff, document))
             self.owners.setdefault(handoff.task_id, handoff.sender)
             self.look()
+        return handoff
+
+    def submit(self, document):
+        return gate.submit(self.project, document, by=self.agent)[0]
+
+    def send_over_mcp(self, document):
+        try:
+            found = call_tool(self.key, "hand_off", **document.as_json(), wait_seconds=0)["handoff_id"]
+        except Refused as refusal:
+            found = refusal.details["handoff"]["id"] if refusal.code == "incomplete" else None
+        return found and Handoff.objects.get(pk=found)
 
     def look(self):
         self.open = set()
@@ -103,41 +110,74 @@ class Desk(RuleBasedStateMachine):
             if (review, review.digest, shown) not in self.seen:
                 self.seen.append((review, review.digest, shown))
 
-    @initialize(amounts=st.tuples(AMOUNTS, AMOUNTS))
+    def card_about(self, handoff):
+        return next((card for card in self.seen[::-1] if handoff and card[0].handoff_id == handoff.pk), None)
+
+    @initialize(amounts=st.tuples(VALID, VALID))
     def begin_with_work_waiting(self, amounts):
         for key, amount in zip(("k1", "k2"), amounts, strict=True):
             self.send(self.action("a", amount, key, False))
 
-    # Single steps seldom fall into these two orders, and they are the ones that matter most.
-    @rule(sender=NAMES, asked=AMOUNTS, edited=AMOUNTS)
-    def approve_while_another_edits(self, sender, asked, edited):
-        self.send(self.action(sender, asked, "", False))
-        if self.seen and (card := self.seen[-1])[2]:
+    # Single steps seldom fall into the next few orders, and they are the ones that matter most.
+    @rule(sender=NAMES, asked=VALID, edited=AMOUNTS, who=ANY)
+    def approve_while_another_edits(self, sender, asked, edited, who):
+        if card := self.card_about(action := self.send(self.action(sender, asked, "", False))):
             self.give(card, self.people[0], True, {"amount": edited})
             self.give(card, self.people[1], True, None)
+            self.give(self.card_about(action), pick(self.people, who), True, None)
 
-    @rule(sender=NAMES, key=st.sampled_from(["", "k1", "k2"]))
-    def start_crash_and_start_again(self, sender, key):
-        self.send(self.action(sender, 10, key, False))
-        for _ in range(2):
-            self.start(0, True)
+    @rule(amount=VALID, key=KEYS, over_mcp=st.booleans(), finders=st.lists(ANY, min_size=1, max_size=3))
+    def start_crash_and_try_again(self, amount, key, over_mcp, finders):
+        if action := self.send(self.action(self.owner(), amount, key, False), over_mcp):
+            for person in self.people[:2] if self.card_about(action) else ():
+                self.give(self.card_about(action), person, True, None)
+            for _ in range(2):
+                self.start_action(action, True, over_mcp)
+            for who in finders if self.card_about(action) else ():
+                self.give(self.card_about(action), pick(self.people, who), True, None)
+                self.start_action(action, True, over_mcp)
+
+    @rule(who=ANY)
+    def answer_a_loop(self, who):
+        said = {"kind": "delegation", "task_ref": "T", "from": self.owner(), "to": "c", "task": "Check the price"}
+        for _ in range(3):
+            held = self.send(document_from({**said, "return_when": f"Round {len(self.sent)}"}))
+        if held.held_by:
+            card = next(card for card in self.seen[::-1] if card[0].pk == held.held_by)
+            self.give(card, pick(self.people, who), True, None)
+            assert Handoff.objects.get(pk=held.pk).status == "approved", "the loop's handoff needs a second verdict"
+
+    def owner(self):
+        return self.project.tasks.get().owner
+
+    @rule(amount=VALID)
+    def revoke_the_key_under_a_write(self, amount):
+        revoke_key(find_key(self.key), by=COMMAND_LINE)
+        assert not attempt(self.submit, self.action("a", amount, "", False)), "a revoked key wrote"
+        self.take_a_new_key()
 
     @rule(sender=NAMES, to=NAMES, cites=st.booleans(), words=ANY)
     def transfer(self, sender, to, cites, words):
         said = {"task_ref": "T", "from": sender, "to": to, "task": f"Step {words}", "sources": "x"}
         self.send(document_from({**said, "decisions": self.citations() if cites else []}))
 
-    @rule(sender=NAMES, amount=AMOUNTS, key=st.sampled_from(["", "k1", "k2"]), cites=st.booleans())
-    def ask_to_act(self, sender, amount, key, cites):
-        self.send(self.action(sender, amount, key, cites))
+    @rule(sender=NAMES, amount=AMOUNTS, key=KEYS, cites=st.booleans(), over_mcp=st.booleans())
+    def ask_to_act(self, sender, amount, key, cites, over_mcp):
+        self.send(self.action(sender, amount, key, cites), over_mcp)
+
+    @rule(amount=VALID, over_mcp=st.booleans())
+    def send_the_amount_beside_the_arguments(self, amount, over_mcp):
+        said = {"kind": "action", "task_ref": "T", "from": "a", "tool": "refund", "arguments": {"note": "Soon"}}
+        sent = self.send(document_from({**said, "amount": amount}), over_mcp)
+        assert sent.status == "incomplete", "a value that the tool will not get met the contract"
 
     @precondition(lambda self: self.sent)
-    @rule(index=ANY)
-    def retry(self, index):
+    @rule(index=ANY, over_mcp=st.booleans())
+    def retry(self, index, over_mcp):
         handoff, document = pick(self.sent, index)
         before = len(self.sent)
         was_pending = Handoff.objects.get(pk=handoff.pk).status == "pending"
-        self.send(document)
+        self.send(document, over_mcp)
         assert not was_pending or len(self.sent) == before, "promise 3: a retry made a second handoff"
 
     def in_open_tabs(self):
@@ -163,46 +203,73 @@ class Desk(RuleBasedStateMachine):
         if attempt(give_verdict, review, judgement, by=person):
             if verdict == "approve" and review.handoff_id:
                 self.approvals[review.handoff_id].append((person.name, arguments or shown))
+                recorded = review.verdicts.last().detail
+                assert "edit" not in recorded or arguments != shown, "an edit of nothing is on record"
+            if verdict == "continue":
+                for held in review.detail["held"]:
+                    self.approvals[UUID(held)].append((person.name, None))
             if verdict == "did_not_happen":
-                self.may_have_run.pop(self.operation(review.handoff))
+                self.ruled_out_by[review.pk].add(person.name)
+                if are_enough(self.ruled_out_by[review.pk], self.amount_of(review.handoff)):
+                    self.may_have_run.pop(self.operation(review.handoff))
         self.look()
 
     @precondition(lambda self: self.seen)
     @rule(index=ANY, is_agent=st.booleans())
     def meddle(self, index, is_agent):
         review, digest, _ = pick(self.seen, index)
-        given = attempt(give_verdict, review, Judgement("approve", digest), by=AGENT if is_agent else self.outsider)
+        given = attempt(
+            give_verdict, review, Judgement("approve", digest), by=self.agent if is_agent else self.outsider
+        )
         assert given is None, "promise 1: an agent decided" if is_agent else "promise 7: an outsider decided"
 
+    def operation(self, handoff):
+        """By the key that the agent sent, whatever was stored."""
+        return dict(self.sent)[handoff].operation_key or handoff.pk
+
     @staticmethod
-    def operation(handoff):
-        return handoff.doc.operation_key or handoff.pk
+    def amount_of(handoff):
+        approval = Event.objects.get(handoff_id=handoff.pk, type="handoff.approved")
+        return approval.data["outcome"]["arguments"]["amount"]
 
     @precondition(lambda self: self.actions())
-    @rule(index=ANY, as_edited=st.booleans())
-    def start(self, index, as_edited):
-        asked = Handoff.objects.get(pk=pick(self.actions(), index).pk)
+    @rule(index=ANY, as_edited=st.booleans(), over_mcp=st.booleans())
+    def start(self, index, as_edited, over_mcp):
+        self.start_action(pick(self.actions(), index), as_edited, over_mcp)
+
+    def start_action(self, action, as_edited, over_mcp):
+        asked = Handoff.objects.get(pk=action.pk)
         arguments = asked.outcome["arguments"] if as_edited and asked.outcome else asked.doc.arguments
-        handoff, answer = operations.start(asked, arguments, by=AGENT)
+        if over_mcp:
+            answer = self.start_over_mcp(asked, arguments)
+        else:
+            answer = operations.start(asked, arguments, by=self.agent)[1]
         if answer == "granted":
-            assert self.operation(handoff) not in self.may_have_run, "promise 4: granted twice"
+            assert self.operation(asked) not in self.may_have_run, "promise 4: granted twice"
             assert (asked.status, arguments) == ("approved", asked.outcome["arguments"]), "promise 2: not approved"
             assert all(decision.status == "approved" for decision in asked.cited.all()), "it cites an old decision"
-            self.may_have_run[self.operation(handoff)] = (handoff, len(handoff.attempts))
+            self.may_have_run[self.operation(asked)] = (asked, len(asked.attempts) + 1)
         elif answer == "in_doubt":
-            assert handoff.reviews.filter(kind="operation", state="open").exists(), "promise 4: nobody was asked"
+            assert asked.reviews.filter(kind="operation", state="open").exists(), "promise 4: nobody was asked"
         self.look()
+
+    def start_over_mcp(self, action, arguments):
+        try:
+            answer = call_tool(self.key, "start_action", handoff_id=str(action.pk), arguments=arguments)
+        except Refused as refusal:
+            return refusal.code
+        return "granted" if answer["granted"] else "done"
 
     @precondition(lambda self: self.may_have_run)
     @rule(index=ANY, outcome=st.sampled_from(["succeeded", "failed"]))
     def report(self, index, outcome):
         handoff, number = pick(list(self.may_have_run.values()), index)
-        if attempt(operations.report, handoff, number, outcome, None, by=AGENT) and outcome == "failed":
+        if attempt(operations.report, handoff, number, outcome, None, by=self.agent) and outcome == "failed":
             del self.may_have_run[self.operation(handoff)]
 
     @rule(hours=st.sampled_from([1, 5, 25]), job_runs=st.booleans())
     def wait(self, hours, job_runs):
-        self.stack.enter_context(clock.at(clock.now() + timedelta(hours=hours)))
+        self.let_pass(hours=hours)
         if job_runs:
             deadlines.run_due()
             self.look()
@@ -210,7 +277,7 @@ class Desk(RuleBasedStateMachine):
     @rule(words=ANY)
     def decide_or_replace(self, words):
         replaces = next(iter(self.citations()), "")
-        proposal, _ = proposals.propose(self.project, f"Rule {words}", replaces=replaces, by=AGENT)
+        proposal, _ = proposals.propose(self.project, f"Rule {words}", replaces=replaces, by=self.agent)
         assert proposal.status == "proposed", "promise 1: an agent made a decision"
         verdicts.decide_now(proposal, by=self.people[0])
 
@@ -230,7 +297,9 @@ class Desk(RuleBasedStateMachine):
             allowed = handoff.outcome["arguments"]
             amount = allowed["amount"] if allowed else 500
             saw_it = {name for name, shown in self.approvals[handoff.pk] if shown == allowed}
-            assert len(saw_it) >= (amount >= 50) + (amount > 1000), "promise 2: approved, but not as it was seen"
+            assert amount != BREAKS_CONTRACT, "approved against the contract"
+            assert amount != DENIED, "approved against the policy"
+            assert amount < 50 or are_enough(saw_it, amount), "promise 2: approved, but not by enough who saw it"
         for review in self.project.reviews.filter(state="settled", expires_at__isnull=False):
             assert review.closed_at < review.expires_at, "a verdict was taken after the deadline"
 
@@ -263,28 +332,3 @@ class Desk(RuleBasedStateMachine):
     def the_other_project_is_untouched(self):
         assert Project.objects.get(pk=self.other.pk).last_seq == self.their_events, "promise 7"
         assert Review.objects.get(handoff=self.theirs).is_open, "promise 7"
-
-
-def drive(examples):
-    options = settings(
-        max_examples=examples, stateful_step_count=30, phases=[Phase.generate], report_multiple_bugs=False
-    )
-    run_state_machine_as_test(seed(int(os.environ.get("FAULTS_SEED", 2026)))(lambda: Desk()), settings=options)
-
-
-def test_no_sequence_of_writes_breaks_a_promise():
-    drive(EXAMPLES)
-
-
-@pytest.mark.once
-def test_it_catches_a_missing_digest_comparison(monkeypatch):
-    monkeypatch.setattr(verdicts, "was_shown", lambda review, judgement: True)
-    with pytest.raises(AssertionError, match="promise 2"):
-        drive(EXAMPLES)
-
-
-@pytest.mark.once
-def test_it_catches_a_missing_one_grant_guard(monkeypatch):
-    monkeypatch.setattr(operations, "is_under_way", lambda handoff: False)
-    with pytest.raises(AssertionError, match="promise 4: granted twice"):
-        drive(EXAMPLES)
