@@ -52,5 +52,6 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.dev: requirements-dev.txt pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q -r requirements-dev.txt -e .
+	$(BIN)/pip install -q -c requirements-dev.txt uv
+	$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -r requirements-dev.txt -e .
 	touch $@ .venv/.run

@@ -6,6 +6,9 @@ import sys
 
 from tests.support import programs
 
+# Flushing to disk matters only if the machine loses power. The tests that crash PostgreSQL start their own cluster.
+WITHOUT_FLUSHING = "-c fsync=off -c full_page_writes=off"
+
 
 def pytest_on(name, url, *arguments):
     print(f"\n### {name}", flush=True)
@@ -17,7 +20,7 @@ def main():
     programs.install_missing()
     failed = pytest_on("SQLite", "")
     if pg_ctl := programs.find("postgresql"):
-        with programs.postgresql(pg_ctl) as url:
+        with programs.postgresql(pg_ctl, WITHOUT_FLUSHING) as url:
             return pytest_on("PostgreSQL", url, "-m", "everywhere or not (packaging or frameworks or once)") or failed
     print("Skipped the run on PostgreSQL:", programs.how_to_get("postgresql"))
     return failed or programs.in_ci()

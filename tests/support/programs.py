@@ -1,4 +1,7 @@
-"""Finding, installing and starting the programs that the tests use."""
+"""Finding, installing and starting the programs that the tests use.
+
+`python -m tests.support.programs` installs those that are missing, and needs only the standard library.
+"""
 
 import os
 import shutil
@@ -8,8 +11,6 @@ import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-
-import pytest
 
 # Each by its Debian package, with the names that its program goes by.
 PROGRAMS = {
@@ -42,6 +43,8 @@ def how_to_get(package):
 
 def need(package):
     """The program's path. Without it the test is skipped or, in CI, fails."""
+    import pytest
+
     return find(package) or (pytest.fail if in_ci() else pytest.skip)(how_to_get(package))
 
 
@@ -78,7 +81,8 @@ def listens(port):
 class PostgreSQL:
     """A cluster of our own on a free port, which can be stopped and started again."""
 
-    def __init__(self, pg_ctl):
+    def __init__(self, pg_ctl, options=""):
+        self._options = options
         self._pg_ctl, self._port, self._is_running = Path(pg_ctl).resolve(), free_port(), False
         self._user = "nobody" if IS_ROOT else None  # PostgreSQL refuses to run as root
         self.url = f"postgresql://handrail@127.0.0.1:{self._port}/postgres"
@@ -88,7 +92,8 @@ class PostgreSQL:
         subprocess.run(command, user=self._user, cwd=self._folder, check=True, env={**os.environ, "LC_ALL": "C"})
 
     def start(self):
-        self._control("start", "-l", f"{self._folder}/log", "-o", f"-h 127.0.0.1 -p {self._port} -k {self._folder}")
+        options = f"-h 127.0.0.1 -p {self._port} -k {self._folder} {self._options}"
+        self._control("start", "-l", f"{self._folder}/log", "-o", options)
         self._is_running = True
 
     def stop(self, mode="fast"):
@@ -140,8 +145,8 @@ class Redis:
 
 
 @contextmanager
-def postgresql(pg_ctl):
-    with PostgreSQL(pg_ctl) as cluster:
+def postgresql(pg_ctl, options=""):
+    with PostgreSQL(pg_ctl, options) as cluster:
         yield cluster.url
 
 
@@ -149,3 +154,7 @@ def postgresql(pg_ctl):
 def redis(program):
     with Redis(program) as server:
         yield server.url
+
+
+if __name__ == "__main__":
+    install_missing()
