@@ -107,6 +107,14 @@ export function describe(framework) {
     assert.deepEqual(summary(await world.handrail.listHandoffs()), ["action withdrawn", "action approved"]);
   });
 
+  test("two identical calls that wait in place each run", async (world) => {
+    const running = run(world, [[refund, { ...refund, id: "call-2" }], "Done"]);
+    await eventually(async () => (await world.handrail.listHandoffs()).length === 2);
+    await world.judge("approve");
+    await world.judge("approve");
+    assert.deepEqual((await running).ran, [500, 500]);
+  });
+
   test("two identical delegations in one reply are two requests", async (world) => {
     await world.policy(reviewed);
     const running = run({ ...world, receiverScript: ["One draft", "Another"] }, [[draft(), draft()], "Done"]);
