@@ -13,10 +13,13 @@ from decisions import approvals, phases, signoffs
 from decisions.models import ReviewKind, ReviewState
 from handoffs.access import members, require_person
 from handoffs.errors import NotFound
+from handoffs.log import writing
 from handoffs.lookups import get_task
-from handoffs.models import Role, Task, TaskState
-from handoffs.phases import Phase
+from handoffs.models import Project, Role, Task, TaskState
+from handoffs.phases import Phase, position
 from handoffs.reading import scalars
+from handoffs.wording import listed
+from handrail.pages.edit_forms import EditForm
 from handrail.pages.forms import MENDABLE, lines_in, number_in, refusal, typed
 from handrail.pages.signoff import counted_verdicts, once_held, signoff_card
 from handrail.pages.visits import Visit, page
@@ -56,26 +59,52 @@ def board(request: Visit, slug: str) -> HttpResponse:
 def edit_phases(request: Visit, slug: str, ref: str = "") -> HttpResponse:
     project, actor = request.visitor.enter(slug), request.visitor.actor
     task = get_task(project, ref) if ref else None
-    signed = task.phase_list[: task.phase_index] if task else []
-    rows = task.phase_list[task.phase_index :] if task else [Phase(**phase) for phase in project.phases]
+    signed, rows = _stored(project, task)
+    form = EditForm(request, _in_words(rows))
     if request.method != "POST":
-        return _form(request, task, signed, rows, {"warnings": phases.warnings_for(project, rows)})
+        return _form(request, form, task, rows, {"warnings": phases.warnings_for(project, rows)})
     require_person(project, actor, Role.APPROVER, "change phases")
     rows = [row for number in range(phases.MAX_PHASES + 2) if (row := _row(request, number))]
     if "more" in request.POST:
-        return _form(request, task, signed, rows)
+        return _form(request, form, task, rows)
     try:
         named = [replace(row, name=scalars.name(row.name, "name")) for row in rows]
-        if task:
-            saved = phases.set_phases(task, [*signed, *named], by=actor).phases[len(signed) :]
-        else:
-            saved = phases.set_template(project, named, by=actor).phases
+        with writing(project.pk) as log:
+            current = log.task(task.pk) if task else None
+            signed, stored = _stored(log.project, current)
+            form = EditForm(request, _in_words(stored))
+            if form.changes(_in_words(named)):
+                if current:
+                    phases.set_phases(current, [*signed, *named], by=actor)
+                else:
+                    phases.set_template(project, named, by=actor)
+            saved = _stored(log.project, current)[1]
     except MENDABLE as error:
-        return _form(request, task, signed, rows, refusal(error), status_of(error))
+        if error.code == "edited_meanwhile":
+            rows = [row for row in rows if position(signed, row.name) is None]  # one may have been signed off since
+        return _form(request, form, task, rows, refusal(error), status_of(error))
     messages.success(request, "Saved the phases.")
-    if phases.warnings_for(project, [Phase(**phase) for phase in saved]):
-        return redirect(escape_uri_path(request.path))  # the form shows them, and is where they are mended
+    if phases.warnings_for(project, saved):
+        return redirect(escape_uri_path(request.path))  # the form shows the warnings
     return redirect("task", slug, task.ref) if task else redirect("phases", slug)
+
+
+def _stored(project: Project, task: Task | None) -> tuple[list[Phase], list[Phase]]:
+    """The phases that are signed off, and those that can still be edited."""
+    if task:
+        return task.phase_list[: task.phase_index], task.phase_list[task.phase_index :]
+    return [], [Phase(**phase) for phase in project.phases]
+
+
+def _in_words(rows: list[Phase]) -> dict[str, list[str]]:
+    """The whole list is one value, since its order matters. It is shown to someone whose edit clashes with it."""
+
+    def describe(phase: Phase) -> str:
+        signers = f", signed by {listed(sorted(phase.approvers))}" if phase.approvers else ""
+        checks = "".join(f", check: {line}" for text in phase.acceptance for line in text.splitlines())
+        return f"{phase.name} ({phase.approvals} to approve{signers}{checks})"
+
+    return {"phases": [describe(phase) for phase in rows]}
 
 
 def _row(request: Visit, number: int) -> Phase | None:
@@ -85,12 +114,13 @@ def _row(request: Visit, number: int) -> Phase | None:
 
 
 def _form(
-    request: Visit, task: Task | None, signed: list[Phase], rows: list[Phase], extra: Any = None, status: int = 200
+    request: Visit, form: EditForm, task: Task | None, rows: list[Phase], extra: Any = None, status: int = 200
 ) -> HttpResponse:
     assert request.visitor.project is not None
     context = {
         "task": task,
-        "signed": signed,
+        "edit_form": form,
+        "signed": _stored(request.visitor.project, task)[0],
         "rows": [*rows, *[Phase("")] * max(1, 3 - len(rows))],
         "approvers": members(request.visitor.project, Role.APPROVER),
         "may_save": request.visitor.approves if task and not task.phases else request.visitor.administers,

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.clients import codes, member, ok, refused, texts
+from tests.support.forms import form_with
 
 CHECK = "Three quotes are compared"
 
@@ -180,6 +181,7 @@ def test_a_sign_off_that_was_sent_back_keeps_its_links(agent, approver):
 
     record = f"/p/support/signoffs/{sent_back['id']}"
     assert f"/handoffs/{held['id']}" in approver.browser.read(record)
+    assert record in approver.browser.read("/p/support/tasks/SUP-1").partition("</ol>")[0]
 
 
 def test_the_board_offers_a_sign_off_only_to_those_who_can_give_it(project, agent, approver, second_approver, admin):
@@ -207,3 +209,30 @@ def test_a_phase_that_needs_more_approvers_than_exist_is_saved_with_a_warning(ag
     for approvals, count in ((3, 0), (4, 1)):
         task = ok(admin.patch("/tasks/SUP-1", {"phases": [{"name": "Audit", "approvals": approvals}]}))
         assert [text.startswith(warning) for text in task["warnings"]] == [True] * count
+
+
+def test_the_form_notices_that_someone_else_changed_the_phases(agent, admin):
+    path = "/p/support/phases/edit"
+    form = form_with("name-0", admin.browser, path)
+    ok(admin.put("/phases", {"phases": ["Design", "Build"]}))
+
+    longer = form_with("name-0", admin.browser, path, form.send(more="yes", **{"name-0": "Study"}).text)
+    clash = longer.send()
+
+    assert (clash.status_code, "Design (1 to approve); Build (1 to approve)" in clash.text) == (409, True)
+    assert ok(agent.get("/phases"))["phases"][0]["name"] == "Design"
+    assert form_with("name-0", admin.browser, path, clash.text).send().status_code == 302
+    assert [phase["name"] for phase in ok(agent.get("/phases"))["phases"]] == ["Study", "Drafting", "Send"]
+
+
+def test_the_form_notices_that_a_phase_was_signed_off_meanwhile(agent, approver, admin):
+    work(agent, verified=CHECK)
+    path = "/p/support/phases-of/SUP-1"
+    form = form_with("name-0", admin.browser, path)
+    approver.verdict(ask(agent), "approve")
+
+    clash = form.send(**{"name-2": "Post"})
+
+    assert clash.status_code == 409
+    assert form_with("name-0", admin.browser, path, clash.text).send().status_code == 302
+    assert [phase["name"] for phase in agent.task()["phases"]] == ["Research", "Drafting", "Post"]

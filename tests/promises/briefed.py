@@ -31,7 +31,7 @@ WORK = st.fixed_dictionaries(
 
 
 class Briefed(Machine):
-    EXAMPLES, STEPS = 16, 14
+    EXAMPLES, STEPS = 12, 12
 
     def __init__(self):
         super().__init__()

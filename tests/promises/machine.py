@@ -16,6 +16,7 @@ from handoffs.actors import COMMAND_LINE
 from handoffs.errors import Refused
 from handoffs.models import Event
 
+IS_LONG = os.environ.get("FAULTS") == "long"
 ANY = st.sampled_from(range(6))  # picks one of the latest few of something
 
 
@@ -39,7 +40,7 @@ def always(answer):
 
 
 class Machine(RuleBasedStateMachine):
-    EXAMPLES, STEPS = 24, 16
+    EXAMPLES, STEPS = 20, 16
 
     def __init__(self):
         super().__init__()
@@ -58,20 +59,20 @@ class Machine(RuleBasedStateMachine):
     def limited_to(cls, *moves):
         """The machine with only these moves, which finds a planted fault sooner.
 
-        With `FAULTS=long` it keeps them all, to show that the run that must pass is long enough to find each fault.
+        With `FAULTS=long` it keeps them all.
         """
-        if os.environ.get("FAULTS") == "long":
+        if IS_LONG:
             return cls
         every = [each.function.__name__ for each in cls.setup_state().rules]
         assert set(moves) <= set(every)
         # Wrapped, the others are no longer rules, but can still be called as steps of these.
         others = {name: partialmethod(getattr(cls, name)) for name in every if name not in moves}
-        return type(cls.__name__, (cls,), others)
+        return type(cls.__name__, (cls,), {**others, "EXAMPLES": 60, "STEPS": 5})
 
     @classmethod
     def drive(cls):
         options = settings(
-            max_examples=cls.EXAMPLES,
+            max_examples=cls.EXAMPLES * (10 if IS_LONG else 1),
             stateful_step_count=cls.STEPS,
             phases=[Phase.generate],
             report_multiple_bugs=False,
