@@ -98,7 +98,14 @@ def test_another_folder_or_a_tools_own_description_makes_another_request(shell, 
         shell.agent(*GATE, "--timeout", "0", input=call)
 
     assert len(reviewer.cards()) == 4
-    assert reviewer.items("/handoffs")[1]["document"]["summary"] == f"Run {PUSH['command']} in /project/production"
+    assert reviewer.items("/handoffs")[1]["document"]["reason"] == "It runs in /project/production."
+
+
+def test_the_card_says_why_a_command_that_matches_no_rule_is_held(shell, reviewer):
+    shell.agent(*GATE, "Bash(git push *)", "--timeout", "0", input=event(tool_input={"command": "$tool push"}))
+
+    page = reviewer.browser.read(reviewer.cards()[0]["url"].removeprefix(reviewer.url))
+    assert "Held because the program that it runs is only known when it runs." in page
 
 
 def test_an_edit_that_is_no_command_is_not_run_and_frees_the_request(shell, reviewer):

@@ -92,7 +92,7 @@ def _granted(options: Namespace, event: Json, call: ToolCall, asked: Json, frame
     hooks.grant_file(event).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     ids = {"framework": framework, "thread_id": event.get("session_id"), "call_id": event.get("tool_use_id")}
     run = {name: str(value) for name, value in ids.items() if value}
-    action = {"kind": "action", "tool": call.tool, "arguments": asked, "summary": _summary(call), "run": run}
+    action = {"kind": "action", "tool": call.tool, "arguments": asked, "run": run, **_described(call)}
     task = task_of(options, call.folders.project) or run.get("thread_id", "")
     document = handing.document_of(client, task, "", action)
     handoff = client.submit(document, idempotency_key=f"call:{digest(document)}" if "call_id" in run else "")
@@ -101,14 +101,14 @@ def _granted(options: Namespace, event: Json, call: ToolCall, asked: Json, frame
     return client.start(handoff if acting.was_started(handoff) else handing.standing(handoff))
 
 
-def _summary(call: ToolCall) -> str:
-    """The card's headline. It names the folder, so an approval for one folder is of no use in another."""
+def _described(call: ToolCall) -> Json:
+    """The card's words. They name a command's folder, so an approval for one folder is of no use in another."""
     if call.tool in SHELL_TOOLS:
         first, *more = (call.text("command") or "").strip().splitlines() or [call.tool]
         # Cut between words, so that the server still recognises a credential.
         opening = textwrap.shorten(first + " …" * bool(more), 120, placeholder=" …", break_on_hyphens=False)
-        doubt = f". Held because {call.reading.doubt}." if call.reading.doubt else ""
-        return f"Run {opening} in {call.folders.current}{doubt}"
+        doubt = f" Held because {call.reading.doubt}." if call.reading.doubt else ""
+        return {"summary": opening, "reason": f"It runs in {call.folders.current}.{doubt}"}
     if call.tool == "apply_patch":
-        return f"Change {', '.join(os.path.normpath(access.path) for access in call.files())}"
-    return f"{call.tool} {call.text('file_path', 'notebook_path') or ''}".strip()
+        return {"summary": f"Change {', '.join(os.path.normpath(access.path) for access in call.files())}"}
+    return {"summary": f"{call.tool} {call.text('file_path', 'notebook_path') or ''}".strip()}
