@@ -47,6 +47,8 @@ def task_list(request: Visit, slug: str) -> HttpResponse:
     ids = _matching(tasks, search) if search else tasks.values_list("pk", flat=True)
     listing = Paginator(ids, PAGE_LENGTH).get_page(request.GET.get("page"))
     shown = list(Task.objects.filter(pk__in=list(listing)).order_by(*_ORDER))
+    for task in shown:
+        task.project = project
     waiting = Counter(open_reviews.filter(task__in=shown).values_list("task_id", flat=True))
     # Traces and imports seldom state a goal, and a column of bare refs tells nobody anything.
     firsts = Handoff.objects.filter(task__in=[task for task in shown if not task.goal], number=1)
