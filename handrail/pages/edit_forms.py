@@ -15,6 +15,10 @@ from handoffs.wording import shorten
 FIELD = "opened_with"
 
 
+class EditedMeanwhile(Conflict):
+    """Someone else has changed a value that this person changed too."""
+
+
 class EditForm:
     """Compares three versions of each value: as the form was opened, as it is stored now, and as it was sent.
 
@@ -34,7 +38,7 @@ class EditForm:
         return format_html('<input type="hidden" name="{}" value="{}">', FIELD, urlencode(self._opened))
 
     def changes(self, sent: Mapping[str, Any]) -> dict[str, Any]:
-        """The values to save. Raises `Conflict` if someone else has changed one of the same values."""
+        """The values to save. Raises `EditedMeanwhile` if someone else has changed one of the same values."""
         changed = {
             name: value
             for name, value in sent.items()
@@ -44,7 +48,7 @@ class EditForm:
             # The person is about to be told, so saving again replaces the other change on purpose.
             self._opened |= {name: _fingerprint(self._stored[name]) for name in clashes}
             problems = [{"field": name, "message": self._describe_clash(name)} for name in clashes]
-            raise Conflict("edited_meanwhile", problems[0]["message"], problems=problems)
+            raise EditedMeanwhile("edited_meanwhile", problems[0]["message"], problems=problems)
         return changed
 
     def _describe_clash(self, name: str) -> str:

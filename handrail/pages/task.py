@@ -14,7 +14,7 @@ from handoffs.lookups import get_task
 from handoffs.models import Task
 from handoffs.reading import scalars
 from handrail.pages.cards import review_card
-from handrail.pages.edit_forms import EditForm
+from handrail.pages.edit_forms import EditedMeanwhile, EditForm
 from handrail.pages.forms import MENDABLE, lines_in, number_in, refusal, typed
 from handrail.pages.signoff import progress
 from handrail.pages.timeline import timeline_of
@@ -26,25 +26,28 @@ _LABELS = {"acceptance": "Acceptance checks"}
 
 @page("GET")
 def task(request: Visit, slug: str, ref: str) -> HttpResponse:
-    project = request.visitor.enter(slug)
-    found = get_task(project, ref)
+    found = get_task(request.visitor.enter(slug), ref)
     chosen = number_in(request, "with")
     carried = f"&with={chosen}" if chosen else ""
     if number := number_in(request, "go"):
         # A form cannot name the place on a page to scroll to.
         return redirect(f"{reverse('task', args=[slug, found.ref])}?handoff={number}{carried}#handoff-{number}")
+    return render(request, "task.html", _task_context(request, found) | {"chosen": chosen, "carried": carried})
+
+
+def _task_context(request: Visit, found: Task) -> dict[str, Any]:
+    project, slug = found.project, found.project.slug
     place = {name: number_in(request, name) for name in ("before", "after", "handoff", "event", "top")}
     waiting = list(found.reviews.filter(state=ReviewState.OPEN).order_by("seq")[:50])
     loop = next((review for review in waiting if review.kind == ReviewKind.LOOP), None)
     in_scope = proposals.in_scope(project, found)
-    context = {
+    return {
         "task": found,
+        "owner_form": EditForm(request, {"owner": found.owner}),
         "before_done": _before_done(found, waiting),
         "phases": progress(found),
         "timeline": timeline_of(found, **place),
         "can_compare": found.handoff_count > 1 and not found.erased_at,
-        "chosen": chosen,
-        "carried": carried,
         "handoffs_url": reverse("compose", args=[slug]).removesuffix("new"),
         "loop_card": review_card(loop, request.visitor) if loop else None,
         "waiting": [review for review in waiting if review.kind not in (ReviewKind.LOOP, ReviewKind.PROPOSAL)],
@@ -54,7 +57,6 @@ def task(request: Visit, slug: str, ref: str) -> HttpResponse:
         "proposed": in_scope.filter(status=DecisionStatus.PROPOSED).prefetch_related("reviews"),
         "back": request.get_full_path(),
     }
-    return render(request, "task.html", context)
 
 
 def _before_done(task: Task, waiting: list[Review]) -> str:
@@ -70,7 +72,19 @@ def _before_done(task: Task, waiting: list[Review]) -> str:
 @page("POST")
 def reassign(request: Visit, slug: str, ref: str) -> HttpResponse:
     found, owner = get_task(request.visitor.enter(slug), ref), typed(request, "owner", scalars.name)
-    found = task_care.reassign(found, owner, by=request.visitor.actor, reason=typed(request, "reason"))
+    try:
+        with writing(found.project_id) as log:
+            form = EditForm(request, {"owner": log.task(found.pk).owner})
+            form.changes({"owner": owner})
+            found = task_care.reassign(found, owner, by=request.visitor.actor, reason=typed(request, "reason"))
+    except EditedMeanwhile as error:
+        address = reverse("task", args=[slug, found.ref])
+        again = {"owner_form": form, "owner_typed": request.POST, "back": address, **refusal(error)}
+        response = render(
+            request, "task.html", _task_context(request, get_task(found.project, ref)) | again, status=409
+        )
+        response["HX-Push-Url"] = address
+        return response
     messages.success(request, f"{found.owner} now owns {found.ref}.")
     return redirect("task", slug, found.ref)
 

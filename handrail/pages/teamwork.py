@@ -7,10 +7,12 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from decisions import teamwork
+from decisions.reviews import reread
 from handoffs.errors import NotFound
+from handoffs.log import writing
 from handoffs.lookups import get_task
 from handrail.pages.forms import go_back, typed
-from handrail.pages.inbox import find_review
+from handrail.pages.inbox import find_review, show
 from handrail.pages.queue import Filters
 from handrail.pages.visits import Visit, page
 
@@ -33,5 +35,16 @@ def comment_on_review(request: Visit, review_id: UUID) -> HttpResponse:
 
 @page("POST")
 def assign(request: Visit, review_id: UUID) -> HttpResponse:
-    teamwork.assign(find_review(request, review_id), typed(request, "person"), by=request.visitor.actor)
+    review, name = find_review(request, review_id), typed(request, "person")
+    with writing(review.project_id) as log:
+        assignee = reread(review, log).assignee
+        current = assignee.username if assignee else ""
+        is_overtaken = current not in (name, request.POST.get("assigned_to", current))
+        if not is_overtaken:
+            teamwork.assign(review, name, by=request.visitor.actor)
+    if is_overtaken:
+        notice = f"Someone else has just assigned this to {current or 'nobody'}. Assign it again to change that."
+        response = show(request, find_review(request, review_id), {"notice": notice}, status=409)
+        response["HX-Push-Url"] = reverse("review", args=[review_id]) + Filters.of(request).query
+        return response
     return go_back(request, reverse("review", args=[review_id]) + Filters.of(request).query)

@@ -44,3 +44,29 @@ def test_a_change_to_the_same_field_is_shown_before_it_is_replaced(agent, forms)
 
 def test_making_the_same_change_is_no_conflict(forms):
     assert [form.send(goal="End the lease").status_code for form in forms] == [302, 302]
+
+
+def test_a_new_owner_is_shown_before_it_is_replaced(agent, reviewer):
+    transfer = agent.hand_off()
+    form = form_with("owner", reviewer.browser, "/p/support/tasks/SUP-1")
+    reviewer.approve(transfer)
+
+    refused = form.send(owner="lawyer", reason="It is a legal matter")
+    assert (refused.status_code, agent.task()["owner"]) == (409, "drafter")
+    assert "it is now “drafter”" in refused.text
+
+    form_with("owner", reviewer.browser, "/p/support/tasks/SUP-1", refused.text).send()
+    assert agent.task()["owner"] == "lawyer"
+
+
+def test_a_new_assignee_is_shown_before_they_are_replaced(agent, reviewer, approver):
+    card = agent.hand_off()["review"]
+    first, second = (form_with("person", person.browser, "/") for person in (reviewer, approver))
+    first.send(person="reviewer")
+
+    refused = second.send(person="approver")
+    assert (refused.status_code, agent.reread(card)["assignee"]) == (409, "reviewer")
+    assert "has just assigned this to reviewer" in refused.text
+
+    form_with("person", approver.browser, "/", refused.text).send(person="approver")
+    assert agent.reread(card)["assignee"] == "approver"
