@@ -54,6 +54,7 @@ def test_the_example_runs(server, agent, reviewer):
     printed = run_example("examples/mastra.ts", agent, reviewer)
 
     assert printed == ["Refunded 500 on order-123", "The refund is made and an apology is drafted."]
+    assert agent.task("SUP-16")["state"] == "done"
     assert [(each["kind"], each["status"]) for each in agent.items("/handoffs", task="SUP-16")] == [
         ("action", "approved"),
         ("delegation", "approved"),

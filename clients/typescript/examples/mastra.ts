@@ -1,7 +1,7 @@
 import { Agent } from "@mastra/core/agent";
 import { createTool } from "@mastra/core/tools";
 import { Handrail } from "handrail-client";
-import { handrailTools } from "handrail-client/mastra";
+import { finishTask, withHandrail } from "handrail-client/mastra";
 import { z } from "zod";
 
 import { scripted } from "./scripted.ts"; // stands in for a real model
@@ -15,6 +15,7 @@ const refund = createTool({
 
 const writer = new Agent({ id: "writer", name: "Writer", instructions: "Be kind.", model: scripted("We are sorry.") });
 
+const handrail = new Handrail();
 const support = new Agent({
   id: "support",
   name: "Support",
@@ -24,7 +25,7 @@ const support = new Agent({
     { tool: "agent-writer", input: { allowed_next_action: "Draft an apology; do not send it" } },
     "The refund is made and an apology is drafted.",
   ),
-  tools: handrailTools(new Handrail(), {
+  ...withHandrail(handrail, {
     task: "SUP-16",
     agent: "support",
     tools: { refund },
@@ -34,3 +35,4 @@ const support = new Agent({
   }),
 });
 console.log((await support.generate("My parcel never came.")).text);
+await finishTask(handrail, { task: "SUP-16", summary: "Refunded" });
