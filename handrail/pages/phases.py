@@ -100,7 +100,7 @@ def _in_words(rows: list[Phase]) -> dict[str, list[str]]:
     """The whole list is one value, since its order matters. It is shown to someone whose edit clashes with it."""
 
     def describe(phase: Phase) -> str:
-        signers = f", signed by {listed(sorted(phase.approvers))}" if phase.approvers else ""
+        signers = f", {listed(sorted(phase.approvers))} must sign" if phase.approvers else ""
         checks = "".join(f", check: {line}" for text in phase.acceptance for line in text.splitlines())
         return f"{phase.name} ({phase.approvals} to approve{signers}{checks})"
 

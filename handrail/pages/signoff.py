@@ -34,7 +34,7 @@ def once_held(review: Review) -> QuerySet[Handoff]:
     """Every handoff that waited for it. A handoff's own `held_by` is cleared when it stops waiting."""
     assert review.task is not None
     holds = review.task.events.filter(type="handoff.held")
-    ids = [event.handoff_id for event in holds if event.data["held_by"] == str(review.pk)]
+    ids = [event.handoff_id for event in holds if event.handoff_id and event.data["held_by"] == str(review.pk)]
     return review.task.handoffs.filter(pk__in=ids).order_by("number")
 
 

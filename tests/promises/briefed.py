@@ -21,10 +21,11 @@ AGENT = Actor("agent", "agent", speaks_for_any=True)
 CLAIMS = ["Tests pass", "Prices are current"]
 PHASES = [Phase(name, CLAIMS) for name in ("Design", "Build", "Review", "Ship")]
 LIMITS = st.sampled_from(["Spend at most 500 EUR", "Swedish law governs", "Never email customers"])
+CHECKS = st.dictionaries(st.sampled_from(CLAIMS), st.sampled_from(["failed", "passed"]), min_size=1)
 WORK = st.fixed_dictionaries(
     {
         "constraints": st.lists(LIMITS, min_size=1, max_size=2, unique=True),
-        "checks": st.dictionaries(st.sampled_from(CLAIMS), st.sampled_from(["failed", "passed"]), min_size=1),
+        "checks": CHECKS,
         "completed": st.sampled_from(["Read the offer", "Drafted the terms", "Priced the lot", "Called the bank"]),
     }
 )
@@ -140,6 +141,12 @@ class Briefed(Machine):
         sent, reason = pick(self.revocable(), index), self.say("Stop step")
         withdrawing.withdraw(sent.row, by=self.people[0], reason=reason)
         self.account.revoke(sent, reason)
+
+    @rule(work=WORK, checks=CHECKS)
+    def report_again_and_be_revoked(self, work, checks):
+        self.write_a_note(work, False)
+        self.transfer(work | {"checks": checks}, "approve")
+        self.revoke(0)
 
     @rule()
     def let_unused_approvals_expire(self):

@@ -126,15 +126,15 @@ class Desk(Machine):
             self.give(card, self.people[1], True, None)
             self.give(self.card_about(action), pick(self.people, who), True, None)
 
-    @rule(amount=VALID, key=KEYS, over_mcp=st.booleans(), finders=st.lists(ANY, min_size=1, max_size=3))
+    @rule(amount=VALID, key=KEYS, over_mcp=st.booleans(), finders=st.permutations([2, 0, 3, 1]))
     def start_crash_and_try_again(self, amount, key, over_mcp, finders):
         if action := self.send(self.action(self.owner(), amount, key, False), over_mcp):
             for person in self.people[:2] if self.card_about(action) else ():
                 self.give(self.card_about(action), person, True, None)
             for _ in range(2):
                 self.start_action(action, True, over_mcp)
-            for who in finders if self.card_about(action) else ():
-                self.give(self.card_about(action), pick(self.people, who), True, None)
+            for who in finders[:3] if self.card_about(action) else ():
+                self.give(self.card_about(action), self.people[who], True, None)
                 self.start_action(action, True, over_mcp)
 
     @rule(who=ANY)

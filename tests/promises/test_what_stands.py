@@ -32,7 +32,7 @@ if_outdated = also_standing(lambda verdict: verdict.digest != verdict.review.dig
 if_decided = also_standing(lambda verdict: "decide" in verdict.detail)
 sent_in_the_phase = only(lambda handoff, task: handoff.phase_index == task.phase_index)
 not_sent_back = only(lambda handoff, task: handoff.status != "rejected")
-REVOKING, SIGNING = ["transfer", "revoke"], ["hand_over_for_the_next_phase", "write_a_note"]
+REVOKING, SIGNING = ["report_again_and_be_revoked"], ["hand_over_for_the_next_phase", "write_a_note"]
 # For each fault: where it is planted, a function from the real code to the faulty, the moves that meet it, and what
 # the machine finds wrong.
 FAULTS = {
