@@ -4,6 +4,7 @@ A framework's test class inherits `Conformance` and sets `framework`. Where a ca
 `exceptions`, by the name of the case's function. driving.py describes the story that the cases play.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -134,6 +135,7 @@ def invalid_call(play, person):
         assert (approve_all(run, person), run.finish(), run.refunds) == (0, DONE, [])
         first, second, third = (len(call["messages"]) for call in run.calls("researcher"))
         assert first < second < third
+        assert re.search("integer|number", run.calls("researcher")[1]["messages"][-1], re.IGNORECASE)
         assert actions(person) == []
 
 
@@ -283,7 +285,7 @@ def bare_subagents_call(play, person):
 
     assert (run.finish(), run.refunds) == (DONE, [REFUND])
     assert "Paid already" in run.prompts("checker")[1]
-    assert [action["task_ref"] for action in actions(person)] == ["SUP-1"] * 2
+    assert [action["task_ref"] for action in actions(person) if not action["observed"]] == ["SUP-1"] * 2
 
 
 @case("When the user moves on from a paused run, its card is withdrawn")

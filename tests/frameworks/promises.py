@@ -1,10 +1,12 @@
-"""What every adapter promises. A framework's tests subclass `Promises` and set `framework`."""
+"""What every Python adapter promises besides the conformance cases. A framework's tests subclass `Promises`."""
 
 import json
+from functools import partial
 
 import pytest
 
-from tests.frameworks.driving import hand_off, refund
+from tests.frameworks.conformance import CASES, Conformance
+from tests.frameworks.driving import hand_off, refund, together
 from tests.support.clients import ok
 
 CONTRACT = """
@@ -22,7 +24,7 @@ def statuses(api, kind="transfer"):
 
 
 @pytest.mark.frameworks
-class Promises:
+class Promises(Conformance):
     @streaming_or_not
     def test_the_sender_repairs_an_incomplete_handoff(self, play, admin, routing, stream):
         ok(admin.put("/contracts/research-to-draft", CONTRACT))
@@ -77,19 +79,6 @@ class Promises:
         assert run.refunds == []
         assert "Handrail" in run.log + "".join(run.prompts("researcher")[1:])
 
-    def test_a_guarded_tool_runs_with_the_edited_arguments_and_is_reported(self, play, reviewer):
-        run = play([refund(amount=500)])
-
-        card = run.card(reviewer)
-        assert run.refunds == []
-        reviewer.approve(card, edit={"arguments": {"order": "A-7", "amount": 50}})
-
-        run.finish()
-        assert run.refunds == [{"order": "A-7", "amount": 50}]
-        assert "Refunded 50 on A-7" in run.prompts("researcher")[-1]
-        (action,) = reviewer.items("/handoffs")
-        assert (action["from"], action["operation"]["state"]) == ("researcher", "succeeded")
-
     def test_a_rejected_tool_does_not_run(self, play, reviewer):
         run = play([refund()])
 
@@ -99,29 +88,21 @@ class Promises:
         assert run.refunds == []
         assert "It was refunded by hand" in run.prompts("researcher")[-1]
 
-    @streaming_or_not
-    def test_a_paused_run_resumed_twice_runs_its_tool_once(self, play, reviewer, stream):
-        paused = play([refund()], mode="pause", stream=stream)
-        assert (paused.finish(), paused.refunds) == ("paused", [])
-        (card,) = reviewer.cards()
-        reviewer.approve(card)
+    @pytest.mark.parametrize("name", ["restart_while_paused", "tool_beside_a_transfer"])
+    def test_streamed_runs_conform_too(self, play, reviewer, name):
+        CASES[name].check(partial(play, stream=True), reviewer)
 
-        first = play(mode="resume", stream=stream)
-        assert first.finish() == "researcher is done"
-        second = play(mode="resume", stream=stream)
-        assert second.finish() == "researcher is done"
-
-        assert (first.refunds, second.refunds) == ([{"order": "A-7", "amount": 500}], [])
-        assert "Refunded 500 on A-7" in second.prompts("researcher")[-1]
-        assert statuses(reviewer, "action") == ["approved"]
+    def test_a_transfer_that_needs_no_review_does_not_drop_the_tool_beside_it(self, play, reviewer, routing):
+        CASES["tool_beside_a_transfer"].check(play, reviewer)
 
     def test_resuming_before_the_verdict_runs_nothing(self, play, reviewer):
-        assert play([refund()], mode="pause").finish() == "paused"
+        assert play([together(refund("A-1"), refund("A-2"))], mode="pause").finish() == "paused"
+        assert len(reviewer.cards()) == 2
 
         early = play(mode="resume")
 
         assert (early.finish(), early.refunds) == ("paused", [])
-        assert len(reviewer.cards()) == 1
+        assert len(reviewer.cards()) == 2
 
     def test_ungated_work_is_observed(self, play, agent):
         run = play([refund(), hand_off()], gated=False)

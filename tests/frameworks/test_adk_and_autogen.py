@@ -1,8 +1,10 @@
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
+from tests.frameworks.conformance import CASES, SetUpIsRefused
 from tests.frameworks.driving import HERE, Framework, delegate, example, hand_off, refund
 from tests.frameworks.manual import AdkManual, AutoGenManual
 from tests.frameworks.promises import CONTRACT, RULE, Promises, statuses
@@ -111,41 +113,6 @@ class Both(Promises):
         assert (run.finish(), len(run.refunds), run.calls("researcher")) == ("drafter is done", 1, [])
         assert statuses(reviewer) == statuses(reviewer, "action") == ["approved"]
 
-    def test_two_calls_in_one_reply_pause_together_and_get_a_verdict_each(self, play, reviewer):
-        assert play([{"together": [refund("A-1"), refund("A-2")]}], mode="pause").finish() == "paused"
-        actions = {action["document"]["arguments"]["order"]: action for action in reviewer.items("/handoffs")}
-        reviewer.approve(actions["A-1"], edit={"arguments": {"order": "A-1", "amount": 5}})
-        reviewer.reject(actions["A-2"], "Paid already")
-
-        run = play(mode="resume")
-
-        run.finish()
-        assert run.refunds == [{"order": "A-1", "amount": 5}]
-        assert "A reviewer changed the arguments" in run.prompts("researcher")[-1]
-        assert "Paid already" in run.prompts("researcher")[-1]
-
-    def test_a_tool_that_raises_is_in_doubt_and_is_not_run_again(self, play, reviewer):
-        play([refund()], mode="pause").finish()
-        reviewer.approve(reviewer.cards()[0])
-
-        first = play(mode="resume", tool_fails=True)
-        first.ending()
-        second = play(mode="resume")
-        second.finish()
-
-        assert (len(first.refunds), second.refunds) == (1, [])
-        assert "in doubt" in second.prompts("researcher")[-1]
-        assert [card["kind"] for card in reviewer.cards()] == ["operation"]
-
-    def test_an_edit_that_does_not_fit_the_tool_is_a_failure_and_no_doubt(self, play, reviewer):
-        run = play([refund()])
-
-        reviewer.approve(run.card(reviewer), edit={"arguments": {"order": "A-7"}})
-
-        run.finish()
-        (action,) = reviewer.items("/handoffs")
-        assert (run.refunds, action["operation"]["state"]) == ([], "failed")
-
     def test_the_example_runs(self, server, agent, reviewer):
         with example(f"{self.adapter}_refund.py", self.framework, agent) as process:
             try:
@@ -173,6 +140,19 @@ class Both(Promises):
 
 class TestAdk(Both, AdkManual):
     adapter, framework = "adk", Framework("adk_story", "adk.txt")
+    exceptions = {
+        "bare_subagents_call": SetUpIsRefused(
+            "No plugin sees the inside of an `AgentTool` with `include_plugins=False`, so it may hold no gated tool.",
+            error="cannot gate refund inside checker",
+        ),
+        "pause_in_a_sequence": SetUpIsRefused(
+            "ADK skips the later steps unless the app has a `ResumabilityConfig`. With one, the case passes.",
+            error="ADK would skip the later steps of steps",
+        ),
+    }
+
+    def test_a_resumable_app_runs_the_later_steps_of_a_sequence(self, play, reviewer):
+        CASES["pause_in_a_sequence"].check(partial(play, sequence=True, resumable=True), reviewer)
 
     def test_a_field_that_one_receiver_needs_is_optional_and_says_so(self, play, admin, routing):
         ok(admin.put("/contracts/research-to-draft", CONTRACT))
@@ -252,30 +232,6 @@ class TestAutoGen(Both, AutoGenManual):
         assert run.finish() == "filer is done"
         assert timeline(agent) == [("transfer", "researcher", "filer", "approved")]
 
-    def test_a_new_message_withdraws_what_was_paused(self, play, reviewer):
-        play([refund()], mode="pause").finish()
-
-        run = play(mode="resume", then="Never mind")
-
-        assert (run.finish(), run.refunds) == ("researcher is done", [])
-        assert statuses(reviewer, "action") == ["withdrawn"]
-
-    def test_the_same_call_in_a_later_reply_is_a_new_action(self, play, reviewer):
-        run = play([refund(), refund()])
-
-        reviewer.approve(run.card(reviewer))
-        reviewer.approve(run.card(reviewer))
-
-        run.finish()
-        assert len(run.refunds) == 2
-
-    def test_arguments_that_do_not_fit_go_back_to_the_model_and_open_no_card(self, play, agent):
-        run = play([refund(amount="plenty")], mode="pause")
-
-        assert run.finish() == "researcher is done"
-        assert "valid integer" in run.prompts("researcher")[-1]
-        assert agent.items("/handoffs") == []
-
     def test_cancelling_ends_the_wait(self, play, reviewer, tmp_path):
         run = play([refund()])
         run.card(reviewer)
@@ -284,6 +240,12 @@ class TestAutoGen(Both, AutoGenManual):
 
         assert "CancelledError" in run.ending()["error"]
         assert run.refunds == []
+
+    def test_pausing_is_refused_in_a_team_that_could_not_resume(self, play):
+        run = play([refund()], graph=True, mode="pause")
+
+        assert ("ValueError" in run.ending()["error"], run.events("model")) == (True, [])
+        assert "A GraphFlow counts a paused agent as finished" in run.log
 
     def test_connecting_twice_is_refused(self, play):
         run = play(connect_twice=True)

@@ -1,4 +1,4 @@
-from tests.frameworks.driving import Framework, hand_off, refund
+from tests.frameworks.driving import Framework, delegate, hand_off, refund
 from tests.frameworks.manual import LangGraphManual
 from tests.frameworks.tool_promises import ToolPromises, story
 
@@ -19,15 +19,26 @@ class TestLangGraph(ToolPromises, LangGraphManual):
         assert play(mode="resume", resume_with=True, stream=True, sync=True).finish() == "drafter is done"
         assert story(reviewer) == [("transfer", "researcher", "drafter", "approved")]
 
-    def test_tools_called_together_pause_together_and_each_runs_once(self, play, reviewer):
-        play([{"together": [refund("A-1"), refund("A-2")]}], mode="pause").finish()
-        for card in reviewer.cards():
-            reviewer.approve(card)
+    def test_the_subagent_of_deep_agents_is_a_delegation_and_pauses_for_its_tool(self, play, reviewer):
+        deep = {"bare_subagent": True, "stream": True}
+        paused = play([delegate()], checker=[refund()], mode="pause", **deep)
+        assert (paused.finish(), paused.refunds) == ("paused", [])
+        reviewer.approve(*reviewer.cards())
 
-        run = play(mode="resume")
+        run = play(mode="resume", **deep)
 
-        assert run.finish() == "researcher is done"
-        assert sorted(item["order"] for item in run.refunds) == ["A-1", "A-2"]
+        assert (run.finish(), len(run.refunds)) == ("researcher is done", 1)
+        assert story(reviewer) == [
+            ("delegation", "researcher", "general-purpose", "approved"),
+            ("action", "general-purpose", None, "approved"),
+            ("return", "general-purpose", "researcher", "approved"),
+        ]
+
+    def test_a_tool_that_does_not_exist_gets_no_card(self, play, agent):
+        run = play([{"call": "wire", "arguments": {}}], mode="pause", options={"tools": True})
+
+        assert (run.finish(), agent.items("/handoffs")) == ("researcher is done", [])
+        assert "There is no tool named wire" in run.prompts("researcher")[-1]
 
     def test_a_later_turn_of_a_receiver_does_not_run_without_its_briefing(self, play, routing):
         assert play([hand_off()]).finish() == "drafter is done"

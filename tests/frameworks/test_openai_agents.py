@@ -1,5 +1,6 @@
 import pytest
 
+from tests.frameworks.conformance import DoesNotApply
 from tests.frameworks.driving import Framework, hand_off, refund
 from tests.frameworks.manual import OpenAIAgentsManual
 from tests.frameworks.tool_promises import ToolPromises
@@ -8,9 +9,15 @@ from tests.frameworks.tool_promises import ToolPromises
 class TestOpenAIAgents(ToolPromises, OpenAIAgentsManual):
     framework = Framework("openai_agents_story", "openai_agents_and_langgraph.txt")
     adapter = "openai_agents"
+    exceptions = {
+        "call_id_reused_in_the_same_turn": DoesNotApply(
+            "Within one run, the SDK itself skips a repeated call with a used id, and raises if the call differs."
+        ),
+        "pause_in_a_sequence": DoesNotApply("The SDK has no workflows. Your own code orders the runs."),
+    }
 
     def test_the_applications_own_input_callback_hooks_and_instructions_are_kept(self, play, reviewer):
-        run = play([hand_off(priority=2)], own_input=True)
+        run = play([hand_off(priority="high"), hand_off(priority=2)], own_input=True)
 
         card = run.card(reviewer)
         assert run.events("own") == []
@@ -21,6 +28,7 @@ class TestOpenAIAgents(ToolPromises, OpenAIAgentsManual):
             "priority",
             "allowed_next_action",
         ]
+        assert "'high' is not of type 'integer'" in run.prompts("researcher")[1]
         assert run.events("own")[0]["priority"] == 2
         assert run.events("own_hook")[0]["name"] == "on_start"
         assert run.calls("drafter")[0]["system"].endswith("\n\nYou draft.")
@@ -55,15 +63,6 @@ class TestOpenAIAgents(ToolPromises, OpenAIAgentsManual):
 
         run.finish()
         assert "It was refunded by hand" in run.calls("researcher")[-1]["messages"][-1]
-
-    def test_a_tool_from_an_mcp_server_is_guarded(self, play, reviewer, bank):
-        run = play([refund()], mcp=bank)
-
-        reviewer.approve(run.card(reviewer), edit={"arguments": {"order": "A-7", "amount": 50}})
-
-        run.finish()
-        assert "The bank refunded 50 on A-7" in run.calls("researcher")[-1]["messages"][-1]
-        assert reviewer.items("/handoffs")[0]["operation"]["state"] == "succeeded"
 
     def test_arguments_that_are_no_json_object_go_back_to_the_model(self, play, agent):
         texts = {"refund": '{"amount": NaN}', "ask_checker": "[1]", "transfer_to_drafter": '{"summary": '}

@@ -107,36 +107,6 @@ class ToolPromises(Promises):
         assert (run.finish(), run.refunds) == ("researcher is done", [])
         assert "It was refunded by hand" in run.calls("researcher")[-1]["messages"][-1]
 
-    def test_a_tool_that_raises_is_in_doubt_and_is_not_run_again(self, play, reviewer):
-        play([refund()], mode="pause").finish()
-        reviewer.approve(*reviewer.cards())
-
-        first = play(mode="resume", tool_fails=True)
-        first.ending()
-        second = play(mode="resume")
-        second.finish()
-
-        assert (len(first.refunds), second.refunds) == (1, [])
-        assert "in doubt" in second.calls("researcher")[-1]["messages"][-1]
-        assert [card["kind"] for card in reviewer.cards()] == ["operation"]
-
-    def test_an_edit_that_the_tool_cannot_take_is_a_failure_and_no_doubt(self, play, reviewer):
-        run = play([refund()])
-
-        reviewer.approve(run.card(reviewer), edit={"arguments": {"order": "A-7", "amount": "half"}})
-
-        run.finish()
-        assert run.refunds == []
-        assert reviewer.items("/handoffs")[0]["operation"]["state"] == "failed"
-
-    def test_the_model_is_told_of_an_edit(self, play, reviewer):
-        run = play([refund()], sync=True)
-
-        reviewer.approve(run.card(reviewer), edit={"arguments": {"order": "A-7", "amount": 50}})
-
-        run.finish()
-        assert "A reviewer changed the arguments" in run.calls("researcher")[-1]["messages"][-1]
-
     def test_of_two_handoffs_in_one_reply_only_the_first_is_asked_for(self, play, agent, routing):
         run = play([{"together": [hand_off(), hand_off(allowed_next_action="Publish it")]}])
 

@@ -71,11 +71,16 @@ def act(
     return (yield from perform(self, document, operation, prepare, harmless))
 
 
-def ask_to_act(self: Connection, document: Json, key: str) -> Flow[Handoff]:
+def ask_to_act(
+    self: Connection, document: Json, key: str, is_separate: Callable[[Handoff], bool] = lambda _: False
+) -> Flow[Handoff]:
+    """`is_separate` says whether an identical action that is under way is a request of its own, and no earlier try."""
     # With no `operation_key`, the server takes a repeat of a started action as a new request. But a caller that
     # tries again after a timeout means the same one, and must meet the doubt.
     if earlier := self._unsettled.get(_identity(document)):
         handoff = yield from handing.get_handoff(self, earlier)
+        if is_separate(handoff):
+            return (yield from handing.submit(self, document, idempotency_key=key))
         # An approval that is free again is used, unless the request has a key that must name its own handoff.
         if was_started(handoff) or (handoff.status == "approved" and not key):
             return handoff

@@ -52,7 +52,7 @@ def guard(
             given = dict(bound.arguments)
             shown = {key: value for key, value in given.items() if key not in hidden}
             asked = {"kind": "action", "tool": name, "arguments": as_json(shown)}
-            worded = {"operation_key": _worded(operation_key, given), "summary": _worded(summary, given)}
+            texts = {"operation_key": worded(operation_key, given), "summary": worded(summary, given)}
             ref = task(given) if callable(task) else task
 
             def prepare(approved: Any) -> Callable[[], Any]:
@@ -65,7 +65,7 @@ def guard(
                     raise TypeError(f"it needs {', '.join(sorted(missing))}")
                 return functools.partial(function, *call.args, **call.kwargs)
 
-            document = handing.document_of(self, ref, sender, {**fields, **asked, **worded})
+            document = handing.document_of(self, ref, sender, {**fields, **asked, **texts})
             return acting.act(self, document, prepare, harmless=harmless, timeout=timeout)
 
         @functools.wraps(function)
@@ -82,5 +82,5 @@ def guard(
     return decorate
 
 
-def _worded(wording: Wording, arguments: dict[str, Any]) -> str:
+def worded(wording: Wording, arguments: dict[str, Any]) -> str:
     return wording(arguments) if callable(wording) else wording.format_map(arguments)

@@ -13,7 +13,12 @@ from snippets import refund_tool, run_async
 
 async def converse(stage):
     def agent(name, **options):
-        return Agent(name=name, model=Scripted(model=name, step=stage.step), instruction=f"Be {name}.", **options)
+        return Agent(
+            name=name,
+            model=Scripted(model=name, step=stage.step, call_id=stage.call_id),
+            instruction=f"Be {name}.",
+            **options,
+        )
 
     part, user, chat = stage.case["part"], "customer", "chat-1"
     triage = agent("triage", sub_agents=[agent("billing", tools=[refund_tool(stage)])])

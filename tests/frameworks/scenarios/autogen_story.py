@@ -1,4 +1,4 @@
-"""The story of driving.py in AutoGen. Its own keys are `then`, said on resuming, and `connect_twice`."""
+"""The story of driving.py in AutoGen. Its own keys are `graph` and `connect_twice`."""
 
 import asyncio
 import importlib
@@ -6,13 +6,15 @@ import json
 
 from autogen_agentchat.agents import AssistantAgent
 from autogen_agentchat.conditions import TextMessageTermination
-from autogen_agentchat.teams import Swarm
+from autogen_agentchat.teams import DiGraphBuilder, GraphFlow, RoundRobinGroupChat, Swarm
 from autogen_agentchat.tools import AgentTool
 from autogen_core import CancellationToken, FunctionCall
 from autogen_core.models import CreateResult, RequestUsage, SystemMessage
+from autogen_core.tools import BaseTool
 from autogen_ext.models.replay import ReplayChatCompletionClient
 from handrail_client import Handrail
-from handrail_client.adapters.autogen import connect, waiting
+from handrail_client.adapters.autogen import connect, finish, waiting
+from pydantic import BaseModel, field_validator
 
 # What a first request would import, loaded once for all forks.
 for module in ("anyio._backends._asyncio", "httpcore"):
@@ -73,7 +75,33 @@ def calls_for(steps):
     return CreateResult(finish_reason="function_calls", content=calls, usage=RequestUsage(0, 0), cached=False)
 
 
-def swarm(stage):
+class Shipment(BaseModel):
+    item: str
+    count: int
+    speed: str = "standard"
+
+    @field_validator("count")
+    @classmethod
+    def in_pieces(cls, boxes):
+        return boxes * 12
+
+
+class Ship(BaseTool):
+    def __init__(self, stage):
+        super().__init__(Shipment, str, "ship", "Ship an item.")
+        self.stage = stage
+
+    async def run(self, args, cancellation_token):
+        return self.stage.ship(**dict(args))
+
+
+def bank_at(address):
+    from autogen_ext.tools.mcp import McpWorkbench, StreamableHttpServerParams  # slow, and one case needs it
+
+    return McpWorkbench(StreamableHttpServerParams(url=address))
+
+
+def team_for(stage, bank):
     def refund(order: str, amount: int) -> str:
         """Refund an order."""
         return stage.refund(order, amount)
@@ -83,12 +111,17 @@ def swarm(stage):
         return AssistantAgent(name, Scripted(name, stage), **options)
 
     checker = AgentTool(agent("checker", tools=[refund], max_tool_iterations=3), return_value_as_last_message=True)
+    tools = {"workbench": bank} if bank else {"tools": [refund, Ship(stage), checker]}
     members = [
-        agent("researcher", tools=[refund, checker], handoffs=["drafter", "filer"]),
+        agent("researcher", **tools, handoffs=["drafter", "filer"]),
         agent("drafter", tools=[refund]),
         agent("filer"),
     ]
     ends = [TextMessageTermination(member.name) for member in members]
+    if stage.case.get("graph"):
+        return GraphFlow(members[:1], DiGraphBuilder().add_node(members[0]).build())
+    if stage.case.get("sequence"):
+        return RoundRobinGroupChat(members[:2], termination_condition=ends[1])
     return Swarm(members, termination_condition=ends[0] | ends[1] | ends[2])
 
 
@@ -100,14 +133,8 @@ async def cancel_when_told(stage, token):
 
 async def converse(stage):
     case, saved, token = stage.case, stage.folder / "team.json", CancellationToken()
-    team = connect(
-        swarm(stage),
-        Handrail(retry_for=0.2 if case["impatient"] else 30),
-        task=case["task"],
-        routes=case["gated"],
-        tools=["refund"] if case["gated"] else [],
-        wait=case["mode"] == "wait",
-    )
+    bank, client = "mcp" in case and bank_at(case["mcp"]), Handrail(retry_for=0.2 if case["impatient"] else 30)
+    team = connect(team_for(stage, bank), client, task=case["task"], **stage.options())
     if case.get("connect_twice"):
         connect(team)
     watching = asyncio.create_task(cancel_when_told(stage, token))
@@ -119,7 +146,11 @@ async def converse(stage):
         else:
             result = await team.run(task=message, cancellation_token=token)
     watching.cancel()
-    if case["mode"] == "pause":
+    if bank:
+        await bank.stop()
+    if "finish" in case:
+        await finish(team, case["finish"])
+    if stage.saves:
         saved.write_text(json.dumps(await team.save_state()))
     return "paused" if waiting(result) else result.messages[-1].to_text()
 

@@ -12,7 +12,11 @@ import os
 import sys
 import threading
 import traceback
+import uuid
 from pathlib import Path
+
+DECLINED = "The card was declined"
+MCP_ERROR = {"isError": True, "content": [{"type": "text", "text": DECLINED}]}
 
 
 class Stage:
@@ -35,12 +39,31 @@ class Stage:
         steps = self._script.get(agent)
         return steps.pop(0) if steps else {"say": f"{agent} is done"}
 
-    def refund(self, order, amount):
-        """The body of the tool `refund`."""
+    def refund(self, order, amount, declined=MCP_ERROR):
+        """The body of the tool `refund`. `declined` is the framework's form of an error result."""
         self.note("refund", arguments={"order": order, "amount": amount})
-        if self.case.get("tool_fails"):
+        if self.case.get("tool_fails") == "raises":
             raise RuntimeError("The bank hung up")
-        return f"Refunded {amount} on {order}"
+        return declined if self.case.get("tool_fails") == "returns" else f"Refunded {amount} on {order}"
+
+    def ship(self, item, count, speed):
+        self.note("ship", arguments={"item": item, "count": count, "speed": speed})
+        return "Shipped"
+
+    def call_id(self, place):
+        """The id of the call at this place in a reply."""
+        return f"call_{place}" if self.case.get("call_ids") == "reused" else uuid.uuid4().hex
+
+    def options(self):
+        """What the case says about the options that all four adapters share."""
+        gated = self.case["gated"]
+        shared = {"routes": gated, "tools": ["refund", "ship"] if gated else [], "wait": self.case["mode"] == "wait"}
+        keys = {"operation_keys": self.case["operation_keys"]} if "operation_keys" in self.case else {}
+        return shared | keys
+
+    @property
+    def saves(self):
+        return self.case["mode"] == "pause" or self.case.get("save")
 
 
 def perform(scenario, request):

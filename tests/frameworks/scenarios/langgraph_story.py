@@ -15,8 +15,10 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 from langgraph_swarm import create_handoff_tool, create_swarm
+from pydantic import BaseModel, field_validator
 
 
 class Scripted(GenericFakeChatModel):
@@ -30,8 +32,11 @@ class Scripted(GenericFakeChatModel):
 
     def _generate(self, messages, *args, **kwargs):
         system, *said = [message.text for message in messages]
-        step = self.stage.step(self.name, system=system, messages=said, tools=self.offered)
+        # Deep Agents gives its subagent the model of the agent that calls it.
+        name = "checker" if self.stage.case.get("bare_subagent") and "task" not in self.offered else self.name
+        step = self.stage.step(name, system=system, messages=said, tools=self.offered)
         calls = [] if "say" in step else [call_of(part) for part in step.get("together", [step])]
+        calls = [call | {"id": self.stage.call_id(place)} for place, call in enumerate(calls)]
         self.messages = iter([AIMessage(step.get("say", ""), tool_calls=calls)])
         return super()._generate(messages, *args, **kwargs)
 
@@ -39,11 +44,13 @@ class Scripted(GenericFakeChatModel):
 def call_of(step):
     if "hand_off" in step:
         name, arguments = f"transfer_to_{step['hand_off']}", step["fields"]
+    elif "delegate" in step and playing.stage.case.get("bare_subagent"):
+        name, arguments = "task", {"description": step["request"], "subagent_type": "general-purpose"}
     elif "delegate" in step:
         name, arguments = f"ask_{step['delegate']}", {"request": step["request"], **step.get("fields", {})}
     else:
         name, arguments = step["call"], step["arguments"]
-    return {"name": name, "args": arguments, "id": uuid.uuid4().hex}
+    return {"name": name, "args": arguments}
 
 
 # Tools are slow to make, so they are made before the forks, and find the case here.
@@ -52,8 +59,25 @@ HANDOFFS = [create_handoff_tool(agent_name=name) for name in ("drafter", "checke
 
 
 @tool(description="Refund an order")
-def refund(order: str, amount: int):
-    return playing.stage.refund(order, amount)
+def refund(order: str, amount: int, runtime: ToolRuntime):
+    declined = ToolMessage("The card was declined", tool_call_id=runtime.tool_call_id, status="error")
+    return playing.stage.refund(order, amount, declined)
+
+
+class Shipment(BaseModel):
+    item: str
+    count: int
+    speed: str = "standard"
+
+    @field_validator("count")
+    @classmethod
+    def in_pieces(cls, boxes):
+        return boxes * 12
+
+
+@tool(description="Ship an item", args_schema=Shipment)
+def ship(item, count, speed):
+    return playing.stage.ship(item, count, speed)
 
 
 @tool(description="Have it checked")
@@ -67,34 +91,47 @@ def escalate(runtime: ToolRuntime):
     return Command(goto="drafter", graph=Command.PARENT, update={"messages": messages})
 
 
-for made in (refund, ask_checker, escalate, *HANDOFFS):
+for made in (refund, ship, ask_checker, escalate, *HANDOFFS):
     convert_to_openai_tool(made)
 
 
-def swarm(stage):
+def compiled(stage, saver, refund=refund):
     case = stage.case
-    options = {
-        "routes": case["gated"],
-        "tools": ["refund"] if case["gated"] else [],
-        "subagents": {"ask_checker": "checker"},
-        "wait": case["mode"] == "wait",
-        "client": Handrail(retry_for=0.1) if case["impatient"] else None,
-    }
-    handrail = HandrailMiddleware(**options | case.get("options", {}))
+    client = Handrail(retry_for=0.1) if case["impatient"] else None
+    options = stage.options() | {"subagents": {"ask_checker": "checker"}, "client": client}
+    handrail = playing.handrail = HandrailMiddleware(**options | case.get("options", {}))
 
-    def agent(name, *tools):
+    def agent(name, *tools, create=create_agent, **more):
         model = Scripted(messages=iter(()), stage=stage, name=name)
-        return create_agent(model, tools, name=name, system_prompt=f"You {name[:-2]}.", middleware=[handrail])
+        return create(model, tools, name=name, system_prompt=f"You {name[:-2]}.", middleware=[handrail], **more)
 
-    playing.stage, playing.checker = stage, agent("checker", refund)
-    agents = [agent("researcher", refund, ask_checker, escalate, *HANDOFFS), agent("drafter"), playing.checker]
-    return create_swarm(agents, default_active_agent="researcher")
+    playing.stage = stage
+    if case.get("bare_subagent"):
+        from deepagents import create_deep_agent  # slow to import, and few cases need it
+
+        return agent("researcher", refund, create=create_deep_agent, checkpointer=saver)
+    if case.get("sequence"):
+        steps = [("researcher", agent("researcher", refund)), ("drafter", agent("drafter"))]
+        return StateGraph(MessagesState).add_sequence(steps).add_edge(START, "researcher").compile(saver)
+    playing.checker = agent("checker", refund)
+    researcher = agent("researcher", refund, ship, ask_checker, escalate, *HANDOFFS)
+    return create_swarm([researcher, agent("drafter"), playing.checker], default_active_agent="researcher").compile(
+        saver
+    )
 
 
 def inputs(case):
-    if case["mode"] == "resume":
+    if case["mode"] == "resume" and "then" not in case:
         return [Command(resume=case["resume_with"]) if "resume_with" in case else None]
-    return [{"messages": [("user", message)]} for message in case["messages"]]
+    return [{"messages": [("user", message)]} for message in ([case["then"]] if "then" in case else case["messages"])]
+
+
+async def tool_from(address):
+    from fastmcp import Client  # slow to import, and one case needs it
+    from langchain.mcp import as_langchain_tool
+
+    async with Client(address) as client:
+        return await as_langchain_tool(*await client.list_tools(), client)
 
 
 def ending(stage, state):
@@ -104,30 +141,34 @@ def ending(stage, state):
 
 def converse(stage, checkpoints, config):
     with SqliteSaver.from_conn_string(checkpoints) as saver:
-        graph = swarm(stage).compile(checkpointer=saver)
+        graph = compiled(stage, saver)
         for given in inputs(stage.case):
             list(graph.stream(given, config)) if stage.case.get("stream") else graph.invoke(given, config)
+        if "finish" in stage.case:
+            playing.handrail.finish(stage.case["task"], stage.case["finish"])
         return ending(stage, graph.get_state(config))
 
 
 async def converse_async(stage, checkpoints, config):
     async with AsyncSqliteSaver.from_conn_string(checkpoints) as saver:
-        graph = swarm(stage).compile(checkpointer=saver)
+        graph = compiled(stage, saver, await tool_from(stage.case["mcp"]) if "mcp" in stage.case else refund)
         for given in inputs(stage.case):
             if not stage.case.get("stream"):
                 await graph.ainvoke(given, config)
                 continue
             async for _ in graph.astream(given, config, stream_mode=["messages", "updates"], subgraphs=True):
                 pass
+        if "finish" in stage.case:
+            await playing.handrail.afinish(stage.case["task"], stage.case["finish"])
         return ending(stage, await graph.aget_state(config))
 
 
 def play(stage):
     case, checkpoints = stage.case, stage.folder / "checkpoints"
-    if case["mode"] == "resume":
+    if case["mode"] == "resume" and not stage.saves:
         checkpoints = shutil.copy(checkpoints, stage.folder / uuid.uuid4().hex)
     config = {"configurable": {"thread_id": "thread-1", "handrail_task": case["task"]}}
     # Unless a case says otherwise, whole runs block and streamed ones are async, so that both kinds of hook are tried.
-    if case.get("sync", not case.get("stream")):
+    if case.get("sync", not (case.get("stream") or case.get("mcp"))):
         return converse(stage, str(checkpoints), config)
     return asyncio.run(converse_async(stage, str(checkpoints), config))

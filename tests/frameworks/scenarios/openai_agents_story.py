@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from contextlib import AsyncExitStack
+from typing import Annotated
 
 from agents import Agent, AgentHooks, Runner, WebSearchTool, function_tool, handoff
 from agents.mcp import MCPServerStreamableHttp
@@ -10,7 +11,7 @@ from agents.testing import ModelStep, ScriptedModel, assistant_message, function
 from agents.tracing import get_trace_provider
 from handrail_client import Handrail
 from handrail_client.adapters.openai_agents import connect
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 get_trace_provider()  # slow to make, so it is made before the forks
 
@@ -29,12 +30,13 @@ def model(stage, name):
         tools |= {item.tool_name: item.input_json_schema for item in call.handoffs}
         messages = [str(item.get("output") or item.get("content") or "") for item in call.input]
         step = stage.step(name, system=call.system_instructions or "", messages=messages, tools=tools)
-        return ModelStep(output=[output_of(part) for part in step.get("together", [step])])
+        parts = step.get("together", [step])
+        return ModelStep(output=[output_of(part, stage.call_id(place)) for place, part in enumerate(parts)])
 
     return ScriptedModel([ModelStep.respond(respond) for _ in range(10)])
 
 
-def output_of(step):
+def output_of(step, call_id):
     if "say" in step:
         return assistant_message(step["say"], item_id=uuid.uuid4().hex)
     if "hand_off" in step:
@@ -43,7 +45,7 @@ def output_of(step):
         name, arguments = f"ask_{step['delegate']}", {"input": step["request"], **step.get("fields", {})}
     else:
         name, arguments = step["call"], step["arguments"]
-    return function_call(name, arguments, call_id=uuid.uuid4().hex)
+    return function_call(name, arguments, call_id=call_id)
 
 
 def team(stage):
@@ -55,6 +57,14 @@ def team(stage):
         if case.get("tool_hangs"):
             await asyncio.Event().wait()
         return Receipt(text=text) if case.get("typed_output") else text
+
+    @function_tool(strict_mode=False)
+    def ship(item: str, count: Annotated[int, AfterValidator(lambda boxes: boxes * 12)], speed: str = "standard"):
+        return stage.ship(item, count, speed)
+
+    @function_tool(name_override="ask_checker")
+    async def run_checker(input: str):
+        return (await Runner.run(checker, input)).final_output
 
     class OwnHooks(AgentHooks):
         async def on_start(self, context, agent):
@@ -68,23 +78,21 @@ def team(stage):
     to_drafter = drafter
     if case.get("own_input"):
         to_drafter = handoff(drafter, input_type=Ticket, on_handoff=lambda _, ticket: stage.note("own", **dict(ticket)))
+    to_checker = run_checker if case.get("bare_subagent") else checker.as_tool("ask_checker", "Have it checked")
     researcher = Agent(
         "researcher",
         instructions="You research.",
         model=model(stage, "researcher"),
-        tools=[checker.as_tool("ask_checker", "Have it checked"), *([] if case.get("mcp") else [refund])],
+        tools=[to_checker, ship, *([] if case.get("mcp") else [refund])],
         handoffs=[to_drafter],
         hooks=OwnHooks(),
     )
     drafter.handoffs = [researcher]
     if case.get("slip") == "hosted tool":
         researcher.tools.append(WebSearchTool())
-    options = {
-        "routes": case["gated"],
-        "tools": case["gated"],
-        "wait": case["mode"] == "wait",
-        "client": Handrail(retry_for=0.1) if case["impatient"] else None,
-    }
+    options = stage.options() | {"client": Handrail(retry_for=0.1) if case["impatient"] else None}
+    if case.get("slip") == "hosted tool":
+        options["tools"] = True
     handrail = connect(researcher, **options | case.get("options", {}))
     if case.get("slip") == "late tool":
         researcher.tools = [refund]
@@ -106,21 +114,23 @@ def ending(stage, turn, result):
     if not result.interruptions:
         return result.final_output
     stage.note("waiting", handoffs=[waiting.id for waiting in turn.waiting.values()])
-    if stage.case["mode"] == "pause":
+    if stage.saves:
         (stage.folder / "saved").write_text(turn.save(result.to_state()))
     return "paused"
 
 
 async def converse(stage, handrail, agent):
     case, history = stage.case, []
-    if case["mode"] == "resume":
+    if case["mode"] == "resume" and "then" not in case:
         turn, state = await handrail.restore((stage.folder / "saved").read_text())
         with turn:
             return ending(stage, turn, await run(stage, agent, state))
-    for message in case["messages"]:
-        with handrail.turn(case["task"]) as turn:
+    for message in [case["then"]] if "then" in case else case["messages"]:
+        with handrail.turn(case["task"], thread_id="chat") as turn:
             result = await run(stage, agent, [*history, {"role": "user", "content": message}])
         agent, history = result.last_agent, result.to_input_list()
+    if "finish" in case:
+        await handrail.finish(case["task"], case["finish"])
     return ending(stage, turn, result)
 
 

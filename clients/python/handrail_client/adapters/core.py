@@ -10,10 +10,12 @@
 - `wait=True` waits in place, for at most `timeout` (then: `timed_out`). With `wait=False`, on the gate or on one
   call, the ruling is `pending`: pause the run, and on resuming, in any process, make the same call again.
 
-Each call is described by `Call(task, call_id, thread_id, turn_id)`. `call_id` is the framework's tool-call id.
-`task` defaults to the thread. `turn_id` is new for each message of the end user. The trace id is added here. The
-idempotency key comes from the task, the call id and the content, so a repeated call finds its first handoff and a
-repeated tool call gets the stored result.
+- `operation_keys` maps a gated tool to a template such as `"refund:{order}"`, or to a function of its arguments.
+
+Each call is described by `Call(task, call_id, thread_id, turn_id).in_reply(reply_id)`. `call_id` is the framework's
+tool-call id, and `reply_id` names the model's reply that holds it. `task` defaults to the thread. `turn_id` is new
+for each message of the end user. The trace id is added here. The same call, made again after a pause, finds its first
+handoff, and gets the stored result if its tool has run. Without `in_reply`, a call is known by its id and content.
 
 These never block and are not awaited:
 
@@ -35,13 +37,23 @@ These never block and are not awaited:
         Asks, starts, calls `function(arguments)` with the approved dict, and reports. Pause if `ruling.pending`;
         otherwise give the model `ruling.output`. The function's exceptions pass through, and leave the action in
         doubt unless they are `DidNotHappen` or `harmless`. If `ruling.handoff.edited`, `ruling.text` says how.
+    gate.move_on(call)
+        Call it when the end user sends a new message. If the gate pauses, it withdraws what earlier turns of the
+        thread left waiting. Never raises.
+    gate.finish(task, summary="") -> dict | None
+        Marks the task done, once what was observed has been sent. None if nothing was ever recorded on it.
+
+`run_tool`, `ask_tool` and `start_tool` also take `parse`, a function from the model's arguments to the values that the
+tool would receive. If it raises, the ruling is `invalid` and nobody is asked. Otherwise the card shows those values.
 
 For a framework that runs the tool itself, `run_tool` comes in parts:
 
     gate.ask_tool(call, sender, tool, arguments, wait=None) -> Ruling       # asks only; can be repeated
     gate.start_tool(call, sender, tool, arguments, wait=None) -> Ruling
         If `ruling.go`, run it with `ruling.arguments`. If its status is `done`, use `ruling.result` instead.
+        With `parse`, `ruling.tool_input` is an input that parses to those arguments, if there is one.
     gate.report_tool(ruling, result=None, error=None, harmless=())
+        Call it however the tool ended. A result that is an error, such as MCP's `isError`, is left in doubt.
 
 All of it fails closed: what goes wrong with Handrail is a ruling whose `go` is false, with the cause in `error`.
 """
@@ -50,43 +62,35 @@ import copy
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timezone
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from handrail_client import acting, handing
-from handrail_client.adapters import forms, rulings
+from handrail_client.adapters import attempts, calls, endings, forms, rulings
+from handrail_client.adapters.arguments import Approved, Parse, as_approved, as_parsed, shown
+from handrail_client.adapters.calls import Call
 from handrail_client.adapters.observer import Observer
 from handrail_client.adapters.rulings import Ruling
 from handrail_client.connection import Connection, log, pages, request, segment
 from handrail_client.edits import restored
 from handrail_client.errors import HandrailError, NotApproved
 from handrail_client.flows import Flow, Run, Sleep, awaited, blocking
-from handrail_client.records import Json
-from handrail_client.values import as_json, as_json_or_text, digest
+from handrail_client.guarding import Wording, worded
+from handrail_client.records import Handoff, Json
+from handrail_client.values import as_json, as_json_or_text
 
-__all__ = ["AsyncGate", "Call", "Gate", "Routes", "Ruling", "Tools"]
+__all__ = ["AsyncGate", "Call", "Gate", "OperationKeys", "Routes", "Ruling", "Tools"]
 
 Routes = bool | Iterable[str | tuple[str, str]]
 Tools = bool | Iterable[str]
+OperationKeys = Mapping[str, Wording] | None
 G = TypeVar("G", bound="_Gate")
 # For what an agent can do without.
 BRIEFLY: Json = {"retry_for": 0, "answer_within": 3}
 SCHEMA_LASTS = 30
 BRIEFINGS_KEPT = 256
-
-
-@dataclass(frozen=True)
-class Call:
-    task: str = ""
-    call_id: str = ""
-    thread_id: str = ""
-    turn_id: str = ""
-
-    @property
-    def task_ref(self) -> str:
-        return str(self.task or self.thread_id or "")
 
 
 class _Gate:
@@ -100,11 +104,15 @@ class _Gate:
         timeout: float | None = None,
         framework: str = "",
         max_chars: int | None = None,
+        operation_keys: OperationKeys = None,
     ) -> None:
         self.client = client or Connection()
         self.wait, self.timeout, self.framework, self.max_chars = wait, timeout, framework, max_chars
         self._routes = [_route(item) for item in _listed(routes, "*->*")]
         self._tools = _listed(tools, "*")
+        self._operation_keys = dict(operation_keys or {})
+        if ungated := [tool for tool in self._operation_keys if not self.gates_tool(tool)]:
+            raise ValueError(f"`operation_keys` has {ungated[0]!r}, which is not gated. Add it to `tools`.")
         self._observer = Observer(self.client)
         self._schemas: dict[tuple[str, str, str], tuple[float, Json]] = {}
         self._briefings: dict[tuple[str, str], str] = {}
@@ -122,6 +130,14 @@ class _Gate:
 
     def gates_tool(self, tool: str) -> bool:
         return forms.named_by(self._tools, tool)
+
+    @property
+    def gates_some_tool(self) -> bool:
+        return bool(self._tools)
+
+    @property
+    def gates_anything(self) -> bool:
+        return bool(self._tools or self._routes)
 
     def observe(
         self, call: Call, sender: str, receiver: str, fields: Mapping[str, Any] | None = None, kind: str = "transfer"
@@ -144,21 +160,23 @@ class _Gate:
             fields = {name: as_json_or_text(value) for name, value in said().items()}
             after = {"observed": True, "occurred_at": datetime.now(timezone.utc).isoformat()}
             document = self._document(call, sender, fields | after)
-            self._observer.add(document, _key(call, document))
+            self._observer.add(document, calls.idempotency_key(call, document, *call.path))
         except Exception as error:
             log.warning("An observed handoff was not recorded. %s", error)
 
     def _document(self, call: Call, sender: str, fields: Json) -> Json:
         ids = {"thread_id": call.thread_id, "turn_id": call.turn_id, "trace_id": _trace_id(), "call_id": call.call_id}
-        run = {name: str(value) for name, value in {"framework": self.framework, **ids}.items() if value}
+        run: Json = {name: str(value) for name, value in {"framework": self.framework, **ids}.items() if value}
+        if call.path:
+            run["call_path"] = list(call.path)
         return handing.document_of(self.client, call.task_ref, sender, {**fields, "run": run})
 
     def _action(self, call: Call, sender: str, tool: str, arguments: Any) -> Json:
         return self._document(call, sender, {"kind": "action", "tool": tool, "arguments": as_json(arguments)})
 
-    def _in_order(self) -> Flow[None]:
+    def _in_order(self, seconds: float = 2) -> Flow[None]:
         """Let what was observed arrive first: it says who owns the task."""
-        deadline = time.monotonic() + 2
+        deadline = time.monotonic() + seconds
         while not self._observer.flush(0) and time.monotonic() < deadline:
             yield Sleep(0.01)
 
@@ -194,7 +212,7 @@ class _Gate:
         document = self._document(call, sender, {**forms.without_routing(fields or {}), "kind": kind, "to": receiver})
         try:
             yield from self._in_order()
-            handoff = yield from handing.submit(self.client, document, idempotency_key=_key(call, document))
+            handoff = yield from calls.submit(self.client, call, document, document, self._send)
             if handoff.status == "pending" and (self.wait if wait is None else wait):
                 handoff = yield from handing.wait_for(self.client, handoff, timeout=self.timeout)
             if handing.standing(handoff).status != "approved":
@@ -203,6 +221,9 @@ class _Gate:
         except HandrailError as error:
             return self._stopped(error, kind, wait)
         return replace(rulings.approved(handoff), briefing=briefing)
+
+    def _send(self, document: Json, key: str) -> Flow[Handoff]:
+        return handing.submit(self.client, document, idempotency_key=key)
 
     def _stopped(self, error: HandrailError, kind: str, wait: bool | None) -> Ruling:
         ruling = rulings.stopped(error, kind)
@@ -229,52 +250,93 @@ class _Gate:
             self._briefings.pop(old, None)
         return text
 
-    def _ask_tool(self, call: Call, sender: str, tool: str, arguments: Any, wait: bool | None = None) -> Flow[Ruling]:
+    def _move_on(self, call: Call) -> Flow[None]:
+        # A gate that waits in place leaves a card open after a timeout on purpose, for the next turn to use.
+        if not self.wait and call.thread_id and self.gates_anything:
+            yield from endings.withdraw_earlier_turns(self.client, call, **BRIEFLY)
+
+    def _finish(self, task: str, summary: str = "") -> Flow[Json | None]:
+        yield from self._in_order(seconds=10)
+        return (yield from endings.finish(self.client, task, summary))
+
+    def _ask_tool(
+        self, call: Call, sender: str, tool: str, arguments: Any, wait: bool | None = None, parse: Parse | None = None
+    ) -> Flow[Ruling]:
+        ruling, _ = yield from self._request(call, sender, tool, arguments, wait, parse)
+        return ruling
+
+    def _request(
+        self, call: Call, sender: str, tool: str, arguments: Any, wait: bool | None, parse: Parse | None
+    ) -> Flow[tuple[Ruling, Json]]:
+        """Ask for a tool call. Also gives the document that was sent, if one was."""
         if not self.gates_tool(tool):
-            return Ruling("observed", arguments=arguments)
-        document = self._action(call, sender, tool, arguments)
+            return Ruling("observed", arguments=arguments), {}
+        document = written = self._action(call, sender, tool, arguments)
+        try:
+            values = parse(arguments) if parse else arguments
+        except Exception as error:
+            return rulings.invalid(tool, error), {}
+        if parse:
+            document = document | {"arguments": shown(values, arguments)}
+        for name, wording in self._operation_keys.items():
+            if forms.named_by([name], tool):
+                try:
+                    document = document | {"operation_key": worded(wording, values)}
+                except Exception as error:
+                    text = f"The tool was not run, because its entry in `operation_keys` failed with {error!r}."
+                    log.warning("A call of %s was stopped. %s", tool, text)
+                    return Ruling("refused", text), {}
         try:
             yield from self._in_order()
-            handoff = yield from acting.ask_to_act(self.client, document, _key(call, document))
+            send = partial(acting.ask_to_act, self.client, is_separate=call.is_beside)
+            handoff = yield from calls.submit(self.client, call, document, written, send)
             if handoff.status == "pending" and (self.wait if wait is None else wait):
                 handoff = yield from handing.wait_for(self.client, handoff, timeout=self.timeout)
-            return rulings.approved(handoff if acting.was_started(handoff) else handing.standing(handoff))
+            return rulings.approved(handoff if acting.was_started(handoff) else handing.standing(handoff)), document
         except HandrailError as error:
-            return self._stopped(error, "action", wait)
+            return self._stopped(error, "action", wait), document
 
-    def _start_tool(self, call: Call, sender: str, tool: str, arguments: Any, wait: bool | None = None) -> Flow[Ruling]:
-        ruling = yield from self._ask_tool(call, sender, tool, arguments, wait)
+    def _start_tool(
+        self, call: Call, sender: str, tool: str, arguments: Any, wait: bool | None = None, parse: Parse | None = None
+    ) -> Flow[Ruling]:
+        ruling, document = yield from self._request(call, sender, tool, arguments, wait, parse)
         if ruling.status == "observed":
             self.observe_tool(call, sender, tool, arguments)
-        if not (ruling.go and ruling.handoff):
+        if not (ruling.go and (handoff := ruling.handoff)):
             return ruling
+        claim = (yield from attempts.claim(handoff.id)) if call.path else attempts.Claim()
         try:
-            document = self._action(call, sender, tool, arguments)
-            operation = yield from acting.begin(self.client, document, ruling.handoff)
+            operation = yield from acting.begin(self.client, document, handoff)
         except HandrailError as error:
-            return replace(self._stopped(error, "action", wait), handoff=ruling.handoff)
+            claim.is_released = True
+            return replace(self._stopped(error, "action", wait), handoff=handoff)
         if not operation.granted:
-            text = "This was done before, and was not run again."
-            return replace(ruling, status="done", text=text, result=operation.result, operation=operation)
-        ruling = replace(ruling, status="granted", operation=operation)
+            claim.is_released = True
+            done = replace(ruling, status="done", text=rulings.DONE_BEFORE, is_repeat=not call.made(handoff))
+            return replace(done, result=operation.result, operation=operation)
+        ruling = replace(ruling, status="granted", operation=operation, claim=claim)
         if not isinstance(arguments, Mapping):
             return ruling
         try:
-            return replace(ruling, arguments=restored(arguments, operation.arguments))
+            approved = _approved(handoff, dict(arguments), operation.arguments, parse)
         except Exception as error:
             text = f"The tool was not run. The approved arguments do not fit {tool}: {error}"
             yield from acting.give_up(self.client, operation, text)
+            claim.is_released = True
             return replace(ruling, status="refused", text=text)
+        return replace(ruling, arguments=approved.values, tool_input=approved.tool_input)
 
     def _report_tool(
         self, ruling: Ruling, result: Any = None, error: BaseException | None = None, harmless: acting.Harmless = ()
     ) -> Flow[None]:
         if ruling.status != "granted" or not (ruling.operation and ruling.handoff):
             return
-        if error is None:
+        if error is not None:
+            yield from acting.raised(self.client, ruling.operation, error, harmless)
+        elif not rulings.is_error(result):
             yield from acting.report(self.client, ruling.operation, result)
-            return
-        yield from acting.raised(self.client, ruling.operation, error, harmless)
+        if ruling.claim:
+            ruling.claim.is_released = True
 
     def _run_tool(
         self,
@@ -285,8 +347,9 @@ class _Gate:
         function: Callable[[Any], Any],
         wait: bool | None = None,
         harmless: acting.Harmless = (),
+        parse: Parse | None = None,
     ) -> Flow[Ruling]:
-        ruling = yield from self._start_tool(call, sender, tool, arguments, wait)
+        ruling = yield from self._start_tool(call, sender, tool, arguments, wait, parse)
         if not ruling.go:
             return ruling
         try:
@@ -306,6 +369,8 @@ class Gate(_Gate):
     start_tool = blocking(_Gate._start_tool)
     report_tool = blocking(_Gate._report_tool)
     run_tool = blocking(_Gate._run_tool)
+    move_on = blocking(_Gate._move_on)
+    finish = blocking(_Gate._finish)
 
 
 class AsyncGate(_Gate):
@@ -316,12 +381,17 @@ class AsyncGate(_Gate):
     start_tool = awaited(_Gate._start_tool)
     report_tool = awaited(_Gate._report_tool)
     run_tool = awaited(_Gate._run_tool)
+    move_on = awaited(_Gate._move_on)
+    finish = awaited(_Gate._finish)
 
 
-def _key(call: Call, document: Json) -> str:
-    # With the content, because some providers number their calls from 0 in every reply.
-    content = {name: value for name, value in document.items() if name not in ("run", "occurred_at")}
-    return f"call:{digest([str(call.call_id), content])}" if call.call_id else ""
+def _approved(handoff: Handoff, written: Json, approved: Any, parse: Parse | None) -> Approved:
+    if parse is None:
+        values = restored(written, approved)
+        return Approved(values, values)
+    if not calls.path_of(handoff) and handoff.document.get("arguments") == written:
+        return as_parsed(parse, approved)
+    return as_approved(parse, written, approved)
 
 
 def _trace_id() -> str:

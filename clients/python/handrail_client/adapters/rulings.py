@@ -1,16 +1,22 @@
 """What an adapter is told about one call, and what it tells the model."""
 
 import json
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from handrail_client.adapters.attempts import Claim
 from handrail_client.errors import HandrailError, Incomplete, InDoubt, NotApproved, Unreachable
 from handrail_client.records import Handoff, Json, Operation
+
+DONE_BEFORE = "This was done before, and was not run again."
+_MCP_FLAGS = ("isError", "is_error")
 
 
 @dataclass(frozen=True)
 class Ruling:
-    """`status` is a handoff's, or: observed, granted, done, in_doubt, timed_out, unreachable, refused."""
+    """`status` is a handoff's, or: observed, granted, done, invalid, in_doubt, timed_out, unreachable, refused."""
 
     status: str
     text: str = ""
@@ -20,6 +26,9 @@ class Ruling:
     briefing: str = ""
     operation: Operation | None = None
     error: HandrailError | None = field(default=None, repr=False)
+    tool_input: Json | None = None
+    is_repeat: bool = False  # the result is that of an earlier call with the same operation key
+    claim: Claim | None = field(default=None, repr=False, compare=False)
 
     @property
     def go(self) -> bool:
@@ -69,6 +78,21 @@ def stopped(error: HandrailError, kind: str) -> Ruling:
     return ruling
 
 
+def invalid(tool: str, problem: object) -> Ruling:
+    text = f"These arguments do not fit {tool}, so nothing was done. Correct them and call again. {problem}"
+    return Ruling("invalid", text)
+
+
+def is_error(result: Any) -> bool:
+    """Whether a tool has returned an error: an MCP result with `isError`, or an object with an `error`."""
+    if isinstance(result, str) and result.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            result = json.loads(result)
+    if isinstance(result, Mapping):
+        return bool(result.get("error")) or result.get("status") == "error" or any(map(result.get, _MCP_FLAGS))
+    return any(getattr(result, flag, None) is True for flag in _MCP_FLAGS)
+
+
 def report(delegation: Ruling, result: Any) -> Json:
     """The return that closes a delegation."""
     summary = "" if result is None else str(result).strip()
@@ -81,10 +105,11 @@ def withheld(subagent: str, ruling: Ruling) -> str:
 
 def edit_notice(ruling: Ruling) -> str:
     """What a model must be told beside a result, lest it tell the user what it asked for rather than what ran."""
+    repeat = DONE_BEFORE if ruling.is_repeat else ""
     if not (ruling.handoff and ruling.handoff.edited):
-        return ""
+        return repeat
     if ruling.handoff.kind == "action":
-        return _edited_arguments(ruling.handoff)
+        return f"{repeat} {_edited_arguments(ruling.handoff)}".strip()
     return f"A reviewer changed the request to: {ruling.handoff.allowed_next_action}"
 
 

@@ -3,7 +3,8 @@
 import json
 from dataclasses import dataclass
 
-from handrail_client.adapters.rulings import Ruling
+from handrail_client.adapters.arguments import schema_problems
+from handrail_client.adapters.rulings import Ruling, invalid
 from handrail_client.records import Json
 
 NEXT_ACTION = "allowed_next_action"
@@ -13,6 +14,7 @@ NEXT_ACTION = "allowed_next_action"
 class ToolForm:
     own: Json  # the JSON Schema of the tool as its author wrote it
     kind: str
+    request: str = ""  # the parameter that holds a subagent's instructions, if it has other parameters too
 
     @property
     def _names(self) -> Json:
@@ -21,8 +23,8 @@ class ToolForm:
     @property
     def _request(self) -> str:
         """The parameter that is the next action already: a subagent's only one, if it is text."""
-        if self.kind != "delegation" or len(self._names) != 1:
-            return ""
+        if self.request or self.kind != "delegation" or len(self._names) != 1:
+            return self.request
         ((name, schema),) = self._names.items()
         return name if isinstance(schema, dict) and schema.get("type") == "string" else ""
 
@@ -32,6 +34,11 @@ class ToolForm:
         required = [*self.own.get("required", []), *(name for name in form["required"] if name in added)]
         properties = added | self._names
         return {**self.own, "type": "object", "properties": properties, "required": list(dict.fromkeys(required))}
+
+    def misfit(self, tool: str, arguments: Json) -> Ruling | None:
+        """The refusal of a call that the tool itself would refuse once a person had approved it."""
+        problems = schema_problems(self.own, self.arguments(arguments))
+        return invalid(tool, problems) if problems else None
 
     def fields(self, arguments: Json) -> Json:
         """The handoff that these arguments make."""

@@ -1,5 +1,6 @@
 """Which task, conversation and turn a callback belongs to."""
 
+from google.adk.events import Event
 from google.adk.sessions import Session
 from google.adk.tools.tool_context import ToolContext
 
@@ -11,17 +12,26 @@ _CALLER = "temp:handrail_caller"
 
 
 def call_in(session: Session, task: str, call_id: str | None = None) -> Call:
+    caller = ()
     if nested(session):
-        _, task, thread, turn = session.state[_CALLER]
+        _, task, thread, turn, caller = session.state[_CALLER]
     else:
         task, thread, turn = str(session.state.get(TASK) or task), session.id, turn_of(session)
     # With the turn, because some providers use the same call ids again and again.
-    return Call(task, f"{turn}:{call_id}" if call_id else "", thread, turn)
+    call = Call(task, f"{turn}:{call_id}" if call_id else "", thread, turn)
+    reply = reply_with(session, call_id)
+    return call.in_reply(reply.id, caller) if reply else call
+
+
+def reply_with(session: Session, call_id: str | None) -> Event | None:
+    """The latest reply from a model that has this call."""
+    events = reversed(session.events if call_id else [])
+    return next((event for event in events if any(call.id == call_id for call in event.get_function_calls())), None)
 
 
 def pass_down(context: ToolContext, call: Call) -> None:
     if not nested(context.session):
-        context.state[_CALLER] = (context.session.id, call.task, call.thread_id, call.turn_id)
+        context.state[_CALLER] = (context.session.id, call.task, call.thread_id, call.turn_id, call.path)
 
 
 def nested(session: Session) -> bool:

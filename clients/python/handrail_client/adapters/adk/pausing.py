@@ -6,9 +6,9 @@ from google.adk.tools.tool_context import ToolContext
 from google.genai import types
 
 from handrail_client import handing
+from handrail_client.adapters import endings
 from handrail_client.adapters.core import Ruling
-from handrail_client.connection import Connection, log
-from handrail_client.errors import HandrailError
+from handrail_client.connection import Connection
 from handrail_client.flows import drive_async
 from handrail_client.records import Json
 
@@ -23,7 +23,7 @@ def pause(context: ToolContext, ruling: Ruling) -> Json:
 
 def waiting(session: Session | None) -> list[str]:
     """The addresses of the handoffs for which this session has paused."""
-    return [handoff["url"] for handoff in _requests(session).values()]
+    return list(dict.fromkeys(handoff["url"] for handoff in _requests(session).values()))
 
 
 async def resume_message(client: Connection, session: Session | None) -> types.Content | None:
@@ -39,13 +39,14 @@ async def declined(client: Connection, context: ToolContext) -> Json:
     """The application has answered no to a pause, so no reviewer should be left with its card."""
     for event in reversed(context.session.events):
         if request := event.actions.requested_tool_confirmations.get(context.function_call_id or ""):
-            try:
-                if handoff := _handoff_in(request.payload):
-                    await drive_async(handing.withdraw(client, handoff["id"], "It was declined in the application."))
-            except HandrailError as error:
-                log.warning("A declined handoff was not withdrawn. %s", error)
+            if handoff := _handoff_in(request.payload):
+                await drive_async(endings.withdraw(client, handoff["id"], "It was declined in the application."))
             break
     return {"error": "This call was declined, and was not run."}
+
+
+def has_paused_before(session: Session) -> bool:
+    return any(event.actions.requested_tool_confirmations for event in session.events)
 
 
 def _requests(session: Session | None) -> dict[str, Json]:

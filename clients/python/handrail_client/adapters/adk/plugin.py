@@ -15,9 +15,10 @@ from google.genai import types
 
 from handrail_client.acting import Harmless
 from handrail_client.adapters.adk import pausing, prompts, task_agents
-from handrail_client.adapters.adk.calls import call_in
+from handrail_client.adapters.adk.calls import call_in, nested
+from handrail_client.adapters.adk.gaps import refuse_gaps
 from handrail_client.adapters.adk.steps import Action, Delegation, Step, Transfer, made_by_code
-from handrail_client.adapters.core import AsyncGate, Routes, Ruling, Tools
+from handrail_client.adapters.core import AsyncGate, OperationKeys, Routes, Ruling, Tools
 from handrail_client.connection import Connection
 from handrail_client.records import Json
 
@@ -42,10 +43,18 @@ class HandrailPlugin(BasePlugin):
         brief: bool | None = None,
         max_chars: int | None = None,
         harmless: Harmless = (),
+        operation_keys: OperationKeys = None,
     ) -> None:
         super().__init__(name="handrail")
         self.gate = AsyncGate(
-            client, routes=routes, tools=tools, wait=wait, timeout=timeout, framework="adk", max_chars=max_chars
+            client,
+            routes=routes,
+            tools=tools,
+            wait=wait,
+            timeout=timeout,
+            framework="adk",
+            max_chars=max_chars,
+            operation_keys=operation_keys,
         )
         self._task, self._harmless = task, harmless
         self._brief = bool(routes or tools) if brief is None else brief
@@ -56,11 +65,24 @@ class HandrailPlugin(BasePlugin):
         """The `new_message` that resumes a paused session, or None while a review is open or nothing is paused."""
         return await pausing.resume_message(self.gate.client, session)
 
+    async def finish(self, task: Session | str, summary: str = "") -> Json | None:
+        """Mark a task, or a session's task, done. It raises `Refused` while one of its cards is open."""
+        return await self.gate.finish(
+            call_in(task, self._task).task_ref if isinstance(task, Session) else task, summary
+        )
+
+    async def before_run_callback(self, *, invocation_context: InvocationContext) -> None:
+        session, message = invocation_context.session, invocation_context.user_content
+        has_spoken = message and not any(part.function_response for part in message.parts or [])
+        if has_spoken and not nested(session) and pausing.has_paused_before(session):
+            await self.gate.move_on(call_in(session, self._task))
+
     async def before_agent_callback(self, *, agent: BaseAgent, callback_context: CallbackContext) -> None:
         await task_agents.begin(self.gate, agent, callback_context, self._task)
 
     async def before_model_callback(self, *, callback_context: CallbackContext, llm_request: LlmRequest) -> None:
         agent, call = callback_context.agent_name, call_in(callback_context.session, self._task)
+        refuse_gaps(self.gate, callback_context.get_invocation_context(), llm_request)
         await prompts.offer_fields(llm_request, self.gate, agent)
         if self._brief and (briefing := await self.gate.briefing(call, agent)):
             prompts.brief(llm_request, briefing)

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from google.adk.agents import BaseAgent
+from google.adk.agents import BaseAgent, LlmAgent
 from google.adk.events import EventActions
 from google.adk.tools.agent_tool import AgentTool
 from google.adk.tools.base_tool import BaseTool
@@ -12,7 +12,9 @@ from google.adk.tools.tool_context import ToolContext
 
 from handrail_client.acting import Harmless
 from handrail_client.adapters.adk import calls, pausing, prompts
+from handrail_client.adapters.adk.arguments import approved_input, parser
 from handrail_client.adapters.core import AsyncGate, Call, Ruling
+from handrail_client.adapters.tool_forms import ToolForm
 from handrail_client.errors import DidNotHappen
 from handrail_client.records import Json
 from handrail_client.values import as_json_or_text
@@ -72,18 +74,46 @@ class Transfer(Step):
         if isinstance(agent, BaseAgent) and not agent.root_agent.find_agent(receiver):
             return {"error": f"There is no agent named {receiver!r}. Give one of those offered as `agent_name`."}
         ruling = await self.gate.hand_off(self.call, sender, receiver, fields, wait=self.wait)
+        if ruling.go and not self.wait:
+            # ADK would transfer at once, and never come back to a call of the same reply that has paused.
+            ruling = await self._pending_beside_it() or ruling
         self.receiver = receiver if ruling.go else ""
         return self.heed(ruling)
+
+    async def _pending_beside_it(self) -> Ruling | None:
+        session, agent = self.context.session, self.context.get_invocation_context().agent
+        reply = calls.reply_with(session, self.context.function_call_id)
+        others = [made for made in reply.get_function_calls() if made.name != self.tool.name] if reply else []
+        if not (others and isinstance(agent, LlmAgent)):
+            return None
+        tools = {tool.name: tool for tool in await agent.canonical_tools(self.context)}
+        for made in others:
+            if not (tool := tools.get(made.name or "")):
+                continue
+            kind = Delegation if isinstance(tool, AgentTool) else Action
+            step = kind(self.gate, calls.call_in(session, self.call.task, made.id), tool, self.context, self.harmless)
+            if step.is_gated and (ruling := await step.ask(made.args or {}, wait=False)).pending:
+                return ruling
+        return None
 
 
 class Delegation(Step):
     tool: AgentTool
 
+    @property
+    def is_gated(self) -> bool:
+        return self.gate.gates_route(self.context.agent_name, self.tool.agent.name)
+
+    async def ask(self, arguments: Json, wait: bool) -> Ruling:
+        form = ToolForm(prompts.parameters_of(self.tool._get_declaration()), "delegation")
+        if self.is_gated and (misfit := form.misfit(self.tool.name, arguments)):
+            return misfit
+        route = (self.context.agent_name, self.tool.agent.name)
+        return await self.gate.hand_off(self.call, *route, asked(arguments), "delegation", wait)
+
     async def before(self, arguments: Json) -> Json | None:
         own = prompts.parameters_of(self.tool._get_declaration())["properties"]
-        ruling = await self.gate.hand_off(
-            self.call, self.context.agent_name, self.tool.agent.name, asked(arguments), "delegation", self.wait
-        )
+        ruling = await self.ask(arguments, self.wait)
         if ruling.go and ruling.handoff:
             for name in arguments.keys() - own.keys():
                 del arguments[name]
@@ -106,16 +136,29 @@ class Delegation(Step):
 
 
 class Action(Step):
+    @property
+    def is_gated(self) -> bool:
+        return self.gate.gates_tool(self.tool.name)
+
+    async def ask(self, arguments: Json, wait: bool) -> Ruling:
+        sender = self.context.agent_name
+        return await self.gate.ask_tool(self.call, sender, self.tool.name, arguments, wait, parser(self.tool))
+
     async def before(self, arguments: Json) -> Json | None:
+        parse = parser(self.tool) if self.is_gated else None
         ruling = await self.gate.start_tool(
-            self.call, self.context.agent_name, self.tool.name, dict(arguments), self.wait
+            self.call, self.context.agent_name, self.tool.name, dict(arguments), self.wait, parse
         )
         if ruling.status == "done":
             self.notes.append(ruling.text)
             return ruling.result if isinstance(ruling.result, dict) and ruling.result else {"result": ruling.result}
         if ruling.status == "granted":
+            if (approved := approved_input(self.tool, ruling)) is None:
+                text = f"The tool was not run, because {self.tool.name} would change the approved arguments."
+                await self.gate.report_tool(ruling, error=DidNotHappen(text))
+                return {"error": text}
             arguments.clear()
-            arguments.update(ruling.arguments)
+            arguments.update(approved)
             if ruling.handoff and ruling.handoff.edited:
                 self.notes.append(ruling.text)
         return self.heed(ruling)

@@ -6,16 +6,17 @@ from typing import TypeVar
 from autogen_agentchat.agents import AssistantAgent, UserProxyAgent
 from autogen_agentchat.base import ChatAgent, Team
 from autogen_agentchat.messages import HandoffMessage
-from autogen_agentchat.teams import BaseGroupChat
+from autogen_agentchat.teams import BaseGroupChat, GraphFlow, MagenticOneGroupChat
 from autogen_agentchat.tools import AgentTool, TeamTool
 
 from handrail_client.acting import Harmless
 from handrail_client.adapters.autogen.conversation import Setup
-from handrail_client.adapters.autogen.pausing import PauseTermination
+from handrail_client.adapters.autogen.pausing import PauseTermination, resume_with_the_paused_speaker
 from handrail_client.adapters.autogen.turns import Turns
 from handrail_client.adapters.autogen.workbench import GatedWorkbench, tools_in
-from handrail_client.adapters.core import AsyncGate, Routes, Tools
+from handrail_client.adapters.core import AsyncGate, OperationKeys, Routes, Tools
 from handrail_client.connection import Connection
+from handrail_client.records import Json
 
 Connectable = TypeVar("Connectable", bound=BaseGroupChat | AssistantAgent)
 
@@ -32,6 +33,7 @@ def connect(
     brief: bool | None = None,
     max_chars: int | None = None,
     harmless: Harmless = (),
+    operation_keys: OperationKeys = None,
 ) -> Connectable:
     """Connect a team or one agent, in place, with the teams and agents inside it, and return it.
 
@@ -40,12 +42,21 @@ def connect(
     briefed if anything is gated, unless `brief` says otherwise.
     """
     gate = AsyncGate(
-        client, routes=routes, tools=tools, wait=wait, timeout=timeout, framework="autogen", max_chars=max_chars
+        client,
+        routes=routes,
+        tools=tools,
+        wait=wait,
+        timeout=timeout,
+        framework="autogen",
+        max_chars=max_chars,
+        operation_keys=operation_keys,
     )
     setup = Setup(gate, task, bool(routes or tools) if brief is None else brief, harmless)
     members = list({id(member): member for member in _members(team)}.values())
     for member in members:
         _check(member, gated=bool(routes or tools))
+    if gate.gates_anything and not wait:
+        _check_it_can_resume(team)
     setup.users.update(member.name for member in members if isinstance(member, UserProxyAgent))
     for member in members:
         if isinstance(member, AssistantAgent):
@@ -53,7 +64,28 @@ def connect(
         elif isinstance(member, BaseGroupChat) and not wait:
             own = member._termination_condition
             member._termination_condition = PauseTermination() | own if own else PauseTermination()
+            inside = {each.name: outer.name for outer in member._participants for each in _members(outer)}
+            resume_with_the_paused_speaker(member, inside)
     return team
+
+
+async def finish(team: BaseGroupChat | AssistantAgent, summary: str = "") -> Json | None:
+    """Mark the task of a connected team done. It raises `Refused` while one of the task's cards is open."""
+    models = [member._model_client for member in _members(team) if isinstance(member, AssistantAgent)]
+    agents = [model for model in models if isinstance(model, Turns)]
+    if not agents:
+        raise ValueError(f"{team.name} is not connected to Handrail. Pass what `connect` returned.")
+    knowing = next((agent for agent in agents if agent.task), None)
+    return await knowing.gate.finish(knowing.task, summary) if knowing else None
+
+
+def _check_it_can_resume(member: ChatAgent | Team) -> None:
+    if isinstance(member, GraphFlow | MagenticOneGroupChat):
+        raise ValueError(
+            f"A {type(member).__name__} counts a paused agent as finished, and would go on without it. Use `wait=True`."
+        )
+    for participant in member._participants if isinstance(member, BaseGroupChat) else []:
+        _check_it_can_resume(participant)
 
 
 def _members(member: ChatAgent | Team) -> Iterator[ChatAgent | Team]:

@@ -43,4 +43,5 @@ class Conversation(BaseModel):
     def call(self, task: str, call_id: str | None = None) -> Call:
         of = CALLER.get() or Call(task, "", self.thread_id, self.turn_id)
         # With the reply, because some providers give calls no id, or the same one every time.
-        return Call(of.task, "" if call_id is None else f"{self.reply_id}:{call_id}", of.thread_id, of.turn_id)
+        call = Call(of.task, "" if call_id is None else f"{self.reply_id}:{call_id}", of.thread_id, of.turn_id)
+        return call if call_id is None else call.in_reply(self.reply_id, of.path)

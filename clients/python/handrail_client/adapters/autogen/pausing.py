@@ -1,9 +1,11 @@
 """A paused agent ends its turn with a marked `StopMessage`, at which its team stops."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from autogen_agentchat.base import TaskResult, TerminationCondition
 from autogen_agentchat.messages import BaseAgentEvent, BaseChatMessage, StopMessage
+from autogen_agentchat.teams import BaseGroupChat
 
 _MARK = "handrail_waiting"
 
@@ -26,6 +28,26 @@ def is_pause(message: BaseAgentEvent | BaseChatMessage) -> bool:
 def waiting(result: TaskResult) -> list[str]:
     """The addresses of the handoffs for which this run has paused. Once they are settled, call `run()` again."""
     return [url for message in result.messages if is_pause(message) for url in message.metadata[_MARK].split()]
+
+
+def resume_with_the_paused_speaker(team: BaseGroupChat, participants: Mapping[str, str]) -> None:
+    """Left alone, a team would go on with its next speaker. `participants` maps each agent to the one that holds it."""
+    make_factory = team._create_group_chat_manager_factory
+
+    def factory_for(**options: Any) -> Callable[[], Any]:
+        def make_manager() -> Any:
+            manager: Any = make_factory(**options)()
+            select = manager.select_speaker
+
+            async def select_speaker(thread: Sequence[BaseAgentEvent | BaseChatMessage]) -> Any:
+                return [participants[thread[-1].source]] if thread and is_pause(thread[-1]) else await select(thread)
+
+            manager.select_speaker = select_speaker
+            return manager
+
+        return make_manager
+
+    vars(team)["_create_group_chat_manager_factory"] = factory_for
 
 
 class PauseTermination(TerminationCondition):

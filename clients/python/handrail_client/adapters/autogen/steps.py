@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Coroutine
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from autogen_agentchat.base import Handoff
 from autogen_core import CancellationToken
@@ -16,14 +16,15 @@ from autogen_core.tools import (
     ToolSchema,
     Workbench,
 )
-from pydantic import ValidationError
 
+from handrail_client.adapters.arguments import json_schema_parser
 from handrail_client.adapters.autogen.conversation import CALLER, Setup
 from handrail_client.adapters.core import Call, Ruling
-from handrail_client.errors import DidNotHappen
+from handrail_client.adapters.rulings import edit_notice, is_error
 from handrail_client.records import Json
 
 Events = AsyncGenerator[Any, None]
+T = TypeVar("T")
 
 
 @dataclass
@@ -130,9 +131,7 @@ class Action(Step):
     tool: BaseTool[Any, Any] | None  # None if it is out of reach, as an MCP server's is
 
     async def ask(self, call: Call, arguments: Json) -> Ruling | None:
-        if self._misfit(arguments):
-            return None
-        return await self.setup.gate.ask_tool(call, self.sender, self.schema["name"], arguments, wait=False)
+        return await self.setup.gate.ask_tool(call, self.sender, self.schema["name"], arguments, False, self._parse)
 
     async def run(self, call: Call, arguments: Json, token: CancellationToken, call_id: str | None) -> Events:
         gate, name = self.setup.gate, self.schema["name"]
@@ -141,34 +140,37 @@ class Action(Step):
             async for event in events_of(self.workbench, name, arguments, token, call_id):
                 yield event
             return
-        if misfit := self._misfit(arguments):
-            yield self.result(misfit, is_error=True)
+        ruling = await cancellable(gate.start_tool(call, self.sender, name, arguments, True, self._parse), token)
+        if ruling.status == "done":
+            yield self.result(f"{ruling.result}\n{edit_notice(ruling)}".strip())
             return
-
-        # Past the workbench where possible, because it turns every exception into text.
-        async def perform(approved: Json) -> str:
-            if misfit := self._misfit(approved):
-                raise DidNotHappen(f"The approved arguments do not fit {name}: {misfit}")
-            if self.tool:
-                return self.tool.return_value_as_string(await self.tool.run_json(approved, token, call_id))
-            answer = await self.workbench.call_tool(name, approved, token, call_id)
-            if answer.is_error:
-                raise RuntimeError(answer.to_text())
-            return answer.to_text()
-
-        running = gate.run_tool(call, self.sender, name, arguments, perform, True, self.setup.harmless)
-        ruling = await cancellable(running, token)
-        done = ruling.status == "done"
-        edit = f"\n{ruling.text}" if done and ruling.handoff and ruling.handoff.edited else ""
-        yield self.result(f"{ruling.output}{edit}", is_error=not done)
-
-    def _misfit(self, arguments: Json) -> str:
+        if not ruling.go:
+            yield self.result(ruling.text, is_error=True)
+            return
         try:
-            if self.tool:
-                self.tool.args_type().model_validate(arguments)
-        except ValidationError as error:
-            return str(error)
-        return ""
+            text, has_failed = await cancellable(self._perform(ruling, token, call_id), token)
+        except Exception as error:
+            await gate.report_tool(ruling, error=error, harmless=self.setup.harmless)
+            raise
+        await gate.report_tool(ruling, text, RuntimeError(text) if has_failed else None)
+        yield self.result(f"{text}\n{edit_notice(ruling)}".strip(), has_failed)
+
+    async def _perform(self, ruling: Ruling, token: CancellationToken, call_id: str | None) -> tuple[str, bool]:
+        """The tool's result, and whether it is an error."""
+        if not self.tool:
+            answer = await self.workbench.call_tool(self.schema["name"], ruling.arguments, token, call_id)
+            return answer.to_text(), answer.is_error
+        # Past the workbench, because it turns every exception into text.
+        if ruling.tool_input is None:
+            value = await self.tool.run(self.tool.args_type().model_construct(**ruling.arguments), token)
+        else:
+            value = await self.tool.run_json(ruling.tool_input, token, call_id)
+        return self.tool.return_value_as_string(value), is_error(value)
+
+    def _parse(self, written: Json) -> Json:
+        if self.tool:
+            return dict(self.tool.args_type().model_validate(written))
+        return json_schema_parser(self.schema.get("parameters", {}))(written)
 
 
 async def events_of(bench: Workbench, name: str, arguments: Json, token: CancellationToken, key: str | None) -> Events:
@@ -179,7 +181,7 @@ async def events_of(bench: Workbench, name: str, arguments: Json, token: Cancell
         yield await bench.call_tool(name, arguments, token, key)
 
 
-async def cancellable(work: Coroutine[Any, Any, Ruling], token: CancellationToken) -> Ruling:
+async def cancellable(work: Coroutine[Any, Any, T], token: CancellationToken) -> T:
     future = asyncio.ensure_future(work)
     token.link_future(future)
     return await future

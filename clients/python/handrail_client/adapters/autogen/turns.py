@@ -11,13 +11,11 @@ from autogen_agentchat.messages import BaseChatMessage
 from autogen_core import CancellationToken, FunctionCall
 from autogen_core.models import CreateResult, LLMMessage, SystemMessage
 
-from handrail_client import handing
+from handrail_client.adapters import endings
 from handrail_client.adapters.autogen.conversation import CALLER, Conversation, Setup
 from handrail_client.adapters.autogen.pausing import Paused, is_pause
 from handrail_client.adapters.autogen.workbench import GatedWorkbench
-from handrail_client.adapters.core import Call, Ruling
-from handrail_client.connection import log
-from handrail_client.errors import HandrailError
+from handrail_client.adapters.core import AsyncGate, Call, Ruling
 from handrail_client.flows import drive_async
 from handrail_client.records import Json
 
@@ -63,7 +61,7 @@ class Turns:
     ) -> AsyncGenerator[Any, None]:
         messages = [message for message in messages if not is_pause(message)]
         if self._now.hear(messages, self._setup.users):
-            await self._drop_held("The end user spoke again before it was used.")
+            await self._move_on()
         self.workbench.forget_approvals()
         try:
             async for event in self._stream(messages, cancellation_token):
@@ -117,13 +115,21 @@ class Turns:
             return None  # the model is told when the call is run
         return await step.ask(self._call(call.id), arguments)
 
-    async def _drop_held(self, reason: str) -> None:
+    async def _move_on(self) -> None:
         handoffs, self._now.held, self._now.handoffs = self._now.handoffs, None, []
         for handoff in handoffs:
-            try:
-                await drive_async(handing.withdraw(self._setup.gate.client, handoff, reason))
-            except HandrailError as error:
-                log.warning("Handoff %s is no longer needed, but was not withdrawn. %s", handoff, error)
+            await drive_async(endings.withdraw(self._setup.gate.client, handoff, endings.MOVED_ON))
+        # The agent that paused may not be the one that answers the new message.
+        if not CALLER.get() and self._now.turn_id != self._now.thread_id:
+            await self._setup.gate.move_on(self._call())
+
+    @property
+    def task(self) -> str:
+        return self._call().task_ref
+
+    @property
+    def gate(self) -> AsyncGate:
+        return self._setup.gate
 
     async def _on_reset(self, cancellation_token: CancellationToken) -> None:
         # Not withdrawn: a saved state may still be resumed elsewhere.

@@ -9,12 +9,15 @@ from langchain_core.messages import SystemMessage
 from langchain_core.tools import BaseTool
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
-from handrail_client.adapters.core import AsyncGate, Gate, Routes, Tools
+from handrail_client.adapters.core import AsyncGate, Gate, OperationKeys, Routes, Tools
+from handrail_client.adapters.langgraph.postponing import postponed_transfer
 from handrail_client.adapters.langgraph.routes import Destinations
-from handrail_client.adapters.langgraph.speakers import speaker_in, was_handed_the_task
+from handrail_client.adapters.langgraph.speakers import speaker_in, user_has_spoken_again, was_handed_the_task
+from handrail_client.adapters.langgraph.subagents import covered_by, install
 from handrail_client.adapters.langgraph.tool_calls import Outcome, ToolCall
 from handrail_client.connection import Connection
 from handrail_client.flows import Flow, Run, drive, drive_async
+from handrail_client.records import Json
 
 
 class HandrailMiddleware(AgentMiddleware[Any, Any]):
@@ -30,6 +33,7 @@ class HandrailMiddleware(AgentMiddleware[Any, Any]):
         timeout: float | None = None,
         client: Connection | None = None,
         max_chars: int | None = None,
+        operation_keys: OperationKeys = None,
     ) -> None:
         """Give the same one to every agent, last in its `middleware`, so that it sees the calls as they will run.
 
@@ -39,32 +43,57 @@ class HandrailMiddleware(AgentMiddleware[Any, Any]):
         whatever needs a person interrupts the graph.
         """
         self.gate = Gate(
-            client, routes=routes, tools=tools, wait=wait, timeout=timeout, framework="langgraph", max_chars=max_chars
+            client,
+            routes=routes,
+            tools=tools,
+            wait=wait,
+            timeout=timeout,
+            framework="langgraph",
+            max_chars=max_chars,
+            operation_keys=operation_keys,
         )
         self._destinations = Destinations(handoffs or {}, subagents or {})
         self._task, self._briefs = task, bool(routes or tools)
+        if self.gate.gates_some_tool:
+            install()
+
+    def finish(self, task: str, summary: str = "") -> Json | None:
+        """Mark the task done. It raises `Refused` while one of its cards is open."""
+        return self.gate.finish(task, summary)
+
+    async def afinish(self, task: str, summary: str = "") -> Json | None:
+        return await self.gate.aio.finish(task, summary)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
+        if transfer := postponed_transfer(request.state):
+            return ModelResponse([transfer])
         return handler(drive(self._prepared(self.gate, request)))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
+        if transfer := postponed_transfer(request.state):
+            return ModelResponse([transfer])
         return await handler(await drive_async(self._prepared(self.gate.aio, request)))
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Outcome]) -> Outcome:
-        return drive(ToolCall(self.gate, self._destinations, self._task, request, handler).make())
+        with covered_by(self, request):
+            return drive(ToolCall(self.gate, self._destinations, self._task, request, handler).make())
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Outcome]]
     ) -> Outcome:
-        return await drive_async(ToolCall(self.gate.aio, self._destinations, self._task, request, handler).make())
+        call = ToolCall(self.gate.aio, self._destinations, self._task, request, handler)
+        with covered_by(self, request):
+            return await drive_async(call.make())
 
     def _prepared(self, gate: Gate | AsyncGate, request: ModelRequest[Any]) -> Flow[ModelRequest[Any]]:
         """The request with the briefing at its top, and the contracts' fields in its handoff tools."""
         speaker = speaker_in(request.state, self._task)
+        if user_has_spoken_again(request.state):
+            yield Run(partial(gate.move_on, speaker.call))
         tools = list(request.tools)
         for index, tool in enumerate(tools):
             route = self._destinations.of(tool) if isinstance(tool, BaseTool) else None

@@ -19,10 +19,11 @@ class Route:
     tool: BaseTool
     kind: str
     receiver: str
+    request: str = ""
 
     @cached_property
     def form(self) -> ToolForm:
-        return ToolForm(convert_to_openai_tool(self.tool)["function"].get("parameters", {}), self.kind)
+        return ToolForm(convert_to_openai_tool(self.tool)["function"].get("parameters", {}), self.kind, self.request)
 
     def offered(self, schema: Json) -> BaseTool:
         """What the model is shown. It is never run: the graph finds the real tool by its name."""
@@ -40,3 +41,10 @@ class Destinations:
             return Route(tool, "delegation", self.subagents[tool.name])
         receiver = self.handoffs.get(tool.name) or (tool.metadata or {}).get(DESTINATION)
         return Route(tool, "transfer", receiver) if receiver else None
+
+
+def deep_agents_route(tool: BaseTool, arguments: Json) -> Route | None:
+    """Deep Agents has one tool for all subagents, so the receiver is among the arguments."""
+    is_theirs = getattr(getattr(tool, "func", None), "__module__", "") == "deepagents.middleware.subagents"
+    receiver = arguments.get("subagent_type")
+    return Route(tool, "delegation", receiver, "description") if is_theirs and isinstance(receiver, str) else None

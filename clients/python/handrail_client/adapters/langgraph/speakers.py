@@ -6,19 +6,22 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
 
-from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langgraph.config import get_config
 
 from handrail_client.adapters.core import Call
 
 # On the message that ends a gated transfer, so that the thread remembers it in later turns and other processes.
 HANDED_TO = "handrail_receiver"
+# On a reply that Handrail wrote in the model's place: the ids of the reply and the call that it repeats.
+REPEATS = "handrail_repeats"
 
 
 @dataclass(frozen=True)
 class Speaker:
     name: str
     call: Call
+    can_pause: bool = True
 
 
 _caller: ContextVar[tuple[Speaker, str] | None] = ContextVar("handrail_caller", default=None)
@@ -36,18 +39,32 @@ def calling(caller: Speaker, subagent: str = "") -> Iterator[None]:
 
 def speaker_in(state: Any, task: str, call_id: str = "") -> Speaker:
     config = get_config()
-    name = config.get("metadata", {}).get("lc_agent_name")
-    if not name:
-        raise ValueError("Handrail knows agents by name. Pass `name=` to `create_agent`.")
-    if outer := _caller.get():
+    name, outer = config.get("metadata", {}).get("lc_agent_name"), _caller.get()
+    if outer:
         caller, subagent = outer
         # A subagent that is handed its caller's config finds the caller's name in it.
-        return Speaker(subagent if subagent and name == caller.name else name, replace(caller.call, call_id=call_id))
-    settings = config.get("configurable", {})
-    thread_id, turn_id = str(settings.get("thread_id") or ""), _turn_id(state)
-    return Speaker(
-        name, Call(str(settings.get("handrail_task") or task or thread_id or turn_id), call_id, thread_id, turn_id)
-    )
+        name = subagent if subagent and name in (None, caller.name) else name or caller.name
+        speaker = replace(caller, name=name)
+    elif name:
+        settings = config.get("configurable", {})
+        thread_id, turn_id = str(settings.get("thread_id") or ""), _turn_id(state)
+        ref = str(settings.get("handrail_task") or task or thread_id or turn_id)
+        speaker = Speaker(name, Call(ref, "", thread_id, turn_id))
+    else:
+        raise ValueError("Handrail knows agents by name. Pass `name=` to `create_agent`.")
+    reply = last_reply(state)
+    reply_id, call_id = reply.response_metadata.get(REPEATS, (reply.id or "", call_id))
+    return replace(speaker, call=replace(speaker.call, call_id=call_id).in_reply(reply_id, speaker.call.path))
+
+
+def last_reply(state: Any) -> AIMessage:
+    replies = (message for message in reversed(messages_in(state)) if isinstance(message, AIMessage))
+    return next(replies, AIMessage(""))
+
+
+def user_has_spoken_again(state: Any) -> bool:
+    messages = messages_in(state)
+    return len(messages) > 1 and isinstance(messages[-1], HumanMessage) and _caller.get() is None
 
 
 def messages_in(state: Any) -> list[BaseMessage]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from agents import Agent
 
-from handrail_client.adapters.core import AsyncGate, Routes, Tools
+from handrail_client.adapters.core import AsyncGate, OperationKeys, Routes, Tools
 from handrail_client.adapters.forms import named_by
 from handrail_client.adapters.openai_agents.team import Team
 from handrail_client.adapters.openai_agents.turns import Turn
@@ -27,6 +27,7 @@ def connect(
     timeout: float | None = None,
     client: Connection | None = None,
     max_chars: int | None = None,
+    operation_keys: OperationKeys = None,
 ) -> Team:
     """Connect this agent, and every agent that it can reach, by changing them in place. Call it once.
 
@@ -35,7 +36,14 @@ def connect(
     """
     tools = tools if isinstance(tools, bool) else [tools] if isinstance(tools, str) else list(tools)
     gate = AsyncGate(
-        client, routes=routes, tools=tools, wait=wait, timeout=timeout, framework="openai-agents", max_chars=max_chars
+        client,
+        routes=routes,
+        tools=tools,
+        wait=wait,
+        timeout=timeout,
+        framework="openai-agents",
+        max_chars=max_chars,
+        operation_keys=operation_keys,
     )
     team = Team(agent, gate, briefs=bool(routes or tools))
     for glob in () if isinstance(tools, bool) or team.has_mcp_servers else tools:

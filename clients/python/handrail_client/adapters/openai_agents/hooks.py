@@ -25,12 +25,9 @@ class Hooks(AgentHooks[Any]):
 
     async def on_llm_end(self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse) -> None:
         self._refuse_additions(agent)
-        # A handoff is not told the id of its call. Of several calls, the SDK follows the first.
-        calls = current_turn().handoff_calls
         output: list[Any] = response.output
-        for item in reversed(output):
-            if item.type == "function_call":
-                calls[agent.name, item.name] = item.call_id
+        calls = [(item.name, item.call_id) for item in output if item.type == "function_call"]
+        current_turn().note_reply(agent.name, calls)
         await self._own.on_llm_end(context, agent, response)
 
     async def on_tool_start(self, context: RunContextWrapper[Any], agent: Agent[Any], tool: Tool) -> None:

@@ -7,9 +7,10 @@ from agents import Agent, FunctionTool, Handoff, RunContextWrapper, RunState, To
 from handrail_client.adapters.core import AsyncGate
 from handrail_client.adapters.openai_agents.calls import parsed, settled
 from handrail_client.adapters.openai_agents.hooks import Hooks, subagent_of
-from handrail_client.adapters.openai_agents.tools import Pause, action, delegation
+from handrail_client.adapters.openai_agents.tools import Pause, action, delegation, gate_for_every_agent
 from handrail_client.adapters.openai_agents.transfers import transfer
 from handrail_client.adapters.openai_agents.turns import Turn, current_turn, read_saved
+from handrail_client.records import Json
 
 
 class Team:
@@ -22,14 +23,24 @@ class Team:
         self._connect(first)
 
     def turn(self, task: str, *, thread_id: str = "") -> Turn:
-        """A context manager for the run that answers one message from the end user."""
-        return Turn(task, thread_id)
+        """A context manager for the run that answers one message from the end user.
+
+        A new turn in a thread withdraws the cards for which its earlier turns are still paused.
+        """
+        turn = Turn(task, thread_id)
+        turn.gate, turn.is_new = self.gate, True
+        return turn
+
+    async def finish(self, task: str, summary: str = "") -> Json | None:
+        """Mark the task done. It raises `Refused` while one of its cards is open."""
+        return await self.gate.finish(task, summary)
 
     async def restore(self, saved: str, **options: Any) -> tuple[Turn, RunState[Any, Agent[Any]]]:
         """The turn and the state in what `Turn.save` gave. Running that state goes on where people have decided,
         and is interrupted again where they have not. `options` go to `RunState.from_json`.
         """
         turn, stored = read_saved(saved)
+        turn.gate = self.gate
         state = await RunState.from_json(self._first, stored, **options)
         with turn:
             for item in state.get_interruptions():
@@ -37,7 +48,7 @@ class Team:
                     continue
                 arguments = parsed(item.arguments)
                 # Also after a rejection: this lets the call reach the gate, which gives the model the reason.
-                if arguments is None or not await pause(None, arguments, item.call_id or ""):
+                if arguments is None or not await pause.holds(turn.paused_call(item.call_id or ""), arguments):
                     state.approve(item)
         return turn, state
 
@@ -50,7 +61,10 @@ class Team:
         receivers = [item._agent_ref() for item in handoffs if item._agent_ref] + list(map(subagent_of, agent.tools))
         self.tool_names |= {tool.name for tool in agent.tools if not subagent_of(tool)}
         self.has_mcp_servers |= bool(agent.mcp_servers)
-        agent.tools = [self._guarded(tool, agent.name) for tool in agent.tools]
+        own_tools, agent.tools = agent.tools, [self._guarded(tool, agent.name) for tool in agent.tools]
+        for tool in own_tools:
+            if isinstance(tool, FunctionTool) and self.gate.gates_tool(tool.name) and not subagent_of(tool):
+                gate_for_every_agent(tool)
         agent.handoffs = [transfer(item, agent.name, self.gate, self._connect) for item in handoffs]
         agent.hooks = Hooks(agent, self.gate)
         self._guard_mcp_tools(agent)
@@ -86,7 +100,10 @@ class Team:
         own = agent.instructions
 
         async def instructions(context: RunContextWrapper[Any], speaker: Agent[Any]) -> str:
-            call = current_turn().call()
+            turn = current_turn()
+            call, is_new, turn.is_new = turn.call(), turn.is_new, False
+            if is_new:
+                await self.gate.move_on(call)
             briefing = await self.gate.briefing(call, speaker.name)
             if not briefing and speaker.name not in self._reached_freely:
                 briefing = await self.gate.briefing(call, speaker.name, required=True)

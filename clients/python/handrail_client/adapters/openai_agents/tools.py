@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from agents import FunctionTool, ModelBehaviorError, RunContextWrapper, ToolTimeoutError
+from agents import FunctionTool, RunContextWrapper, ToolTimeoutError
 from agents.agent_tool_state import get_agent_tool_state_scope, peek_agent_tool_run_result
 from agents.tool import (
     default_tool_timeout_error_message,
@@ -17,8 +17,9 @@ from agents.tool import (
 from agents.tool_context import ToolContext
 
 from handrail_client.adapters.core import AsyncGate, Call, Ruling
+from handrail_client.adapters.openai_agents import running
 from handrail_client.adapters.openai_agents.calls import NOT_AN_OBJECT, parsed, refreshing, settled
-from handrail_client.adapters.openai_agents.turns import current_turn
+from handrail_client.adapters.openai_agents.turns import current_turn, inside, turn_if_any
 from handrail_client.adapters.rulings import edit_notice, must_wait, report, withheld
 from handrail_client.adapters.tool_forms import ToolForm
 from handrail_client.errors import DidNotHappen
@@ -31,45 +32,79 @@ class Pause:
 
     ask: Callable[[Call, Json], Awaitable[Ruling]]
 
-    async def __call__(self, _: RunContextWrapper[Any] | None, arguments: Json, call_id: str) -> bool:
-        turn = current_turn()
-        ruling = await self.ask(turn.call(call_id), arguments)
-        turn.waiting.pop(call_id, None)
+    async def __call__(self, _: RunContextWrapper[Any], arguments: Json, call_id: str) -> bool:
+        return await self.holds(current_turn().call(call_id), arguments)
+
+    async def holds(self, call: Call, arguments: Json) -> bool:
+        turn, ruling = current_turn(), await self.ask(call, arguments)
+        turn.waiting.pop(call.call_id, None)
         if ruling.pending and ruling.handoff:
-            turn.waiting[call_id] = ruling.handoff
+            turn.waiting[call.call_id] = ruling.handoff
+        if must_wait(ruling):
+            turn.paused[call.call_id] = list(call.path)
         return must_wait(ruling)
 
 
+class _Shared:
+    """Takes the place of a gated tool's own invoker, for an agent that `connect` could not find.
+
+    Such an agent is one that a function tool runs. Outside a turn that gates the tool, the tool works as before.
+    """
+
+    def __init__(self, tool: FunctionTool) -> None:
+        self.original = copy.copy(tool)
+
+    async def __call__(self, context: ToolContext[Any], text: str) -> Any:
+        turn, tool = turn_if_any(), self.original
+        if turn and turn.gate and turn.gate.gates_tool(tool.name):
+            tool = action(tool, context.agent.name if context.agent else "", turn.gate)
+        return await tool.on_invoke_tool(context, text)
+
+
+def gate_for_every_agent(tool: FunctionTool) -> None:
+    if not isinstance(tool.on_invoke_tool, _Shared):
+        tool.on_invoke_tool = _Shared(tool)
+
+
 def action(own: FunctionTool, sender: str, gate: AsyncGate) -> FunctionTool:
+    if isinstance(shared := own.on_invoke_tool, _Shared):
+        own = copy.copy(own)
+        own.on_invoke_tool = shared.original.on_invoke_tool
     # The SDK turns errors and timeouts into results, which would be reported as successes.
     bare = set_function_tool_failure_error_function(copy.copy(own), None)
     bare.timeout_behavior = "raise_exception"
+    parse = running.parser(bare)
+
+    async def ask(call: Call, arguments: Json) -> Ruling:
+        return await gate.ask_tool(call, sender, own.name, arguments, parse=parse)
 
     async def invoke(context: ToolContext[Any], text: str) -> Any:
         if (arguments := parsed(text)) is None:
             return await _refusal(own, context, NOT_AN_OBJECT)
-        ruling = await gate.start_tool(current_turn().call(context.tool_call_id), sender, own.name, arguments, True)
+        call = current_turn().call(context.tool_call_id)
+        ruling = await gate.start_tool(call, sender, own.name, arguments, True, parse)
         if ruling.status == "done":
             return _with_notice(own, ruling.result, ruling)
         if not ruling.go:
             return await _refusal(own, context, ruling.text)
-        context.tool_arguments = json.dumps(ruling.arguments)
         try:
-            result = await invoke_function_tool(function_tool=bare, context=context, arguments=context.tool_arguments)
+            with inside(call):
+                result, is_error = await running.run(bare, context, arguments, ruling)
         except Exception as error:
-            await gate.report_tool(ruling, error=DidNotHappen(str(error)) if _never_began(context, error) else error)
+            await gate.report_tool(ruling, error=error)
             return await _as_the_tool_would(own, context, error)
-        await gate.report_tool(ruling, result)
+        await gate.report_tool(ruling, result, RuntimeError(result) if is_error else None)
         return _with_notice(own, result, ruling)
 
-    return _around(own, gate, invoke, lambda call, arguments: gate.ask_tool(call, sender, own.name, arguments))
+    return _around(own, gate, invoke, ask)
 
 
 def delegation(own: FunctionTool, sender: str, receiver: str, gate: AsyncGate) -> FunctionTool:
     form, gated = ToolForm(own.params_json_schema, "delegation"), gate.gates_route(sender, receiver)
 
     async def ask(call: Call, arguments: Json, wait: bool = False) -> Ruling:
-        return await gate.hand_off(call, sender, receiver, form.fields(arguments), "delegation", wait)
+        misfit = form.misfit(own.name, arguments) if gated else None
+        return misfit or await gate.hand_off(call, sender, receiver, form.fields(arguments), "delegation", wait)
 
     async def invoke(context: ToolContext[Any], text: str) -> Any:
         if (arguments := parsed(text)) is None:
@@ -78,7 +113,8 @@ def delegation(own: FunctionTool, sender: str, receiver: str, gate: AsyncGate) -
         if not (ruling := await ask(call, arguments, wait=True)).go:
             return ruling.text
         text = json.dumps(form.arguments(arguments, ruling))
-        result = await invoke_function_tool(function_tool=own, context=context, arguments=text)
+        with inside(call):
+            result = await invoke_function_tool(function_tool=own, context=context, arguments=text)
         if _was_interrupted(context):
             return result
         back = await gate.hand_off(call, receiver, sender, report(ruling, result), "return", True)
@@ -115,11 +151,6 @@ async def _refusal(own: FunctionTool, context: ToolContext[Any], text: str) -> s
         error = DidNotHappen(text)
         await maybe_invoke_function_tool_failure_error_function(function_tool=default, context=context, error=error)
     return text
-
-
-def _never_began(context: ToolContext[Any], error: Exception) -> bool:
-    refusal = f"Invalid JSON input for tool {context.tool_name}"
-    return isinstance(error, ModelBehaviorError) and str(error).partition(":")[0] == refusal
 
 
 async def _as_the_tool_would(own: FunctionTool, context: ToolContext[Any], error: Exception) -> Any:

@@ -26,12 +26,12 @@ def transfer(
     gated = gate.gates_route(sender, receiver)
 
     async def invoke(context: RunContextWrapper[Any], text: str) -> Agent[Any]:
-        turn, arguments = current_turn(), parsed(text)
-        call = turn.call(turn.handoff_calls.pop((sender, own.tool_name), ""))
+        call, arguments = current_turn().handoff_call(sender, own.tool_name), parsed(text)
         if gated:
             if arguments is None:
                 raise _Stopped(NOT_AN_OBJECT)
-            ruling = await gate.hand_off(call, sender, receiver, arguments, wait=True)
+            misfit = form.misfit(own.tool_name, arguments)
+            ruling = misfit or await gate.hand_off(call, sender, receiver, arguments, wait=True)
             if not ruling.go:
                 raise _Stopped(ruling.text)
             text = json.dumps(form.arguments(arguments, ruling))

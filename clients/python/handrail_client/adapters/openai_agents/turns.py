@@ -2,17 +2,21 @@
 
 import json
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar, Token
 from dataclasses import dataclass, field
 from typing import Any
 
 from agents import RunState, UserError
 
-from handrail_client.adapters.core import Call
+from handrail_client.adapters.core import AsyncGate, Call
 from handrail_client.records import Handoff, Json
 
 # The SDK's own context belongs to the application. A run's tasks, nested runs too, inherit this variable.
 _current: ContextVar["Turn"] = ContextVar("handrail_turn")
+# The path of the tool call inside which an agent is running.
+_caller: ContextVar[tuple[str, ...]] = ContextVar("handrail_caller", default=())
 
 
 @dataclass
@@ -21,7 +25,12 @@ class Turn:
     thread_id: str = ""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     waiting: dict[str, Handoff] = field(default_factory=dict, init=False)  # what interrupted it, by tool call id
-    handoff_calls: dict[tuple[str, str], str] = field(default_factory=dict, init=False, repr=False)
+    # The SDK tells a tool only the id of its call, and a handoff not even that. These are noted from each reply.
+    replies: dict[str, str] = field(default_factory=dict, repr=False)
+    handoff_calls: dict[str, str] = field(default_factory=dict, repr=False)
+    paused: dict[str, list[str]] = field(default_factory=dict, repr=False)  # the path of each call that paused, by id
+    gate: AsyncGate | None = field(default=None, init=False, repr=False)
+    is_new: bool = field(default=False, init=False, repr=False)  # no model has been called in it yet
     _tokens: list[Token["Turn"]] = field(default_factory=list, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -35,17 +44,52 @@ class Turn:
     def __exit__(self, *_: object) -> None:
         _current.reset(self._tokens.pop())
 
+    def note_reply(self, agent: str, calls: list[tuple[str, str]]) -> None:
+        """Note the tool name and the id of each call in a model's reply."""
+        reply_id = uuid.uuid4().hex
+        # Reversed, because the SDK follows the first of several handoffs.
+        for tool, call_id in reversed(calls):
+            self.replies[_place(call_id)] = reply_id
+            self.handoff_calls[_place(agent, tool)] = call_id
+
     def call(self, call_id: str = "") -> Call:
-        return Call(str(self.task), call_id, self.thread_id, self.id)
+        call = Call(str(self.task), call_id, self.thread_id, self.id)
+        # A run that release 0.1.0 saved has no note of its last reply.
+        reply_id = self.replies.get(_place(call_id))
+        return call.in_reply(reply_id, _caller.get()) if reply_id else call
+
+    def paused_call(self, call_id: str) -> Call:
+        return Call(str(self.task), call_id, self.thread_id, self.id, tuple(self.paused.get(call_id, ())))
+
+    def handoff_call(self, agent: str, tool: str) -> Call:
+        return self.call(self.handoff_calls.get(_place(agent, tool), ""))
 
     def save(self, state: RunState[Any, Any], **options: Any) -> str:
         """An interrupted run and its turn, as text for `Team.restore`. `options` go to `RunState.to_json`."""
         turn = {"task": str(self.task), "thread_id": self.thread_id, "id": self.id}
-        return json.dumps({"handrail_turn": turn, "state": state.to_json(**options)})
+        noted = {"replies": self.replies, "handoff_calls": self.handoff_calls, "paused": self.paused}
+        return json.dumps({"handrail_turn": turn | noted, "state": state.to_json(**options)})
+
+
+@contextmanager
+def inside(call: Call) -> Iterator[None]:
+    token = _caller.set(call.path)
+    try:
+        yield
+    finally:
+        _caller.reset(token)
+
+
+def _place(*names: str) -> str:
+    return json.dumps([*_caller.get(), *names])
+
+
+def turn_if_any() -> Turn | None:
+    return _current.get(None)
 
 
 def current_turn() -> Turn:
-    if turn := _current.get(None):
+    if turn := turn_if_any():
         return turn
     raise UserError("This agent is connected to Handrail. Start its run inside `with handrail.turn(TASK_REF):`.")
 
