@@ -38,7 +38,7 @@ def task(request: Visit, slug: str, ref: str) -> HttpResponse:
 def _task_context(request: Visit, found: Task) -> dict[str, Any]:
     project, slug = found.project, found.project.slug
     place = {name: number_in(request, name) for name in ("before", "after", "handoff", "event", "top")}
-    waiting = list(found.reviews.filter(state=ReviewState.OPEN).order_by("seq")[:50])
+    waiting = list(found.reviews.filter(state=ReviewState.OPEN).select_related("decision").order_by("seq")[:50])
     loop = next((review for review in waiting if review.kind == ReviewKind.LOOP), None)
     in_scope = proposals.in_scope(project, found)
     return {
