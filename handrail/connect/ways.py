@@ -27,7 +27,7 @@ _WAYS = {
     "mcp": ("MCP", "For Claude, ChatGPT, Cursor and Codex. Leave out the header to sign in through the browser.", ""),
     "python": ("Python", _GUARDS, _pip()),
     "typescript": ("TypeScript", _GUARDS, _NPM),
-    "coding-agents": ("Shell, git and Claude Code", "Save notes, print the briefing, and hold commands.", _pip()),
+    "coding-agents": ("Shell, git and coding agents", "Save notes, print the briefing, and hold commands.", _pip()),
     "openai-agents": ("OpenAI Agents", _HOLDS, _pip("openai-agents")),
     "langgraph": ("LangGraph", _HOLDS, _pip("langgraph")),
     "adk": ("Google ADK", _HOLDS, _pip("adk")),
