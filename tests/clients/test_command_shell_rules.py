@@ -77,6 +77,8 @@ ssh -p 22 host 'cd a && terraform apply'
 tmux new -d 'terraform apply'
 aws-vault exec prod -- terraform apply
 aws-vault exec prod terraform apply
+nix develop -c terraform apply
+nix shell nixpkgs#jq nixpkgs#terraform --command terraform apply
 uv run --with boto3 terraform apply
 npx -y terraform@1 apply
 docker compose -f a.yml run --rm ops terraform apply

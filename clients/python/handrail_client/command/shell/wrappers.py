@@ -118,6 +118,8 @@ def commands_run_by(words: Words) -> Iterator[Inner]:
         yield from (word for word in arguments if " " in word)
     elif re.fullmatch(r"python[\d.]*", name):
         yield from (arguments[index + 1 :] for index, word in enumerate(arguments[:4]) if word == "-m")
+    elif name == "nix":
+        yield from (arguments[index + 1 :] for index, word in enumerate(arguments[:-1]) if word in ("-c", "--command"))
     elif name == "env" and (split := values_of(arguments[:2], "-S --split-string")):
         yield " ".join(["env", split[0], *arguments[2 if split[0] in arguments else 1 :]])
     else:
