@@ -9,7 +9,9 @@ import tempfile
 gc.set_threshold(50_000)  # as the `handrail` command does
 for name in [name for name in os.environ if name.startswith("HANDRAIL_") and not name.startswith("HANDRAIL_TEST_")]:
     del os.environ[name]
-os.environ["HANDRAIL_DATA"] = tempfile.mkdtemp(prefix="handrail-test-")
+# In memory where there is room, since each commit is flushed and no test here depends on that.
+_MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 2**31 else None
+os.environ["HANDRAIL_DATA"] = tempfile.mkdtemp(prefix="handrail-test-", dir=_MEMORY)
 os.environ["HANDRAIL_DATABASE_URL"] = os.environ.get("HANDRAIL_TEST_DATABASE_URL", "")
 atexit.register(shutil.rmtree, os.environ["HANDRAIL_DATA"], ignore_errors=True)
 

@@ -81,7 +81,7 @@ def json_schema_parser(schema: Mapping[str, Any]) -> Parse:
 
 
 def schema_problems(schema: Mapping[str, Any], arguments: Json) -> str:
-    # Imported here because the client itself does not depend on them. Each adapter's extra does.
+    # Imported here because they are slow to load, and most tools are checked by their own parser.
     from jsonschema import Draft202012Validator, SchemaError, validators
     from referencing import Registry
     from referencing.exceptions import Unresolvable
