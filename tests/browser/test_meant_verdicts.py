@@ -130,7 +130,10 @@ def test_a_reason_typed_while_the_next_card_loads_goes_nowhere(visit, agent, rev
     stopped, loading = StoppedPage(page), []
     page.route("**/reviews/*", lambda route: loading.append(route), times=1)
 
-    stopped.type("jrn", gap=40)
+    with page.expect_request("**/reviews/*"):
+        stopped.type("jrn", gap=40)
+    while not loading:
+        page.wait_for_timeout(20)  # Playwright calls the route's handler only while it is waiting
     loading[0].continue_()
     expect(page.locator(".ask")).to_have_text("Draft part 2")
     stopped.type("o, bad idea", gap=400)

@@ -60,15 +60,17 @@ def test_a_deadline_that_passed_while_no_server_ran_is_acted_on_at_the_start(env
         assert eventually(lambda: agent.reread(escalated)["review"]["escalated_at"])
 
 
-def test_a_held_agent_waits_on_through_the_release_to_the_verdict(server, agent, reviewer):
+def test_a_held_agent_waits_on_through_the_release_to_the_verdict(server, agent, reviewer, admin):
     for _ in range(2):
         reviewer.approve(agent.hand_off("a", "b"))
         reviewer.approve(agent.hand_off("b", "a", "Again"))
     held = agent.hand_off("a", "b")
+    # A verdict on the loop also approves what it held, if that person could have approved it alone.
+    ok(admin.put("/policy", {"rules": [{"then": "review", "role": "approver"}]}))
     with Waiter(agent, f"/handoffs/{held['id']}") as waiter:
         reviewer.verdict(agent.cards()[0], "continue")
         assert waiter.is_waiting()
-        reviewer.approve(agent.reread(held))
+        admin.approve(agent.reread(held))
         assert waiter.answer()["status"] == "approved"
 
 
