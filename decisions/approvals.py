@@ -2,11 +2,11 @@
 
 from decisions.models import Review, ReviewKind
 from decisions.reviews import verdicts_on
-from handoffs.access import role_in
 from handoffs.actors import Actor
 from handoffs.errors import Conflict, Forbidden, Refused
 from handoffs.models import Role
-from handoffs.wording import listed
+from handoffs.projects.roles import role_in
+from handoffs.text import listed
 
 # The verdicts that let something run, and so must meet a card's quorum. "It did not happen" allows another attempt.
 APPROVING = ("approve", "did_not_happen")

@@ -5,14 +5,14 @@ from typing import Any
 
 from decisions import citing, recording, settling
 from decisions.contracts import contracts_for
-from handoffs.check import Facts, check
-from handoffs.contracts.meeting import problems_with, terms_of
+from handoffs.checks.completeness import Facts, check
+from handoffs.checks.screening import Screened
+from handoffs.contracts.validate import obligations_of, problems_with
 from handoffs.document import Document, Kind
 from handoffs.errors import Problem
 from handoffs.models import ContractVersion, Handoff, Project, Task
+from handoffs.obligations import Obligations
 from handoffs.phases import Phase
-from handoffs.screening import Screened
-from handoffs.terms import Terms
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,13 @@ class Claim:
 
     transfer: Handoff
     problems: list[Problem]
-    terms: Terms
+    obligations: Obligations
 
 
 @dataclass(frozen=True)
 class Checked:
     problems: list[Problem]
-    terms: Terms
+    obligations: Obligations
     delegation: Handoff | None  # the one that a return closes
     claim: Claim | None
 
@@ -51,9 +51,9 @@ def run_check(project: Project, screened: Screened, task: Task | None) -> Checke
     return Checked(problems + (claim.problems if claim else []), terms, delegation, claim)
 
 
-def check_again(project: Project, handoff: Handoff, allowing: dict[str, Any]) -> tuple[list[Problem], Terms]:
+def check_again(project: Project, handoff: Handoff, allowing: dict[str, Any]) -> tuple[list[Problem], Obligations]:
     """Check a stored handoff with another next action or other arguments. Its place in its task is not in question."""
-    document, before = handoff.doc.model_copy(update=allowing), handoff.terms
+    document, before = handoff.doc.model_copy(update=allowing), handoff.obligations
     # Hashes were checked on the text as it was sent, before any secret was removed from it.
     screened = Screened(document, handoff.document, handoff.fingerprint, [], before.checksum, before.hashes)
     routed = document.model_copy(update={"receiver": handoff.receiver})
@@ -64,7 +64,7 @@ def check_again(project: Project, handoff: Handoff, allowing: dict[str, Any]) ->
 
 def _check(
     project: Project, screened: Screened, routed: Document, task: Task | None, facts: Facts
-) -> tuple[list[Problem], Terms]:
+) -> tuple[list[Problem], Obligations]:
     """`routed` is the document with its receiver filled in, which picks the contracts."""
     versions = contracts_for(project, routed)
     terms = terms_for(screened, versions)
@@ -72,8 +72,8 @@ def _check(
     return check(screened, replace(facts, decisions=cited), [version.contract for version in versions]), terms
 
 
-def terms_for(screened: Screened, versions: list[ContractVersion]) -> Terms:
-    terms = terms_of(screened.document, [version.contract for version in versions])
+def terms_for(screened: Screened, versions: list[ContractVersion]) -> Obligations:
+    terms = obligations_of(screened.document, [version.contract for version in versions])
     terms.contracts = {version.name: version.version for version in versions}
     terms.checksum = screened.checksum
     terms.hashes = screened.hashes if set(screened.hashes) - {"not_checked"} else []
@@ -86,11 +86,11 @@ def check_claim(project: Project, task: Task, agent: str) -> Claim | None:
         return None
     document = transfer.doc.model_copy(update={"receiver": agent, "allowed_next_action": transfer.next_action})
     versions = contracts_for(project, document)
-    terms = terms_of(document, [version.contract for version in versions])
-    terms.contracts = transfer.terms.contracts | {version.name: version.version for version in versions}
-    terms.constraints = list(dict.fromkeys([*transfer.terms.constraints, *terms.constraints]))
-    terms.checksum, terms.hashes = transfer.terms.checksum, transfer.terms.hashes
-    terms.found_in = transfer.terms.found_in | terms.found_in
+    terms = obligations_of(document, [version.contract for version in versions])
+    terms.contracts = transfer.obligations.contracts | {version.name: version.version for version in versions}
+    terms.constraints = list(dict.fromkeys([*transfer.obligations.constraints, *terms.constraints]))
+    terms.checksum, terms.hashes = transfer.obligations.checksum, transfer.obligations.hashes
+    terms.found_in = transfer.obligations.found_in | terms.found_in
     standing = citing.standing(citing.load(project, terms.cites), task.pk)
     lead = f"{agent} cannot take the task until {transfer.sender} sends handoff {transfer.number} again."
     problems = [

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from handoffs import prepared
-from handoffs.drift import absent
+from handoffs.compare.drift import absent
+from handoffs.db import compiled_queries
+from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.models import Constraint, Handoff, Task
-from handoffs.prepared import Prepared, Slot
 
-_KNOWN = Prepared(lambda: Constraint.objects.filter(task=Slot("task")).values_list("text", "lifted_at"))
+_KNOWN = CompiledQuery(lambda: Constraint.objects.filter(task=Param("task")).values_list("text", "lifted_at"))
 
 
 def standing(task: Task) -> list[Constraint]:
@@ -31,9 +31,9 @@ def lifted_among(task: Task, texts: Sequence[str]) -> list[str]:
 
 def added_by(transfer: Handoff, texts: Sequence[str] | None = None) -> list[Constraint]:
     """Those that this transfer would add, unsaved."""
-    new = new_among(transfer.task, transfer.terms.constraints if texts is None else texts)
+    new = new_among(transfer.task, transfer.obligations.constraints if texts is None else texts)
     return [Constraint(task=transfer.task, handoff=transfer, text=text) for text in new]
 
 
 def let_stand(transfer: Handoff, texts: Sequence[str] | None = None) -> None:
-    prepared.insert(*added_by(transfer, texts))
+    compiled_queries.insert(*added_by(transfer, texts))

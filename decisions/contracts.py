@@ -1,18 +1,18 @@
 """A project's contracts, and their versions."""
 
-from handoffs.access import require_person
 from handoffs.actors import Actor
-from handoffs.contracts.reading import read_contract
+from handoffs.contracts.parsing import read_contract
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.transaction import project_transaction
 from handoffs.digests import digest
 from handoffs.document import Document
 from handoffs.errors import Conflict, NotFound
-from handoffs.log import writing
 from handoffs.models import ContractVersion, Project, Role
-from handoffs.prepared import Prepared, Slot
-from handoffs.wording import shorten
+from handoffs.projects.roles import require_person
+from handoffs.text import shorten
 
-_IN_FORCE = Prepared(
-    lambda: ContractVersion.objects.filter(project=Slot("project"), in_force=True).defer("source").order_by("name")
+_IN_FORCE = CompiledQuery(
+    lambda: ContractVersion.objects.filter(project=Param("project"), in_force=True).defer("source").order_by("name")
 )
 
 
@@ -31,7 +31,7 @@ def save_contract(
     """
     require_person(project, by, Role.ADMIN, "change contracts")
     contract = read_contract(source, name=name)
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         require_person(log.project, by, Role.ADMIN, "change contracts")
         versions = log.project.contracts.filter(name=contract.name)
         latest = versions.order_by("version").last()
@@ -73,7 +73,7 @@ def refuse_if_changed(
 
 def retire_contract(project: Project, name: str, *, by: Actor, expected: int | None = None) -> ContractVersion:
     """Stop applying it. Its versions stay, and saving it again brings it back."""
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         require_person(log.project, by, Role.ADMIN, "change contracts")
         latest = get_contract(log.project, name)
         if latest.in_force:

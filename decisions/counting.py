@@ -5,11 +5,11 @@ from functools import cache
 
 from django.db.models import QuerySet
 
-from handoffs import loops
+from handoffs.compare import loops
+from handoffs.compare.loops import Counts, Limits, Loop
+from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.document import Kind
-from handoffs.loops import Counts, Limits, Loop
 from handoffs.models import Handoff, Status, Task
-from handoffs.prepared import Prepared, Slot
 
 _LEFT_OUT = (Status.INCOMPLETE, Status.SUPERSEDED, Status.WITHDRAWN)
 _ASKS = (Kind.TRANSFER, Kind.DELEGATION)
@@ -74,10 +74,10 @@ def _earlier_on_route(handoff: Handoff, limits: Limits) -> tuple[list[int], list
 
 
 @cache
-def _latest_on_route(window: int) -> Prepared[Handoff]:
-    rows = Handoff.objects.filter(task=Slot("task"), number__gt=Slot("after")).exclude(status__in=_LEFT_OUT)
-    route = rows.filter(sender=Slot("sender"), receiver=Slot("receiver"), kind__in=_ASKS)
-    return Prepared(lambda: route.order_by("-number").values_list("number", "kind", "vocabulary")[:window])
+def _latest_on_route(window: int) -> CompiledQuery[Handoff]:
+    rows = Handoff.objects.filter(task=Param("task"), number__gt=Param("after")).exclude(status__in=_LEFT_OUT)
+    route = rows.filter(sender=Param("sender"), receiver=Param("receiver"), kind__in=_ASKS)
+    return CompiledQuery(lambda: route.order_by("-number").values_list("number", "kind", "vocabulary")[:window])
 
 
 def _counted(task: Task) -> QuerySet[Handoff]:

@@ -7,7 +7,7 @@ from decisions.models import Review, ReviewState
 from decisions.reviews import note
 from handoffs import clock
 from handoffs.actors import SYSTEM
-from handoffs.log import Log, writing
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.models import Handoff, Status
 
 BATCH = 100
@@ -25,7 +25,7 @@ def run_due() -> bool:
 def catch_up(project_id: int) -> None:
     more = True
     while more:
-        with writing(project_id, even_if_archived=True) as log:
+        with project_transaction(project_id, even_if_archived=True) as log:
             if log.project.archived_at:
                 return  # its deadlines are acted on when it is brought back
             reviews = list(_reviews().filter(project_id=project_id).order_by("seq")[:BATCH])
@@ -46,7 +46,7 @@ def _handoffs() -> QuerySet[Handoff]:
     return Handoff.objects.filter(due_at__lte=clock.now())
 
 
-def _on_review(review: Review, log: Log) -> None:
+def _on_review(review: Review, log: UnitOfWork) -> None:
     if review.is_overdue:
         assert review.handoff is not None
         handoff = log.handoff(review.handoff)
@@ -59,7 +59,7 @@ def _on_review(review: Review, log: Log) -> None:
         note(review, "review.escalated", {"title": review.title, "to": review.escalate_to}, by=SYSTEM, log=log)
 
 
-def _on_handoff(handoff: Handoff, log: Log) -> None:
+def _on_handoff(handoff: Handoff, log: UnitOfWork) -> None:
     if handoff.attempts and handoff.attempts[-1]["state"] == "started":
         operations.doubt(handoff, f"{log.project.unreported_minutes} minutes have passed", log=log)
     else:

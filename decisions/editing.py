@@ -5,14 +5,14 @@ from typing import Any
 from decisions import permitting, settling
 from decisions.models import Review
 from decisions.reviews import change_review
-from handoffs.access import role_in
 from handoffs.actors import Actor
-from handoffs.credentials import remove_credentials
+from handoffs.checks.secrets import remove_credentials
+from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import same_json
 from handoffs.document import Kind
 from handoffs.errors import Invalid
-from handoffs.log import Log
 from handoffs.models import Handoff
+from handoffs.projects.roles import role_in
 
 
 def as_it_stands(review: Review, handoff: Handoff) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def _is_same(first: Any, second: Any) -> bool:
     return same_json({} if first is None else first, {} if second is None else second)
 
 
-def apply_edit(review: Review, handoff: Handoff, changes: dict[str, Any], *, by: Actor, log: Log) -> None:
+def apply_edit(review: Review, handoff: Handoff, changes: dict[str, Any], *, by: Actor, log: UnitOfWork) -> None:
     """Judge the edited request as a first request would be. The card's new digest discards earlier approvals."""
     if "arguments" in changes and handoff.kind != Kind.ACTION:
         raise Invalid("bad_edit", "Only an action has arguments to edit.", field="arguments")

@@ -7,11 +7,11 @@ from typing import Any
 from decisions import counting, findings, operations, permitting, proposals, routing, settling, signoffs, task_care
 from decisions.models import Review, ReviewKind
 from handoffs.actors import Actor
+from handoffs.db.lookups import handoff_of
+from handoffs.db.transaction import UnitOfWork
 from handoffs.errors import Invalid
-from handoffs.log import Log
-from handoffs.lookups import handoff_of
 from handoffs.models import Handoff, Task
-from handoffs.wording import fold
+from handoffs.text import fold
 
 
 @dataclass(frozen=True)
@@ -37,22 +37,22 @@ class Judgement:
 @dataclass(frozen=True)
 class Effect:
     closing: str  # completes "<people> …"
-    carry_out: Callable[[Review, Judgement, Actor, Log], None]
+    carry_out: Callable[[Review, Judgement, Actor, UnitOfWork], None]
     takes: tuple[str, ...] = ()
     requires: str = ""
 
 
-def _task(review: Review, log: Log) -> Task:
+def _task(review: Review, log: UnitOfWork) -> Task:
     assert review.task_id is not None
     return log.task(review.task_id)
 
 
-def _handoff(review: Review, log: Log) -> Handoff:
+def _handoff(review: Review, log: UnitOfWork) -> Handoff:
     assert review.handoff_id is not None
     return handoff_of(_task(review, log), review.handoff_id)
 
 
-def _settle_handoff(review: Review, judgement: Judgement, by: Actor, log: Log) -> None:
+def _settle_handoff(review: Review, judgement: Judgement, by: Actor, log: UnitOfWork) -> None:
     handoff, reason = _handoff(review, log), judgement.reason
     if judgement.verdict != "approve":
         settling.reject(handoff, by=by, reason=reason, log=log)
@@ -61,29 +61,29 @@ def _settle_handoff(review: Review, judgement: Judgement, by: Actor, log: Log) -
     edited = permitting.assess(log.project, handoff, review.edit) if review.edit else None
     if edited and (breach := edited.breach):
         raise Invalid(breach.code, f"The edit cannot be approved. {breach.message}", **breach.details)
-    terms = edited.terms if edited else None
+    terms = edited.obligations if edited else None
     settling.approve(handoff, by=by, reason=reason, edit=review.edit, approvers=review.settled_by, terms=terms, log=log)
 
 
-def _settle_proposal(review: Review, judgement: Judgement, by: Actor, log: Log) -> None:
+def _settle_proposal(review: Review, judgement: Judgement, by: Actor, log: UnitOfWork) -> None:
     assert review.decision is not None
     said = {"reason": judgement.reason, "option": judgement.option, "link": judgement.link}
     proposals.decide(review.decision, approved=judgement.verdict == "approve", by=by, log=log, **said)
 
 
-def _settle_signoff(review: Review, judgement: Judgement, by: Actor, log: Log) -> None:
+def _settle_signoff(review: Review, judgement: Judgement, by: Actor, log: UnitOfWork) -> None:
     if judgement.verdict == "approve":
         signoffs.sign_off(review, _task(review, log), by=by, approvers=review.settled_by, log=log)
     else:
         signoffs.send_back(review, _task(review, log), by=by, reason=judgement.reason, log=log)
 
 
-def _settle_operation(review: Review, judgement: Judgement, by: Actor, log: Log) -> None:
+def _settle_operation(review: Review, judgement: Judgement, by: Actor, log: UnitOfWork) -> None:
     happened = judgement.verdict == "happened"
     operations.settle(review, _handoff(review, log), happened=happened, by=by, reason=judgement.reason, log=log)
 
 
-def _end_loop(review: Review, judgement: Judgement, by: Actor, log: Log) -> None:
+def _end_loop(review: Review, judgement: Judgement, by: Actor, log: UnitOfWork) -> None:
     task = _task(review, log)
     if judgement.verdict == "stop":
         task_care.close(task, by=by, reason=judgement.reason)
@@ -96,7 +96,7 @@ def _end_loop(review: Review, judgement: Judgement, by: Actor, log: Log) -> None
             findings.close_questions(task, findings.questions_on(review, task))
 
 
-def _answer(review: Review, judgement: Judgement, by: Actor, log: Log) -> None:
+def _answer(review: Review, judgement: Judgement, by: Actor, log: UnitOfWork) -> None:
     task, options = _task(review, log), review.detail["options"]
     option = next((own for own in options if fold(own) == fold(judgement.option)), "")
     if judgement.option and not option:

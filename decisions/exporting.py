@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from decisions.models import Decision, DecisionStatus
 from handoffs.models import Project
-from handoffs.wording import revealed
+from handoffs.text import revealed
 
 _GROUPS = {
     "Rules": lambda decision: decision.status == DecisionStatus.APPROVED and decision.rule,

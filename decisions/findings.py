@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from decisions.models import Review, ReviewKind
-from handoffs import prepared
+from handoffs.compare.drift import absent
+from handoffs.db import compiled_queries
 from handoffs.digests import digest
 from handoffs.document import Kind
-from handoffs.drift import absent
 from handoffs.models import Finding, Handoff, Task
-from handoffs.wording import fold
+from handoffs.text import fold
 
 WORK = ("planned", "awaiting_approval", "attempted", "completed")
 _UNLESS_LATER_IS_KNOWN = """
@@ -26,7 +26,7 @@ def reported_in(handoff: Handoff) -> list[Finding]:
         key = digest([subject, " ".join(fold(text).rstrip(".?!").split())])
         found.setdefault(
             key,
-            prepared.new(
+            compiled_queries.new(
                 Finding,
                 task=handoff.task,
                 key=key,
@@ -61,8 +61,8 @@ def _reports(handoff: Handoff) -> Iterator[tuple[str, str, str, str, str]]:
 
 def keep(handoff: Handoff) -> None:
     """Take in what a handoff that went ahead reports, unless something later is known."""
-    prepared.insert(*reported_in(handoff), on_conflict=_UNLESS_LATER_IS_KNOWN)
-    close_questions(handoff.task, handoff.terms.answers)
+    compiled_queries.insert(*reported_in(handoff), on_conflict=_UNLESS_LATER_IS_KNOWN)
+    close_questions(handoff.task, handoff.obligations.answers)
 
 
 def close_questions(task: Task, answered: Sequence[str]) -> None:

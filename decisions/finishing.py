@@ -2,16 +2,16 @@
 
 from decisions import loop_cards, tasks
 from decisions.models import ReviewState
-from handoffs.access import require_contributor
 from handoffs.actors import Actor
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict
-from handoffs.log import writing
 from handoffs.models import Task, TaskState
-from handoffs.wording import listed, shorten
+from handoffs.projects.roles import require_contributor
+from handoffs.text import listed, shorten
 
 
 def finish(task: Task, *, by: Actor, summary: str = "") -> Task:
-    with writing(task.project_id) as log:
+    with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_contributor(log.project, by, "finish a task")
         tasks.refuse_if_closed(task)

@@ -4,20 +4,20 @@ from collections.abc import Iterable, Iterator
 
 from decisions import proposals
 from decisions.models import DecisionStatus
-from handoffs import drift
+from handoffs.checks.screening import Screened
+from handoffs.compare import drift
+from handoffs.compare.drift import Flag
+from handoffs.compare.matching import Statements
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.lookups import handoff_of
 from handoffs.document import Kind
-from handoffs.drift import Flag
-from handoffs.lookups import handoff_of
-from handoffs.matching import Statements
 from handoffs.models import Handoff, Status
 from handoffs.models.handoffs import OBSERVED_TRANSFER
-from handoffs.prepared import Prepared, Slot
-from handoffs.screening import Screened
 
 ATTEMPTS = 5
-_OBSERVED_BEFORE = Prepared(
+_OBSERVED_BEFORE = CompiledQuery(
     lambda: (
-        Handoff.objects.filter(OBSERVED_TRANSFER, task=Slot("task"), occurred_at__lte=Slot("at"))
+        Handoff.objects.filter(OBSERVED_TRANSFER, task=Param("task"), occurred_at__lte=Param("at"))
         .only("number", "stored_terms")
         .order_by("-occurred_at", "-number")[:1]
     )
@@ -37,7 +37,7 @@ def raise_flags(handoff: Handoff, screened: Screened, delegation: Handoff | None
             groups.append(_dropped_questions(handoff, before))
         asked = delegation or before
         if asked and not handoff.observed and asked.receiver in (handoff.sender, ""):
-            groups.append(drift.missing_outputs(document, asked.terms.expected_outputs, asked.number))
+            groups.append(drift.missing_outputs(document, asked.obligations.expected_outputs, asked.number))
         groups.append(drift.changed_brief(document, goal=task.goal, acceptance=task.acceptance))
         if document.decisions:
             groups.append(drift.unrecorded_decisions(document, _decided(handoff)))
@@ -52,13 +52,13 @@ def _transfer_before(handoff: Handoff) -> Handoff | None:
         return None
     if not handoff.observed:
         return handoff_of(task, task.last_transfer_id) if task.last_transfer_id else None
-    if not handoff.terms.constraints:
+    if not handoff.obligations.constraints:
         return None  # nobody captured them, which is not the sender's fault
     return _OBSERVED_BEFORE.first(task=task, at=handoff.occurred_at)
 
 
 def _dropped_constraints(handoff: Handoff, before: Handoff) -> Iterator[Flag]:
-    own, earlier = handoff.terms.constraints, before.terms.constraints
+    own, earlier = handoff.obligations.constraints, before.obligations.constraints
     flags = list(drift.dropped_constraints(handoff.doc, own, earlier, before.number)) if own != earlier else []
     if flags and not handoff.observed:
         # One that a person has lifted, or made a rule, is meant to go.
@@ -79,7 +79,7 @@ def _dropped_questions(handoff: Handoff, before: Handoff | None) -> list[Flag]:
         return []
     closed = task.findings.filter(state__in=("answered", "passed", "failed"), number__gte=since).order_by("-number")
     settled = [*closed.values_list("text", flat=True)[:500], *(t for ts in _decided(handoff).values() for t in ts)]
-    flags, handoff.terms.answers = drift.follow_up(handoff.doc, ends, settled)
+    flags, handoff.obligations.answers = drift.follow_up(handoff.doc, ends, settled)
     return flags
 
 

@@ -14,14 +14,14 @@ from decisions import (
     upkeep,
 )
 from decisions.observing import report
-from handoffs.access import require_contributor
 from handoffs.actors import Actor
+from handoffs.checks.screening import Screened, screen
+from handoffs.db.lookups import find_task
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.document import NO_RUN, Document, Kind
 from handoffs.errors import Problem
-from handoffs.log import Log, writing
-from handoffs.lookups import find_task
 from handoffs.models import Handoff, Project, Status, Task
-from handoffs.screening import Screened, screen
+from handoffs.projects.roles import require_contributor
 
 
 def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff, bool]:
@@ -30,7 +30,7 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
         return report(project, document, by=by)
     screened = _screened(document, by)
     document = screened.document
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         require_contributor(log.project, by, "send a handoff")
         if first := repeats.holder_of_key(document, log):
             return first, False
@@ -55,12 +55,12 @@ def _screened(document: Document, by: Actor) -> Screened:
     return screen(document.model_copy(update={"sender": by.speaking_as(document.sender)}))
 
 
-def _admit(screened: Screened, task: Task | None, by: Actor, log: Log) -> Handoff:
+def _admit(screened: Screened, task: Task | None, by: Actor, log: UnitOfWork) -> Handoff:
     document, checked = screened.document, checking.run_check(log.project, screened, task)
     status = (
         Status.INCOMPLETE if checked.problems else Status.RECORDED if document.kind == Kind.NOTE else Status.PENDING
     )
-    handoff = recording.prepare(screened, checked.terms, task, status, by=by, log=log)
+    handoff = recording.prepare(screened, checked.obligations, task, status, by=by, log=log)
     handoff.problems = [problem.as_json() for problem in checked.problems]
     task = handoff.task
     _take_place_of_twin(handoff, log)
@@ -86,7 +86,7 @@ def _admit(screened: Screened, task: Task | None, by: Actor, log: Log) -> Handof
     return handoff
 
 
-def _take_place_of_twin(handoff: Handoff, log: Log) -> None:
+def _take_place_of_twin(handoff: Handoff, log: UnitOfWork) -> None:
     """A live handoff is always recorded and judged. If a trace has shown it already, that report gives way."""
     task = handoff.task
     may_be_traced = handoff.doc.run != NO_RUN or (task.handoff_count and not task.has_live_handoffs)
@@ -100,7 +100,7 @@ def _take_place_of_twin(handoff: Handoff, log: Log) -> None:
         task.owner = twin.sender  # the trace moved the task, which now waits for a verdict
 
 
-def _check_ownership(handoff: Handoff, claim: checking.Claim | None, log: Log) -> None:
+def _check_ownership(handoff: Handoff, claim: checking.Claim | None, log: UnitOfWork) -> None:
     task, sender = handoff.task, handoff.sender
     opens_turn, task.turn_is_new = task.turn_is_new and handoff.turn_id == task.turn_id, False
     if sender == task.owner or handoff.closes:
@@ -113,7 +113,7 @@ def _check_ownership(handoff: Handoff, claim: checking.Claim | None, log: Log) -
         handoff.flag("not_owner", f"{task.owner} owns this task, and has not delegated to {sender}.")
 
 
-def _replace_earlier_transfer(handoff: Handoff, log: Log) -> None:
+def _replace_earlier_transfer(handoff: Handoff, log: UnitOfWork) -> None:
     if handoff.kind == Kind.TRANSFER and handoff.number > 1:
         for earlier in settling.pending_transfers(handoff.task):
             if earlier.sender == handoff.sender:

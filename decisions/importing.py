@@ -6,13 +6,13 @@ from contextlib import closing
 from itertools import islice
 
 from decisions.observing import as_observed, take_in
-from handoffs.access import require_contributor
 from handoffs.actors import Actor
+from handoffs.db.transaction import project_transaction
 from handoffs.digests import digest
 from handoffs.document import Document, fingerprint_of
-from handoffs.log import writing
 from handoffs.models import Project
-from handoffs.wording import fold
+from handoffs.projects.roles import require_contributor
+from handoffs.text import fold
 
 BATCH = 100
 
@@ -21,7 +21,7 @@ def import_handoffs(project: Project, documents: Iterable[Document], *, by: Acto
     """Write in batches, and yield after each how many were read and how many of those were new."""
     named = _with_origins(documents)
     while batch := {origin: as_observed(document, by) for origin, document in list(islice(named, BATCH))}:
-        with writing(project.pk) as log:
+        with project_transaction(project.pk) as log:
             require_contributor(log.project, by, "report a handoff")
             known = log.project.handoffs.exclude(origin="").filter(origin__in=batch)
             new = batch.keys() - set(known.values_list("origin", flat=True))

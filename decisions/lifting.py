@@ -3,15 +3,15 @@
 from decisions import proposals, upkeep
 from decisions.models import Decision
 from decisions.verdicts import decide_now
-from handoffs.access import require_person
 from handoffs.actors import Actor
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict, NotFound
-from handoffs.log import writing
 from handoffs.models import Constraint, Role, Task
+from handoffs.projects.roles import require_person
 
 
 def lift(task: Task, constraint_id: int, *, by: Actor, reason: str = "") -> Constraint:
-    with writing(task.project_id) as log:
+    with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_person(log.project, by, Role.REVIEWER, "lift a constraint")
         constraint = _get(task, constraint_id)
@@ -26,7 +26,7 @@ def lift(task: Task, constraint_id: int, *, by: Actor, reason: str = "") -> Cons
 
 def make_rule(task: Task, constraint_id: int, *, by: Actor, project_wide: bool = False) -> Decision:
     """The rule takes the constraint's place, with the approver's name on it."""
-    with writing(task.project_id) as log:
+    with project_transaction(task.project_id) as log:
         require_person(log.project, by, Role.APPROVER, "make a rule")
         constraint = _get(log.task(task.pk), constraint_id)
         if constraint.lifted_at:

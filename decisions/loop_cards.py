@@ -8,13 +8,13 @@ from decisions import counting, settling
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.reviews import change_review, close_review, open_review
 from handoffs.actors import SYSTEM
+from handoffs.compare.loops import CAUSES, HOLDING, Loop
+from handoffs.db.transaction import UnitOfWork
 from handoffs.document import Kind
-from handoffs.log import Log
-from handoffs.loops import CAUSES, HOLDING, Loop
 from handoffs.models import Handoff, Role, Status, Task
 
 
-def watch(handoff: Handoff, *, log: Log) -> Loop | None:
+def watch(handoff: Handoff, *, log: UnitOfWork) -> Loop | None:
     """Count a handoff that is about to be saved; flag it and mark its task if it is part of a loop."""
     task = handoff.task
     found, known = counting.count(handoff, log.project.loop_limits), task.current_loop
@@ -41,7 +41,7 @@ def _gravity(loop: Loop) -> tuple[bool, int]:
     return loop.holds, -CAUSES.index(loop.cause)
 
 
-def show(task: Task, *, log: Log, holding: Handoff | None = None) -> None:
+def show(task: Task, *, log: UnitOfWork, holding: Handoff | None = None) -> None:
     """Bring the task's loop to the inbox, with a handoff that now waits behind it."""
     loop = task.current_loop
     assert loop is not None
@@ -55,7 +55,7 @@ def show(task: Task, *, log: Log, holding: Handoff | None = None) -> None:
     _fill(card, loop, log)
 
 
-def _fill(card: Review, loop: Loop, log: Log) -> None:
+def _fill(card: Review, loop: Loop, log: UnitOfWork) -> None:
     is_new, waiting = not card.detail, list(held(card, log))
     card.title, card.why, card.blocks_agent = loop.title, loop.message, bool(waiting)
     card.detail = {"loop": asdict(loop), "held": [str(handoff.pk) for handoff in waiting]}
@@ -63,7 +63,7 @@ def _fill(card: Review, loop: Loop, log: Log) -> None:
     (open_review if is_new else change_review)(card, shown=card.detail, by=SYSTEM, log=log)
 
 
-def tidy(task: Task, *, log: Log) -> None:
+def tidy(task: Task, *, log: UnitOfWork) -> None:
     """Keep the card true after handoffs have left it or the counts have started again."""
     card = open_card(task)
     if card is None:
@@ -81,6 +81,6 @@ def open_card(task: Task) -> Review | None:
     return card
 
 
-def held(card: Review, log: Log) -> QuerySet[Handoff]:
+def held(card: Review, log: UnitOfWork) -> QuerySet[Handoff]:
     assert card.task_id is not None
     return settling.pending(log.task(card.task_id)).filter(held_by=card.pk)

@@ -1,12 +1,12 @@
 """Handoffs reported after the fact. They are recorded, and permit nothing."""
 
 from decisions import checking, flagging, loop_cards, recording, tasks, twins, upkeep
-from handoffs.access import require_contributor
 from handoffs.actors import Actor
+from handoffs.checks.screening import Screened, screen
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.document import Document, Kind
-from handoffs.log import Log, writing
 from handoffs.models import Handoff, Project, Status, Task, TaskState
-from handoffs.screening import Screened, screen
+from handoffs.projects.roles import require_contributor
 
 
 def observe(project: Project, document: Document, *, by: Actor, origin: str = "") -> Handoff:
@@ -16,12 +16,12 @@ def observe(project: Project, document: Document, *, by: Actor, origin: str = ""
 def report(project: Project, document: Document, *, by: Actor, origin: str = "") -> tuple[Handoff, bool]:
     """Return the handoff, and whether it is new rather than one that a trace has shown."""
     screened = as_observed(document, by)
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         require_contributor(log.project, by, "report a handoff")
         return take_in(screened, by=by, origin=origin, log=log)
 
 
-def take_in(screened: Screened, *, by: Actor, origin: str, log: Log) -> tuple[Handoff, bool]:
+def take_in(screened: Screened, *, by: Actor, origin: str, log: UnitOfWork) -> tuple[Handoff, bool]:
     document = screened.document
     task = log.find_task(document.task_ref)
     if task and task.erased_at:
@@ -48,7 +48,7 @@ def observe_traced(project: Project, document: Document, *, by: Actor, origin: s
     """
     screened = as_observed(document, by)
     document = screened.document
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         recorded = log.project.handoffs.exclude(origin="").filter(origin=origin)
         if recorded.exists() or log.project.handoffs.exclude(traced_as="").filter(traced_as=origin).exists():
             return None
@@ -75,14 +75,14 @@ def _adds_nothing(document: Document, task: Task | None, twin: Handoff) -> bool:
     return is_bare and same_task and document.run.turn_id in ("", twin.task.turn_id)
 
 
-def _prepare(screened: Screened, task: Task | None, origin: str, by: Actor, log: Log) -> Handoff:
+def _prepare(screened: Screened, task: Task | None, origin: str, by: Actor, log: UnitOfWork) -> Handoff:
     document = screened.document
     handoff = recording.prepare(screened, checking.terms_for(screened, []), task, Status.RECORDED, by=by, log=log)
     handoff.origin, handoff.awaits_return = origin, document.kind == Kind.DELEGATION
     return handoff
 
 
-def _record(handoff: Handoff, screened: Screened, by: Actor, log: Log) -> None:
+def _record(handoff: Handoff, screened: Screened, by: Actor, log: UnitOfWork) -> None:
     task = handoff.task
     if handoff.kind == Kind.RETURN:
         _close_delegation(handoff, screened.document)

@@ -7,23 +7,23 @@ from decisions import repeats, retries, settling, tasks, upkeep
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.reviews import close_review, open_review
 from handoffs import clock
-from handoffs.access import require_contributor
 from handoffs.actors import SYSTEM, Actor
-from handoffs.credentials import remove_credentials
+from handoffs.checks.secrets import remove_credentials
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.digests import digest, same_json
 from handoffs.document import Kind
 from handoffs.errors import Conflict, Forbidden
-from handoffs.log import Log, writing
 from handoffs.models import Handoff, Role, Status
 from handoffs.models.handoffs import IN_FLIGHT
-from handoffs.wording import listed
+from handoffs.projects.roles import require_contributor
+from handoffs.text import listed
 
 Answer = Literal["granted", "done", "in_doubt"] | Conflict
 
 
 def start(handoff: Handoff, arguments: Any, *, by: Actor, may_grant: bool = True) -> tuple[Handoff, Answer]:
     """A refusal is returned rather than raised, so that its record, and asking a person, are not undone with it."""
-    with writing(handoff.project_id) as log:
+    with project_transaction(handoff.project_id) as log:
         handoff = log.handoff(handoff)
         require_contributor(log.project, by, "start an operation")
         if handoff.operation_state == "succeeded":
@@ -47,7 +47,7 @@ def start(handoff: Handoff, arguments: Any, *, by: Actor, may_grant: bool = True
     return handoff, "granted"
 
 
-def _note_refusal(handoff: Handoff, refusal: Conflict, by: Actor, log: Log) -> None:
+def _note_refusal(handoff: Handoff, refusal: Conflict, by: Actor, log: UnitOfWork) -> None:
     """Once for each cause, so that an agent that keeps trying does not bury the timeline."""
     data = {"number": handoff.number, "code": refusal.code, "reason": refusal.message}
     earlier = handoff.task.events.filter(type="operation.refused", handoff_id=handoff.pk, data_digest=digest(data))
@@ -65,7 +65,7 @@ def _require_sender(handoff: Handoff, by: Actor) -> None:
         raise Forbidden("wrong_sender", f"Only {handoff.sender}, which asked for this action, can run it.")
 
 
-def _require_approval(handoff: Handoff, arguments: Any, log: Log) -> None:
+def _require_approval(handoff: Handoff, arguments: Any, log: UnitOfWork) -> None:
     status = Status.EXPIRED if handoff.due_at and handoff.due_at <= log.now else handoff.status
     if handoff.kind != Kind.ACTION or status != Status.APPROVED:
         reason = handoff.outcome["reason"] if handoff.outcome and status == handoff.status != Status.APPROVED else ""
@@ -92,7 +92,7 @@ def _unread(action: Handoff) -> Handoff | None:
         transfer = None
     delegations = task.handoffs.filter(awaits_return=True, observed=False, receiver=agent)
     for given in filter(None, [transfer, *delegations]):
-        if given.terms.needs_readback and not given.readbacks.filter(agent=agent, matches=True).exists():
+        if given.obligations.needs_readback and not given.readbacks.filter(agent=agent, matches=True).exists():
             return given
     return None
 
@@ -100,7 +100,7 @@ def _unread(action: Handoff) -> Handoff | None:
 def report(handoff: Handoff, number: int, outcome: str, result: Any, *, by: Actor) -> Handoff:
     """`outcome` is `succeeded` or `failed`. A success is never refused: it is a fact about the world."""
     result = remove_credentials(result)[0]
-    with writing(handoff.project_id) as log:
+    with project_transaction(handoff.project_id) as log:
         handoff = log.handoff(handoff)
         require_contributor(log.project, by, "report a result")
         _require_sender(handoff, by)
@@ -122,7 +122,7 @@ def report(handoff: Handoff, number: int, outcome: str, result: Any, *, by: Acto
     return handoff
 
 
-def doubt(handoff: Handoff, why: str, *, log: Log) -> None:
+def doubt(handoff: Handoff, why: str, *, log: UnitOfWork) -> None:
     """Nobody knows whether the latest attempt happened, so ask a person."""
     attempt = handoff.attempts[-1]
     if attempt["state"] == "started":
@@ -131,7 +131,7 @@ def doubt(handoff: Handoff, why: str, *, log: Log) -> None:
         _ask(handoff, attempt, f"attempt {attempt['attempt']} has no result, and {why}", log)
 
 
-def settle(card: Review, handoff: Handoff, *, happened: bool, by: Actor, reason: str, log: Log) -> None:
+def settle(card: Review, handoff: Handoff, *, happened: bool, by: Actor, reason: str, log: UnitOfWork) -> None:
     if card.detail["late"]:
         if not happened:
             raise Conflict("already_reported", "Its agent has reported that it succeeded, so it cannot run again.")
@@ -143,7 +143,7 @@ def settle(card: Review, handoff: Handoff, *, happened: bool, by: Actor, reason:
     _end(handoff, attempt, "succeeded" if happened else "did_not_happen", by, log)
 
 
-def _end(handoff: Handoff, attempt: dict[str, Any], state: str, by: Actor, log: Log) -> None:
+def _end(handoff: Handoff, attempt: dict[str, Any], state: str, by: Actor, log: UnitOfWork) -> None:
     was_under_way = attempt["state"] in IN_FLIGHT
     attempt["state"], handoff.task.last_operation_at = state, log.now
     if was_under_way or (state == "succeeded" and handoff.attempts[-1]["state"] != "started"):
@@ -158,7 +158,7 @@ def _end(handoff: Handoff, attempt: dict[str, Any], state: str, by: Actor, log: 
         upkeep.tidy(handoff.task, log=log)
 
 
-def _save(handoff: Handoff, type: str, attempt: dict[str, Any], by: Actor, log: Log) -> None:
+def _save(handoff: Handoff, type: str, attempt: dict[str, Any], by: Actor, log: UnitOfWork) -> None:
     states = [each["state"] for each in handoff.attempts]
     handoff.operation_state = "succeeded" if "succeeded" in states else states[-1]
     handoff.save(update_fields=["attempts", "operation_state", "due_at"])
@@ -166,7 +166,7 @@ def _save(handoff: Handoff, type: str, attempt: dict[str, Any], by: Actor, log: 
     log.append(type, by, {**data, "reason": attempt.get("reason", "")}, task=handoff.task, handoff_id=handoff.pk)
 
 
-def _ask(handoff: Handoff, attempt: dict[str, Any], why: str, log: Log, *, late: bool = False) -> None:
+def _ask(handoff: Handoff, attempt: dict[str, Any], why: str, log: UnitOfWork, *, late: bool = False) -> None:
     if handoff.task.erased_at:
         return  # a card could not say what it asks about
     detail = {"attempt": attempt["attempt"], "late": late}

@@ -8,7 +8,7 @@ from decisions.policy.applying import rule_on
 from decisions.policy.ruling import Ruling
 from handoffs.errors import Invalid, Problem
 from handoffs.models import Handoff, Project
-from handoffs.terms import Terms
+from handoffs.obligations import Obligations
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Assessment:
     """What the contracts and the policy in force say about a request."""
 
     problems: list[Problem]
-    terms: Terms
+    obligations: Obligations
     ruling: Ruling
 
     @property
@@ -44,5 +44,7 @@ def assess(project: Project, handoff: Handoff, allowing: dict[str, Any] | None =
     `allowing` holds the next action or arguments that would run in place of the document's own, and they are checked
     afresh. Without it, the handoff is judged as it was sent, and keeps the result of the check that admitted it.
     """
-    problems, terms = ([], handoff.terms) if allowing is None else checking.check_again(project, handoff, allowing)
+    problems, terms = (
+        ([], handoff.obligations) if allowing is None else checking.check_again(project, handoff, allowing)
+    )
     return Assessment(problems, terms, rule_on(project, handoff, allowing))

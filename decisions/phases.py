@@ -6,20 +6,20 @@ from dataclasses import replace
 from decisions import routing, signoff_cards, tasks, upkeep
 from decisions.models import ReviewState
 from decisions.reviews import close_review
-from handoffs.access import find_member, members, require_person
 from handoffs.actors import Actor
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
-from handoffs.log import writing
 from handoffs.models import Project, Role, Task
 from handoffs.phases import Phase, position
-from handoffs.wording import listed
+from handoffs.projects.roles import find_member, members, require_person
+from handoffs.text import listed
 
 MAX_PHASES = 20
 
 
 def set_template(project: Project, phases: Sequence[Phase], *, by: Actor) -> Project:
     """New tasks start with these. Tasks under way keep their own."""
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         require_person(log.project, by, Role.ADMIN, "change the project's phases")
         checked = [phase.as_json() for phase in _checked(log.project, phases)]
         if checked != log.project.phases:
@@ -30,7 +30,7 @@ def set_template(project: Project, phases: Sequence[Phase], *, by: Actor) -> Pro
 
 
 def set_phases(task: Task, phases: Sequence[Phase], *, by: Actor) -> Task:
-    with writing(task.project_id) as log:
+    with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         # Otherwise one approver could strike out another whose signature is required.
         require_person(log.project, by, Role.ADMIN if task.phases else Role.APPROVER, "change this task's phases")

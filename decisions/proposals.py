@@ -8,12 +8,12 @@ from django.db.models import Max, Q, QuerySet
 from decisions import settling, tasks, upkeep
 from decisions.models import Decision, DecisionStatus, Review, ReviewKind, ReviewState
 from decisions.reviews import close_review, open_review
-from handoffs.access import find_member, require_contributor, require_person
 from handoffs.actors import SYSTEM, Actor
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict, Invalid, NotFound
-from handoffs.log import Log, writing
 from handoffs.models import Person, Project, Role, Status, Task
-from handoffs.wording import fold, shorten
+from handoffs.projects.roles import find_member, require_contributor, require_person
+from handoffs.text import fold, shorten
 
 
 def get_decision(project: Project, ref: str) -> Decision:
@@ -49,7 +49,7 @@ def propose(
     """Return the proposal, and whether it is new. A replacement keeps what it does not restate."""
     if not text:
         raise Invalid("text_required", "Say what you propose.", field="text")
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         require_contributor(log.project, by, "propose")
         old = _replaceable(log.project, replaces) if replaces else None
         task = _scope(task_ref, old, by, log)
@@ -104,7 +104,7 @@ def _replaceable(project: Project, ref: str) -> Decision:
     return old
 
 
-def _scope(task_ref: str, old: Decision | None, by: Actor, log: Log) -> Task | None:
+def _scope(task_ref: str, old: Decision | None, by: Actor, log: UnitOfWork) -> Task | None:
     task = log.find_task(task_ref)
     if old:
         if task_ref and (task is None or task.pk != old.task_id):
@@ -124,7 +124,7 @@ def _resolver(project: Project, name: str) -> Person:
     raise Invalid("bad_resolver", f"{name} is not an approver in this project.", field="resolver")
 
 
-def decide_answer(task: Task, question: str, answer: str, *, by: Actor, reason: str, log: Log) -> None:
+def decide_answer(task: Task, question: str, answer: str, *, by: Actor, reason: str, log: UnitOfWork) -> None:
     """An approver's answer becomes a decision for its task, in the same step."""
     require_person(log.project, by, Role.APPROVER, "make an answer a decision")
     proposal, _ = propose(log.project, question, by=by, task_ref=task.ref, options=[answer])
@@ -134,7 +134,9 @@ def decide_answer(task: Task, question: str, answer: str, *, by: Actor, reason: 
     decide(proposal, approved=True, by=by, reason=reason, option=answer, link="", log=log)
 
 
-def decide(proposal: Decision, *, approved: bool, by: Actor, reason: str, option: str, link: str, log: Log) -> None:
+def decide(
+    proposal: Decision, *, approved: bool, by: Actor, reason: str, option: str, link: str, log: UnitOfWork
+) -> None:
     """Carry out an approver's verdict."""
     if approved and (option or proposal.options):
         chosen = next((own for own in proposal.options if fold(own) == fold(option)), None)
@@ -159,7 +161,7 @@ def decide(proposal: Decision, *, approved: bool, by: Actor, reason: str, option
 
 def withdraw(decision: Decision, *, by: Actor, reason: str = "") -> Decision:
     """An approver can withdraw any decision or proposal; whoever proposed one can while it is undecided."""
-    with writing(decision.project_id) as log:
+    with project_transaction(decision.project_id) as log:
         decision = log.project.decisions.get(pk=decision.pk)
         is_own = decision.decided_by is None and decision.proposed_by.get("person_id") == by.person_id
         require_person(log.project, by, Role.REVIEWER if is_own else Role.APPROVER, "withdraw a decision")
@@ -170,7 +172,7 @@ def withdraw(decision: Decision, *, by: Actor, reason: str = "") -> Decision:
     return decision
 
 
-def end(decision: Decision, status: DecisionStatus, *, by: Actor, reason: str, log: Log) -> None:
+def end(decision: Decision, status: DecisionStatus, *, by: Actor, reason: str, log: UnitOfWork) -> None:
     decision.status, decision.end_reason = status, reason
     decision.ended_by, decision.ended_at = by.as_json(), log.now
     decision.save()
@@ -187,6 +189,6 @@ def end(decision: Decision, status: DecisionStatus, *, by: Actor, reason: str, l
         end(rival, DecisionStatus.WITHDRAWN, by=SYSTEM, reason=why, log=log)
 
 
-def _note(decision: Decision, data: dict[str, str], by: Actor, log: Log) -> None:
+def _note(decision: Decision, data: dict[str, str], by: Actor, log: UnitOfWork) -> None:
     task = log.task(decision.task_id) if decision.task_id else None
     log.append(f"decision.{decision.status}", by, {"ref": decision.ref, "text": decision.wording, **data}, task=task)

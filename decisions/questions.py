@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from decisions import tasks
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.reviews import open_review
-from handoffs.access import require_contributor
 from handoffs.actors import Actor
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
-from handoffs.log import writing
 from handoffs.models import Handoff, Role, Task
-from handoffs.wording import shorten
+from handoffs.projects.roles import require_contributor
+from handoffs.text import shorten
 
 
 def ask(
@@ -20,7 +20,7 @@ def ask(
     if not question:
         raise Invalid("question_required", "Say what you want to ask.", field="question")
     asker = by.name if by.is_person and not agent else by.speaking_as(agent)
-    with writing(task.project_id) as log:
+    with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_contributor(log.project, by, "ask a question")
         tasks.refuse_if_closed(task)

@@ -5,19 +5,19 @@ from dataclasses import asdict
 from decisions import checking, constraints, questions, recording, seals, tasks
 from decisions.models import ReviewKind, ReviewState
 from decisions.reviews import close_review
-from handoffs import readback
-from handoffs.access import require_contributor
 from handoffs.actors import SYSTEM, Actor
+from handoffs.checks import readback
+from handoffs.checks.readback import Reading, Result
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.document import Kind
 from handoffs.errors import Conflict, Forbidden, Invalid
-from handoffs.log import Log, writing
 from handoffs.models import Handoff, Readback, Status, Task
-from handoffs.readback import Reading, Result
-from handoffs.wording import listed, shorten
+from handoffs.projects.roles import require_contributor
+from handoffs.text import listed, shorten
 
 
 def read_back(handoff: Handoff, reading: Reading, *, by: Actor) -> Readback:
-    with writing(handoff.project_id) as log:
+    with project_transaction(handoff.project_id) as log:
         handoff = log.handoff(handoff)
         task = handoff.task
         require_contributor(log.project, by, "read back")
@@ -32,9 +32,9 @@ def read_back(handoff: Handoff, reading: Reading, *, by: Actor) -> Readback:
         results = readback.compare(
             reading,
             goal=task.goal or handoff.doc.goal,
-            constraints=[*handoff.terms.constraints, *(item.text for item in constraints.standing(task))],
+            constraints=[*handoff.obligations.constraints, *(item.text for item in constraints.standing(task))],
             action=handoff.outcome["allowed_next_action"],
-            probes=handoff.terms.probes,
+            probes=handoff.obligations.probes,
         )
         said = asdict(reading) | {"sources": [source.model_dump(exclude_defaults=True) for source in reading.sources]}
         record = Readback(handoff=handoff, agent=agent, reading=said, at=log.now)
@@ -46,7 +46,7 @@ def read_back(handoff: Handoff, reading: Reading, *, by: Actor) -> Readback:
     return record
 
 
-def _receive(handoff: Handoff, agent: str, log: Log) -> Handoff:
+def _receive(handoff: Handoff, agent: str, log: UnitOfWork) -> Handoff:
     """Make sure that this agent is the receiver. Reading back a transfer to nobody claims it."""
     task = handoff.task
     if handoff.receiver or handoff.kind == Kind.DELEGATION:
@@ -64,15 +64,15 @@ def _receive(handoff: Handoff, agent: str, log: Log) -> Handoff:
     return handoff
 
 
-def take(task: Task, agent: str, claim: checking.Claim | None, *, log: Log) -> None:
+def take(task: Task, agent: str, claim: checking.Claim | None, *, log: UnitOfWork) -> None:
     """Give a free task to the agent that came for it, on the terms of the contracts for that route."""
     task.owner = agent
     if claim is None:
         log.append("task.claimed", SYSTEM, {"owner": agent}, task=task)
         return
     transfer = claim.transfer
-    added = [text for text in claim.terms.constraints if text not in transfer.terms.constraints]
-    transfer.terms, transfer.stored_terms = claim.terms, claim.terms.as_json()
+    added = [text for text in claim.obligations.constraints if text not in transfer.obligations.constraints]
+    transfer.obligations, transfer.stored_terms = claim.obligations, claim.obligations.as_json()
     transfer.save(update_fields=["stored_terms"])
     data = {"owner": agent, "seal": seals.of_handoff(transfer)}
     log.append("task.claimed", SYSTEM, data, task=task, handoff_id=transfer.pk)
@@ -80,7 +80,7 @@ def take(task: Task, agent: str, claim: checking.Claim | None, *, log: Log) -> N
     recording.cite(transfer)
 
 
-def _follow_up(record: Readback, results: list[Result], by: Actor, log: Log) -> None:
+def _follow_up(record: Readback, results: list[Result], by: Actor, log: UnitOfWork) -> None:
     handoff = record.handoff
     if record.matches:
         for card in handoff.reviews.filter(kind=ReviewKind.QUESTION, state=ReviewState.OPEN):
@@ -89,7 +89,7 @@ def _follow_up(record: Readback, results: list[Result], by: Actor, log: Log) -> 
         return
     if shut := [f"“{shorten(item.sent)}”" for item in results if item.method == "source" and not item.matches]:
         trouble = f"cannot open {listed(shut[:5])}"
-    elif handoff.terms.needs_readback and handoff.readbacks.filter(matches=False).exists():
+    elif handoff.obligations.needs_readback and handoff.readbacks.filter(matches=False).exists():
         trouble = f"has read back handoff {handoff.number} wrongly more than once"
     else:
         return

@@ -6,19 +6,21 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from decisions import citing, counting, findings, seals, tasks
-from handoffs import prepared
 from handoffs.actors import Actor
+from handoffs.checks.screening import Screened
+from handoffs.compare.loops import vocabulary
+from handoffs.db import compiled_queries
+from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import digest
 from handoffs.document import Document, Kind
-from handoffs.log import Log
-from handoffs.loops import vocabulary
 from handoffs.models import ArtifactVersion, Handoff, Status, Task, TaskState
+from handoffs.obligations import Obligations
 from handoffs.phases import position
-from handoffs.screening import Screened
-from handoffs.terms import Terms
 
 
-def prepare(screened: Screened, terms: Terms, task: Task | None, status: Status, *, by: Actor, log: Log) -> Handoff:
+def prepare(
+    screened: Screened, terms: Obligations, task: Task | None, status: Status, *, by: Actor, log: UnitOfWork
+) -> Handoff:
     """The handoff, not yet saved, on its task, which is created if need be."""
     document, occurred_at = screened.document, log.now
     if document.observed and document.occurred_at:
@@ -31,7 +33,7 @@ def prepare(screened: Screened, terms: Terms, task: Task | None, status: Status,
         if task.state == TaskState.DONE and status == Status.PENDING:
             task.state = TaskState.OPEN
             log.append("task.reopened", by, {"reason": "New work arrived."}, task=task)
-    handoff = prepared.new(
+    handoff = compiled_queries.new(
         Handoff,
         project=log.project,
         task=task,
@@ -55,7 +57,7 @@ def prepare(screened: Screened, terms: Terms, task: Task | None, status: Status,
         names_task=bool(document.task_ref),
         turn_id=document.run.turn_id,
     )
-    handoff.doc, handoff.terms = document, terms
+    handoff.doc, handoff.obligations = document, terms
     return handoff
 
 
@@ -66,12 +68,12 @@ def _phase_of(document: Document, task: Task) -> str:
 
 
 def cite(handoff: Handoff) -> None:
-    if handoff.terms.cites:
-        handoff.cited.add(*citing.load(handoff.project, handoff.terms.cites).values())
+    if handoff.obligations.cites:
+        handoff.cited.add(*citing.load(handoff.project, handoff.obligations.cites).values())
 
 
-def record(handoff: Handoff, *, by: Actor, log: Log) -> None:
-    task, handoff.stored_terms = handoff.task, handoff.terms.as_json()
+def record(handoff: Handoff, *, by: Actor, log: UnitOfWork) -> None:
+    task, handoff.stored_terms = handoff.task, handoff.obligations.as_json()
     data = {
         "number": handoff.number,
         "kind": handoff.kind,
@@ -85,7 +87,7 @@ def record(handoff: Handoff, *, by: Actor, log: Log) -> None:
     }
     event = log.append("handoff.received", by, data, task=task, handoff_id=handoff.pk, occurred_at=handoff.occurred_at)
     handoff.seq = event.seq
-    prepared.insert(handoff)
+    compiled_queries.insert(handoff)
     if paths := {digest(artifact.path) for artifact in handoff.doc.artifacts if artifact.content}:
         ArtifactVersion.objects.bulk_create(
             ArtifactVersion(task=task, handoff=handoff, path_digest=path, number=handoff.number) for path in paths

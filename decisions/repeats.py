@@ -3,23 +3,23 @@
 from django.db.models import Q, QuerySet
 
 from decisions import settling
+from handoffs.checks.screening import Screened
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import digest, same_json
 from handoffs.document import Document, Kind
 from handoffs.errors import Conflict
-from handoffs.log import Log
 from handoffs.models import Handoff, Status, Task
 from handoffs.models.handoffs import MAY_STAND, UNUSED
-from handoffs.prepared import Prepared, Slot
-from handoffs.screening import Screened
 
 _STANDS = (
     Q(status=Status.PENDING)
-    | Q(status=Status.REJECTED, settled_at__gt=Slot("rejected_since"))
-    | Q(status=Status.APPROVED, kind=Kind.ACTION, operation_state="", due_at__gt=Slot("now"))
+    | Q(status=Status.REJECTED, settled_at__gt=Param("rejected_since"))
+    | Q(status=Status.APPROVED, kind=Kind.ACTION, operation_state="", due_at__gt=Param("now"))
 )
-_SAME = Q(MAY_STAND, _STANDS, project=Slot("project"), fingerprint=Slot("fingerprint"))
-_SAME_ON_TASK = Prepared(lambda: Handoff.objects.filter(_SAME, task=Slot("task_id")))
-_SAME_WITH_NO_TASK = Prepared(lambda: Handoff.objects.filter(_SAME, names_task=False))
+_SAME = Q(MAY_STAND, _STANDS, project=Param("project"), fingerprint=Param("fingerprint"))
+_SAME_ON_TASK = CompiledQuery(lambda: Handoff.objects.filter(_SAME, task=Param("task_id")))
+_SAME_WITH_NO_TASK = CompiledQuery(lambda: Handoff.objects.filter(_SAME, names_task=False))
 
 
 def erased_key(key: str) -> str:
@@ -27,11 +27,11 @@ def erased_key(key: str) -> str:
     return f"erased:{digest(key)}"
 
 
-def with_key(key: str, log: Log) -> QuerySet[Handoff]:
+def with_key(key: str, log: UnitOfWork) -> QuerySet[Handoff]:
     return log.project.handoffs.exclude(operation_key="").filter(operation_key__in=(key, erased_key(key)))
 
 
-def holder_of_key(document: Document, log: Log) -> Handoff | None:
+def holder_of_key(document: Document, log: UnitOfWork) -> Handoff | None:
     """The action, on any task, that has this `operation_key` and is live or may have happened."""
     if document.kind != Kind.ACTION or not document.operation_key:
         return None
@@ -54,7 +54,7 @@ def holder_of_key(document: Document, log: Log) -> Handoff | None:
     return first
 
 
-def standing_repeat(screened: Screened, task: Task | None, log: Log) -> Handoff | None:
+def standing_repeat(screened: Screened, task: Task | None, log: UnitOfWork) -> Handoff | None:
     if screened.document.task_ref and task is None:
         return None
     found = (_SAME_ON_TASK if task else _SAME_WITH_NO_TASK).all(
@@ -67,7 +67,7 @@ def standing_repeat(screened: Screened, task: Task | None, log: Log) -> Handoff 
     return next((handoff for handoff in found if not _has_lapsed(handoff, log)), None)
 
 
-def _has_lapsed(handoff: Handoff, log: Log) -> bool:
+def _has_lapsed(handoff: Handoff, log: UnitOfWork) -> bool:
     """A rejection no longer stands once what caused it is gone: the policy, or the phase that was sent back."""
     outcome = handoff.outcome or {}
     if outcome.get("sent_back"):

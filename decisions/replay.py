@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass, field
 
 from decisions import citing
-from handoffs.contracts.meeting import problems_with
 from handoffs.contracts.spec import Contract
+from handoffs.contracts.validate import problems_with
 from handoffs.errors import Problem
 from handoffs.models import Handoff, Project
 from handoffs.models.handoffs import SEEN_TWICE

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from decisions import findings
 from decisions.models import ReviewKind
-from handoffs import prepared
-from handoffs.drift import absent
-from handoffs.log import Log
+from handoffs.compare.drift import absent
+from handoffs.db import compiled_queries
+from handoffs.db.transaction import UnitOfWork
 from handoffs.models import Finding, Handoff, Status, Task
 from handoffs.models.handoffs import STANDING
 
 
-def retract(handoff: Handoff, *, log: Log) -> None:
+def retract(handoff: Handoff, *, log: UnitOfWork) -> None:
     """Replay the task without this handoff, so that what it replaced or answered is back as it was."""
-    if not (findings.reported_in(handoff) or handoff.terms.answers):
+    if not (findings.reported_in(handoff) or handoff.obligations.answers):
         return
     log.flush()  # the replay reads this write's events too
     task, latest = handoff.task, dict[str, Finding]()
@@ -27,7 +27,7 @@ def retract(handoff: Handoff, *, log: Log) -> None:
             for row in (row for row in questions if row.text not in unanswered):
                 row.state, row.number = "answered", task.handoff_count
     task.findings.all().delete()
-    prepared.insert(*latest.values())
+    compiled_queries.insert(*latest.values())
 
 
 def _steps(task: Task) -> Iterator[tuple[int, list[Finding], list[str]]]:
@@ -36,7 +36,7 @@ def _steps(task: Task) -> Iterator[tuple[int, list[Finding], list[str]]]:
     for handoff in task.handoffs.exclude(status__in=(Status.INCOMPLETE, Status.PENDING, Status.REJECTED)):
         seq, reported = approved_at.get(handoff.pk, handoff.seq), findings.reported_in(handoff)
         if handoff.status in STANDING:
-            yield seq, reported, handoff.terms.answers
+            yield seq, reported, handoff.obligations.answers
         elif handoff.pk in approved_at:
             # Briefings leave these out. They are kept so that an older pass of the same check does not come back.
             yield seq, [row for row in reported if row.state == "failed"], []

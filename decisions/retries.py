@@ -4,7 +4,7 @@ from decisions import permitting, settling
 from decisions.models import Review, ReviewKind
 from decisions.reviews import change_review
 from handoffs.actors import SYSTEM
-from handoffs.log import Log
+from handoffs.db.transaction import UnitOfWork
 from handoffs.models import Handoff, Project, Role, Status
 
 
@@ -25,7 +25,7 @@ def set_terms(card: Review, handoff: Handoff, project: Project) -> bool:
     return (card.needs, card.role, card.allows_self_approval) != before
 
 
-def refresh_terms(card: Review, handoff: Handoff, *, log: Log) -> None:
+def refresh_terms(card: Review, handoff: Handoff, *, log: UnitOfWork) -> None:
     """The policy may have become stricter since the card was opened."""
     if not card.detail["late"] and set_terms(card, handoff, log.project):
         change_review(card, shown=[card.detail, handoff.outcome], by=SYSTEM, log=log)
@@ -39,7 +39,7 @@ def why_none_follows(project: Project, handoff: Handoff) -> str:
     return f"No further attempt is allowed. {refusal.message}" if refusal else ""
 
 
-def end_if_refused(handoff: Handoff, *, log: Log) -> None:
+def end_if_refused(handoff: Handoff, *, log: UnitOfWork) -> None:
     """End an approval whose request would now be refused, as soon as its attempt is written off."""
     if reason := why_none_follows(log.project, handoff):
         settling.void(handoff, Status.SUPERSEDED, by=SYSTEM, reason=reason, log=log)

@@ -5,16 +5,16 @@ from uuid import UUID
 
 from decisions import seals
 from decisions.models import Review, ReviewKind, ReviewState, Verdict
-from handoffs import prepared
 from handoffs.actors import Actor
+from handoffs.db import compiled_queries
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import digest
-from handoffs.log import Log
 from handoffs.models import Event, Handoff, Project
-from handoffs.prepared import Prepared, Slot
 
-_REVIEW = Prepared(lambda: Review.objects.filter(project=Slot("project"), pk=Slot("id")))
-_VERDICTS = Prepared(lambda: Verdict.objects.filter(review=Slot("review")))
-_CARD = Prepared(lambda: Review.objects.filter(handoff=Slot("handoff"), kind=ReviewKind.HANDOFF))
+_REVIEW = CompiledQuery(lambda: Review.objects.filter(project=Param("project"), pk=Param("id")))
+_VERDICTS = CompiledQuery(lambda: Verdict.objects.filter(review=Param("review")))
+_CARD = CompiledQuery(lambda: Review.objects.filter(handoff=Param("handoff"), kind=ReviewKind.HANDOFF))
 
 
 def find_review(project: Project, review_id: UUID) -> Review | None:
@@ -25,7 +25,7 @@ def card_of(handoff: Handoff) -> Review | None:
     return _CARD.first(handoff=handoff, task=handoff.task, project=handoff.project)
 
 
-def reread(review: Review, log: Log) -> Review:
+def reread(review: Review, log: UnitOfWork) -> Review:
     """The review as it is now, under the lock."""
     review = _REVIEW.get(project=log.project, id=review.pk)
     if review.task_id:
@@ -38,31 +38,31 @@ def verdicts_on(review: Review) -> list[Verdict]:
     return _VERDICTS.all(review=review)
 
 
-def open_review(review: Review, *, shown: Any, by: Actor, log: Log) -> Review:
+def open_review(review: Review, *, shown: Any, by: Actor, log: UnitOfWork) -> Review:
     """`shown` is all that the card puts up to be judged."""
     review.project, review.opened_at = log.project, log.now
     review.digest = _digest(review, shown)
     data = {"title": review.title, "seal": seals.of_card(review)}
     data |= {"ref": review.decision.ref} if review.decision else {}
     review.seq = note(review, "review.opened", data, by=by, log=log).seq
-    prepared.insert(review)
+    compiled_queries.insert(review)
     return review
 
 
-def change_review(review: Review, *, shown: Any, by: Actor, log: Log) -> None:
+def change_review(review: Review, *, shown: Any, by: Actor, log: UnitOfWork) -> None:
     """A verdict given for the card as it was will now be refused."""
     review.digest = _digest(review, shown)
     review.save()
     note(review, "review.changed", {"title": review.title, "seal": seals.of_card(review)}, by=by, log=log)
 
 
-def close_review(review: Review, state: ReviewState, *, closing: str, by: Actor, log: Log) -> None:
+def close_review(review: Review, state: ReviewState, *, closing: str, by: Actor, log: UnitOfWork) -> None:
     review.state, review.closed_at, review.closing = state, log.now, closing
-    prepared.update(review, "state", "closed_at", "closing", "settled_by")
+    compiled_queries.update(review, "state", "closed_at", "closing", "settled_by")
     note(review, f"review.{state}", {"closing": closing, "settled_by": review.settled_by}, by=by, log=log)
 
 
-def note(review: Review, type: str, data: dict[str, Any], *, by: Actor, log: Log) -> Event:
+def note(review: Review, type: str, data: dict[str, Any], *, by: Actor, log: UnitOfWork) -> Event:
     return log.append(
         type,
         by,

@@ -3,12 +3,12 @@
 from decisions import loop_cards, permitting, settling, signoff_cards
 from decisions.models import Review
 from handoffs.actors import POLICY, SYSTEM, Actor
-from handoffs.log import Log
+from handoffs.db.transaction import UnitOfWork
 from handoffs.models import Handoff, Status
 from handoffs.phases import position
 
 
-def route(handoff: Handoff, *, log: Log, in_loop: bool = False) -> None:
+def route(handoff: Handoff, *, log: UnitOfWork, in_loop: bool = False) -> None:
     task, ruling = handoff.task, permitting.assess(log.project, handoff).ruling
     if ruling.then == "deny":
         reason = ruling.rule.reason or f"The policy's {ruling.why}."
@@ -28,7 +28,7 @@ def is_early(handoff: Handoff) -> bool:
     return (position(handoff.task.phase_list, handoff.phase) or 0) > handoff.task.phase_index
 
 
-def release(card: Review, *, by: Actor, log: Log, answer: str = "", unless_still_early: bool = False) -> None:
+def release(card: Review, *, by: Actor, log: UnitOfWork, answer: str = "", unless_still_early: bool = False) -> None:
     """Send what a card held on its way, oldest first."""
     assert card.task_id is not None
     task = log.task(card.task_id)

@@ -10,22 +10,22 @@ from decisions import citing, constraints, counting, findings, retracting, seals
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.policy.ruling import Ruling
 from decisions.reviews import close_review, open_review
-from handoffs import prepared
 from handoffs.actors import POLICY, SYSTEM, Actor
+from handoffs.db import compiled_queries
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.transaction import UnitOfWork
 from handoffs.document import Kind
-from handoffs.log import Log
 from handoffs.models import Handoff, Status, Task
 from handoffs.models.handoffs import STANDING
-from handoffs.prepared import Prepared, Slot
-from handoffs.terms import Terms
+from handoffs.obligations import Obligations
 
 REJECTION_STANDS = timedelta(minutes=10)
-_PENDING_TRANSFERS = Prepared(
-    lambda: Handoff.objects.filter(task=Slot("task"), status=Status.PENDING, kind=Kind.TRANSFER).order_by("number")
+_PENDING_TRANSFERS = CompiledQuery(
+    lambda: Handoff.objects.filter(task=Param("task"), status=Status.PENDING, kind=Kind.TRANSFER).order_by("number")
 )
 
 
-def put_to_people(handoff: Handoff, ruling: Ruling, *, log: Log) -> None:
+def put_to_people(handoff: Handoff, ruling: Ruling, *, log: UnitOfWork) -> None:
     review = review_for(handoff, ruling, now=log.now)
     open_review(review, shown=[handoff.document, handoff.flags, handoff.stored_terms], by=POLICY, log=log)
 
@@ -57,7 +57,7 @@ def set_terms(review: Review, ruling: Ruling, *, now: datetime) -> None:
         review.escalate_to, review.escalated_at = rule.escalate_to, None
 
 
-def hold(handoff: Handoff, card: Review, *, log: Log) -> None:
+def hold(handoff: Handoff, card: Review, *, log: UnitOfWork) -> None:
     handoff.held_by = card.pk
     handoff.save(update_fields=["held_by"])
     data = {"number": handoff.number, "held_by": str(card.pk), "kind": card.kind}
@@ -69,16 +69,16 @@ def approve(
     *,
     by: Actor,
     reason: str,
-    log: Log,
+    log: UnitOfWork,
     edit: dict[str, Any] | None = None,
     approvers: Sequence[str] = (),
-    terms: Terms | None = None,
+    terms: Obligations | None = None,
 ) -> None:
     """`terms` are those of the request as it was edited. They replace the ones that it arrived with."""
     task, sealed = handoff.task, {}
-    if terms is not None and terms != handoff.terms:
-        handoff.terms, handoff.stored_terms = terms, terms.as_json()
-        prepared.update(handoff, "stored_terms")
+    if terms is not None and terms != handoff.obligations:
+        handoff.obligations, handoff.stored_terms = terms, terms.as_json()
+        compiled_queries.update(handoff, "stored_terms")
         handoff.cited.set(citing.load(log.project, terms.cites).values())
         sealed = {"seal": seals.of_handoff(handoff)}
     if handoff.kind == Kind.TRANSFER:
@@ -104,20 +104,20 @@ def approve(
             supersede(rival, newer=handoff, log=log)
 
 
-def _use_by(log: Log) -> datetime:
+def _use_by(log: UnitOfWork) -> datetime:
     return log.now + timedelta(minutes=log.project.approval_minutes)
 
 
-def reject(handoff: Handoff, *, by: Actor, reason: str, log: Log, **cause: Any) -> None:
+def reject(handoff: Handoff, *, by: Actor, reason: str, log: UnitOfWork, **cause: Any) -> None:
     _settle(handoff, Status.REJECTED, by, log, {"reason": reason, **cause})
 
 
-def expire(handoff: Handoff, *, reason: str, log: Log) -> None:
+def expire(handoff: Handoff, *, reason: str, log: UnitOfWork) -> None:
     _close_card(handoff, ReviewState.EXPIRED, SYSTEM, reason, log)
     _settle(handoff, Status.EXPIRED, SYSTEM, log, {"reason": reason})
 
 
-def supersede(handoff: Handoff, *, newer: Handoff, log: Log) -> None:
+def supersede(handoff: Handoff, *, newer: Handoff, log: UnitOfWork) -> None:
     handoff.superseded_by = newer.pk
     if newer.status == Status.APPROVED:
         reason = f"Another transfer, handoff {newer.number} from {newer.sender}, was approved in its place."
@@ -126,7 +126,7 @@ def supersede(handoff: Handoff, *, newer: Handoff, log: Log) -> None:
     void(handoff, Status.SUPERSEDED, by=SYSTEM, reason=reason, log=log)
 
 
-def void(handoff: Handoff, status: Status, *, by: Actor, reason: str, log: Log) -> None:
+def void(handoff: Handoff, status: Status, *, by: Actor, reason: str, log: UnitOfWork) -> None:
     """End a pending handoff without a verdict, or take back an approval.
 
     An attempt that is under way cannot be called back, but there will be no other after it.
@@ -141,7 +141,7 @@ def void(handoff: Handoff, status: Status, *, by: Actor, reason: str, log: Log) 
     _settle(handoff, status, by, log, {"reason": reason})
 
 
-def renew(handoff: Handoff, *, log: Log) -> None:
+def renew(handoff: Handoff, *, log: UnitOfWork) -> None:
     """An attempt came to nothing. Another may follow, unless the approval ended meanwhile."""
     if handoff.ending:
         void(handoff, Status(handoff.ending["status"]), by=SYSTEM, reason=handoff.ending["reason"], log=log)
@@ -150,7 +150,7 @@ def renew(handoff: Handoff, *, log: Log) -> None:
         handoff.save(update_fields=["due_at"])
 
 
-def void_unused(rows: QuerySet[Handoff], status: Status, *, by: Actor, reason: str, log: Log) -> set[int]:
+def void_unused(rows: QuerySet[Handoff], status: Status, *, by: Actor, reason: str, log: UnitOfWork) -> set[int]:
     """End those of these handoffs that wait, and the approvals among them that could still be used: actions and
     open delegations. Returns the ids of their tasks."""
     usable = Q(status=Status.APPROVED, kind=Kind.ACTION) & ~Q(operation_state="succeeded")
@@ -170,12 +170,14 @@ def pending_transfers(task: Task) -> list[Handoff]:
     return _PENDING_TRANSFERS.all(task=task)
 
 
-def _close_card(handoff: Handoff, state: ReviewState, by: Actor, reason: str, log: Log) -> None:
+def _close_card(handoff: Handoff, state: ReviewState, by: Actor, reason: str, log: UnitOfWork) -> None:
     for review in handoff.reviews.filter(state=ReviewState.OPEN).exclude(kind=ReviewKind.OPERATION):
         close_review(review, state, closing=reason, by=by, log=log)
 
 
-def _settle(handoff: Handoff, status: Status, by: Actor, log: Log, outcome: dict[str, Any], **logged: str) -> None:
+def _settle(
+    handoff: Handoff, status: Status, by: Actor, log: UnitOfWork, outcome: dict[str, Any], **logged: str
+) -> None:
     stood = handoff.status in STANDING
     handoff.status, handoff.settled_at, handoff.held_by = status, log.now, None
     if status != Status.APPROVED:
@@ -189,7 +191,7 @@ def _settle(handoff: Handoff, status: Status, by: Actor, log: Log, outcome: dict
         **outcome,
     }
     changed = ["status", "settled_at", "held_by", "outcome", "superseded_by", "owner_before", "awaits_return", "due_at"]
-    prepared.update(handoff, *changed)
+    compiled_queries.update(handoff, *changed)
     data = {"number": handoff.number, "outcome": handoff.outcome, **logged}
     log.append(f"handoff.{status}", by, data, task=handoff.task, handoff_id=handoff.pk)
     if stood and not handoff.task.erased_at:

@@ -10,9 +10,9 @@ from decisions.models import Review, ReviewKind, ReviewState
 from decisions.reviews import change_review, open_review
 from handoffs import clock
 from handoffs.actors import SYSTEM, Actor
+from handoffs.compare.matching import Statements
+from handoffs.db.transaction import UnitOfWork
 from handoffs.document import Check
-from handoffs.log import Log
-from handoffs.matching import Statements
 from handoffs.models import Handoff, Role, Status, Task
 from handoffs.phases import position
 
@@ -27,7 +27,7 @@ def open_card(task: Task) -> Review | None:
     return card
 
 
-def show(task: Task, *, by: Actor, submitter: dict[str, Any], log: Log, summary: str = "") -> Review:
+def show(task: Task, *, by: Actor, submitter: dict[str, Any], log: UnitOfWork, summary: str = "") -> Review:
     """Open the current phase's card, or bring the open one up to date."""
     card = open_card(task) or Review(kind=ReviewKind.SIGNOFF, task=task, role=Role.APPROVER, blocks_agent=True)
     task.signoff_id = card.pk
@@ -39,13 +39,13 @@ def show(task: Task, *, by: Actor, submitter: dict[str, Any], log: Log, summary:
     return card
 
 
-def refresh(task: Task, *, log: Log) -> None:
+def refresh(task: Task, *, log: UnitOfWork) -> None:
     """Newer work changes the digest, so that no approval covers work that its approver never saw."""
     if card := open_card(task):
         _fill(card, task, card.detail["summary"], SYSTEM, log)
 
 
-def _fill(card: Review, task: Task, summary: str, by: Actor, log: Log) -> None:
+def _fill(card: Review, task: Task, summary: str, by: Actor, log: UnitOfWork) -> None:
     is_new, shown = not card.detail, snapshot(task, summary)
     if shown != card.detail:
         phase = task.phase_list[task.phase_index]

@@ -2,17 +2,17 @@
 
 from decisions import counting, routing, settling, signoff_cards, tasks
 from decisions.models import Review, ReviewKind, ReviewState
-from handoffs.access import require_contributor
 from handoffs.actors import Actor
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict
-from handoffs.log import Log, writing
 from handoffs.models import Task
 from handoffs.phases import position
+from handoffs.projects.roles import require_contributor
 
 
 def request_signoff(task: Task, *, by: Actor, phase: str = "", summary: str = "") -> tuple[Review, bool]:
     """Return the review, and whether it is new. Naming the `phase` makes a repeated request safe."""
-    with writing(task.project_id) as log:
+    with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_contributor(log.project, by, "ask for a sign-off")
         tasks.refuse_if_closed(task)
@@ -31,7 +31,7 @@ def request_signoff(task: Task, *, by: Actor, phase: str = "", summary: str = ""
         return signoff_cards.show(task, by=by, submitter=by.as_json(), summary=summary, log=log), was_open is None
 
 
-def sign_off(card: Review, task: Task, *, by: Actor, approvers: list[str], log: Log) -> None:
+def sign_off(card: Review, task: Task, *, by: Actor, approvers: list[str], log: UnitOfWork) -> None:
     data = {"phase": task.phase, "next": card.detail["next"], "approvers": approvers}
     log.append("phase.signed_off", by, data, task=task, review_id=card.pk)
     task.phase_index, task.signoff_id = task.phase_index + 1, None
@@ -39,7 +39,7 @@ def sign_off(card: Review, task: Task, *, by: Actor, approvers: list[str], log: 
     routing.release(card, by=by, log=log)
 
 
-def send_back(card: Review, task: Task, *, by: Actor, reason: str, log: Log) -> None:
+def send_back(card: Review, task: Task, *, by: Actor, reason: str, log: UnitOfWork) -> None:
     log.append("phase.sent_back", by, {"phase": task.phase, "reason": reason}, task=task, review_id=card.pk)
     task.signoff_id = None
     for handoff in settling.pending(task).filter(held_by=card.pk):

@@ -5,16 +5,16 @@ from typing import Any
 from decisions import counting, proposals, settling, tasks, upkeep
 from decisions.models import DecisionStatus, ReviewKind, ReviewState
 from decisions.reviews import close_review
-from handoffs.access import require_person
 from handoffs.actors import Actor
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
-from handoffs.log import writing
 from handoffs.models import Role, Status, Task, TaskState
+from handoffs.projects.roles import require_person
 
 
 def edit(task: Task, *, by: Actor, **values: Any) -> Task:
     """Change any of `goal`, `plan` and `acceptance`."""
-    with writing(task.project_id) as log:
+    with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_person(log.project, by, Role.REVIEWER, "edit a task")
         if changed := {name: value for name, value in values.items() if getattr(task, name) != value}:
@@ -26,7 +26,7 @@ def edit(task: Task, *, by: Actor, **values: Any) -> Task:
 
 
 def reassign(task: Task, owner: str, *, by: Actor, reason: str = "") -> Task:
-    with writing(task.project_id) as log:
+    with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_person(log.project, by, Role.REVIEWER, "reassign a task")
         tasks.refuse_if_closed(task)
@@ -43,7 +43,7 @@ def reassign(task: Task, owner: str, *, by: Actor, reason: str = "") -> Task:
 
 
 def close(task: Task, *, by: Actor, reason: str = "") -> Task:
-    with writing(task.project_id) as log:
+    with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_person(log.project, by, Role.REVIEWER, "close a task")
         if task.state == TaskState.CLOSED:
@@ -63,7 +63,7 @@ def close(task: Task, *, by: Actor, reason: str = "") -> Task:
 
 
 def reopen(task: Task, *, by: Actor, reason: str = "") -> Task:
-    with writing(task.project_id) as log:
+    with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_person(log.project, by, Role.REVIEWER, "reopen a task")
         if task.state != TaskState.OPEN:

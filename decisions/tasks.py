@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from handoffs.access import require_contributor
 from handoffs.actors import Actor
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict
-from handoffs.log import Log, writing
 from handoffs.models import Project, Task, TaskState
-from handoffs.wording import fold
+from handoffs.projects.roles import require_contributor
+from handoffs.text import fold
 
 
 def create_task(
@@ -24,7 +24,7 @@ def create_task(
     """Return the task, and whether it is new. Of one that exists, only what is still empty is set."""
     if by.type == "agent" and not by.speaks_for_any:
         owner = by.speaking_as(owner)
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         require_contributor(log.project, by, "create a task")
         known = log.find_task(ref)
         task = known or start(ref, owner=owner, by=by, at=log.now, log=log)
@@ -33,7 +33,7 @@ def create_task(
     return task, known is None
 
 
-def start(ref: str, *, owner: str, by: Actor, at: datetime, log: Log) -> Task:
+def start(ref: str, *, owner: str, by: Actor, at: datetime, log: UnitOfWork) -> Task:
     ref = ref or _new_ref(log)
     task = log.project.tasks.create(
         ref=ref,
@@ -48,7 +48,7 @@ def start(ref: str, *, owner: str, by: Actor, at: datetime, log: Log) -> Task:
     return task
 
 
-def _new_ref(log: Log) -> str:
+def _new_ref(log: UnitOfWork) -> str:
     while True:
         log.project.last_task_number += 1
         if log.find_task(ref := f"T-{log.project.last_task_number}") is None:
@@ -56,7 +56,7 @@ def _new_ref(log: Log) -> str:
 
 
 def fill_blanks(
-    task: Task, *, goal: str, acceptance: Sequence[str], plan: Sequence[str] = (), by: Actor, log: Log
+    task: Task, *, goal: str, acceptance: Sequence[str], plan: Sequence[str] = (), by: Actor, log: UnitOfWork
 ) -> None:
     offered = {"goal": goal, "plan": list(plan), "acceptance": list(acceptance)}
     if filled := {name: value for name, value in offered.items() if value and not getattr(task, name)}:

@@ -2,15 +2,15 @@
 
 from decisions.models import Review, ReviewState
 from decisions.reviews import note
-from handoffs.access import find_member, require_person, role_in
 from handoffs.actors import Actor
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict, Invalid
-from handoffs.log import Log, writing
 from handoffs.models import Event, Person, Role, Task
+from handoffs.projects.roles import find_member, require_person, role_in
 
 
 def comment(task: Task, text: str, *, by: Actor, review: Review | None = None) -> Event:
-    with writing(task.project_id) as log:
+    with project_transaction(task.project_id) as log:
         require_person(log.project, by, Role.REVIEWER, "comment")
         if not text:
             raise Invalid("text_required", "Write the comment.", field="text")
@@ -20,7 +20,7 @@ def comment(task: Task, text: str, *, by: Actor, review: Review | None = None) -
 
 def assign(review: Review, name: str, *, by: Actor) -> Review:
     """Ask one person to take it; no name asks nobody. Anyone with the role can still settle it."""
-    with writing(review.project_id) as log:
+    with project_transaction(review.project_id) as log:
         review = log.project.reviews.get(pk=review.pk)
         require_person(log.project, by, Role.REVIEWER, "assign a review")
         if not review.is_open:
@@ -35,7 +35,7 @@ def assign(review: Review, name: str, *, by: Actor) -> Review:
     return review
 
 
-def release_assignments(person: Person, *, by: Actor, log: Log) -> None:
+def release_assignments(person: Person, *, by: Actor, log: UnitOfWork) -> None:
     """A review must not look taken by someone who can no longer settle it."""
     role = role_in(log.project, person.pk)
     for review in log.project.reviews.filter(state=ReviewState.OPEN, assignee=person).order_by("seq"):

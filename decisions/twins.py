@@ -6,13 +6,13 @@ from django.db.models import Q
 
 from decisions import settling, upkeep
 from handoffs.actors import SYSTEM
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import digest
 from handoffs.document import Document, Kind
-from handoffs.log import Log
 from handoffs.models import Handoff, Status, Task
 from handoffs.models.handoffs import UNPAIRED
-from handoffs.prepared import Prepared, Slot
-from handoffs.wording import fold
+from handoffs.text import fold
 
 # How far apart two reports may be, when they share a task or a thread; and when they share only their route.
 NEAR = timedelta(minutes=10)
@@ -20,8 +20,8 @@ AT_ONCE = timedelta(seconds=5)
 _WINDOW = 100
 _SEPARATORS = dict.fromkeys(map(ord, " _-"))
 _STOPPED = (Status.INCOMPLETE, Status.REJECTED, Status.EXPIRED)
-_ANY_UNPAIRED = Prepared(
-    lambda: Handoff.objects.filter(UNPAIRED, project=Slot("project"), unpaired=Slot("route")).values_list("seq")[:1]
+_ANY_UNPAIRED = CompiledQuery(
+    lambda: Handoff.objects.filter(UNPAIRED, project=Param("project"), unpaired=Param("route")).values_list("seq")[:1]
 )
 
 
@@ -32,7 +32,7 @@ def await_twin(handoff: Handoff, *, traced: bool) -> None:
     handoff.trace_id, handoff.thread_id, handoff.call_id = _ids(document)
 
 
-def find(document: Document, task: Task | None, *, traced: bool, log: Log) -> Handoff | None:
+def find(document: Document, task: Task | None, *, traced: bool, log: UnitOfWork) -> Handoff | None:
     """The report of the other sort that is this same handoff. `traced` is this one's sort."""
     route = _route(document, traced=not traced)
     if not route or not _ANY_UNPAIRED.values(project=log.project, route=route):
@@ -60,7 +60,7 @@ def pair_off(handoff: Handoff, *, traced_as: str = "") -> None:
     handoff.save(update_fields=["unpaired", "traced_as"])
 
 
-def replace(twin: Handoff, handoff: Handoff, *, log: Log) -> None:
+def replace(twin: Handoff, handoff: Handoff, *, log: UnitOfWork) -> None:
     """An adapter's report, about to be saved, takes the place of what a trace showed. The log keeps both."""
     pair_off(twin)
     twin.superseded_by = handoff.pk

@@ -6,13 +6,13 @@ from decisions import approvals, editing, effects, loop_answers, retries, signof
 from decisions.effects import Effect, Judgement
 from decisions.models import Decision, Review, ReviewKind, ReviewState, Verdict
 from decisions.reviews import card_of, close_review, note, reread
-from handoffs import prepared
-from handoffs.access import require_person, require_role
 from handoffs.actors import Actor
+from handoffs.db import compiled_queries
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict, Forbidden, Invalid
-from handoffs.log import Log, writing
 from handoffs.models import Role
-from handoffs.wording import listed, shorten
+from handoffs.projects.roles import require_person, require_role
+from handoffs.text import listed, shorten
 
 __all__ = ["Judgement", "decide_now", "give_verdict"]
 
@@ -25,7 +25,7 @@ _PLEASE = {
 
 def give_verdict(review: Review, judgement: Judgement, *, by: Actor) -> Review:
     """One verdict settles a review, unless it is an approval and more are needed."""
-    with writing(review.project_id) as log:
+    with project_transaction(review.project_id) as log:
         review = reread(review, log)
         role = require_person(log.project, by, Role.REVIEWER, "give a verdict")
         _refuse_if_changed(review, judgement)
@@ -48,7 +48,7 @@ def give_verdict(review: Review, judgement: Judgement, *, by: Actor) -> Review:
             detail=judgement.extras,
             at=log.now,
         )
-        prepared.insert(given)
+        compiled_queries.insert(given)
         people = approvals.counted(review) if is_approval else [by.name]
         settles = not is_approval or approvals.are_enough(review, people)
         said = {"verdict": judgement.verdict, "reason": judgement.reason, "settles": settles, **judgement.extras}
@@ -80,7 +80,7 @@ def _approve_released(released: list[loop_answers.Release], by: Actor) -> None:
             give_verdict(card, Judgement("approve", card.digest), by=by)
 
 
-def _prepare_approval(review: Review, judgement: Judgement, by: Actor, role: Role, log: Log) -> Judgement:
+def _prepare_approval(review: Review, judgement: Judgement, by: Actor, role: Role, log: UnitOfWork) -> Judgement:
     """Return the judgement with only what its edit really changes. One that changes nothing is a plain approval."""
     handoff = log.handoff(review.handoff) if judgement.edit and review.handoff else None
     changes = editing.changes_in(judgement.edit, review, handoff) if handoff else {}

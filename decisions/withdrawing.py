@@ -3,16 +3,16 @@
 from django.db.models import Q
 
 from decisions import settling, upkeep
-from handoffs.access import require_contributor
 from handoffs.actors import Actor
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.document import Kind
 from handoffs.errors import Conflict
-from handoffs.log import Log, writing
 from handoffs.models import Handoff, Status
+from handoffs.projects.roles import require_contributor
 
 
 def withdraw(handoff: Handoff, *, by: Actor, reason: str = "") -> Handoff:
-    with writing(handoff.project_id) as log:
+    with project_transaction(handoff.project_id) as log:
         handoff = log.handoff(handoff)
         require_contributor(log.project, by, "revoke a handoff")
         by.speaking_as(handoff.sender)
@@ -50,7 +50,7 @@ def _why_not(handoff: Handoff) -> str:
     return f"This {handoff.kind} is finished, so it cannot be taken back."
 
 
-def _give_back(transfer: Handoff, by: Actor, log: Log) -> None:
+def _give_back(transfer: Handoff, by: Actor, log: UnitOfWork) -> None:
     task = transfer.task
     reason = f"The transfer that gave {task.owner} the task was revoked."
     since = task.handoffs.filter(sender=task.owner, number__gt=transfer.number)

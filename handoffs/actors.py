@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from handoffs.errors import Forbidden
-from handoffs.wording import fold
+from handoffs.text import fold
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from handoffs.digests import digest
-from handoffs.wording import fold, opening
+from handoffs.text import fold, opening
 
 
 class Kind(StrEnum):

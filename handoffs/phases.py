@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from handoffs.wording import fold
+from handoffs.text import fold
 
 
 @dataclass(frozen=True)

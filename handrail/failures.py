@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from handoffs.errors import Refused
-from handoffs.wording import shorten
+from handoffs.text import shorten
 from handrail import problems, unavailable
 from handrail.connect import refusals
 from handrail.operating.logs import request_id

@@ -12,7 +12,7 @@ from decisions.policy.reading import read_policy
 from decisions.policy.saving import install, start_project
 from decisions.policy.starting import STARTS
 from handoffs.actors import COMMAND_LINE
-from handoffs.log import writing
+from handoffs.db.transaction import project_transaction
 from handrail.connect import refusals
 from tests.support.browsers import BROWSERS
 from tests.support.clients import SAMPLES, agent_of, ok, person_in
@@ -128,7 +128,7 @@ def project(db):
 @pytest.fixture
 def routing(project):
     """Make the project one where agents route freely and only actions are reviewed."""
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         install(STARTS["route"].source, read_policy(STARTS["route"].source), by=COMMAND_LINE, log=log)
 
 

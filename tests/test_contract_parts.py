@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handoffs import citations
-from handoffs.contracts.meeting import problems_with
+from handoffs.checks import citations
+from handoffs.compare.diffs import line_changes
+from handoffs.contracts.parsing import read_contract
 from handoffs.contracts.paths import is_named
-from handoffs.contracts.reading import read_contract
-from handoffs.diffs import line_changes
+from handoffs.contracts.validate import problems_with
 from handoffs.document import Document
 from handoffs.errors import Invalid, Unreadable
 

@@ -7,7 +7,7 @@ import pytest
 
 from handoffs.errors import Unreadable
 from handoffs.models import Handoff
-from handoffs.reading.files import read_documents
+from handoffs.parsing.files import read_documents
 from handrail.cli import importing, main
 from tests.support.clients import SHARED
 

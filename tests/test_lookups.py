@@ -7,9 +7,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from handoffs import prepared
+from handoffs.db import compiled_queries
+from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.models import Handoff
-from handoffs.prepared import Prepared, Slot
 
 
 def queries_of(write):
@@ -39,7 +39,7 @@ def test_the_busiest_requests_keep_to_their_number_of_queries(agent, reviewer, r
 def test_a_prepared_query_finds_what_the_orm_finds(agent, project):
     agent.hand_off(action="Ä ' %s", big=2**60)
     stored = project.handoffs.get()
-    query = Prepared(lambda: Handoff.objects.filter(task=Slot("task"), pk=Slot("id"), created_at=Slot("at")))
+    query = CompiledQuery(lambda: Handoff.objects.filter(task=Param("task"), pk=Param("id"), created_at=Param("at")))
 
     found = query.get(task=stored.task, id=stored.pk, at=stored.created_at)
 
@@ -57,7 +57,7 @@ def test_a_prepared_write_stores_what_the_orm_looks_for(agent, project, moment):
     row, values = project.handoffs.get(), {"due_at": datetime.fromisoformat(moment), "closes": uuid.uuid4()}
     vars(row).update(values, ending={}, attempts=[], outcome=False)
 
-    prepared.update(row, *values, "ending", "attempts", "outcome")
+    compiled_queries.update(row, *values, "ending", "attempts", "outcome")
 
     assert project.handoffs.values_list("ending", "attempts", "outcome").get(**values) == ({}, [], False)
 
@@ -65,7 +65,7 @@ def test_a_prepared_write_stores_what_the_orm_looks_for(agent, project, moment):
 def test_a_new_row_is_what_the_model_would_make(agent, project):
     agent.hand_off()
     given = {"id": uuid.uuid4(), "task": project.tasks.get(), "sender": "drafter"}
-    made, other, usual = prepared.new(Handoff, **given), prepared.new(Handoff), Handoff(**given)
+    made, other, usual = compiled_queries.new(Handoff, **given), compiled_queries.new(Handoff), Handoff(**given)
 
     assert vars(made) | {"_state": None} == vars(usual) | {"_state": None}
     assert (made.task, made._state.adding) == (given["task"], True)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handoffs.matching import Statements, holds, resemblance, same
+from handoffs.compare.matching import Statements, holds, resemblance, same
 
 
 def pairs(table):

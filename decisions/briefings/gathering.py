@@ -12,12 +12,12 @@ from decisions.briefings import people
 from decisions.briefings.model import MOST, Briefing, Item
 from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState
 from decisions.reviews import card_of
-from handoffs import citations
+from handoffs.checks import citations
 from handoffs.contracts.values import in_words
 from handoffs.document import Kind
 from handoffs.models import Finding, Handoff, Project, Status, Task, TaskState
 from handoffs.models.handoffs import STANDING
-from handoffs.wording import opening, shorten
+from handoffs.text import opening, shorten
 
 _OPERATIONS = {
     "succeeded": "done, so do not repeat it",
@@ -132,9 +132,9 @@ def _as_if_approved(pending: Handoff) -> Handoff:
     if card is None or not card.edit:
         return pending
     edited = copy(pending)
-    edited.doc, edited.terms = (
+    edited.doc, edited.obligations = (
         pending.doc.model_copy(update=card.edit),
-        permitting.assess(card.project, pending, card.edit).terms,
+        permitting.assess(card.project, pending, card.edit).obligations,
     )
     edited.outcome = {"by": "people", "edited": True}
     return edited
@@ -144,7 +144,7 @@ def _constraints(task: Task, takes_over: Handoff | None, own_parts: list[Handoff
     """Those that stand, then those that only this agent's delegations add. Each is given once."""
     rows = constraints.standing(task) + (constraints.added_by(takes_over) if takes_over else [])
     yield from (Item("constraints", row.text, row.handoff.sender) for row in rows)
-    senders = {text: part.sender for part in own_parts for text in part.terms.constraints}
+    senders = {text: part.sender for part in own_parts for text in part.obligations.constraints}
     yield from (Item("constraints", text, senders[text]) for text in constraints.new_among(task, list(senders)))
 
 
@@ -154,8 +154,10 @@ def _mandate(handoff: Handoff) -> Iterator[Item]:
     how = "as a person edited it" if outcome["edited"] else how
     how += "; a delegation, which permits no outside action" if handoff.kind == Kind.DELEGATION else ""
     yield Item("allowed_next_action", handoff.next_action, facts={"to": handoff.receiver, "note": how})
-    yield from (Item("expected_outputs", glob) for glob in handoff.terms.expected_outputs)
-    yield from (Item("probes", probe.question, facts={"field": name}) for name, probe in handoff.terms.probes.items())
+    yield from (Item("expected_outputs", glob) for glob in handoff.obligations.expected_outputs)
+    yield from (
+        Item("probes", probe.question, facts={"field": name}) for name, probe in handoff.obligations.probes.items()
+    )
 
 
 def _delegated(handoff: Handoff) -> Item:
@@ -189,7 +191,7 @@ def _handed_over(handoff: Handoff) -> Iterator[Item]:
 
 def _fields(handoff: Handoff) -> Iterator[Item]:
     """Its own fields and state; for a note, the sections that have no other place."""
-    document, constraints = handoff.doc, set(handoff.terms.constraints)
+    document, constraints = handoff.doc, set(handoff.obligations.constraints)
     section, at = ("reports", handoff.occurred_at) if handoff.kind == Kind.NOTE else ("handed_over", None)
     for name, value in {**document.state, **document.fields}.items():
         if (text := f"{name}: {in_words(value)}") not in constraints:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from decisions.briefings.model import Briefing, Item
-from handoffs.wording import HIDDEN, revealed
+from handoffs.text import HIDDEN, revealed
 
 # Each section's heading, the label of its items, and what to say if the heading has nothing under it.
 _LAYOUT = {

@@ -11,7 +11,7 @@ from decisions.briefings.model import MOST, Item
 from decisions.models import ReviewKind, ReviewState, Verdict
 from handoffs.models import Status, Task, TaskState
 from handoffs.phases import position
-from handoffs.wording import fold
+from handoffs.text import fold
 
 
 def verdicts(task: Task, left_out: Counter[str]) -> Iterator[Item]:

@@ -5,17 +5,17 @@ from decisions.erasing import rows
 from decisions.models import DecisionStatus, ReviewState
 from decisions.reviews import close_review
 from decisions.verifying import Break, verify_task
-from handoffs.access import require_person
 from handoffs.actors import Actor
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Invalid
-from handoffs.log import Log, writing
 from handoffs.models import Role, Status, Task
-from handoffs.wording import fold
+from handoffs.projects.roles import require_person
+from handoffs.text import fold
 
 
 def erase(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task:
     """`confirm` is the task's ref, typed again. `reason` stays in the log."""
-    with writing(task.project_id) as log:
+    with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_person(log.project, by, Role.ADMIN, "erase a task's content")
         if fold(confirm) != task.folded_ref:
@@ -42,7 +42,7 @@ def _is_intact(task: Task) -> bool:
     return True
 
 
-def _end_everything(task: Task, by: Actor, log: Log) -> None:
+def _end_everything(task: Task, by: Actor, log: UnitOfWork) -> None:
     why = f"{by.name} erased the task's content."
     task_care.close(task, by=by)
     settling.void_unused(task.handoffs.all(), Status.WITHDRAWN, by=by, reason=why, log=log)

@@ -7,11 +7,11 @@ from typing import Any
 from decisions.policy.reading import duration_in_words
 from decisions.policy.rules import Policy, Request
 from decisions.policy.ruling import Ruling, ruling_for
+from handoffs.compare.loops import HOLDING
 from handoffs.document import Kind
-from handoffs.loops import HOLDING
 from handoffs.models import Handoff, Project, Status
 from handoffs.models.handoffs import SEEN_TWICE
-from handoffs.wording import fold, listed
+from handoffs.text import fold, listed
 
 RECENT = 200
 

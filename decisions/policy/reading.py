@@ -5,14 +5,14 @@ from typing import Any
 
 from decisions.policy.rules import COMPARISONS, Policy, Rule
 from decisions.policy.ruling import ROLES
-from handoffs.credentials import remove_credentials
-from handoffs.drift import CODES
+from handoffs.checks.secrets import remove_credentials
+from handoffs.compare.drift import CODES
 from handoffs.errors import Invalid
-from handoffs.reading import scalars
-from handoffs.reading.formats import read_value
-from handoffs.reading.scalars import choice, wrong
-from handoffs.reading.strict import Mistakes, Node, Path, number
-from handoffs.reading.values import as_written
+from handoffs.parsing import scalars
+from handoffs.parsing.formats import read_value
+from handoffs.parsing.scalars import choice, wrong
+from handoffs.parsing.strict import Mistakes, Node, Path, number
+from handoffs.parsing.values import as_written
 
 MAX_LENGTH = 50_000
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}

@@ -9,8 +9,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from handoffs.contracts.spec import named_by
-from handoffs.reading.scalars import squash
-from handoffs.wording import fold
+from handoffs.parsing.scalars import squash
+from handoffs.text import fold
 
 Then = Literal["allow", "review", "deny"]
 # True, False, or None where the argument is missing, of another type, or spelt nearly so.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from decisions.policy.rules import Policy, Request, Rule, Then
-from handoffs.wording import listed
+from handoffs.text import listed
 
 ROLES = ("reviewer", "approver", "admin")
 _STRICTNESS: tuple[Then, ...] = ("allow", "review", "deny")

@@ -6,23 +6,23 @@ from decisions.policy.reading import read_policy
 from decisions.policy.rules import Policy
 from decisions.policy.starting import STARTS, Start
 from decisions.policy.warnings import strangers_in
-from handoffs import projects
-from handoffs.access import members, require_person
 from handoffs.actors import Actor
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.digests import digest
 from handoffs.errors import Conflict, NotFound
-from handoffs.log import Log, writing
 from handoffs.models import Project, Role
-from handoffs.reading.strict import Mistakes
-from handoffs.wording import fold
+from handoffs.parsing.strict import Mistakes
+from handoffs.projects import management
+from handoffs.projects.roles import members, require_person
+from handoffs.text import fold
 
 
 def start_project(slug: str, *, by: Actor, name: str = "", policy: str = "review") -> Project:
     start = STARTS[policy]
     with transaction.atomic():
-        project = projects.create_project(slug, name=name, by=by)
-        with writing(project.pk) as log:
-            projects.change_settings(project, by=by, **start.settings)
+        project = management.create_project(slug, name=name, by=by)
+        with project_transaction(project.pk) as log:
+            management.change_settings(project, by=by, **start.settings)
             install(start.source, read_policy(start.source), by=by, log=log)
     return log.project
 
@@ -36,13 +36,13 @@ def save_policy(
     """
     require_person(project, by, Role.ADMIN, "change the policy")
     policy = read_draft(project, source)
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         require_person(log.project, by, Role.ADMIN, "change the policy")
         if source != log.project.policy_source:
             refuse_if_changed(log.project, expected)
             install(source, policy, by=by, log=log)
         if start and (settings := settings_changed_by(start, log.project)):
-            projects.change_settings(log.project, by=by, **settings)
+            management.change_settings(log.project, by=by, **settings)
     return log.project
 
 
@@ -78,7 +78,7 @@ def source_of_version(project: Project, version: int) -> str:
     return str(event.data["source"])
 
 
-def install(source: str, policy: Policy, *, by: Actor, log: Log) -> None:
+def install(source: str, policy: Policy, *, by: Actor, log: UnitOfWork) -> None:
     project = log.project
     project.policy, project.policy_source = policy.model_dump(exclude_defaults=True), source
     project.policy_version += 1

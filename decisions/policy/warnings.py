@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from decisions.policy.rules import Policy, Rule
 from decisions.policy.ruling import ROLES, in_words
-from handoffs.access import members
 from handoffs.errors import Problem
 from handoffs.models import Person, Project, Role
-from handoffs.wording import fold, listed, shorten
+from handoffs.projects.roles import members
+from handoffs.text import fold, listed, shorten
 
 
 def warnings_about(project: Project, policy: Policy) -> list[Problem]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from decisions.verifying import chain, decisions, handoffs, settings, tasks, verdicts
 from decisions.verifying.chain import Head
 from decisions.verifying.reading import Break, Scope
+from handoffs.db.snapshots import snapshot
 from handoffs.models import Task
-from handoffs.snapshots import snapshot
 
 __all__ = ["Break", "Head", "verify", "verify_task"]
 

@@ -10,7 +10,7 @@ from handoffs.digests import digest
 from handoffs.errors import Invalid
 from handoffs.models import Event, Project, Task
 from handoffs.models.events import chained
-from handoffs.wording import shorten
+from handoffs.text import shorten
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from handoffs.document import Document, is_blank
-from handoffs.reading.scalars import squash
-from handoffs.wording import shorten, words
+from handoffs.parsing.scalars import squash
+from handoffs.text import shorten, words
 
 _WORTH_REQUIRING = ("goal", "acceptance", "sources", "constraints", "checks")
 

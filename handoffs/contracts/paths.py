@@ -2,7 +2,7 @@
 
 from fnmatch import fnmatchcase
 
-from handoffs.wording import fold
+from handoffs.text import fold
 
 
 def is_named(path: str, wanted: str) -> bool:

@@ -7,9 +7,9 @@ from functools import cache, lru_cache
 from typing import Any
 
 from handoffs.digests import digest
-from handoffs.reading.strict import Path, suggestion
-from handoffs.reading.values import Typed, plain
-from handoffs.wording import shorten
+from handoffs.parsing.strict import Path, suggestion
+from handoffs.parsing.values import Typed, plain
+from handoffs.text import shorten
 
 MAX_STEPS = 100_000
 MAX_SECONDS = 2.0

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from handoffs.document import Document, Kind
-from handoffs.wording import fold
+from handoffs.text import fold
 
 
 class _Part(BaseModel):

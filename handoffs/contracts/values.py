@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from handoffs.document import Document, is_blank
-from handoffs.reading.dates import read_date, read_moment
-from handoffs.reading.documents import DOCUMENT
-from handoffs.reading.scalars import squash
+from handoffs.parsing.dates import read_date, read_moment
+from handoffs.parsing.documents import DOCUMENT
+from handoffs.parsing.scalars import squash
 
 
 class Found(NamedTuple):

@@ -8,7 +8,7 @@ from handoffs.document import Document
 from handoffs.models.fields import ExactJSONField
 from handoffs.models.projects import Project
 from handoffs.models.tasks import Task
-from handoffs.terms import Terms
+from handoffs.obligations import Obligations
 
 
 class Status(models.TextChoices):
@@ -129,8 +129,8 @@ class Handoff(models.Model):
         return Document.model_validate(self.document)
 
     @cached_property
-    def terms(self) -> Terms:
-        return Terms.model_validate(self.stored_terms)
+    def obligations(self) -> Obligations:
+        return Obligations.model_validate(self.stored_terms)
 
     @property
     def next_action(self) -> str:

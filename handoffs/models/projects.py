@@ -3,7 +3,7 @@ from django.db import models
 
 from handoffs import clock
 from handoffs.actors import Actor
-from handoffs.loops import Limits
+from handoffs.compare.loops import Limits
 from handoffs.models.fields import ExactJSONField
 
 

@@ -3,11 +3,11 @@ from datetime import timedelta
 from django.db import models
 
 from handoffs import clock
-from handoffs.loops import Loop
+from handoffs.compare.loops import Loop
 from handoffs.models.fields import ExactJSONField
 from handoffs.models.projects import Project
 from handoffs.phases import Phase
-from handoffs.wording import fold
+from handoffs.text import fold
 
 
 class TaskState(models.TextChoices):

@@ -15,7 +15,7 @@ from handoffs.actors import POLICY, SYSTEM
 from handoffs.digests import hash_token
 from handoffs.errors import Conflict, Invalid, NotFound
 from handoffs.models import Person
-from handoffs.wording import fold
+from handoffs.text import fold
 from handrail.models import SignInLink
 
 LINK_LASTS = timedelta(hours=24)

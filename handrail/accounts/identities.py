@@ -13,7 +13,7 @@ from django.db import IntegrityError, transaction
 
 from handoffs.errors import Conflict, Forbidden, Invalid
 from handoffs.models import Person
-from handoffs.reading.text import storable
+from handoffs.parsing.text import storable
 from handrail.accounts import addresses, name_is_taken, save_person
 
 

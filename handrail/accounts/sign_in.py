@@ -10,7 +10,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
 from handoffs.errors import Conflict, Invalid
-from handoffs.reading.text import storable
+from handoffs.parsing.text import storable
 from handrail import accounts
 from handrail.pages.forms import typed
 

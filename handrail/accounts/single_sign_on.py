@@ -19,7 +19,7 @@ from django.views.decorators.http import require_GET
 
 from handoffs.errors import NotFound, Refused
 from handoffs.models import Person
-from handoffs.wording import shorten
+from handoffs.text import shorten
 from handrail.accounts import addresses, identities
 from handrail.accounts.identities import Identity
 from handrail.administration import invitations

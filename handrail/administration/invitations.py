@@ -8,14 +8,14 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from handoffs import clock
-from handoffs.access import require_person, role_in
 from handoffs.actors import Actor
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.digests import hash_token
 from handoffs.errors import Conflict, Forbidden, NotFound
-from handoffs.log import Log, writing
 from handoffs.models import Person, Project, Role
-from handoffs.projects import set_role
-from handoffs.reading import scalars
+from handoffs.parsing import scalars
+from handoffs.projects.management import set_role
+from handoffs.projects.roles import require_person, role_in
 from handrail.accounts.addresses import read_address
 from handrail.administration.models import Invitation
 
@@ -26,7 +26,7 @@ _OPENED = "invitation"
 def invite(project: Project, role: Role, *, by: Actor, label: str = "", email: str = "") -> tuple[Invitation, str]:
     """Return the invitation and its token. This is the only time that the token can be seen."""
     token = secrets.token_urlsafe(32)
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         require_person(log.project, by, Role.ADMIN, "invite people")
         Invitation.objects.filter(project=project, expires_at__lte=log.now).delete()
         invitation = Invitation.objects.create(
@@ -44,12 +44,12 @@ def invite(project: Project, role: Role, *, by: Actor, label: str = "", email: s
 
 
 def revoke(invitation: Invitation, *, by: Actor) -> None:
-    with writing(invitation.project_id, even_if_archived=True) as log:
+    with project_transaction(invitation.project_id, even_if_archived=True) as log:
         require_person(log.project, by, Role.ADMIN, "revoke an invitation")
         _revoke(invitation, by=by, log=log)
 
 
-def revoke_those_of_former_admins(*, by: Actor, log: Log) -> None:
+def revoke_those_of_former_admins(*, by: Actor, log: UnitOfWork) -> None:
     """Otherwise an admin could keep a link with which to come back."""
     for invitation in open_in(log.project):
         if not _is_backed(invitation):
@@ -57,7 +57,7 @@ def revoke_those_of_former_admins(*, by: Actor, log: Log) -> None:
 
 
 def accept(invitation: Invitation, person: Person) -> None:
-    with writing(invitation.project_id) as log:
+    with project_transaction(invitation.project_id) as log:
         if _find(invitation.token_hash) is None:
             raise _spent()
         if not Person.objects.filter(pk=person.pk, is_active=True).exists():
@@ -107,7 +107,7 @@ def _is_backed(invitation: Invitation) -> bool:
     return role_in(invitation.project, invitation.invited_by_id) == Role.ADMIN
 
 
-def _revoke(invitation: Invitation, *, by: Actor, log: Log) -> None:
+def _revoke(invitation: Invitation, *, by: Actor, log: UnitOfWork) -> None:
     if Invitation.objects.filter(pk=invitation.pk).delete()[0]:
         log.append("invitation.revoked", by, _described(invitation))
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from django.conf import settings
 from django.db import IntegrityError
 
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict, Invalid
-from handoffs.log import writing
 from handoffs.models import Person
 from handrail import accounts
 from handrail.accounts.addresses import set_address
@@ -22,7 +22,7 @@ def join(invitation: Invitation, *, name: str, password: str) -> Person:
     taken = Conflict("name_taken", f"The name {name} is taken. Choose another or, if it is yours, sign in.")
     hashed = accounts.hash_password(password)
     try:
-        with writing(invitation.project_id):
+        with project_transaction(invitation.project_id):
             if accounts.name_is_taken(name):
                 raise taken
             person = accounts.save_person(name, password=hashed)

@@ -10,12 +10,12 @@ from django.db import transaction
 from django.db.models import Q
 
 from handoffs import clock
-from handoffs.access import require_installation_admin, role_in
 from handoffs.actors import Actor
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict
-from handoffs.keys import revoke_keys_of
-from handoffs.log import writing
 from handoffs.models import Person, Project
+from handoffs.projects.keys import revoke_keys_of
+from handoffs.projects.roles import require_installation_admin, role_in
 from handrail import accounts
 from handrail.accounts import factors, identities
 from handrail.administration.members import let_go
@@ -98,7 +98,7 @@ def _keep_an_installation_admin(leaving: Person) -> None:
 def _record(type: str, person: Person, by: Actor, *, everywhere: bool, **details: str) -> None:
     # Each project is locked before its members are read, so that one who is joining it cannot be missed.
     for project_id in Project.objects.order_by("pk").values_list("pk", flat=True):
-        with writing(project_id, even_if_archived=True) as log:
+        with project_transaction(project_id, even_if_archived=True) as log:
             if everywhere or log.project.members.filter(person=person).exists():
                 log.append(type, by, {"name": person.username, **details})
                 if role_in(log.project, person.pk) is None:

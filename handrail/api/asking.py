@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from ninja import Router
 
 from decisions import questions, signoffs, teamwork
-from handoffs.lookups import get_task
+from handoffs.db.lookups import get_task
 from handrail.api import answers, schemas
 from handrail.api.auth import Call
 from handrail.api.replies import once, reply

@@ -7,11 +7,11 @@ from django.db import OperationalError
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
-from handoffs.access import require_unarchived
 from handoffs.actors import Actor
 from handoffs.errors import Forbidden
-from handoffs.keys import find_key, note_use
 from handoffs.models import Project
+from handoffs.projects.keys import find_key, note_use
+from handoffs.projects.roles import require_unarchived
 from handrail.api import rate_limit
 from handrail.mcp import THROUGH_MCP, connections
 from handrail.problems import Unauthorized

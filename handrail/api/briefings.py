@@ -7,7 +7,7 @@ from pydantic import Field
 from decisions import briefings
 from decisions.briefings import gathering
 from decisions.briefings.model import Briefing
-from handoffs.lookups import get_task
+from handoffs.db.lookups import get_task
 from handrail.api.auth import Call
 from handrail.api.openapi import GIVES_MARKDOWN
 

@@ -7,10 +7,10 @@ from ninja import Query, Router
 from decisions import contracts
 from decisions.replay import replay
 from handoffs import clock
-from handoffs.contracts.forms import json_schema
-from handoffs.contracts.reading import read_contract
+from handoffs.contracts.form_schema import json_schema
+from handoffs.contracts.parsing import read_contract
 from handoffs.models import ContractVersion
-from handoffs.reading.text import decode
+from handoffs.parsing.text import decode
 from handrail.api import answers, schemas
 from handrail.api.auth import Call
 from handrail.api.openapi import TAKES_YAML

@@ -3,7 +3,7 @@ from ninja import Query, Router
 
 from decisions import exporting, proposals
 from decisions.models import DecisionStatus
-from handoffs.lookups import get_task
+from handoffs.db.lookups import get_task
 from handrail.api import answers, schemas
 from handrail.api.auth import Call
 from handrail.api.openapi import GIVES_MARKDOWN

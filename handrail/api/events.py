@@ -5,8 +5,8 @@ from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import Field
 
-from handoffs.reading import scalars
-from handoffs.wording import fold, shorten
+from handoffs.parsing import scalars
+from handoffs.text import fold, shorten
 from handrail.api import answers, schemas
 from handrail.api.auth import Call
 from handrail.api.replies import page_of, unfinished

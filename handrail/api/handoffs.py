@@ -3,15 +3,15 @@ from ninja import Query, Router
 
 from decisions import gate, readbacks, withdrawing
 from handoffs import clock
+from handoffs.checks.readback import Reading
+from handoffs.db.lookups import find_handoff
 from handoffs.document import Document
 from handoffs.errors import Invalid
-from handoffs.lookups import find_handoff
 from handoffs.models import Handoff, Status
 from handoffs.models.handoffs import SEEN_TWICE
-from handoffs.readback import Reading
-from handoffs.reading.documents import read_document
-from handoffs.reading.outlines import ROUTING
-from handoffs.wording import fold
+from handoffs.parsing.documents import read_document
+from handoffs.parsing.outlines import ROUTING
+from handoffs.text import fold
 from handrail.api import answers, schemas
 from handrail.api.auth import Call
 from handrail.api.openapi import TAKES_DOCUMENT

@@ -2,8 +2,9 @@ from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import Field
 
-from handoffs import clock, memory
+from handoffs import clock
 from handoffs.models import MemoryVersion
+from handoffs.projects import memory
 from handrail.api import schemas
 from handrail.api.auth import Call
 from handrail.api.replies import once, page, reply

@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 from handoffs.document import Document
-from handoffs.reading.outlines import ROUTING
+from handoffs.parsing.outlines import ROUTING
 from handrail.problems import CONTENT_TYPE
 
 Spec = TypeVar("Spec", bound=dict[str, Any])

@@ -5,8 +5,8 @@ from ninja import Router
 from pydantic import Field
 
 from decisions import operations
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict
-from handoffs.log import writing
 from handoffs.models import Handoff
 from handrail.api import answers, schemas
 from handrail.api.auth import Call
@@ -31,7 +31,7 @@ class Result(Body):
 def start_operation(request: Call, id: str, body: Start = Start()) -> HttpResponse:
     """201 granted; 200 already done; 409 `in_doubt`, `not_approved`, `arguments_differ` or `readback_required`."""
     found, actor = find(request, id), request.auth.actor
-    with writing(found.project_id) as log:
+    with project_transaction(found.project_id) as log:
         # A repeated idempotency key learns how things stand, but is never granted again.
         repeated = earlier_write(request) is not None
         handoff, answer = operations.start(found, body.arguments, by=actor, may_grant=not repeated)

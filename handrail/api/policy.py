@@ -10,8 +10,8 @@ from decisions.policy.rules import Policy
 from decisions.policy.ruling import Ruling
 from decisions.policy.warnings import warnings_about
 from handoffs.models import Project
+from handoffs.parsing.text import decode
 from handoffs.phases import Phase
-from handoffs.reading.text import decode
 from handrail.api import schemas
 from handrail.api.auth import Call
 from handrail.api.openapi import TAKES_YAML

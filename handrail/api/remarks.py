@@ -9,8 +9,8 @@ from urllib.parse import quote
 from django.http import HttpRequest, HttpResponse
 from ninja.operation import Operation
 
-from handoffs.credentials import remove_credentials
-from handoffs.wording import shorten
+from handoffs.checks.secrets import remove_credentials
+from handoffs.text import shorten
 
 IGNORED_HEADER = "Handrail-Ignored-Parameters"
 REPEAT_HEADER = "Idempotent-Replayed"

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
 
-from handoffs import prepared
-from handoffs.access import require_unarchived
+from handoffs.db import compiled_queries
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.transaction import project_transaction
 from handoffs.digests import digest
 from handoffs.errors import Invalid, Unreadable
-from handoffs.log import writing
-from handoffs.prepared import Prepared, Slot
-from handoffs.reading.values import plain
+from handoffs.parsing.values import plain
+from handoffs.projects.roles import require_unarchived
 from handrail.api import retries
 from handrail.api.auth import Call
 from handrail.api.remarks import mark_as_repeat
@@ -25,7 +25,7 @@ from handrail.outer.waits import HEADER, Wait
 
 Row = TypeVar("Row", bound=Model)
 MAX_WAIT = 60
-_EARLIER = Prepared(lambda: IdempotencyKey.objects.filter(project=Slot("project"), key=Slot("key")))
+_EARLIER = CompiledQuery(lambda: IdempotencyKey.objects.filter(project=Param("project"), key=Param("key")))
 
 
 def reply(answer: object, *, created: bool = False) -> HttpResponse:
@@ -69,7 +69,7 @@ def once(
         is_mcp = THROUGH_MCP in request.META.get("asgi.scope", {})
         return _unless_retried(request, rows, write, _asked(request, body), by) if is_mcp else write()
     asked = _asked(request, body)
-    with writing(request.auth.project.pk) as log:
+    with project_transaction(request.auth.project.pk) as log:
         if (earlier := earlier_write(request, asked)) is not None:
             mark_as_repeat(request)
             return rows.get(**{by: earlier}), False
@@ -83,7 +83,7 @@ def _unless_retried(
 ) -> tuple[Row, bool]:
     """An MCP call with no key is known by its content, which stands in for the key while `retries` says so."""
     project, key = request.auth.project, digest([THROUGH_MCP, request.auth.key_hash, asked])
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         if earlier := _EARLIER.first(project=project, key=key):
             first = rows.get(**{by: earlier.object_id})
             if retries.is_retry(request, first, written_at=earlier.created_at, now=log.now):
@@ -112,7 +112,7 @@ def keep_write(request: Call, object_id: object, asked: str = "", *, at: datetim
 
 def _keep(request: Call, key: str, asked: str, object_id: object, at: datetime) -> None:
     said = {"key": key, "request": asked, "object_id": str(object_id), "created_at": at}
-    prepared.insert(prepared.new(IdempotencyKey, project=request.auth.project, **said))
+    compiled_queries.insert(compiled_queries.new(IdempotencyKey, project=request.auth.project, **said))
 
 
 def _key(request: Call) -> str:

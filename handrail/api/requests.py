@@ -10,16 +10,16 @@ from ninja import Schema
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from handoffs.actors import Actor
-from handoffs.credentials import remove_credentials
+from handoffs.checks.secrets import remove_credentials
 from handoffs.document import Source
 from handoffs.errors import NotFound, Unreadable
+from handoffs.parsing import scalars
+from handoffs.parsing.documents import SOURCE
+from handoffs.parsing.json_text import read_json
+from handoffs.parsing.shapes import list_of, statement
+from handoffs.parsing.text import decode
+from handoffs.parsing.values import plain
 from handoffs.phases import Phase
-from handoffs.reading import scalars
-from handoffs.reading.documents import SOURCE
-from handoffs.reading.json_text import read_json
-from handoffs.reading.shapes import list_of, statement
-from handoffs.reading.text import decode
-from handoffs.reading.values import plain
 
 
 def read_body(request: HttpRequest) -> dict[str, Any]:

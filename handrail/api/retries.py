@@ -14,7 +14,7 @@ from decisions import gate
 from decisions.models import Decision, DecisionStatus, Review
 from handoffs.document import Kind
 from handoffs.models import Event, Handoff, MemoryVersion, Readback, Status, Task, TaskState
-from handoffs.reading.documents import read_document
+from handoffs.parsing.documents import read_document
 from handrail.api.auth import Call
 
 WINDOW = timedelta(minutes=5)

@@ -4,8 +4,8 @@ from ninja import Query, Router
 from decisions import deadlines, teamwork, verdicts
 from decisions.models import Review, ReviewState
 from decisions.reviews import find_review
-from handoffs.lookups import task_of
-from handoffs.wording import fold
+from handoffs.db.lookups import task_of
+from handoffs.text import fold
 from handrail.api import answers, schemas
 from handrail.api.auth import Call
 from handrail.api.replies import changed_once, page, reply, unfinished

@@ -3,13 +3,14 @@ from django.http import HttpResponse
 from ninja import Query, Router
 
 from decisions import finishing, lifting, phases, task_care, tasks
-from handoffs import clock, lookups
+from handoffs import clock
 from handoffs.actors import Actor
+from handoffs.db import lookups
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
-from handoffs.log import writing
 from handoffs.models import Event, Task, TaskState
 from handoffs.models.handoffs import SEEN_TWICE
-from handoffs.wording import fold
+from handoffs.text import fold
 from handrail.api import answers, schemas
 from handrail.api.auth import Call
 from handrail.api.replies import changed_once, once, page, page_of, reply
@@ -32,7 +33,7 @@ def create_task(request: Call, body: NewTask = NewTask()) -> HttpResponse:
     project, actor = request.auth.project, request.auth.actor
 
     def write() -> tuple[Task, bool]:
-        with writing(project.pk):
+        with project_transaction(project.pk):
             task, is_new = tasks.create_task(project, by=actor, **body.model_dump(exclude={"phases"}))
             if body.phases is not None and (is_new or not task.phases):
                 phases.set_phases(task, [phase.as_phase() for phase in body.phases], by=actor)
@@ -119,7 +120,7 @@ def _answer(request: Call, task: Task, *, set_phases: bool) -> schemas.Task:
 
 
 def _change(task: Task, body: TaskChange, by: Actor) -> Task:
-    with writing(task.project_id):
+    with project_transaction(task.project_id):
         task = task_care.edit(
             task, by=by, **body.model_dump(include={"goal", "plan", "acceptance"}, exclude_unset=True)
         )

@@ -2,9 +2,9 @@
 
 from decisions import erasing
 from handoffs.actors import Actor
-from handoffs.log import writing
+from handoffs.db.transaction import project_transaction
 from handoffs.models import Task
-from handoffs.wording import fold
+from handoffs.text import fold
 from handrail.connect import refusals
 from handrail.connect.models import Refusal
 from handrail.otlp import unread
@@ -13,7 +13,7 @@ from handrail.otlp.models import Span
 
 def erase_task(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task:
     refusals.save()  # or those still in memory would be saved afterwards
-    with writing(task.project_id):
+    with project_transaction(task.project_id):
         traces = set(task.handoffs.exclude(trace_id="").values_list("trace_id", flat=True))
         naming = Span.objects.filter(project_id=task.project_id, names_task=True).only("trace_id", "stored_facts")
         traces |= {span.trace_id for span in naming.iterator() if fold(span.facts.task_ref) == task.folded_ref}

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from handoffs import clock
 from handoffs.models import Event
-from handoffs.wording import shorten
+from handoffs.text import shorten
 from handrail.audit.sentences import tell
 
 BATCH = 500

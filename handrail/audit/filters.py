@@ -7,9 +7,9 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
-from handoffs.lookups import find_task
+from handoffs.db.lookups import find_task
 from handoffs.models import Event, Project
-from handoffs.wording import shorten
+from handoffs.text import shorten
 
 
 def _day_field(label: str) -> forms.DateField:

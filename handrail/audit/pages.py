@@ -7,8 +7,8 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
 from decisions.verifying import Head
+from handoffs.db.lookups import get_task
 from handoffs.errors import Invalid
-from handoffs.lookups import get_task
 from handoffs.models.handoffs import IN_FLIGHT
 from handrail.audit import exports
 from handrail.audit.erasure import erase_task

@@ -8,8 +8,8 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from handoffs import clock
+from handoffs.db.snapshots import snapshot
 from handoffs.errors import Conflict
-from handoffs.snapshots import snapshot
 from handrail.backups import archive, tables
 
 

@@ -10,7 +10,7 @@ from contextlib import nullcontext
 from importlib.metadata import version
 
 from handoffs.errors import Refused
-from handoffs.reading.text import storable
+from handoffs.parsing.text import storable
 from handrail.cli import backup, check, importing, keys, projects, serve, users, verify, worker
 from handrail.cli.setup import Commands, only_migrator
 

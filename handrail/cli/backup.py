@@ -94,7 +94,7 @@ def _begin() -> None:
 
 
 def _summary(counts: dict[str, int]) -> str:
-    from handoffs.wording import listed
+    from handoffs.text import listed
 
     totals = {noun: counts.get(model, 0) for noun, model in _COUNTED.items()}
     return listed([f"{total:,} {noun}{'s' * (total != 1)}" for noun, total in totals.items()])

@@ -11,8 +11,8 @@ from handoffs.errors import Refused, Unreadable
 from handrail.cli.setup import Commands, say
 
 if TYPE_CHECKING:
+    from handoffs.checks.screening import Screened
     from handoffs.contracts.spec import Contract
-    from handoffs.screening import Screened
 
 
 def add_to(commands: Commands) -> None:
@@ -25,11 +25,11 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from handoffs.check import Facts, check
-    from handoffs.contracts.reading import read_contract
-    from handoffs.reading.documents import read_document
-    from handoffs.reading.text import decode
-    from handoffs.screening import screen
+    from handoffs.checks.completeness import Facts, check
+    from handoffs.checks.screening import screen
+    from handoffs.contracts.parsing import read_contract
+    from handoffs.parsing.documents import read_document
+    from handoffs.parsing.text import decode
 
     name, contracts = options.file, []
     try:
@@ -63,7 +63,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _bytes_of(name: str) -> bytes:
-    from handoffs.reading.values import MAX_BYTES
+    from handoffs.parsing.values import MAX_BYTES
 
     try:
         with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
@@ -85,7 +85,7 @@ def _may_apply(contract: "Contract", screened: "Screened") -> bool:
 
 
 def _not_performed(screened: "Screened", contracts: list["Contract"], applying: list["Contract"]) -> Iterator[str]:
-    from handoffs.contracts.meeting import terms_of
+    from handoffs.contracts.validate import obligations_of
 
     document = screened.document
     if document.observed:
@@ -96,7 +96,7 @@ def _not_performed(screened: "Screened", contracts: list["Contract"], applying: 
             yield f"The contract {contract.name}: it is for {contract.applies_to}, which this is not."
     if document.checksum and screened.checksum == "not_checked":
         yield "The checksum: it is not `sha256:` and a digest that can be compared."
-    if cites := terms_of(document, applying).cites:
+    if cites := obligations_of(document, applying).cites:
         yield f"Needs the server: whether {', '.join(cites)} is approved, in force and in scope."
     if document.phase and document.kind != "note":
         yield f"Needs the server: whether the phase {document.phase} is open."

@@ -44,8 +44,8 @@ def _import(path: Path, name: str, slug: str) -> None:
 
     from decisions.importing import import_handoffs
     from handoffs.actors import COMMAND_LINE
-    from handoffs.projects import get_project
-    from handoffs.reading.files import holds_traces, read_documents
+    from handoffs.parsing.files import holds_traces, read_documents
+    from handoffs.projects.management import get_project
 
     project = get_project(slug)
     try:

@@ -24,8 +24,8 @@ def add_to(commands: Commands) -> None:
 def add(options: argparse.Namespace) -> None:
     open_database()
     from handoffs.actors import COMMAND_LINE
-    from handoffs.keys import create_key
-    from handoffs.projects import get_project
+    from handoffs.projects.keys import create_key
+    from handoffs.projects.management import get_project
     from handrail.accounts import get_person
 
     key = create_key(
@@ -41,7 +41,7 @@ def add(options: argparse.Namespace) -> None:
 
 def show(options: argparse.Namespace) -> None:
     open_database()
-    from handoffs.projects import get_project
+    from handoffs.projects.management import get_project
 
     for key in get_project(options.project).keys.select_related("person").order_by("id"):
         holder = f"person {key.person.username}" if key.person else f"agent {key.agent or '(any)'}"
@@ -59,8 +59,8 @@ def show(options: argparse.Namespace) -> None:
 def revoke(options: argparse.Namespace) -> None:
     open_database()
     from handoffs.actors import COMMAND_LINE
-    from handoffs.keys import revoke_key
-    from handoffs.projects import get_project
+    from handoffs.projects.keys import revoke_key
+    from handoffs.projects.management import get_project
 
     key = get_project(options.project).keys.filter(prefix=options.prefix.strip()[:11]).first()
     if key is None:

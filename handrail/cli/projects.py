@@ -60,7 +60,7 @@ def add(options: argparse.Namespace) -> None:
 def change(options: argparse.Namespace) -> None:
     open_database()
     from handoffs.actors import COMMAND_LINE
-    from handoffs.projects import change_settings, get_project
+    from handoffs.projects.management import change_settings, get_project
 
     project, names = get_project(options.slug), [*_COUNTS, *_MINUTES, *_SWITCHES]
     if given := {name: value for name in names if (value := getattr(options, name)) is not None}:

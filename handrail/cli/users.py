@@ -40,7 +40,7 @@ def add(options: argparse.Namespace) -> None:
 
     from handoffs.actors import COMMAND_LINE
     from handoffs.models import Role
-    from handoffs.projects import get_project
+    from handoffs.projects.management import get_project
     from handrail.accounts import hash_password, save_person
     from handrail.accounts.addresses import read_address, set_address
     from handrail.administration import members, people

@@ -19,7 +19,7 @@ def run(options: argparse.Namespace) -> None:
     open_database()
     from decisions.verifying import Break, Head, verify
     from handoffs.models import Project
-    from handoffs.projects import get_project
+    from handoffs.projects.management import get_project
 
     heads = [Head.read(text) for text in options.head]
     projects = dict(Project.objects.order_by("slug").values_list("slug", "pk"))

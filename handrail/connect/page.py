@@ -5,9 +5,9 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from handoffs.access import members, require_person
 from handoffs.errors import Invalid, Unreadable
 from handoffs.models import Project, Role
+from handoffs.projects.roles import members, require_person
 from handrail.administration.pages.keys import make_agent_key
 from handrail.connect import refusals
 from handrail.connect.ways import ways

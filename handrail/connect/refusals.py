@@ -13,11 +13,11 @@ from django.http import HttpRequest
 from starlette.requests import Request
 
 from handoffs import clock
-from handoffs.credentials import remove_credentials
+from handoffs.checks.secrets import remove_credentials
 from handoffs.digests import hash_token
 from handoffs.models import Key, Project
-from handoffs.reading.text import storable
-from handoffs.wording import shorten
+from handoffs.parsing.text import storable
+from handoffs.text import shorten
 from handrail.connect.models import Refusal
 from handrail.mcp import THROUGH_MCP
 from handrail.mcp.models import Token

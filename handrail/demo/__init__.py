@@ -4,8 +4,8 @@ from django.db import transaction
 
 from handoffs.actors import SYSTEM
 from handoffs.errors import Conflict
-from handoffs.keys import create_key
 from handoffs.models import Person, Project
+from handoffs.projects.keys import create_key
 from handrail.accounts import find_person
 from handrail.demo import stories
 from handrail.demo.stage import PEOPLE, SLUG, Stage

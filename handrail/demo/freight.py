@@ -2,9 +2,9 @@
 
 from decisions.contracts import save_contract
 from decisions.readbacks import read_back
-from handoffs import memory
+from handoffs.checks.readback import Reading
 from handoffs.document import Source
-from handoffs.readback import Reading
+from handoffs.projects import memory
 from handrail.demo.stage import DAY, HOUR, Stage, agent
 
 PLAN_TO_RESEARCH = """\

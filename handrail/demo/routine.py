@@ -1,7 +1,7 @@
 """Three weeks of small reorders, which give the insights something to count."""
 
 from decisions import finishing
-from handoffs.lookups import get_task
+from handoffs.db.lookups import get_task
 from handrail.demo.stage import DAY, Stage, agent
 
 _BUDGET = "Stay within the quarter's budget"

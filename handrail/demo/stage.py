@@ -12,8 +12,8 @@ from decisions.verdicts import Judgement, give_verdict
 from handoffs import clock
 from handoffs.actors import SYSTEM, Actor
 from handoffs.models import Handoff, Role
-from handoffs.projects import give_role
-from handoffs.reading.documents import document_from
+from handoffs.parsing.documents import document_from
+from handoffs.projects.management import give_role
 from handrail.accounts import save_person
 
 SLUG = "demo"

@@ -1,7 +1,7 @@
 """A purchasing team whose agents renew contracts and settle invoices."""
 
 from decisions import finishing
-from handoffs.lookups import get_task
+from handoffs.db.lookups import get_task
 from handoffs.models import Project
 from handrail.demo import deploy, freight, oversight, routine
 from handrail.demo.stage import DAY, HOUR, Stage, agent

@@ -10,7 +10,7 @@ from decisions.policy.rules import Policy, Request, Rule
 from decisions.policy.ruling import ruling_for
 from handoffs.document import Kind
 from handoffs.errors import Invalid
-from handoffs.wording import HIDDEN
+from handoffs.text import HIDDEN
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 
-from handoffs.wording import HIDDEN
+from handoffs.text import HIDDEN
 from handrail.insights.routes import Route
 
 MOST_AGENTS, MOST_ROUTES, MOST_LANES = 12, 30, 11

@@ -9,7 +9,7 @@ from decisions.models import ReviewKind, ReviewState, Verdict
 from decisions.policy.rules import Policy, Request
 from handoffs.document import Kind
 from handoffs.models import Handoff, Status
-from handoffs.wording import fold
+from handoffs.text import fold
 from handrail.insights.allowing import Allowance, allowance_for
 from handrail.insights.figures import Figure, Figures
 from handrail.insights.window import Row, Window

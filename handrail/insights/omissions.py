@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from handoffs.wording import shorten
+from handoffs.text import shorten
 from handrail.insights.figures import Bar, Figure, Figures, bars
 from handrail.insights.window import Row, Window
 

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from handoffs import clock
 from handoffs.errors import Invalid, NotFound
-from handoffs.wording import shorten
+from handoffs.text import shorten
 from handrail.insights import drawing, habits, omissions, routes, waits, window
 from handrail.insights.figures import Figure, Figures, bars
 from handrail.insights.window import PERIODS, Window

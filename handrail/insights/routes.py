@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from handoffs.document import Kind
 from handoffs.models import Status
-from handoffs.wording import fold
+from handoffs.text import fold
 from handrail.insights.figures import Figure, Figures
 from handrail.insights.window import Row, Window
 

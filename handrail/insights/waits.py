@@ -8,7 +8,7 @@ from uuid import UUID
 
 from handoffs.document import Kind
 from handoffs.models import Event, Status
-from handoffs.wording import fold
+from handoffs.text import fold
 from handrail.insights.figures import Bar, Figure, Figures, bars
 from handrail.insights.routes import NOBODY
 from handrail.insights.window import Row, Window

@@ -7,12 +7,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from handoffs import clock
-from handoffs.access import require_unarchived, role_in
 from handoffs.actors import SYSTEM, Actor
+from handoffs.db.transaction import project_transaction
 from handoffs.digests import hash_token
-from handoffs.keys import create_unheld_key, revoke_key
-from handoffs.log import writing
 from handoffs.models import Person, Role
+from handoffs.projects.keys import create_unheld_key, revoke_key
+from handoffs.projects.roles import require_unarchived, role_in
 from handrail.mcp.models import Connection, Token, TokenKind
 
 ACCESS_PREFIX = f"{TokenKind.ACCESS}."
@@ -48,7 +48,7 @@ def exchange(token: Token) -> tuple[str, str] | None:
 
     A second use means that two parties hold it, and there is no telling which is the app. So it ends the connection.
     """
-    with writing(token.connection.project_id, even_if_archived=True) as log:
+    with project_transaction(token.connection.project_id, even_if_archived=True) as log:
         fresh = Token.objects.select_related("connection").filter(pk=token.pk, connection__key__revoked_at=None).first()
         if fresh is None or role_in(log.project, fresh.connection.person_id) is None:
             return None

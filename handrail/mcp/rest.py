@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Scope
 
 from handoffs.digests import digest
 from handoffs.errors import Refused
-from handoffs.reading.text import storable
+from handoffs.parsing.text import storable
 from handrail.api.remarks import REPEAT_HEADER
 from handrail.mcp import THROUGH_MCP
 

@@ -13,7 +13,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import ASGIApp
 
 from handoffs.errors import Refused
-from handoffs.wording import shorten
+from handoffs.text import shorten
 from handrail.mcp.prompts import PROMPTS
 from handrail.mcp.rest import IN_SCOPE, Rest
 from handrail.mcp.tools import TOOLS, reports

@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 
 from decisions import approvals
 from decisions.models import Review, ReviewState
-from handoffs.access import members
 from handoffs.models import Person, Project, Role
-from handoffs.wording import fold
+from handoffs.projects.roles import members
+from handoffs.text import fold
 from handrail.notifications.models import Preference, Scope
 
 OPENED, CHANGED, ASSIGNED, ESCALATED = "review.opened", "review.changed", "review.assigned", "review.escalated"

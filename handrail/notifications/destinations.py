@@ -11,11 +11,11 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from handoffs.access import require_admin
 from handoffs.actors import Actor
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict, Invalid, NotFound
-from handoffs.log import Log, writing
 from handoffs.models import Project
+from handoffs.projects.roles import require_admin
 from handrail.notifications import addresses
 from handrail.notifications.audience import ESCALATED, OPENED
 from handrail.notifications.event_types import checked as checked_types
@@ -134,15 +134,17 @@ def redeliver(place: Destination, delivery_id: int | None, *, by: Actor) -> int:
 
 
 @contextmanager
-def _managing(place: Destination, by: Actor, *, even_if_archived: bool = False) -> Iterator[tuple[Destination, Log]]:
-    with writing(place.project_id, even_if_archived=even_if_archived) as log:
+def _managing(
+    place: Destination, by: Actor, *, even_if_archived: bool = False
+) -> Iterator[tuple[Destination, UnitOfWork]]:
+    with project_transaction(place.project_id, even_if_archived=even_if_archived) as log:
         require_admin(log.project, by, _MANAGE)
         yield find(log.project, place.pk), log
 
 
 def _add(project: Project, place: Destination, name: str, by: Actor) -> Destination:
     place.name = _checked_name(name) or place.place[:100]
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         require_admin(log.project, by, _MANAGE)
         if log.project.destinations.exclude(kind=Kind.MAIL).count() >= MOST:
             raise Conflict("too_many", f"A project can have {MOST} channels and webhooks. Remove one first.")
@@ -152,7 +154,7 @@ def _add(project: Project, place: Destination, name: str, by: Actor) -> Destinat
     return place
 
 
-def _note(place: Destination, what: str, by: Actor, log: Log, **details: Any) -> int:
+def _note(place: Destination, what: str, by: Actor, log: UnitOfWork, **details: Any) -> int:
     data = {"id": str(place.pk), "name": place.name, "place": place.place, **details}
     return log.append(f"{place.kind}.{what}", by, data).seq
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from handoffs.errors import Invalid
-from handoffs.wording import shorten
+from handoffs.text import shorten
 
 _OF_A_DESTINATION = ("added", "changed", "paused", "resumed", "redelivered", "removed")
 BY_SUBJECT: dict[str, tuple[str, ...]] = {

@@ -6,7 +6,7 @@ something in any of them are swapped for ones that read the same and mean nothin
 
 import re
 
-from handoffs.wording import HIDDEN, shorten
+from handoffs.text import HIDDEN, shorten
 
 _TWINS = {char: chr(ord(char) + 0xFEE0) for char in "@<>[]*_`~|\\#&$=+"} | {
     ":": "\N{MODIFIER LETTER COLON}",

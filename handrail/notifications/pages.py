@@ -11,11 +11,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.crypto import salted_hmac
 
-from handoffs.access import members
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict, Invalid
-from handoffs.log import writing
 from handoffs.models import Role
-from handoffs.reading.text import storable
+from handoffs.parsing.text import storable
+from handoffs.projects.roles import members
 from handrail.notifications import destinations, event_types, health
 from handrail.notifications.models import Cursor, Destination, Kind
 from handrail.notifications.services import SERVICES
@@ -102,7 +102,7 @@ def _save(request: Visit, place: Destination, form: dict[str, str]) -> HttpRespo
             sent = {"name": form["name"], "only_escalated": form["posts"] == "escalated"}
         if form["url"]:
             sent["url"] = _describe_address(destinations.place_of(place.kind, form["url"]), form["url"])
-        with writing(place.project_id) as log:
+        with project_transaction(place.project_id) as log:
             place = destinations.find(log.project, place.pk)
             edit_form = _edit_form(request, place)
             changes = edit_form.changes(sent)

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any
 
 from handoffs.errors import Invalid
-from handoffs.wording import listed
+from handoffs.text import listed
 
 
 @dataclass(frozen=True)

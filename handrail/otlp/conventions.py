@@ -2,7 +2,7 @@
 
 import re
 
-from handoffs.wording import fold
+from handoffs.text import fold
 from handrail.otlp import langgraph, signs
 from handrail.otlp.facts import AGENT, HANDOFF_CALL, MESSAGE, NAMES_AGENT, TOOL, TRANSFER, Facts
 from handrail.otlp.names import name, parsed_object, ref

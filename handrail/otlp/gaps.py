@@ -5,9 +5,9 @@ from typing import Literal
 
 from decisions import twins
 from handoffs import clock
+from handoffs.db.transaction import UnitOfWork
 from handoffs.document import Document, Run
-from handoffs.log import Log
-from handoffs.wording import fold
+from handoffs.text import fold
 from handrail.otlp import signs
 from handrail.otlp.facts import AGENT, HANDOFF_CALL, NAMES_AGENT, TOOL, TRANSFER
 from handrail.otlp.models import NEXT_AGENT, Span, moment
@@ -25,7 +25,7 @@ class Gap:
     agents: list[str]
 
 
-def find(trace_id: str, *, log: Log) -> tuple[Gap, str] | None:
+def find(trace_id: str, *, log: UnitOfWork) -> tuple[Gap, str] | None:
     """Return the trace's first gap and the ref of its task, unless an adapter has reported what the trace lacks."""
     trace = Span.objects.filter(project=log.project, trace_id=trace_id)
     spans = list(trace.exclude(role="").order_by("start", "-end")[:_MOST_SPANS])
@@ -101,7 +101,7 @@ def _sender(span: Span, trail: Trail) -> Span | None:
         return None
 
 
-def _was_reported(gap: Gap, ref: str, run: Run, log: Log) -> bool:
+def _was_reported(gap: Gap, ref: str, run: Run, log: UnitOfWork) -> bool:
     task = log.find_task(ref)
     if task and task.erased_at:
         return True

@@ -7,7 +7,7 @@ from handoffs import clock
 from handoffs.actors import COMMAND_LINE
 from handoffs.errors import Refused, Unreadable
 from handoffs.models import Project
-from handoffs.reading.files import read_traces
+from handoffs.parsing.files import read_traces
 from handrail.otlp.settling import settle, stop_waiting
 from handrail.otlp.storing import store
 from handrail.otlp.wire import SentSpan, read_document

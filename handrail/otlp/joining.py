@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from handoffs import clock
 from handoffs.actors import Actor
 from handoffs.document import Document, Kind, Run
-from handoffs.wording import fold
+from handoffs.text import fold
 from handrail.otlp.facts import AGENT, HANDOFF_CALL, MESSAGE, TOOL, TRANSFER
 from handrail.otlp.inferring import Inference
 from handrail.otlp.models import Span, moment

@@ -5,11 +5,11 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from handoffs.credentials import remove_credentials
+from handoffs.checks.secrets import remove_credentials
 from handoffs.digests import digest
 from handoffs.errors import Unreadable
-from handoffs.reading import scalars
-from handoffs.reading.text import storable
+from handoffs.parsing import scalars
+from handoffs.parsing.text import storable
 
 _BREAKS = re.compile("[\x01-\x1f\x7f-\x9f\u2028\u2029]+")
 

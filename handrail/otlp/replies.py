@@ -2,7 +2,7 @@
 
 import json
 
-from handoffs.reading.text import storable
+from handoffs.parsing.text import storable
 
 PATH = "/v1/traces"
 JSON, PROTOBUF = "application/json", "application/x-protobuf"

@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 
 from decisions.observing import observe_traced
 from handoffs import clock
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Forbidden
-from handoffs.log import Log, writing
 from handrail.otlp import unread
 from handrail.otlp.joining import Found, Joiner
 from handrail.otlp.models import Span, Traffic, moment
@@ -28,7 +28,7 @@ class Settled:
 def settle(project_id: int) -> Settled:
     settled = Settled()
     while _due().filter(project_id=project_id).exists():
-        with writing(project_id, even_if_archived=True) as log:
+        with project_transaction(project_id, even_if_archived=True) as log:
             if log.project.archived_at:
                 break  # its spans wait until it is brought back
             _settle(list(_due().filter(project_id=project_id).order_by("start", "-end")[:BATCH]), settled, log)
@@ -37,7 +37,7 @@ def settle(project_id: int) -> Settled:
 
 def stop_waiting(project_id: int, trace_ids: Container[str]) -> None:
     """No more spans will come for these traces."""
-    with writing(project_id) as log:
+    with project_transaction(project_id) as log:
         waiting = Span.objects.filter(project_id=project_id, due_at__isnull=False)
         for trace_id in set(waiting.values_list("trace_id", flat=True)):
             if trace_id in trace_ids:
@@ -57,7 +57,7 @@ def _due() -> QuerySet[Span]:
     return Span.objects.filter(due_at__lte=clock.now())
 
 
-def _settle(spans: list[Span], settled: Settled, log: Log) -> None:
+def _settle(spans: list[Span], settled: Settled, log: UnitOfWork) -> None:
     traffic, _ = Traffic.objects.get_or_create(project=log.project)
     trail = Trail(log.project.pk, spans)
     joiner, found = Joiner(trail, now=log.now, labels_come_late=traffic.labels_come_late), []
@@ -77,7 +77,7 @@ def _settle(spans: list[Span], settled: Settled, log: Log) -> None:
     traffic.save()
 
 
-def _record(found: Found, traffic: Traffic, settled: Settled, log: Log) -> None:
+def _record(found: Found, traffic: Traffic, settled: Settled, log: UnitOfWork) -> None:
     try:
         for reporter in found.reporters:
             reporter.speaking_as(found.document.sender)

@@ -2,7 +2,7 @@
 
 import re
 
-from handoffs.wording import fold
+from handoffs.text import fold
 from handrail.otlp.facts import HANDOFF_CALL, NAMES_AGENT, Facts
 from handrail.otlp.names import name, parsed_object
 

@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 
 from handoffs import clock
-from handoffs.access import require_contributor
 from handoffs.actors import Actor
-from handoffs.log import writing
+from handoffs.db.transaction import project_transaction
 from handoffs.models import Project
-from handoffs.wording import fold
+from handoffs.projects.roles import require_contributor
+from handoffs.text import fold
 from handrail.otlp import conventions, unread
 from handrail.otlp.facts import AGENT
 from handrail.otlp.models import A_LOOK, NEXT_AGENT, Span, Traffic
@@ -30,7 +30,7 @@ def store(project: Project, sent: Iterable[SentSpan], *, by: Actor, at: datetime
     spans = sorted(unique.values(), key=lambda span: span.end)
     for start in range(0, len(spans), BATCH):
         rows = [(_row(project, span, by, at), span.scope) for span in spans[start : start + BATCH]]
-        with writing(project.pk) as log:
+        with project_transaction(project.pk) as log:
             require_contributor(log.project, by, "send traces")
             _add(project, rows, at)
         prune()

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from django.db.models import Q, QuerySet
 
 from handoffs import clock
-from handoffs.log import Log, writing
+from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.models import Project, Task
-from handoffs.wording import fold
+from handoffs.text import fold
 from handrail.otlp import gaps
 from handrail.otlp.models import Span, TraceCheck
 from handrail.otlp.trail import MORE_PATIENCE, PATIENCE
@@ -69,7 +69,7 @@ def check_due() -> None:
         projects.setdefault(project_id, []).append(pk)
     for project_id, pks in projects.items():
         for start in range(0, len(pks), _BATCH):
-            with writing(project_id, even_if_archived=True) as log:
+            with project_transaction(project_id, even_if_archived=True) as log:
                 for check in list(due.filter(pk__in=pks[start : start + _BATCH])):
                     _check(check, log)
                 _trim(log.project)
@@ -85,7 +85,7 @@ def forget(task: Task, trace_ids: Collection[str]) -> None:
     TraceCheck.objects.filter(pk__in=pks).delete()
 
 
-def _check(check: TraceCheck, log: Log) -> None:
+def _check(check: TraceCheck, log: UnitOfWork) -> None:
     trace = Span.objects.filter(project=log.project, trace_id=check.trace_id)
     if undecided := trace.filter(due_at__isnull=False).order_by("due_at").values_list("due_at", flat=True).last():
         check.due_at = max(undecided, log.now)

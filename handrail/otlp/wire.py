@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from handoffs.errors import Refused, Unreadable
-from handoffs.reading.text import decode
-from handoffs.reading.values import too_deep
-from handoffs.wording import shorten
+from handoffs.parsing.text import decode
+from handoffs.parsing.values import too_deep
+from handoffs.text import shorten
 from handrail.otlp import parts
 
 MAX_TRACE_BYTES = 32 * 1024 * 1024

@@ -7,7 +7,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from handoffs.reading.values import MAX_BYTES
+from handoffs.parsing.values import MAX_BYTES
 from handrail import problems
 from handrail.connect import refusals
 from handrail.otlp import replies, wire

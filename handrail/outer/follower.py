@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from django.db import Error, connection, connections
 
+from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.models import Event, Project
-from handoffs.prepared import Prepared, Slot
 from handrail.operating.outages import Outage
 from handrail.outer.hints import Hints
 from handrail.outer.waits import Wait
@@ -22,10 +22,10 @@ _RETRY_SECONDS = 0.5
 _GATHER_SECONDS = 0.01  # so that a burst of writes makes one hint
 # These can take a waiter's access away, so every waiter in the project asks again.
 _CHANGES_ACCESS = ("key.revoked", "member.changed", "member.removed", "project.changed", "project.archived")
-_HEADS = Prepared(lambda: Project.objects.values_list("id", "last_seq"))
-_EVENTS = Prepared(
+_HEADS = CompiledQuery(lambda: Project.objects.values_list("id", "last_seq"))
+_EVENTS = CompiledQuery(
     lambda: (
-        Event.objects.filter(project=Slot("project"), seq__gt=Slot("after"), seq__lte=Slot("last"))
+        Event.objects.filter(project=Param("project"), seq__gt=Param("after"), seq__lte=Param("last"))
         .order_by("seq")
         .values_list("seq", "type", "handoff_id", "review_id")
     )

@@ -5,7 +5,7 @@ from typing import Any
 from decisions.models import Review
 from handoffs.contracts.values import in_words
 from handoffs.digests import same_json
-from handoffs.wording import opening, shorten
+from handoffs.text import opening, shorten
 
 
 def allowed_title(review: Review, edit: dict[str, Any] | None = None) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from handoffs.diffs import line_changes
+from handoffs.compare.diffs import line_changes
 from handoffs.digests import digest
 from handoffs.document import Artifact
 from handoffs.models import Handoff, Status
@@ -29,7 +29,7 @@ class Shown:
 
 
 def artifacts_of(handoff: Handoff) -> list[Shown]:
-    hashes = dict(enumerate(handoff.terms.hashes))
+    hashes = dict(enumerate(handoff.obligations.hashes))
     shown = [Shown(item, hashes.get(index, "not_checked")) for index, item in enumerate(handoff.doc.artifacts)]
     for entry in [entry for entry in shown if entry.item.content][:MOST_COMPARED]:
         versions = handoff.task.artifact_versions.filter(path_digest=digest(entry.item.path), number__lt=handoff.number)

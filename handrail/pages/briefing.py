@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from decisions import briefings
 from decisions.briefings import gathering
-from handoffs.lookups import get_task
+from handoffs.db.lookups import get_task
 from handrail.pages.visits import Visit, page
 
 

@@ -17,12 +17,12 @@ from decisions import (
 )
 from decisions.briefings import gathering
 from decisions.models import Decision, DecisionStatus, Review, ReviewKind
-from handoffs import changes
-from handoffs.access import members
+from handoffs.compare import changes
+from handoffs.compare.loops import Loop
 from handoffs.document import Document, Kind
-from handoffs.loops import Loop
 from handoffs.models import Handoff, Status
-from handoffs.wording import listed
+from handoffs.projects.roles import members
+from handoffs.text import listed
 from handrail.pages.artifacts import Shown, artifacts_of
 from handrail.pages.signoff import signoff_card
 from handrail.pages.visits import Visitor
@@ -113,7 +113,7 @@ def handoff_card(handoff: Handoff, review: Review | None, visitor: Visitor) -> d
         "arguments_text": exact_json(asked["arguments"]),
         "action_text": asked["allowed_next_action"],
         **_contracts(handoff, edit if review and review.is_open else {}),
-        "lifted": constraints.lifted_among(handoff.task, handoff.terms.constraints) if is_pending else [],
+        "lifted": constraints.lifted_among(handoff.task, handoff.obligations.constraints) if is_pending else [],
         "can_revoke": visitor.reviews and withdrawing.can_withdraw(handoff, by_person=True),
     }
 
@@ -144,7 +144,7 @@ def document_card(document: Document, *, goal: str = "") -> dict[str, Any]:
 
 def _contracts(handoff: Handoff, edit: dict[str, Any]) -> dict[str, Any]:
     """The contracts that the request meets as it now stands, and where their fields were found."""
-    terms = permitting.assess(handoff.project, handoff, edit).terms if edit else handoff.terms
+    terms = permitting.assess(handoff.project, handoff, edit).obligations if edit else handoff.obligations
     beside = [name for name, place in terms.found_in.items() if place not in ("arguments", "document")]
     return {
         "contracts": list(terms.contracts.items()),

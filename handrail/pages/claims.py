@@ -8,10 +8,10 @@ from django.shortcuts import redirect
 
 from decisions import lifting, proposals
 from decisions.verdicts import decide_now
-from handoffs.access import require_contributor
+from handoffs.db.lookups import get_task
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import NotFound
-from handoffs.log import writing
-from handoffs.lookups import get_task
+from handoffs.projects.roles import require_contributor
 from handrail import links
 from handrail.pages.forms import go_back, number_in, typed
 from handrail.pages.handoff import find_handoff
@@ -25,7 +25,7 @@ def record_claim(request: Visit, slug: str, handoff_id: UUID) -> HttpResponse:
     flag = dict(enumerate(handoff.flags)).get(number_in(request, "flag") or 0, {})
     if flag.get("code") != "unrecorded_decision" or "text" not in flag:
         raise NotFound("This handoff claims no such decision.")
-    with writing(handoff.project_id) as log:
+    with project_transaction(handoff.project_id) as log:
         made = proposals.recorded(handoff.task, flag["text"])
         if made is None:
             made, _ = proposals.propose(log.project, flag["text"], by=actor, task_ref=handoff.task.ref)

@@ -8,11 +8,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from handoffs.db.lookups import get_task
 from handoffs.errors import Invalid, NotFound, Refused
-from handoffs.lookups import get_task
 from handoffs.models import Handoff, Project
-from handoffs.reading.text import storable
-from handoffs.wording import shorten
+from handoffs.parsing.text import storable
+from handoffs.text import shorten
 from handrail.pages.differences import fields_of
 from handrail.pages.forms import refusal
 from handrail.pages.visits import Visit, page

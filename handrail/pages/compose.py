@@ -7,13 +7,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from decisions import gate
-from handoffs.access import require_contributor
 from handoffs.digests import digest
 from handoffs.document import Document, Kind
-from handoffs.reading import scalars
-from handoffs.reading.documents import read_document
-from handoffs.reading.outlines import ROUTING
-from handoffs.reading.text import decode, storable
+from handoffs.parsing import scalars
+from handoffs.parsing.documents import read_document
+from handoffs.parsing.outlines import ROUTING
+from handoffs.parsing.text import decode, storable
+from handoffs.projects.roles import require_contributor
 from handrail.pages.cards import document_card
 from handrail.pages.forms import MENDABLE, refusal, source_in, typed
 from handrail.pages.visits import Visit, page

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from decisions import contracts
 from decisions.replay import replay
 from handoffs.contracts.drafting import draft_from
-from handoffs.contracts.reading import read_contract
+from handoffs.contracts.parsing import read_contract
 from handoffs.errors import Conflict, Forbidden, Invalid, Refused, Unreadable
 from handoffs.models import ContractVersion, Project
 from handrail.pages.forms import MENDABLE, number_in, refusal, source_in

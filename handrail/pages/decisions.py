@@ -11,12 +11,12 @@ from django.urls import reverse
 from decisions import exporting, proposals
 from decisions.models import DecisionStatus
 from decisions.verdicts import decide_now
-from handoffs.access import members
+from handoffs.db.lookups import get_task
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict, Invalid, NotFound, Unreadable
-from handoffs.log import writing
-from handoffs.lookups import get_task
 from handoffs.models import Project, Role
-from handoffs.reading import scalars
+from handoffs.parsing import scalars
+from handoffs.projects.roles import members
 from handrail.pages.forms import go_back, lines_in, typed
 from handrail.pages.visits import Visit, page
 from handrail.problems import status_of
@@ -74,7 +74,7 @@ def propose(request: Visit, slug: str) -> HttpResponse:
 
 def _save(request: Visit, project: Project) -> str:
     actor, task_ref = request.visitor.actor, typed(request, "task_ref", scalars.task_ref)
-    with writing(project.pk):
+    with project_transaction(project.pk):
         proposal, _ = proposals.propose(
             project,
             typed(request, "text"),

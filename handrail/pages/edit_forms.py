@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from handoffs.digests import digest
 from handoffs.errors import Conflict
-from handoffs.wording import shorten
+from handoffs.text import shorten
 
 FIELD = "opened_with"
 

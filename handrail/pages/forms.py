@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from handoffs.credentials import remove_credentials
+from handoffs.checks.secrets import remove_credentials
 from handoffs.errors import Conflict, Invalid, Refused, Unreadable
-from handoffs.reading import scalars
-from handoffs.reading.text import storable
+from handoffs.parsing import scalars
+from handoffs.parsing.text import storable
 
 # These come back on the form, with what was typed. Other refusals get a page of their own.
 MENDABLE = (Conflict, Invalid, Unreadable)

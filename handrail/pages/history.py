@@ -11,7 +11,7 @@ from django.shortcuts import render
 from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState, Verdict
 from handoffs import clock
 from handoffs.models import Handoff, Status
-from handoffs.wording import listed
+from handoffs.text import listed
 from handrail.pages.allowed import allowed_title
 from handrail.pages.forms import number_in
 from handrail.pages.labels import OPERATIONS, Label, status_label

@@ -9,8 +9,8 @@ from django.shortcuts import render
 from decisions import reviews
 from decisions.models import Review
 from handoffs import clock
+from handoffs.db.lookups import handoff_of, task_of
 from handoffs.errors import NotFound
-from handoffs.lookups import handoff_of, task_of
 from handrail.pages.cards import approvals_so_far, review_card
 from handrail.pages.forms import number_in
 from handrail.pages.history import latest_actions

@@ -5,9 +5,9 @@ from django.middleware.csrf import get_token
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from handoffs.access import roles_of
 from handoffs.digests import digest
 from handoffs.models import Person
+from handoffs.projects.roles import roles_of
 from handrail.outer.waits import HEADER, Wait
 from handrail.pages.navigation import waiting_for
 from handrail.pages.visits import Visitor

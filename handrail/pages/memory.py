@@ -4,7 +4,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from handoffs import memory
+from handoffs.projects import memory
 from handrail.pages.visits import Visit, page
 
 

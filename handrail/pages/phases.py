@@ -11,14 +11,14 @@ from django.utils.encoding import escape_uri_path
 
 from decisions import approvals, phases, signoffs
 from decisions.models import ReviewKind, ReviewState
-from handoffs.access import members, require_person
+from handoffs.db.lookups import get_task
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import NotFound
-from handoffs.log import writing
-from handoffs.lookups import get_task
 from handoffs.models import Project, Role, Task, TaskState
+from handoffs.parsing import scalars
 from handoffs.phases import Phase, position
-from handoffs.reading import scalars
-from handoffs.wording import listed
+from handoffs.projects.roles import members, require_person
+from handoffs.text import listed
 from handrail.pages.edit_forms import EditForm
 from handrail.pages.forms import MENDABLE, lines_in, number_in, refusal, typed
 from handrail.pages.signoff import counted_verdicts, once_held, signoff_card
@@ -69,7 +69,7 @@ def edit_phases(request: Visit, slug: str, ref: str = "") -> HttpResponse:
         return _form(request, form, task, rows)
     try:
         named = [replace(row, name=scalars.name(row.name, "name")) for row in rows]
-        with writing(project.pk) as log:
+        with project_transaction(project.pk) as log:
             current = log.task(task.pk) if task else None
             signed, stored = _stored(log.project, current)
             form = EditForm(request, _in_words(stored))

@@ -12,7 +12,7 @@ from django.http import QueryDict
 
 from decisions.models import Review, ReviewKind
 from handoffs import clock
-from handoffs.wording import fold
+from handoffs.text import fold
 from handrail.notifications.audience import is_among
 from handrail.pages.navigation import waiting_for
 from handrail.pages.visits import Visit, Visitor

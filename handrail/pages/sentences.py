@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from handoffs.loops import Loop
-from handoffs.wording import listed, shorten
+from handoffs.compare.loops import Loop
+from handoffs.text import listed, shorten
 from handrail.pages.labels import Label
 
 # A tag, a sentence and a quotation; or nothing, for an event that shows on another row.

@@ -9,10 +9,10 @@ from django.urls import reverse
 
 from decisions import constraints, finishing, proposals, task_care
 from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState
-from handoffs.log import writing
-from handoffs.lookups import get_task
+from handoffs.db.lookups import get_task
+from handoffs.db.transaction import project_transaction
 from handoffs.models import Task
-from handoffs.reading import scalars
+from handoffs.parsing import scalars
 from handrail.pages.cards import review_card
 from handrail.pages.edit_forms import EditedMeanwhile, EditForm
 from handrail.pages.forms import MENDABLE, lines_in, number_in, refusal, typed
@@ -73,7 +73,7 @@ def _before_done(task: Task, waiting: list[Review]) -> str:
 def reassign(request: Visit, slug: str, ref: str) -> HttpResponse:
     found, owner = get_task(request.visitor.enter(slug), ref), typed(request, "owner", scalars.name)
     try:
-        with writing(found.project_id) as log:
+        with project_transaction(found.project_id) as log:
             form = EditForm(request, {"owner": log.task(found.pk).owner})
             form.changes({"owner": owner})
             found = task_care.reassign(found, owner, by=request.visitor.actor, reason=typed(request, "reason"))
@@ -119,7 +119,7 @@ def edit(request: Visit, slug: str, ref: str) -> HttpResponse:
     if request.method == "POST":
         values = {"goal": typed(request, "goal"), **{name: lines_in(request, name) for name in ("plan", "acceptance")}}
         try:
-            with writing(found.project_id) as log:
+            with project_transaction(found.project_id) as log:
                 form = EditForm(request, _editable(log.task(found.pk)), _LABELS)
                 task_care.edit(found, by=request.visitor.actor, **form.changes(values))
         except MENDABLE as refused:

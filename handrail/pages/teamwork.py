@@ -8,9 +8,9 @@ from django.urls import reverse
 
 from decisions import teamwork
 from decisions.reviews import reread
+from handoffs.db.lookups import get_task
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import NotFound
-from handoffs.log import writing
-from handoffs.lookups import get_task
 from handrail.pages.forms import go_back, typed
 from handrail.pages.inbox import find_review, show
 from handrail.pages.queue import Filters
@@ -36,7 +36,7 @@ def comment_on_review(request: Visit, review_id: UUID) -> HttpResponse:
 @page("POST")
 def assign(request: Visit, review_id: UUID) -> HttpResponse:
     review, name = find_review(request, review_id), typed(request, "person")
-    with writing(review.project_id) as log:
+    with project_transaction(review.project_id) as log:
         assignee = reread(review, log).assignee
         current = assignee.username if assignee else ""
         is_overtaken = current not in (name, request.POST.get("assigned_to", current))

@@ -8,12 +8,12 @@ from django.urls import reverse
 
 from decisions.models import Review, ReviewKind
 from decisions.verdicts import Judgement, give_verdict
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict, Forbidden, Invalid, Unreadable
-from handoffs.log import writing
-from handoffs.reading import scalars
-from handoffs.reading.json_text import read_json
-from handoffs.reading.values import plain
-from handoffs.wording import shorten
+from handoffs.parsing import scalars
+from handoffs.parsing.json_text import read_json
+from handoffs.parsing.values import plain
+from handoffs.text import shorten
 from handrail.pages.allowed import allowed_title
 from handrail.pages.forms import go_back, number_in, source_in, typed
 from handrail.pages.history import label_of
@@ -29,7 +29,7 @@ def verdict(request: Visit, review_id: UUID) -> HttpResponse:
     try:
         judgement = _judgement(request)
         before = order_for(request.visitor, filters)
-        with writing(review.project_id):
+        with project_transaction(review.project_id):
             judged = give_verdict(review, judgement, by=request.visitor.actor)
             _refuse_if_unknowingly_last(judged, number_in(request, "approvals_shown"))
     except (Conflict, Forbidden, Invalid, Unreadable) as error:

@@ -13,10 +13,10 @@ from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
-from handoffs.access import require_admin, roles_of
 from handoffs.actors import Actor
 from handoffs.errors import NotFound
 from handoffs.models import Person, Project, Role
+from handoffs.projects.roles import require_admin, roles_of
 
 P = ParamSpec("P")
 

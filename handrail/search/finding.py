@@ -11,7 +11,7 @@ from uuid import UUID
 from django.urls import reverse
 
 from handoffs.models import Handoff, Project
-from handoffs.wording import fold, shorten
+from handoffs.text import fold, shorten
 from handrail.links import path_of
 from handrail.search import index
 from handrail.search.snippets import Snippet, snippets_of

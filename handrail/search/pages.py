@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from handoffs.errors import Invalid
-from handoffs.wording import listed, shorten
+from handoffs.text import listed, shorten
 from handrail.pages.forms import number_in
 from handrail.pages.visits import Visit, page
 from handrail.search import finding, following

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from handoffs.wording import HIDDEN
+from handoffs.text import HIDDEN
 
 MOST_TERMS = 12
 _LONGEST = 40  # of a word; the rest is ignored

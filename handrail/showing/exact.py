@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from handoffs.wording import HIDDEN
+from handoffs.text import HIDDEN
 from handrail.showing.code import MOST_LINES
 
 MOST_INDENTED = 20_000

@@ -5,7 +5,7 @@ from html import escape
 
 from django.utils.safestring import SafeString, mark_safe
 
-from handoffs.wording import HIDDEN
+from handoffs.text import HIDDEN
 
 # A browser shows a lone carriage return as a new line, which it is not to a shell.
 UNSEEN = re.compile(f"{HIDDEN.pattern}|\r(?!\n)")

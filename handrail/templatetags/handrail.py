@@ -18,7 +18,7 @@ from decisions.models import Review
 from handoffs import clock
 from handoffs.contracts.values import in_words
 from handoffs.models import Handoff
-from handoffs.wording import shorten
+from handoffs.text import shorten
 from handrail.pages import labels
 from handrail.pages.allowed import allowed_title
 from handrail.pages.visits import Visitor

@@ -1,5 +1,5 @@
-from handoffs.keys import create_key, find_key
 from handoffs.models import Role
+from handoffs.projects.keys import create_key, find_key
 from handrail.administration.invitations import invite
 from tests.access import SECRET, Route
 from tests.support.clients import member

@@ -12,8 +12,8 @@ import pytest
 import trustme
 from playwright.sync_api import expect
 
-from handoffs.access import role_in
 from handoffs.models import Person, Role
+from handoffs.projects.roles import role_in
 from handrail.accounts import create_link
 from handrail.administration.invitations import invite
 from tests.accounts.ways import Visitor, code_of, provider_settings

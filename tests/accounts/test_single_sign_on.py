@@ -2,8 +2,8 @@
 
 import pytest
 
-from handoffs.access import role_in
 from handoffs.models import Person, Role
+from handoffs.projects.roles import role_in
 from handrail.accounts.addresses import owner_of, set_address
 from handrail.administration.invitations import invite
 from tests.accounts.ways import (

@@ -8,7 +8,7 @@ from decisions.policy.saving import start_project
 from handoffs import clock
 from handoffs.actors import COMMAND_LINE
 from handoffs.errors import Conflict
-from handoffs.reading.files import read_documents
+from handoffs.parsing.files import read_documents
 from handrail.otlp import settling
 from handrail.otlp.importing import import_spans
 from handrail.otlp.models import Span

@@ -5,9 +5,9 @@ import html
 import pytest
 
 from decisions.policy.saving import start_project
-from handoffs.access import role_in
 from handoffs.actors import COMMAND_LINE
 from handoffs.models import Person
+from handoffs.projects.roles import role_in
 from handrail.accounts import save_person
 from handrail.notifications.destinations import add_channel, add_webhook
 from handrail.notifications.models import Preference

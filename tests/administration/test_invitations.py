@@ -3,8 +3,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from handoffs.access import role_in
 from handoffs.models import Event, Person
+from handoffs.projects.roles import role_in
 from handrail.accounts import addresses, save_person
 from handrail.administration.models import Invitation
 from tests.administration.steps import (

@@ -1,4 +1,4 @@
-from handoffs.keys import find_key
+from handoffs.projects.keys import find_key
 from tests.administration.steps import KEYS, SETTINGS, done, logged, says, shown_once
 from tests.mcp.apps import App, knock
 from tests.support.clients import Api, later, ok, refused

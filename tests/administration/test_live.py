@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from handoffs.keys import find_key
+from handoffs.projects.keys import find_key
 from tests.administration.steps import KEYS, PASSWORD, PEOPLE, SETTINGS, done, manage, remove
 from tests.browser.conftest import visit  # noqa: F401
 from tests.mcp.apps import model_with

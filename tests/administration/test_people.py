@@ -4,8 +4,8 @@ from types import SimpleNamespace
 from allauth.mfa.models import Authenticator
 
 from handoffs.actors import COMMAND_LINE
-from handoffs.keys import create_key
 from handoffs.models import Person
+from handoffs.projects.keys import create_key
 from handrail.accounts import save_person
 from tests.administration.steps import PASSWORD, done, keeping_cookies, logged, manage, says, shown_once
 from tests.support.clients import Api, Browser, ok, refused

@@ -7,9 +7,9 @@ from markdown_it import MarkdownIt
 
 from decisions import gate
 from handoffs.actors import COMMAND_LINE, Actor
-from handoffs.log import writing
-from handoffs.projects import change_settings
-from handoffs.reading.documents import document_from
+from handoffs.db.transaction import project_transaction
+from handoffs.parsing.documents import document_from
+from handoffs.projects.management import change_settings
 from tests.support.clients import ok, texts
 
 
@@ -128,7 +128,7 @@ def test_with_a_thousand_handoffs_it_fits_and_costs_no_more_queries(agent, appro
     with CaptureQueriesContext(connection) as few:
         agent.markdown()
     few = len(few)
-    with writing(project.pk):
+    with project_transaction(project.pk):
         for n in range(1, 1000):
             said = {"task_ref": "SUP-1", "to": f"a{(n + 1) % 3}", "task": f"Do step {n}", "completed": f"Step {n - 1}"}
             gate.submit(project, document_from(said), by=Actor("agent", f"a{n % 3}"))
@@ -193,7 +193,7 @@ def test_each_agent_keeps_its_own_plan_and_the_constraints_of_all_its_parts(agen
 
 
 def test_many_open_delegations_neither_break_the_budget_nor_get_lost(agent, project):
-    with writing(project.pk):
+    with project_transaction(project.pk):
         for n in range(205):
             said = {"task_ref": "SUP-1", "kind": "delegation", "to": f"w{n}", "task": f"Part {n}"}
             gate.submit(project, document_from(said), by=Actor("agent", "lead"))

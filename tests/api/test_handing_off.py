@@ -8,7 +8,7 @@ from decisions.policy.saving import start_project
 from handoffs import clock
 from handoffs.actors import COMMAND_LINE
 from handoffs.models import Event, Handoff
-from handoffs.projects import change_settings
+from handoffs.projects.management import change_settings
 from tests.support.clients import agent_of, codes, ok, refused
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from handoffs.actors import COMMAND_LINE
-from handoffs.projects import change_settings
+from handoffs.projects.management import change_settings
 from tests.support.clients import codes, ok, refused
 
 ASK = "Please confirm which notice period applies to the second clause of the lease"

@@ -3,11 +3,12 @@
 import pytest
 
 from decisions import tasks
-from handoffs import log, projects
 from handoffs.actors import COMMAND_LINE
+from handoffs.db import transaction
 from handoffs.errors import Forbidden
-from handoffs.keys import find_key, revoke_key
 from handoffs.models import Role
+from handoffs.projects import management
+from handoffs.projects.keys import find_key, revoke_key
 from handrail.api.auth import identify
 from handrail.mcp import connections
 from handrail.mcp.models import Connection, TokenKind
@@ -22,9 +23,9 @@ def while_it_waits(monkeypatch):
         def lock(**given):
             monkeypatch.undo()
             change()
-            return log._LOCKED.get(**given)
+            return transaction._LOCKED.get(**given)
 
-        monkeypatch.setattr(log._LOCKED, "get", lock)
+        monkeypatch.setattr(transaction._LOCKED, "get", lock)
 
     return arrange
 
@@ -53,10 +54,10 @@ def test_a_verdict_is_refused_if_its_person_loses_access_while_it_waits(project,
     action, key = agent.act(), find_key(reviewer.key)
     losses = {
         "bad_key": lambda: revoke_key(key, by=COMMAND_LINE),
-        "personal_keys_forbidden": lambda: projects.change_settings(
+        "personal_keys_forbidden": lambda: management.change_settings(
             project, allows_personal_keys=False, by=COMMAND_LINE
         ),
-        "role_required": lambda: projects.give_role(project, reviewer.person, Role.VIEWER, by=COMMAND_LINE),
+        "role_required": lambda: management.give_role(project, reviewer.person, Role.VIEWER, by=COMMAND_LINE),
     }
     while_it_waits(losses[code])
 
@@ -69,7 +70,7 @@ def test_a_connected_app_is_refused_if_its_person_becomes_a_viewer_while_it_wait
     app = identify(access_token, through_mcp=True).actor
     tasks.create_task(project, ref="SUP-1", by=app)
 
-    projects.give_role(project, reviewer.person, Role.VIEWER, by=COMMAND_LINE)
+    management.give_role(project, reviewer.person, Role.VIEWER, by=COMMAND_LINE)
 
     with pytest.raises(Forbidden, match="no longer a reviewer"):
         tasks.create_task(project, ref="SUP-2", by=app)

@@ -1,5 +1,5 @@
 from handoffs.actors import COMMAND_LINE
-from handoffs.projects import change_settings
+from handoffs.projects.management import change_settings
 from tests.support.clients import codes, refused
 
 

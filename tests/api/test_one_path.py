@@ -8,9 +8,9 @@ from decisions.erasing import erase
 from decisions.models import Review
 from decisions.verifying import verify
 from handoffs.contracts.drafting import draft_from
-from handoffs.contracts.reading import read_contract
+from handoffs.contracts.parsing import read_contract
 from handoffs.models import Role
-from handoffs.reading.documents import document_from
+from handoffs.parsing.documents import document_from
 from tests.support.clients import agent_of, codes, later, ok, refused, texts
 
 CAPPED = {"schema": {"type": "number", "maximum": 100}}

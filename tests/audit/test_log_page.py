@@ -11,7 +11,7 @@ import pytest
 
 from handoffs import clock
 from handoffs.actors import SYSTEM
-from handoffs.log import writing
+from handoffs.db.transaction import project_transaction
 from handoffs.models import Event, Project
 from handrail.audit import exports, pages
 from handrail.audit.sentences import in_words, tell
@@ -98,7 +98,7 @@ def test_each_event_has_a_sentence_and_the_manuals_program_checks_the_export(sto
 
 
 def test_an_event_of_an_unknown_type_or_shape_is_still_readable(project, admin):
-    with writing(project.pk) as log:
+    with project_transaction(project.pk) as log:
         log.append("saved_view.shared", SYSTEM, {"name": "<b>Mine</b>", "is_public": True})
         log.append("member.added", SYSTEM, {})
     page = admin.browser.read(AUDIT)

@@ -4,7 +4,7 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from handoffs.actors import COMMAND_LINE
-from handoffs.projects import remove_member
+from handoffs.projects.management import remove_member
 from tests.support.browsers import press
 from tests.support.clients import agent_of, member, ok, session_of
 

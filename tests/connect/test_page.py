@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from handoffs.actors import COMMAND_LINE
-from handoffs.keys import revoke_key
+from handoffs.projects.keys import revoke_key
 from handrail.connect import refusals
 from handrail.connect.models import Refusal
 from handrail.connect.ways import ways

@@ -2,8 +2,8 @@ import pytest
 
 from decisions import gate, replay
 from handoffs.actors import COMMAND_LINE
+from handoffs.db.transaction import project_transaction
 from handoffs.document import Document, Kind
-from handoffs.log import writing
 from tests.editors.forms import open_editor
 from tests.support.clients import ok
 
@@ -16,7 +16,7 @@ def in_force(admin):
 
 
 def test_a_replay_counts_past_its_list_and_leaves_out_the_erased(project, agent, admin, monkeypatch):
-    with writing(project.pk):
+    with project_transaction(project.pk):
         for n in range(153):
             fields = {"order": n} if n < 20 else {}
             note = Document(kind=Kind.NOTE, task_ref=f"SUP-{n // 50}", summary=f"Note {n}", fields=fields)

@@ -4,7 +4,7 @@ from decisions.policy.saving import start_project
 from decisions.policy.starting import STARTS
 from handoffs.actors import COMMAND_LINE
 from handoffs.models import Project, Role
-from handoffs.projects import give_role, remove_member, set_archived
+from handoffs.projects.management import give_role, remove_member, set_archived
 from tests.editors.forms import open_editor
 from tests.support.clients import agent_of, codes, member, ok, refused
 

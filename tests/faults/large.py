@@ -6,8 +6,8 @@ import random
 from functools import partial
 from itertools import count, product
 
-from handoffs.reading.notes.blocks import MAX_LINES
-from handoffs.reading.values import MAX_BYTES, MAX_ITEMS
+from handoffs.parsing.notes.blocks import MAX_LINES
+from handoffs.parsing.values import MAX_BYTES, MAX_ITEMS
 from handrail.otlp.wire import MAX_TRACE_BYTES
 from tests.otlp import spans
 from tests.support.clients import ok, refused

@@ -10,10 +10,10 @@ from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from decisions.policy.reading import read_policy
-from handoffs.contracts.reading import read_contract
+from handoffs.checks.screening import screen
+from handoffs.contracts.parsing import read_contract
 from handoffs.errors import Refused
-from handoffs.reading.documents import DOCUMENT, read_document
-from handoffs.screening import screen
+from handoffs.parsing.documents import DOCUMENT, read_document
 from handrail.otlp import conventions, wire
 from tests.faults.form import LONG, SEED
 from tests.otlp import spans

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from handoffs import changes, matching
+from handoffs.compare import changes, matching
 from handoffs.document import Document
 from handoffs.errors import Refused
 from handrail.otlp import wire

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from handoffs.actors import COMMAND_LINE
 from handoffs.models import Role
-from handoffs.projects import create_project, give_role
+from handoffs.projects.management import create_project, give_role
 from handrail.mcp.tools import TOOLS
 from tests.mcp.apps import official_client
 from tests.support import programs

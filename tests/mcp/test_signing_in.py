@@ -8,9 +8,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from handoffs.actors import COMMAND_LINE
-from handoffs.keys import revoke_key
 from handoffs.models import Member, Person, Role
-from handoffs.projects import give_role
+from handoffs.projects.keys import revoke_key
+from handoffs.projects.management import give_role
 from handrail.mcp.models import Connection, Token
 from tests.mcp.apps import CALLBACK, App, answer_in, knock, register
 from tests.support.clients import Api, Browser, agent_of, later, ok, refused

@@ -6,9 +6,9 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from handoffs.actors import COMMAND_LINE
-from handoffs.log import writing
+from handoffs.db.transaction import project_transaction
 from handoffs.models import Role
-from handoffs.projects import give_role
+from handoffs.projects.management import give_role
 from handrail.mcp.models import Connection
 from tests.mcp.apps import App, model_with
 from tests.support.clients import agent_of, ok
@@ -188,7 +188,7 @@ def test_leaving_the_project_ends_an_open_wait(server, project, agent, reviewer)
         give_role(project, reviewer.person, Role.REVIEWER, by=COMMAND_LINE)
         waiting = model.begin("hand_off", **TRANSFER, wait_seconds=45)
         eventually(agent.cards)
-        with writing(project.pk) as log:
+        with project_transaction(project.pk) as log:
             project.members.filter(person=reviewer.person).delete()
             log.append("member.removed", COMMAND_LINE, {"name": "reviewer"})
         assert waiting.result().structured_content["error"] == "bad_token"

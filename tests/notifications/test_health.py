@@ -7,7 +7,7 @@ from standardwebhooks import Webhook
 
 from handoffs.actors import COMMAND_LINE
 from handoffs.models import Role
-from handoffs.projects import set_archived
+from handoffs.projects.management import set_archived
 from handrail.accounts.addresses import set_address
 from handrail.administration import members
 from handrail.notifications import queue, work

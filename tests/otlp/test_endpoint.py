@@ -9,8 +9,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from handoffs import clock
 from handoffs.actors import COMMAND_LINE
 from handoffs.errors import Forbidden
-from handoffs.keys import find_key, revoke_key
-from handoffs.projects import get_project
+from handoffs.projects.keys import find_key, revoke_key
+from handoffs.projects.management import get_project
 from handrail.api.auth import identify
 from handrail.connect import refusals
 from handrail.otlp import views, wire

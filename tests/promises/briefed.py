@@ -9,9 +9,9 @@ from decisions import deadlines, gate, lifting, phases, proposals, questions, si
 from decisions.briefings import gathering
 from decisions.policy.saving import save_policy
 from handoffs.actors import COMMAND_LINE, Actor
+from handoffs.parsing.documents import document_from
 from handoffs.phases import Phase
-from handoffs.projects import change_settings
-from handoffs.reading.documents import document_from
+from handoffs.projects.management import change_settings
 from tests.promises.account import Account, Sent
 from tests.promises.machine import ANY, Machine, pick
 from tests.support.clients import member, texts

@@ -13,9 +13,9 @@ from decisions.policy.saving import save_policy, start_project
 from decisions.verdicts import Judgement, give_verdict
 from handoffs.actors import COMMAND_LINE, Actor
 from handoffs.errors import Refused
-from handoffs.keys import create_key, find_key, revoke_key
 from handoffs.models import Event, Handoff, Project, Task
-from handoffs.reading.documents import document_from
+from handoffs.parsing.documents import document_from
+from handoffs.projects.keys import create_key, find_key, revoke_key
 from tests.promises.machine import ANY, Machine, attempt, pick
 from tests.promises.over_mcp import call_tool
 from tests.support.clients import member

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from decisions import approvals, checking, editing, operations, permitting, retries, settling, verdicts
-from handoffs import access
 from handoffs.contracts.values import Values
-from handoffs.terms import Terms
+from handoffs.obligations import Obligations
+from handoffs.projects import roles
 from handrail.mcp.rest import Rest
 from tests.promises.desk import Desk
 from tests.promises.machine import always
@@ -51,14 +51,20 @@ EDITING, RETRYING = "approve_while_another_edits", "start_crash_and_try_again"
 FAULTS = {
     "digests are not compared": (verdicts, "was_shown", always(True), EDITING, "promise 2"),
     "a second grant is not stopped": (operations, "is_under_way", always(False), RETRYING, "granted twice"),
-    "an edit skips the contract": (checking, "check_again", always(([], Terms())), EDITING, "against the contract"),
+    "an edit skips the contract": (
+        checking,
+        "check_again",
+        always(([], Obligations())),
+        EDITING,
+        "against the contract",
+    ),
     "an edit skips the policy": (permitting, "assess", ruling_on_the_original, EDITING, "the policy|not by enough"),
     "an edit keeps the laxer rule": (settling, "set_terms", unless_edited, EDITING, "not by enough"),
     "an edit of nothing is an edit": (editing, "changes_in", keeping_the_whole_edit, EDITING, "an edit of nothing"),
     "a value counts anywhere": (Values, "find", anywhere, "send_the_amount_beside_the_arguments", "will not get"),
     "one person allows a retry": (retries, "set_terms", always(False), RETRYING, "granted twice"),
     "a barred person allows a retry": (approvals, "is_barred", on_handoffs_only, RETRYING, "granted twice"),
-    "a key is not read again": (access, "_require_live_key", always(None), "revoke_the_key_under_a_write", "revoked"),
+    "a key is not read again": (roles, "_require_live_key", always(None), "revoke_the_key_under_a_write", "revoked"),
     "a loop takes two verdicts": (verdicts, "_approve_released", always(None), "answer_a_loop", "a second verdict"),
     "MCP drops a field": (Rest, "post", without_the_operation_key, RETRYING, "granted twice"),
 }

@@ -4,7 +4,7 @@ import pytest
 
 from decisions import constraints, retracting, signoff_cards
 from decisions.briefings import gathering, people
-from handoffs.drift import absent
+from handoffs.compare.drift import absent
 from tests.promises.briefed import Briefed
 from tests.promises.machine import always
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handoffs.errors import Unreadable
-from handoffs.reading.dates import read_date, read_moment
-from handoffs.reading.scalars import moment
+from handoffs.parsing.dates import read_date, read_moment
+from handoffs.parsing.scalars import moment
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from handoffs.document import Document
 from handoffs.errors import Unreadable
-from handoffs.reading.documents import DOCUMENT, document_from, read_document
+from handoffs.parsing.documents import DOCUMENT, document_from, read_document
 from tests.support.clients import SAMPLES
 
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from handoffs.document import Document
 from handoffs.errors import Unreadable
-from handoffs.reading.documents import read_document
-from handoffs.reading.formats import read_value
-from handoffs.reading.values import plain
+from handoffs.parsing.documents import read_document
+from handoffs.parsing.formats import read_value
+from handoffs.parsing.values import plain
 from tests.support.clients import SAMPLES
 
 JSON = '{\n  "to": "drafter",\n  "goal": "Köp"\n}'

@@ -6,8 +6,8 @@ import tracemalloc
 import pytest
 
 from handoffs.errors import Unreadable
-from handoffs.reading.files import read_documents
-from handoffs.reading.values import MAX_BYTES
+from handoffs.parsing.files import read_documents
+from handoffs.parsing.values import MAX_BYTES
 
 
 def refs_in(tmp_path, text, encoding="utf-8"):

@@ -7,9 +7,9 @@ from hypothesis import given, seed
 from hypothesis import strategies as st
 
 from handoffs.errors import Unreadable
-from handoffs.reading.documents import document_from
-from handoffs.reading.notes import read_note
-from handoffs.wording import words
+from handoffs.parsing.documents import document_from
+from handoffs.parsing.notes import read_note
+from handoffs.text import words
 from tests.support.clients import SHARED
 
 NOTE = """\

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handoffs.errors import Unreadable
-from handoffs.reading.documents import read_document
-from handoffs.reading.lines import line_of
-from handoffs.reading.values import plain
-from handoffs.reading.yaml_text import read_yaml
+from handoffs.parsing.documents import read_document
+from handoffs.parsing.lines import line_of
+from handoffs.parsing.values import plain
+from handoffs.parsing.yaml.reader import read_yaml
 
 
 def read(text):

@@ -4,7 +4,7 @@ import pytest
 
 from handoffs.actors import COMMAND_LINE
 from handoffs.models import Project, Role
-from handoffs.projects import give_role
+from handoffs.projects.management import give_role
 from handrail.search import index, pages
 from tests.search.results import found, indexed_words, marked, note, page_for
 from tests.support.clients import agent_of, ok

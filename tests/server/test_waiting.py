@@ -10,7 +10,7 @@ import pytest
 from django.db import connection
 
 from handoffs.actors import COMMAND_LINE
-from handoffs.keys import find_key, revoke_key
+from handoffs.projects.keys import find_key, revoke_key
 from tests.support.clients import Api, later, ok, refused
 from tests.support.programs import eventually
 from tests.support.servers import Server

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handoffs.diffs import line_changes
+from handoffs.compare.diffs import line_changes
 from handrail.showing.code import code
 from handrail.showing.edits import before_and_after
 from handrail.showing.exact import exact_json

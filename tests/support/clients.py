@@ -11,9 +11,9 @@ from django.test import Client
 
 from handoffs import clock
 from handoffs.actors import COMMAND_LINE
-from handoffs.keys import create_key
 from handoffs.models import Role
-from handoffs.projects import give_role
+from handoffs.projects.keys import create_key
+from handoffs.projects.management import give_role
 from handrail.accounts import save_person
 
 SAMPLES = Path(__file__).parent.parent / "samples"

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from handoffs.errors import Conflict
 from handoffs.models import Person, Role
-from handoffs.reading.text import storable
+from handoffs.parsing.text import storable
 from handrail.accounts.adapter import note_proof
 from handrail.administration import invitations
 from handrail.administration.joining import join

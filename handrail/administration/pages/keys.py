@@ -7,11 +7,11 @@ from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from handoffs.access import members
 from handoffs.errors import Forbidden, Invalid, NotFound
-from handoffs.keys import create_key, revoke_key
 from handoffs.models import Key, Project, Role
-from handoffs.reading import scalars
+from handoffs.parsing import scalars
+from handoffs.projects.keys import create_key, revoke_key
+from handoffs.projects.roles import members
 from handrail.administration.pages.forms import show
 from handrail.mcp.models import Connection
 from handrail.pages.forms import MENDABLE, typed

@@ -9,12 +9,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from handoffs.access import role_in
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import NotFound, Refused
-from handoffs.log import writing
 from handoffs.models import Member, Person, Project, Role
-from handoffs.projects import last_admin_of
-from handoffs.reading import scalars
+from handoffs.parsing import scalars
+from handoffs.projects.management import last_admin_of
+from handoffs.projects.roles import role_in
 from handrail.administration import invitations, members
 from handrail.administration.mail import send_invitation
 from handrail.administration.pages.forms import ROLES, role_in_form, show
@@ -48,7 +48,7 @@ def change_role(request: Visit, slug: str, person_id: int) -> HttpResponse:
     form = _role_form(request, member)
     try:
         role = role_in_form(request)
-        with writing(project.pk, even_if_archived=True):
+        with project_transaction(project.pk, even_if_archived=True):
             member = _member(project, person_id)
             form = _role_form(request, member)
             if changed := form.changes({_role_field(member): role.value}):

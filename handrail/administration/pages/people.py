@@ -11,9 +11,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from handoffs.access import require_installation_admin
 from handoffs.errors import Invalid, NotFound
 from handoffs.models import Member, Person
+from handoffs.projects.roles import require_installation_admin
 from handrail import accounts
 from handrail.accounts import identities
 from handrail.administration import people

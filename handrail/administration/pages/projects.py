@@ -6,11 +6,11 @@ from django.shortcuts import redirect
 
 from decisions.policy.saving import start_project
 from decisions.policy.starting import STARTS
-from handoffs.access import require_installation_admin
 from handoffs.errors import Invalid
 from handoffs.models import Project
-from handoffs.projects import slug_for
-from handoffs.reading import scalars
+from handoffs.parsing import scalars
+from handoffs.projects.management import slug_for
+from handoffs.projects.roles import require_installation_admin
 from handrail.administration.pages.forms import show
 from handrail.pages.forms import MENDABLE, typed
 from handrail.pages.visits import Visit, page

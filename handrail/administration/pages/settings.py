@@ -8,11 +8,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from decisions.models import ReviewState
+from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
-from handoffs.log import writing
 from handoffs.models import Project
-from handoffs.projects import change_settings, set_archived, wanted_instead
-from handoffs.reading import scalars
+from handoffs.parsing import scalars
+from handoffs.projects.management import change_settings, set_archived, wanted_instead
 from handrail.administration.pages.forms import show
 from handrail.pages.edit_forms import FIELD, EditForm
 from handrail.pages.forms import MENDABLE, typed
@@ -93,7 +93,7 @@ def project_settings(request: Visit, slug: str) -> HttpResponse:
     if request.method == "POST":
         try:
             sent = _read(request)
-            with writing(project.pk) as log:
+            with project_transaction(project.pk) as log:
                 form = _edit_form(request, log.project)
                 if changes := form.changes(sent):
                     change_settings(project, by=request.visitor.actor, **changes)

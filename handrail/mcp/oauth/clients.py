@@ -13,7 +13,7 @@ from django.utils.crypto import salted_hmac
 from handoffs import clock
 from handoffs.digests import hash_token
 from handoffs.errors import Unreadable
-from handoffs.wording import shorten
+from handoffs.text import shorten
 from handrail.api.requests import read_body
 from handrail.mcp.oauth.protocol import AUTH_METHODS, GRANT_TYPES, SCOPES, OAuthError, for_apps
 

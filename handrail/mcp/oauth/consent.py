@@ -9,10 +9,10 @@ from csp.decorators import csp_replace
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from handoffs.access import require_person
 from handoffs.errors import Invalid, Refused
 from handoffs.models import Role
-from handoffs.reading import scalars
+from handoffs.parsing import scalars
+from handoffs.projects.roles import require_person
 from handrail import problems
 from handrail.links import base_url
 from handrail.mcp import connections

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from handoffs.errors import Invalid
-from handoffs.reading import scalars
-from handoffs.wording import shorten
+from handoffs.parsing import scalars
+from handoffs.text import shorten
 from handrail.api.retries import WINDOW
 from handrail.mcp.rest import Rest
 

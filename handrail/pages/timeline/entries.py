@@ -8,7 +8,7 @@ from handoffs.contracts.values import in_words
 from handoffs.digests import same_json
 from handoffs.document import Kind
 from handoffs.models import Event, Handoff, Status, Task
-from handoffs.wording import shorten
+from handoffs.text import shorten
 from handrail.pages.labels import FLAGS, Label, status_label
 from handrail.pages.sentences import SENTENCES, Said
 from handrail.pages.timeline.lanes import Lanes, drawn

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from handoffs.compare.loops import NEARLY_THE_SAME
 from handoffs.document import Kind
-from handoffs.loops import NEARLY_THE_SAME
 from handoffs.models import Handoff, Status
 from handoffs.models.handoffs import IN_FLIGHT
-from handoffs.wording import overlap, words
+from handoffs.text import overlap, words
 from handrail.pages.timeline.entries import Entry
 from handrail.pages.timeline.lanes import Lanes
 

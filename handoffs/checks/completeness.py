@@ -1,0 +1,113 @@
+"""The check that every handoff meets, with or without a contract."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from handoffs.checks import citations
+from handoffs.checks.screening import Screened
+from handoffs.contracts.spec import Contract
+from handoffs.contracts.validate import problems_with
+from handoffs.document import Document, Kind
+from handoffs.errors import Problem
+from handoffs.phases import Phase, position
+from handoffs.text import shorten
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the record says about a document. The defaults are for checking without it, and find no fault."""
+
+    needs_evidence: bool = True
+    has_delegation_to_close: bool = True
+    last_transfer: str | None = None  # the id of the latest approved one; empty if there is none
+    phases: Sequence[Phase] | None = None
+    phases_signed_off: int = 0
+    decisions: citations.Standing | None = None
+
+
+def check(screened: Screened, facts: Facts, contracts: Sequence[Contract] = ()) -> list[Problem]:
+    """Every problem at once, so that the sender can repair them in one go."""
+    document = screened.document
+    found = [problem for contract in contracts for problem in problems_with(document, contract, facts.decisions)]
+    named = {(problem.code, problem.field) for problem in found}
+    general = [
+        *_essentials(document, facts),
+        *_references(document, facts),
+        *_phase(document, facts),
+        *screened.problems(),
+    ]
+    return found + [problem for problem in general if (problem.code, problem.field) not in named]
+
+
+def _references(document: Document, facts: Facts) -> Iterator[Problem]:
+    for index, source in enumerate(document.sources):
+        if source.is_unreachable:
+            yield Problem(
+                "source_unavailable",
+                f"sources[{index}]",
+                f"The source “{shorten(source.ref)}” is marked {source.access}. Get access to it, or move it to "
+                "`open_questions` and say what could not be confirmed without it.",
+            )
+    if (
+        document.kind == Kind.TRANSFER
+        and document.previous
+        and facts.last_transfer not in (None, document.previous.lower())
+    ):
+        state = f"that is {facts.last_transfer}" if facts.last_transfer else "there is none yet"
+        message = (
+            f"`previous` is not this task's latest approved transfer: {state}. Read the briefing, and build on it."
+        )
+        yield Problem("stale_previous", "previous", message)
+    if facts.decisions is not None:
+        refs = (citations.read(text).ref for text in document.decisions)
+        yield from citations.problems(filter(None, refs), facts.decisions, field="decisions")
+
+
+def _phase(document: Document, facts: Facts) -> Iterator[Problem]:
+    # A note permits nothing, and its "Phase" is often the writer's own.
+    if not document.phase or facts.phases is None or document.kind == Kind.NOTE:
+        return
+    left = ", ".join(phase.name for phase in facts.phases[facts.phases_signed_off :])
+    advice = f"Name one of: {left}; or leave `phase` out." if left else "It has none open: leave `phase` out."
+    index = position(facts.phases, document.phase)
+    if index is None:
+        yield Problem("unknown_phase", "phase", f"This task has no phase “{document.phase}”. {advice}")
+    elif index < facts.phases_signed_off:
+        yield Problem("phase_finished", "phase", f"{facts.phases[index].name} is signed off. {advice}")
+
+
+def _essentials(document: Document, facts: Facts) -> Iterator[Problem]:
+    kind = document.kind
+    if kind in (Kind.TRANSFER, Kind.DELEGATION) and not document.allowed_next_action:
+        yield Problem(
+            "missing_field",
+            "allowed_next_action",
+            "Add `allowed_next_action`: what the receiver may do next, and where it must stop.",
+        )
+    if kind == Kind.TRANSFER and facts.needs_evidence and not document.has_evidence():
+        yield Problem(
+            "missing_evidence",
+            "evidence",
+            "Add one piece of evidence for the receiver to work from: an item in `sources`, `artifacts`, "
+            "`completed` or `observations`, or one in `checks` that passed or failed.",
+        )
+    if kind == Kind.ACTION and not document.tool:
+        yield Problem("missing_field", "tool", "Add `tool`: the name of what will be run, with its `arguments`.")
+    if kind == Kind.ACTION and document.arguments is None:
+        for name in (name for name in document.fields if name.lower() in ("args", "input", "params", "parameters")):
+            message = f"Send `{name}` as `arguments`: only those are checked by the policy and approved."
+            yield Problem("missing_field", "arguments", message)
+    if kind in (Kind.RETURN, Kind.NOTE) and not _says_something(document):
+        yield Problem("missing_content", "summary", f"This {kind} is empty. Add a `summary` of what was done or found.")
+    if kind == Kind.RETURN and not facts.has_delegation_to_close:
+        yield Problem(
+            "no_open_delegation",
+            "previous",
+            f"There is no open delegation to {document.sender} on this task for a return to close. Check "
+            "`task_ref`, `from` and `previous`, or send this as a `note`.",
+        )
+
+
+def _says_something(document: Document) -> bool:
+    standing = (document.goal, document.constraints, document.decisions, document.acceptance)
+    return any(standing) or any(document.content())

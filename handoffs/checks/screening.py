@@ -1,0 +1,74 @@
+"""What must be done to a document as it was sent, before any of it is stored: check hashes, remove secrets."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from handoffs.checks.secrets import Found, remove_credentials
+from handoffs.document import Artifact, Document, Kind, fingerprint_of
+from handoffs.errors import Problem
+from handoffs.obligations import Integrity
+from handoffs.text import shorten
+
+
+@dataclass(frozen=True)
+class Screened:
+    document: Document  # with no secret in it
+    stored: dict[str, Any]  # the same, as JSON
+    fingerprint: str
+    removed: list[Found]
+    checksum: Integrity
+    hashes: list[Integrity]
+
+    def problems(self) -> Iterator[Problem]:
+        if self.checksum == "wrong":
+            yield Problem(
+                "checksum_mismatch",
+                "checksum",
+                "`checksum` does not match `artifacts`: they changed after it was made. Send `sha256:` and the "
+                "digest of `artifacts` as sent, in RFC 8785 form.",
+            )
+        for index, state in enumerate(self.hashes):
+            if state == "wrong":
+                path = shorten(self.document.artifacts[index].path)
+                message = f"The `sha256` of {path} is not the SHA-256 of its `content` in UTF-8. Hash it again."
+                yield Problem("artifact_hash_mismatch", f"artifacts[{index}].sha256", message)
+        if self.document.kind == Kind.ACTION:
+            for found in self.removed:
+                if re.match(r"arguments\b", found.place):
+                    yield Problem(
+                        "credential_in_arguments",
+                        found.place,
+                        f"`{found.place}` holds {found.kind}, which was not stored. Send the name of the "
+                        "credential instead, and let the tool look it up.",
+                    )
+
+
+def screen(document: Document) -> Screened:
+    stored, removed = remove_credentials(document.as_json())
+    clean = Document.model_validate(stored) if removed else document
+    stored = clean.as_json() if removed else stored
+    return Screened(
+        document=clean,
+        stored=stored,
+        fingerprint=fingerprint_of(stored),
+        removed=removed,
+        checksum=_checksum(document),
+        hashes=[_hash(artifact) for artifact in document.artifacts],
+    )
+
+
+def _checksum(document: Document) -> Integrity:
+    claimed = re.fullmatch(r"sha256:\s*([0-9a-f]+)", document.checksum.lower())
+    if not claimed or not document.sent_artifacts_digest:
+        return "not_checked"
+    return "matches" if claimed[1] == document.sent_artifacts_digest else "wrong"
+
+
+def _hash(artifact: Artifact) -> Integrity:
+    if not (artifact.sha256 and artifact.content):
+        return "not_checked"
+    actual = hashlib.sha256(artifact.content.encode()).hexdigest()
+    return "matches" if artifact.sha256.lower().removeprefix("sha256:") == actual else "wrong"

@@ -1,0 +1,1 @@
+"""Comparing statements, documents and runs of handoffs. Nothing here needs a database."""

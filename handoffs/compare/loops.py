@@ -1,0 +1,98 @@
+"""Counting loops, over plain values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from handoffs.document import Document
+from handoffs.text import listed, overlap, words
+
+NEARLY_THE_SAME = 0.8
+INCOMPLETE_IN_A_ROW = 3
+# Bounds on the work of one comparison, so that a task's 1,000th handoff costs what its 100th did.
+WINDOW = 50
+MAX_WORDS = 400
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The counts at which a task is in a loop. Zero turns one off."""
+
+    repeats: int = 3
+    transfers: int = 5
+    unattended: int = 20
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Each includes the handoff that is being counted."""
+
+    repeats: int = 0
+    transfers: int = 0
+    unattended: int = 0
+    incomplete: int = 0
+
+
+Cause = Literal["repeats", "transfers", "incomplete", "unattended"]
+# The gravest first. Only the first two hold work.
+CAUSES: tuple[Cause, ...] = ("repeats", "transfers", "incomplete", "unattended")
+HOLDING: tuple[Cause, ...] = CAUSES[:2]
+
+
+@dataclass(frozen=True)
+class Loop:
+    cause: Cause
+    counts: Counts
+    cycle: list[str]  # who passes to whom, from the sender whose handoff was counted
+    first: int  # the numbers of the task's handoffs that it spans
+    last: int
+    holds: bool = False
+    words: list[str] = field(default_factory=list)  # what keeps coming back
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Loop":
+        return cls(**{**data, "counts": Counts(**data["counts"])})
+
+    @property
+    def message(self) -> str:
+        sender, receiver = self.cycle[0], self.cycle[1] if len(self.cycle) > 1 else "the next agent"
+        return {
+            "repeats": f"{sender} has sent {receiver} nearly the same thing {self.counts.repeats} times.",
+            "transfers": f"{sender} has passed the task to {receiver} {self.counts.transfers} times.",
+            "incomplete": f"{sender} has sent {self.counts.incomplete} incomplete handoffs in a row.",
+            "unattended": f"{self.counts.unattended} handoffs have gone by with no person deciding anything.",
+        }[self.cause]
+
+    @property
+    def title(self) -> str:
+        if self.cause == "incomplete":
+            return f"{self.cycle[0]} cannot complete its handoff"
+        if self.cause == "unattended":
+            return "This task has run long without a person"
+        return f"{listed(self.cycle)} {'are' if len(self.cycle) > 1 else 'is'} going in circles"
+
+
+def vocabulary(document: Document) -> str:
+    """The distinct words of a handoff's content, as they are stored for comparing."""
+    found = dict.fromkeys(word[:64] for text in document.content() for word in words(text))
+    return " ".join(list(found)[:MAX_WORDS])
+
+
+def alike(current: str, earlier: Sequence[str]) -> list[bool]:
+    """For each earlier vocabulary, whether it is nearly the same as the current one."""
+    own = frozenset(current.split())
+    return [overlap(own, frozenset(other.split())) >= NEARLY_THE_SAME for other in earlier]
+
+
+def cause_of(counts: Counts, limits: Limits) -> Cause | None:
+    for cause in CAUSES:
+        limit = INCOMPLETE_IN_A_ROW if cause == "incomplete" else getattr(limits, cause)
+        if limit and getattr(counts, cause) >= limit:
+            return cause
+    return None
+
+
+def cycle(hops: Sequence[tuple[str, str]]) -> list[str]:
+    """The agents of the last round. `hops` runs up to the one that was counted."""
+    start = max((n for n, hop in enumerate(hops[:-1]) if hop == hops[-1]), default=len(hops) - 1)
+    return list(dict.fromkeys(agent for hop in hops[start:] for agent in hop if agent))

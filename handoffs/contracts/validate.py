@@ -1,0 +1,124 @@
+"""Whether a document meets a contract, and what it commits its receiver to if it does."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from handoffs.checks import citations
+from handoffs.contracts import schemas
+from handoffs.contracts.paths import is_named
+from handoffs.contracts.spec import Contract, FieldSpec
+from handoffs.contracts.values import Values, as_meant, in_words
+from handoffs.document import Document
+from handoffs.errors import Problem
+from handoffs.obligations import Obligations, Probe
+from handoffs.parsing.documents import DOCUMENT
+from handoffs.parsing.scalars import squash
+from handoffs.text import shorten
+
+_WHAT_TO_SEND = {
+    "fact": "its value",
+    "constraint": "the limit that the receiver must keep to",
+    "decision": "the ref of a decision that a person has approved, such as D-7; if there is none, propose one first",
+}
+
+
+def problems_with(document: Document, contract: Contract, standing: citations.Standing | None) -> list[Problem]:
+    """`standing` is None where the record is not at hand; cited decisions then go unchecked."""
+    values = Values(document)
+    found = [
+        replace(problem, type=spec.type)
+        for name, spec in contract.fields.items()
+        for problem in _first_problems(name, spec, values, standing)
+    ]
+    found += [*_artifacts(document, contract), *_thresholds(document, contract)]
+    return [replace(problem, contract=contract.name) for problem in found]
+
+
+def _first_problems(name: str, spec: FieldSpec, values: Values, standing: citations.Standing | None) -> list[Problem]:
+    """The problems of the field's value or, if it has none, of the first argument that could be read in its place."""
+    found = values.find(name, spec.within)
+    rivals = [value for value in values.spelt_like(name) if value is not found.value] if found else []
+    for value in [found.value if found else None, *rivals]:
+        if problems := list(_field(name, spec, value, standing)):
+            return problems
+    return []
+
+
+def _field(name: str, spec: FieldSpec, value: Any, standing: citations.Standing | None) -> Iterator[Problem]:
+    subject = f"The {spec.type} `{name}`" + (f" ({spec.description})" if spec.description else "")
+    if value is None:
+        if spec.required:
+            shape = f", fitting the schema {shorten(in_words(spec.json_schema), 300)}" if spec.json_schema else ""
+            place = f" in `{spec.within}`" if spec.within else ""
+            message = (
+                f"{subject} is missing or blank{place}. Send `{name}`{place} with {_WHAT_TO_SEND[spec.type]}{shape}."
+            )
+            yield Problem("missing_field", name, message)
+        return
+    if spec.type == "decision":
+        refs = _cited_by(value)
+        if not all(refs):
+            message = f"{subject} is only words, which are a claim. Send {_WHAT_TO_SEND['decision']}."
+            yield Problem("decision_required", name, message)
+        if standing is not None:
+            yield from citations.problems(filter(None, refs), standing, field=name)
+    if spec.json_schema is not None:
+        try:
+            wrong = schemas.complaints(spec.json_schema, as_meant(value, spec.json_schema))
+        except ValueError as error:
+            yield Problem("invalid_field", name, f"{subject} {error}")
+        else:
+            if wrong:
+                yield Problem("invalid_field", name, f"{subject} {'; and '.join(wrong)}. Send a value that does.")
+
+
+def _cited_by(value: Any) -> list[str | None]:
+    return [citations.read(in_words(item)).ref for item in (value if isinstance(value, list) else [value])]
+
+
+def _artifacts(document: Document, contract: Contract) -> Iterator[Problem]:
+    for wanted in contract.required_artifacts:
+        if not any(is_named(artifact.path, wanted) for artifact in document.artifacts):
+            message = f"The artifact `{wanted}` is missing. Add it to `artifacts`, with a `path` that matches."
+            yield Problem("missing_artifact", "artifacts", message, type="artifact")
+
+
+def _thresholds(document: Document, contract: Contract) -> Iterator[Problem]:
+    scores = {squash(name): score for name, score in document.quality.items()}
+    for name, least in contract.thresholds.items():
+        score, field = scores.get(squash(name)), f"quality.{name}"
+        if isinstance(score, bool) or not isinstance(score, int | float):
+            code, state = ("missing_field", "missing") if score is None else ("invalid_field", "not a number")
+            message = f"The score `{field}` is {state}. Send it as a number; it must be {least:g} or more."
+            yield Problem(code, field, message, type="threshold")
+        elif score < least:
+            message = f"The score `{field}` is {score}, below {least:g}. Improve the work, then send it again."
+            yield Problem("below_threshold", field, message, type="threshold")
+
+
+def obligations_of(document: Document, contracts: list[Contract]) -> Obligations:
+    values = Values(document)
+    constraints, probes, found_in = list(document.constraints), {}, {}
+    cites = [citations.read(text).ref for text in document.decisions]
+    for name, spec in (item for contract in contracts for item in contract.fields.items()):
+        if (found := values.find(name, spec.within)) is None:
+            continue
+        value, found_in[name] = found
+        with suppress(ValueError):
+            value = as_meant(value, spec.json_schema)
+        if spec.type == "constraint" and DOCUMENT.names.get(squash(name)) != "constraints":
+            constraints.append(f"{name}: {in_words(value)}")
+        elif spec.type == "decision":
+            cites += _cited_by(value)
+        if spec.probe:
+            probes[name] = Probe(question=spec.probe, value=value)
+    return Obligations(
+        found_in=found_in,
+        constraints=list(dict.fromkeys(constraints)),
+        cites=list(dict.fromkeys(filter(None, cites))),
+        expected_outputs=list(dict.fromkeys(glob for contract in contracts for glob in contract.expected_outputs)),
+        probes=probes,
+        needs_readback=any(contract.readback == "required" for contract in contracts),
+    )

@@ -1,0 +1,37 @@
+"""Finding a task or a handoff. Each starts from its project, so that nothing crosses from one to another."""
+
+from uuid import UUID
+
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.errors import NotFound
+from handoffs.models import Handoff, Project, Task
+from handoffs.text import fold, shorten
+
+_TASK = CompiledQuery(lambda: Task.objects.filter(project=Param("project"), pk=Param("id")))
+_TASK_BY_REF = CompiledQuery(lambda: Task.objects.filter(project=Param("project"), folded_ref=Param("ref")))
+_HANDOFF = CompiledQuery(lambda: Handoff.objects.filter(task=Param("task"), pk=Param("id")))
+_ANY_HANDOFF = CompiledQuery(lambda: Handoff.objects.filter(project=Param("project"), pk=Param("id")))
+
+
+def find_task(project: Project, ref: str) -> Task | None:
+    return _TASK_BY_REF.first(project=project, ref=fold(ref)) if ref else None
+
+
+def get_task(project: Project, ref: str) -> Task:
+    if task := find_task(project, ref):
+        return task
+    raise NotFound(f"There is no task {shorten(ref)} in this project.")
+
+
+def handoff_of(task: Task, handoff_id: UUID) -> Handoff:
+    return _HANDOFF.get(task=task, id=handoff_id)
+
+
+def task_of(project: Project, task_id: int) -> Task:
+    return _TASK.get(project=project, id=task_id)
+
+
+def find_handoff(project: Project, handoff_id: UUID) -> Handoff | None:
+    if handoff := _ANY_HANDOFF.first(project=project, id=handoff_id):
+        handoff.task = task_of(project, handoff.task_id)
+    return handoff

@@ -1,0 +1,129 @@
+"""One writer per project: lock its row, change state and append events, in one transaction."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from handoffs import clock
+from handoffs.actors import Actor
+from handoffs.db import compiled_queries
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.lookups import find_task, handoff_of, task_of
+from handoffs.digests import digest
+from handoffs.errors import Conflict
+from handoffs.models import Event, Handoff, Project, Task
+from handoffs.projects.roles import require_unarchived
+from handoffs.text import fold
+
+_LOCKED = CompiledQuery(lambda: Project.objects.select_for_update(no_key=True).filter(pk=Param("id")))
+# Naming a column that never changes would make SQLite write its index again.
+_TASK_STATE = [f.name for f in Task._meta.fields if f.name not in ("id", "project", "ref", "folded_ref", "created_at")]
+
+
+class UnitOfWork:
+    """A write in progress.
+
+    It holds one instance of each task that the write touches, and saves them at its end.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.now = clock.now()
+        self._events: list[Event] = []
+        self._tasks: dict[int, Task] = {}
+
+    def task(self, task_id: int) -> Task:
+        """The task as it is now, under the lock."""
+        return self._tasks.get(task_id) or self.adopt(task_of(self.project, task_id))
+
+    def find_task(self, ref: str) -> Task | None:
+        folded = fold(ref)
+        known = next((task for task in self._tasks.values() if task.folded_ref == folded), None)
+        task = known or find_task(self.project, ref)
+        return self.adopt(task) if task else None
+
+    def adopt(self, task: Task) -> Task:
+        """Take on a task that was read under the lock, unless this write has it already."""
+        return self._tasks.setdefault(task.pk, task)
+
+    def handoff(self, handoff: Handoff) -> Handoff:
+        """The handoff as it is now, under the lock."""
+        return handoff_of(self.task(handoff.task_id), handoff.pk)
+
+    def append(
+        self,
+        type: str,
+        by: Actor,
+        data: dict[str, Any],
+        *,
+        task: Task | None = None,
+        handoff_id: UUID | None = None,
+        review_id: UUID | None = None,
+        occurred_at: datetime | None = None,
+    ) -> Event:
+        # An attempt that was under way can still be reported, and its approval then ends.
+        if task and task.erased_at and not type.startswith(("operation.", "handoff.withdrawn", "handoff.superseded")):
+            raise Conflict("task_erased", f"An admin erased the content of {task.ref}, so it cannot be changed.")
+        project = self.project
+        event = compiled_queries.new(
+            Event,
+            project=project,
+            seq=project.last_seq + 1,
+            type=type,
+            actor=by.as_json(),
+            at=self.now,
+            occurred_at=occurred_at or self.now,
+            task=task,
+            handoff_id=handoff_id,
+            review_id=review_id,
+            data=data,
+            data_digest=digest(data),
+        )
+        event.hash = event.chained_to(project.last_hash)
+        project.last_seq, project.last_hash = event.seq, event.hash
+        self._events.append(event)
+        return event
+
+    def flush(self) -> None:
+        active = {event.task_id for event in self._events}
+        for task in self._tasks.values():
+            task.updated_at = self.now if task.pk in active else task.updated_at
+            compiled_queries.update(task, *_TASK_STATE)
+        if not self._events:
+            return
+        compiled_queries.insert(*self._events)
+        self._events = []
+        compiled_queries.update(self.project, "last_seq", "last_hash", "last_task_number")
+
+
+_current: ContextVar[UnitOfWork | None] = ContextVar("log", default=None)
+
+
+@contextmanager
+def project_transaction(project_id: int, *, even_if_archived: bool = False) -> Iterator[UnitOfWork]:
+    """Begin a write, or join the one in progress. An error anywhere inside undoes all of it.
+
+    An archived project refuses it. `even_if_archived` is for what must stay possible, such as taking access away.
+    """
+    if (log := _current.get()) is not None:
+        if log.project.pk != project_id:
+            raise RuntimeError("One write cannot span two projects.")
+        if not even_if_archived:
+            require_unarchived(log.project)
+        yield log
+        return
+    with transaction.atomic():
+        log = UnitOfWork(_LOCKED.get(id=project_id))
+        if not even_if_archived:
+            require_unarchived(log.project)
+        token = _current.set(log)
+        try:
+            yield log
+            log.flush()
+        finally:
+            _current.reset(token)

@@ -1,0 +1,28 @@
+"""What was worked out about a handoff when it arrived. It is kept, since contracts change."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+Integrity = Literal["matches", "wrong", "not_checked"]
+
+
+class Probe(BaseModel):
+    question: str
+    value: Any
+
+
+class Obligations(BaseModel):
+    contracts: dict[str, int] = Field(default_factory=dict)  # each that applied, with its version
+    found_in: dict[str, str] = Field(default_factory=dict)  # for each contract field, the part that held its value
+    constraints: list[str] = Field(default_factory=list)  # its own, and its contracts' as `name: value`
+    cites: list[str] = Field(default_factory=list)
+    expected_outputs: list[str] = Field(default_factory=list)
+    probes: dict[str, Probe] = Field(default_factory=dict)
+    needs_readback: bool = False
+    checksum: Integrity = "not_checked"
+    hashes: list[Integrity] = Field(default_factory=list)  # one for each artifact
+    answers: list[str] = Field(default_factory=list)  # the earlier questions that it answers
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)

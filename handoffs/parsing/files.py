@@ -1,0 +1,87 @@
+"""A file of many documents: JSON Lines, a JSON array, or one object."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TextIO
+
+from handoffs.document import Document
+from handoffs.errors import Unreadable
+from handoffs.parsing.documents import document_from
+from handoffs.parsing.json_text import array_items, parse_json
+from handoffs.parsing.text import decode, encoding_of, wrong_encoding
+from handoffs.parsing.values import MAX_BYTES, within_limits
+
+# How the collector's file exporter begins a line. A trace has no limit of 2 MB, and may share a file with the rest.
+_TELEMETRY = re.compile(r'\s*\{\s*"resource(Spans|Logs|Metrics)"')
+_OTHER_SIGNALS = {"resourceLogs", "resourceMetrics"}
+
+
+def holds_traces(path: Path) -> bool:
+    first = next((value for _, value in _values(path)), None)
+    return isinstance(first, dict) and bool(first.keys() & {"resourceSpans", *_OTHER_SIGNALS})
+
+
+def read_traces(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each OTLP JSON document, with its place in the file."""
+    for place, value in _values(path):
+        if isinstance(value, dict) and "resourceSpans" in value:
+            yield place, value
+        elif not isinstance(value, dict) or value.keys() - _OTHER_SIGNALS:
+            raise Unreadable("not_otlp", f"{place}: This has no `resourceSpans`. Import traces and handoffs apart.")
+
+
+def read_documents(path: Path) -> Iterator[Document]:
+    """A document at a time, so that memory does not grow with the file."""
+    for place, value in _values(path):
+        try:
+            if isinstance(value, dict) and "resourceSpans" in value:
+                raise Unreadable("not_a_handoff", "This is an OTLP trace, not a handoff. Import the two apart.")
+            document = document_from(within_limits(value))
+        except Unreadable as error:
+            raise Unreadable(error.code, f"{place}: {error.message}") from None
+        yield document
+
+
+def _values(path: Path) -> Iterator[tuple[str, Any]]:
+    done = 0
+    # What stops this is read whole below, which can name the line of a mistake.
+    with suppress(ValueError, Unreadable, RecursionError), _opened(path, newline="") as file:
+        for done, value in enumerate(array_items(file), start=1):
+            yield f"Item {done}", value
+        return
+    opening = next((line.strip() for _, line in _lines(path)), "")
+    if not opening:
+        raise Unreadable("empty", "The file is empty.")
+    if opening.startswith("[") or opening == "{" or opening.endswith((",", "[", "{")):
+        whole = parse_json(decode(path.read_bytes()))
+        for number, value in enumerate(whole[done:] if isinstance(whole, list) else [whole], start=done + 1):
+            yield f"Item {number}", value
+        return
+    for number, line in _lines(path):
+        try:
+            yield f"Line {number}", parse_json(line.rstrip(), first_line=number)
+        except Unreadable as error:
+            raise Unreadable(error.code, f"Line {number}: {error.message}") from None
+
+
+def _opened(path: Path, newline: str | None = None) -> TextIO:
+    with path.open("rb") as file:
+        return path.open(encoding=encoding_of(file.read(4)), newline=newline)
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    try:
+        with _opened(path) as file:
+            for number, line in enumerate(file, start=1):
+                # Files joined with `cat` have a byte order mark at the start of each part.
+                line = line.removeprefix("\ufeff")
+                if len(line) > MAX_BYTES and not line.lstrip().startswith("[") and not _TELEMETRY.match(line):
+                    raise Unreadable("too_large", f"Line {number} is over the 2 MB limit for one handoff.")
+                if line.strip():
+                    yield number, line
+    except UnicodeError:
+        # The file is decoded in blocks, so only a second look can name the line.
+        decode(path.read_bytes())
+        raise wrong_encoding(file.encoding, line=1) from None

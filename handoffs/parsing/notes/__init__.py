@@ -1,0 +1,18 @@
+"""A Markdown note, read into the keys of the handoff document. What is in doubt is kept under `fields`."""
+
+from typing import Any
+
+from handoffs.parsing.notes.blocks import blocks_of, normalised, unfenced
+from handoffs.parsing.notes.front_matter import hands_over, joined, split
+from handoffs.parsing.notes.outline import outline
+from handoffs.parsing.notes.sections import read_sections
+from handoffs.parsing.values import within_limits
+
+
+def read_note(text: str) -> dict[str, Any]:
+    """The mapping that `document_from` reads. It has a `kind` only if the front matter gives one."""
+    text = normalised(text)
+    front, body = split(unfenced(text))
+    found = read_sections(outline(blocks_of(body)), hands_over=hands_over(front))
+    note: dict[str, Any] = within_limits(joined(front, found) | {"text": text})
+    return note

@@ -1,0 +1,141 @@
+"""A section's blocks as list items, and what each item says of its own state."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from handoffs.parsing.notes.blocks import Block
+from handoffs.parsing.notes.outline import written
+from handoffs.parsing.notes.placeholders import says_nothing
+from handoffs.parsing.notes.titles import MAX_TITLE, is_unfinished, meaning, simple
+
+State = Literal["done", "open", "doubtful", ""]
+
+MAX_COLUMNS = 24
+
+_BOX = re.compile(r"\[(.?)\](?:\s+|$)|([☐☑☒⬜✅✔✓])\ufe0f?\s*")
+_BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s+")
+_STATE = (
+    r"(?:not (?:yet )?(?:done|complete|completed|finished|started|implemented|tested|verified|run|working|merged"
+    r"|committed|deployed|fixed)|partial|partially(?: \w+)?|partly(?: \w+)?|(?:mostly|almost|half) \w+|incomplete"
+    r"|unfinished|untested|in progress|wip|todo|to do|pending|blocked|skipped|deferred|reverted|abandoned|failed"
+    r"|未完成|未完了|进行中|進行中|部分完成|미완료|진행 중)(?: yet)?"
+)
+_IS_STATE = re.compile(_STATE)
+_ADMITS = re.compile(
+    r"^(?:not (?:\w+ed|run|written|built)|did not|didn t|could not|couldn t|have not|haven t|still (?:need|to)"
+    r"|need to|partially|partly|started|began|attempted|tried)\b|\bstill (?:fails|failing|broken|missing)\b"
+    r"|\bnot (?:yet |been |fully )*(?:done|completed?|finished|started|implemented|executed)\b|\bnot yet\b"
+)
+_CLAUSE = re.compile(r"[:：()（）\[\]—–;,|]|\s-\s")
+_DONE = re.compile(r"done|completed?|finished|完成|已完成|完了|완료")
+_STATUS = ("status", "state", "done", "状态", "狀態", "状態", "상태")
+
+
+@dataclass(frozen=True)
+class Item:
+    text: str
+    source: str
+    state: State = ""
+    cells: tuple[tuple[str, str], ...] = ()  # a table's row, under its column names
+    header: str = ""  # the table's first two lines
+
+
+def items_of(blocks: list[Block]) -> Iterator[Item]:
+    """A list item, a row or a paragraph each. Code stays with the text above it, and so does a list after a colon."""
+    group: list[Block] = []
+    for block in blocks:
+        introduced = bool(group) and group[0].kind in ("paragraph", "label") and group[0].source.endswith((":", "："))
+        listed = introduced and block.kind == "item" and not _BOX.match(block.text) and group[-1].kind != "code"
+        if group and group[0].kind != "table" and (block.kind == "code" or listed):
+            group.append(block)
+        else:
+            yield from _items(group)
+            group = [block]
+    yield from _items(group)
+
+
+def _items(group: list[Block]) -> Iterator[Item]:
+    if not group:
+        return
+    first, source = group[0], written(group)
+    if first.kind == "table":
+        yield from _rows(source)
+    elif first.kind == "item":
+        state, text = boxed(f"{first.text}\n{written(group[1:])}".strip())
+        yield Item(text, source, state)
+    else:
+        yield Item(source.strip(), source)
+
+
+def boxed(text: str) -> tuple[State, str]:
+    """The state of the checkbox or tick that starts an item, and the rest."""
+    if text.startswith("~~"):
+        return "doubtful", text
+    if not (box := _BOX.match(text)) or (box[1] or "").isdigit():
+        return "", text
+    mark, rest = box[2] or box[1], text[box.end() :]
+    if mark in ("", " ", "☐", "⬜"):
+        return "open", rest
+    return ("done", rest) if mark in "xX☑✅✔✓" else ("doubtful", text)
+
+
+def _cells(row: str) -> list[str]:
+    return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", row.strip().removeprefix("|"))]
+
+
+def _rows(table: str) -> Iterator[Item]:
+    head, rule, *rows = table.split("\n")
+    if len(head) + len(rule) > MAX_TITLE * 5 or head.count("|") > MAX_COLUMNS:
+        # Each row repeats the column names, which would multiply so wide a table.
+        yield Item(table, table, "doubtful")
+        return
+    names = _cells(head)
+    for row in rows:
+        if all(map(says_nothing, values := _cells(row))):
+            continue
+        named = zip(names + [""] * len(values), values, strict=False)
+        cells = tuple((name, value) for name, value in named if value and name != "#")
+        status = next((value for name, value in cells if simple(name) in _STATUS), "")
+        yield Item(row_text(cells), row, _state_of(status), cells, f"{head}\n{rule}")
+
+
+def row_text(cells: tuple[tuple[str, str], ...]) -> str:
+    return "; ".join(f"{name}: {value}" if name else value for name, value in cells)
+
+
+def _state_of(status: str) -> State:
+    state, rest = boxed(status)
+    return state if state or not _DONE.fullmatch(simple(rest)) else "done"
+
+
+def admits_unfinished(line: str) -> bool:
+    """Whether a line under "Completed" says that it is not. `Fixed the failed login` says no such thing."""
+    line = _BULLET.sub("", line[: MAX_TITLE * 5], count=1) if _BULLET.match(line) else line[: MAX_TITLE * 5]
+    if boxed(line)[0] in ("open", "doubtful") or re.search("[❌⏳🚧🟡🔄]", line):
+        return True
+    label, colon, _ = line.partition(":")
+    if colon and meaning(label).field in ("planned", "attempted", "open_questions", "not_performed"):
+        return True
+    clauses = map(simple, _CLAUSE.split(re.sub(r"`[^`]*`", "code", line)))
+    return any(_IS_STATE.fullmatch(clause) or _ADMITS.search(clause) for clause in clauses)
+
+
+def row_is_unfinished(item: Item) -> bool:
+    return any(simple(name) in _STATUS and is_unfinished(value) for name, value in item.cells)
+
+
+def without_open_boxes(text: str) -> tuple[str, list[str]]:
+    """An item, and the unticked boxes that were nested in it."""
+    first, *lines = text.split("\n")
+    parts: dict[bool, list[str]] = {True: [], False: [first]}
+    for is_open, run in groupby(lines, key=lambda line: _nested(line)[0] == "open"):
+        parts[is_open] += (_nested(line)[1] if is_open else line for line in run)
+    return "\n".join(parts[False]), parts[True]
+
+
+def _nested(line: str) -> tuple[State, str]:
+    bullet = _BULLET.match(line)
+    return boxed(line[bullet.end() :]) if bullet else ("", line)

@@ -1,0 +1,125 @@
+"""Blocks, nested under their headings and tags."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from handoffs.errors import Unreadable
+from handoffs.parsing.notes.blocks import LABEL_LEVEL, Block
+from handoffs.parsing.notes.placeholders import says_nothing
+from handoffs.parsing.notes.titles import meaning
+from handoffs.parsing.values import MAX_ITEMS
+from handoffs.text import words
+
+MAX_NESTING = 12
+
+
+@dataclass(eq=False)
+class Section:
+    title: str = ""
+    level: int = 0  # 0 for a tag and for the note itself
+    source: str = ""  # its heading, as written
+    blocks: list[Block] = field(default_factory=list)
+    children: list["Section"] = field(default_factory=list)
+    is_bare: bool = True  # nothing is under it, not even a placeholder
+
+    def has_content(self) -> bool:
+        """A subheading can be its own content: `### Goal: ship it`, or a step with nothing more to say."""
+        if self.blocks or any(child.has_content() or child.says_itself() for child in self.children):
+            return True
+        # Directly under a title, an empty heading is a template's.
+        is_a_title = self.level == 1 and meaning(self.title).field in ("", "goal", "summary")
+        return any(child.is_a_statement() for child in self.children if not is_a_title or child.level == LABEL_LEVEL)
+
+    def says_itself(self) -> bool:
+        value = meaning(self.title).value
+        return bool(value) and not says_nothing(value)
+
+    def is_a_statement(self) -> bool:
+        """A heading with nothing under it, which is not a template's empty section either."""
+        if not self.is_bare or self.children or self.source.rstrip("*_").endswith(":"):
+            return False
+        return len(words(self.title)) > 1 and not (meaning(self.title).field or says_nothing(self.title))
+
+    def markdown(self) -> str:
+        """Everything below the heading."""
+        parts = [written(self.blocks), *(f"{child.source}\n\n{child.markdown()}".strip() for child in self.children)]
+        return "\n\n".join(filter(None, parts))
+
+    def descendants(self) -> Iterator["Section"]:
+        for child in self.children:
+            yield child
+            yield from child.descendants()
+
+
+def written(blocks: Iterable[Block]) -> str:
+    return "".join(("\n" if block.tight else "\n\n") + block.source for block in blocks).strip("\n")
+
+
+def outline(blocks: Iterable[Block]) -> Section:
+    """The note as a tree. Placeholders and rules are left out."""
+    root = Section()
+    path = [root]
+    headings = 0
+    for block in blocks:
+        headings += block.kind in ("heading", "open", "label")
+        if headings > MAX_ITEMS:
+            message = f"The note has more than {MAX_ITEMS:,} headings and labels. Send a summary or a link."
+            raise Unreadable("too_many_items", message)
+        if block.kind == "heading":
+            while path[-1].level >= block.level:
+                path.pop()
+            _open(path, block)
+        elif block.kind == "open":
+            if path[-1].level == LABEL_LEVEL:
+                path.pop()
+            _open(path, block)
+        elif block.kind == "close":
+            _close(path, block.title)
+        elif block.kind == "unclosed":
+            # It has swallowed every later heading, so it belongs to no one section.
+            root.children.append(Section("Unclosed code block", LABEL_LEVEL, blocks=[block]))
+        else:
+            if path[-1].level == LABEL_LEVEL and _ends(path[-1], block):
+                path.pop()
+            _add(path, block)
+    return root
+
+
+def _open(path: list[Section], block: Block) -> None:
+    if len(path) > MAX_NESTING:
+        path[-1].blocks.append(replace(block, kind="paragraph", text=block.source))
+        return
+    section = Section(block.title, block.level, block.source)
+    path[-1].children.append(section)
+    path.append(section)
+
+
+def _close(path: list[Section], name: str) -> None:
+    for depth in range(len(path) - 1, 0, -1):
+        if path[depth].level == 0 and path[depth].title.casefold() == name.casefold():
+            del path[depth:]
+            return
+
+
+def _ends(section: Section, block: Block) -> bool:
+    """A bold heading has no end of its own: a rule ends it, and so does a label that is its peer."""
+    if block.kind == "rule":
+        return True
+    after_a_list = bool(section.blocks) and section.blocks[-1].kind == "item"
+    if block.kind != "label":
+        # "Do not:" introduces one list, and must not be put before the paragraph that follows it.
+        return block.kind == "paragraph" and after_a_list and meaning(section.title).forbids
+    return after_a_list or bool(meaning(block.title).field and meaning(section.title).field)
+
+
+def _add(path: list[Section], block: Block) -> None:
+    tag = next((section.title for section in reversed(path) if section.level == 0), "")
+    closing = f"</{tag}>"
+    closes = bool(tag) and block.text[-len(closing) :].casefold() == closing.casefold()
+    if closes:
+        block = replace(block, source=block.source[: -len(closing)].rstrip(), text=block.text[: -len(closing)].rstrip())
+    path[-1].is_bare &= block.kind == "rule"
+    if block.kind != "rule" and not says_nothing(block.text):
+        path[-1].blocks.append(block)
+    if closes:
+        _close(path, tag)

@@ -1,0 +1,167 @@
+"""Which field each section of a note fills."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from handoffs.parsing.notes import labels, sessions
+from handoffs.parsing.notes.blocks import LABEL_LEVEL, Block, blocks_of
+from handoffs.parsing.notes.filling import fill
+from handoffs.parsing.notes.found import PROSE, Found
+from handoffs.parsing.notes.outline import Section, outline, written
+from handoffs.parsing.notes.placeholders import says_nothing
+from handoffs.parsing.notes.titles import Meaning, is_past, meaning, names_a_handoff, simple
+
+# A later session's list replaces these. It adds to all the others.
+GOES_STALE = ("goal", "summary", "phase", "planned", "allowed_next_action", "open_questions", "awaiting_approval")
+
+
+def read_sections(root: Section, *, hands_over: bool) -> Found:
+    _set_aside_closing_words(root)
+    note = _Note(hands_over)
+    note.open(root, is_top=True)
+    return note.read()
+
+
+@dataclass
+class _Note:
+    hands_over: bool
+    known: list[tuple[Section, Meaning]] = field(default_factory=list)
+    entry_of: dict[Section, Section] = field(default_factory=dict)  # the session that a section was found in
+    found: Found = field(default_factory=Found)
+
+    def meaning(self, section: Section) -> Meaning:
+        # As a label, "State" is as often that of the working tree.
+        if simple(section.title) == "state" and section.level < LABEL_LEVEL:
+            return Meaning("summary", "state")
+        return meaning(section.title, hands_over=self.hands_over)
+
+    def has_fields(self, section: Section) -> bool:
+        return any(self.meaning(child).field for child in section.descendants())
+
+    def open(self, group: Section, *, is_top: bool) -> None:
+        """Look into the note itself, its title, its latest session, or a heading that only groups others."""
+        labelled, prose = _labelled(group.blocks) if is_top else ([], group.blocks)
+        is_all_there_is = is_top and not (group.children or labelled or self.known or self.found.kept)
+        if prose and is_all_there_is and (not group.title or names_a_handoff(group.title)):
+            self.known.append((Section(group.title, blocks=prose), Meaning("summary")))
+        else:
+            self.found.keep(group.title or "Introduction", written(prose))
+        for child in labelled:
+            self.sort(child)
+        filled = [child for child in group.children if child.has_content()]
+        entries = [child for child in filled if not self.meaning(child).field and sessions.is_session(child.title)]
+        current = sessions.latest(entries)
+        superseded = set(entries) - {current}
+        for child in group.children:
+            if child in superseded:
+                self.found.keep(child.title, child.markdown())
+            elif is_top and filled and child is filled[0] and self.is_title(child, group):
+                self.open_title(child)
+            elif child is current and (self.has_fields(child) or len(entries) > 1):
+                before = len(self.known)
+                self.open(child, is_top=True)
+                self.entry_of |= {section: child for section, _ in self.known[before:]}
+            else:
+                self.sort(child)
+
+    def is_title(self, section: Section, group: Section) -> bool:
+        own = self.meaning(section).field
+        is_alone = len(group.children) == 1
+        if section.level == LABEL_LEVEL or is_past(section.title) or self.known:
+            return False
+        if own in ("goal", "summary"):
+            return is_alone and any(self.meaning(child).field not in ("", own) for child in section.children)
+        if own not in ("", "group") or (group.title and section.level != 1):
+            return False
+        if section is group.children[0] and any(meaning(block.title).field == "goal" for block in section.blocks):
+            return True
+        return section.level == 1 or names_a_handoff(section.title) or (is_alone and self.has_fields(section))
+
+    def open_title(self, title: Section) -> None:
+        said = self.meaning(title)
+        if said.field in ("goal", "summary"):
+            labelled, prose = _labelled(title.blocks)
+            if prose or said.field == "goal":
+                self.known.append((replace(title, blocks=prose, children=[]), said))
+            title = replace(title, blocks=[], children=[*labelled, *title.children])
+        self.open(title, is_top=True)
+
+    def sort(self, section: Section) -> None:
+        said = self.meaning(section)
+        if said.field == "group" and self.has_fields(section):
+            self.open(section, is_top=False)
+        elif said.field not in ("", "group"):
+            self.known.append((section, said))
+        elif section.has_content():
+            self.found.keep(section.title, section.markdown())
+        elif section.level == LABEL_LEVEL and section.is_a_statement():
+            label, _, value = section.title.partition(": ")
+            self.found.keep(label, value or label)
+
+    def stale(self) -> set[Section]:
+        """Sections that say again what another says, unless they are clearly the latest to say it."""
+        rivals: dict[object, list[Section]] = defaultdict(list)
+        for section, said in self.known:
+            if said.field in GOES_STALE and (section.has_content() or section.says_itself() or not section.is_bare):
+                rivals[said.field, said.name, section.level == LABEL_LEVEL].append(section)
+                rivals[said.field].append(section)
+        stale: set[Section] = set()
+        for key, sections in rivals.items():
+            across_sessions = len({self.entry_of.get(section) for section in sections}) > 1
+            if across_sessions or (isinstance(key, tuple) and len(sections) > 1):
+                stale |= set(sections) - {sessions.latest(sections)}
+        return stale
+
+    def read(self) -> Found:
+        stale = self.stale()
+        for section, said in self.known:
+            if section in stale:
+                self.found.keep(section.title, section.markdown() or said.value)
+            else:
+                fill(self.found, section, said)
+        return self.found
+
+
+def _labelled(blocks: list[Block]) -> tuple[list[Section], list[Block]]:
+    """Under a title, each `**Label**: value` is a section, in a list or not. The rest is prose."""
+    sections: list[Section] = []
+    prose: list[Block] = []
+    introduces = False
+    for block in _unquoted(blocks):
+        if introduces and block.kind in ("item", "code", "table"):
+            sections[-1].blocks.append(block)
+            continue
+        introduces = block.kind == "label" and block.text.endswith(":")
+        first, _, rest = block.text.partition("\n")
+        if block.kind == "label":
+            value = Block("paragraph", block.text, block.text)
+            sections.append(Section(block.title, LABEL_LEVEL, blocks=[value]))
+        elif block.kind == "item" and (label := labels.label(first)):
+            text = f"{label[1]}\n{rest}".strip()
+            sections.append(Section(label[0], LABEL_LEVEL, blocks=[Block("paragraph", text, text)]))
+        elif block.kind == "item" and rest and (heading := labels.heading(first)):
+            sections.append(replace(outline(blocks_of(rest)), title=heading[0], level=LABEL_LEVEL))
+        else:
+            prose.append(block)
+    return sections, prose
+
+
+def _unquoted(blocks: list[Block]) -> Iterator[Block]:
+    """Opening labels are often set in a quote."""
+    for block in blocks:
+        if block.kind == "paragraph" and re.match(r"> ?\*\*", block.text):
+            inner = list(blocks_of(re.sub(r"(?m)^> ?", "", block.text)))
+            if all(part.kind == "label" for part in inner):
+                yield from (part for part in inner if not says_nothing(part.text))
+                continue
+        yield block
+
+
+def _set_aside_closing_words(root: Section) -> None:
+    """A paragraph after the note's very last list is a farewell more often than one more item."""
+    *_, last = root, *root.descendants()
+    is_a_list = meaning(last.title).field not in ("", "group", *PROSE)
+    if is_a_list and last.level and [block.kind for block in last.blocks[-2:]] == ["item", "paragraph"]:
+        root.children.append(Section("Closing words", LABEL_LEVEL, blocks=[last.blocks.pop()]))

@@ -1,0 +1,89 @@
+"""Readers of objects and lists, built from the readers of their parts."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from handoffs.parsing import scalars
+from handoffs.parsing.scalars import Reader, squash, wrong
+from handoffs.parsing.values import as_written
+
+
+@dataclass(frozen=True)
+class Shape:
+    """An object whose keys may be spelt in any style. Unknown keys are kept under `fields`."""
+
+    readers: dict[str, Reader]
+    aliases: dict[str, str] = field(default_factory=dict)
+    main: str = ""  # the key that a bare text stands for
+    defaults: dict[str, Any] = field(default_factory=dict)
+    main_is_required: bool = True
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        own = {name: name for name in (*self.readers, "fields")}
+        return {squash(spelling): name for spelling, name in (own | self.aliases).items()}
+
+    def __call__(self, value: Any, place: str) -> dict[str, Any]:
+        if not isinstance(value, dict):
+            value = {self.main: scalars.text(value, place)}
+        known, other = _Values(place), _Values(place)
+        for key, item in value.items():
+            name, inner = self.names.get(squash(key)), _inside(place, key)
+            if name is None:
+                other.put(squash(key), key, as_written(item))
+            elif name == "fields":
+                for own_key, own_item in scalars.record(item, inner).items():
+                    other.put(squash(own_key), own_key, own_item)
+            elif not _says_nothing(name, found := self.readers[name](item, inner)):
+                known.put(name, key, found)
+        result = dict(known.values)
+        if other.values:
+            result["fields"] = {other.spellings[name]: item for name, item in other.values.items()}
+        if result and self.main and self.main_is_required and self.main not in result:
+            raise wrong(place, f"has no `{self.main}`. Add one, or send the item as plain text.")
+        return self.defaults | result if result else {}
+
+
+def _says_nothing(name: str, value: Any) -> bool:
+    # Empty arguments are still the arguments that a person approves.
+    return value is None or (name != "arguments" and value in ("", [], {}))
+
+
+def _inside(place: str, key: str) -> str:
+    return f"{place}.{key[:80]}" if place else key[:80]
+
+
+class _Values:
+    """Values by name, refusing two spellings that disagree."""
+
+    def __init__(self, place: str) -> None:
+        self.place = place
+        self.values: dict[str, Any] = {}
+        self.spellings: dict[str, str] = {}
+
+    def put(self, name: str, spelling: str, value: Any) -> None:
+        # Compared by repr, because 1 == True == 1.0.
+        if name in self.values and repr(self.values[name]) != repr(value):
+            first = _inside(self.place, self.spellings[name])
+            raise wrong(first, f"and `{_inside(self.place, spelling)}` are one field, and disagree. Send one.")
+        self.values[name] = value
+        self.spellings.setdefault(name, str(spelling))
+
+
+def list_of(reader: Reader) -> Reader:
+    """A list, where one item stands for a list of one. Blank items are left out."""
+
+    def read(value: Any, place: str) -> list[Any]:
+        items = value if isinstance(value, list) else [value]
+        return list(filter(None, (reader(item, f"{place}[{n}]") for n, item in enumerate(items))))
+
+    return read
+
+
+def statement(value: Any, place: str) -> str:
+    """An item in a list of text. `{law: Sweden}`, which is how YAML reads `- law: Sweden`, is text too."""
+    if isinstance(value, dict):
+        pairs = (f"{key}: {scalars.prose(item, _inside(place, key))}" for key, item in value.items())
+        return "; ".join(scalars.text(pair, place) for pair in pairs)
+    return scalars.text(value, place)

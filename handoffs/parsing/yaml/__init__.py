@@ -1,0 +1,1 @@
+"""A strict YAML reader on top of PyYAML's parser."""

@@ -1,0 +1,89 @@
+"""Values that a project's agents share. Each write is a new version; none is ever a rule."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+
+from handoffs.actors import Actor
+from handoffs.checks.secrets import remove_credentials
+from handoffs.db.transaction import project_transaction
+from handoffs.digests import digest
+from handoffs.errors import Conflict, Invalid, NotFound
+from handoffs.models import MemoryVersion, Project
+from handoffs.parsing import scalars
+from handoffs.projects.roles import require_contributor
+from handoffs.text import fold, shorten
+
+
+def remember(
+    project: Project, namespace: str, key: str, value: Any, *, by: Actor, agent: str = "", expected: int | None = None
+) -> MemoryVersion:
+    """`expected` is the version that the writer last read; 0 if it expects there to be none."""
+    namespace, key = scalars.path_name(namespace, "namespace"), scalars.path_name(key, "key")
+    if not namespace or not key or "/" in namespace or remove_credentials([namespace, key])[1]:
+        raise Invalid("bad_key", "Name a namespace without a slash, and a key. Neither can hold a credential.")
+    value, removed = remove_credentials(value)
+    author = by.name if by.is_person else by.speaking_as(agent)
+    with project_transaction(project.pk) as log:
+        require_contributor(log.project, by, "write to memory")
+        versions = log.project.memory.filter(namespace=namespace, key=key)
+        latest = versions.order_by("version").last()
+        current = latest.version if latest else 0
+        if expected is not None and expected != current:
+            state = f"is at version {current}, written by {latest.author}" if latest else "does not exist"
+            message = f"{namespace}/{key} {state}, but version {expected} was expected. Read it again first."
+            raise Conflict("version_conflict", message, current_version=current)
+        versions.filter(version=current).update(is_latest=False)
+        data = {"namespace": namespace, "key": key, "version": current + 1, "author": author}
+        event = log.append("memory.written", by, {**data, "digest": digest(value)})
+        return log.project.memory.create(
+            **data,
+            seq=event.seq,
+            value=value,
+            secrets_removed=len(removed),
+            actor=by.as_json(),
+            at=log.now,
+            folded_author=fold(author),
+            folded_text=fold("\n".join([key, *_texts(value)])),
+        )
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif value is not None:
+        yield str(value)
+
+
+def recall(project: Project, namespace: str, key: str, *, version: int | None = None) -> MemoryVersion:
+    versions = project.memory.filter(namespace=namespace.strip(), key=key.strip())
+    if found := (versions.filter(version=version) if version else versions).order_by("version").last():
+        return found
+    raise NotFound(f"Memory has no {f'version {version} of ' if version else ''}{shorten(f'{namespace}/{key}')}.")
+
+
+def search(
+    project: Project,
+    *,
+    namespace: str = "",
+    key: str = "",
+    author: str = "",
+    text: str = "",
+    since: datetime | None = None,
+    until: datetime | None = None,
+    history: bool = False,
+) -> QuerySet[MemoryVersion]:
+    """The latest version of each key or, with `history`, every version."""
+    conditions = {
+        "namespace": namespace.strip(),
+        "key": key.strip(),
+        "folded_author": fold(author),
+        "folded_text__contains": fold(text),
+        "at__gte": since,
+        "at__lt": until,
+        "is_latest": not history,
+    }
+    return project.memory.filter(**{name: value for name, value in conditions.items() if value})

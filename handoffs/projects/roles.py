@@ -1,0 +1,100 @@
+"""Who may see and do what in a project."""
+
+from django.db.models import Q
+
+from handoffs.actors import Actor
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.errors import Conflict, Forbidden
+from handoffs.models import Key, Member, Person, Project, Role
+from handoffs.text import fold
+
+_ACTIVE = CompiledQuery(lambda: Person.objects.filter(pk=Param("id"), is_active=True).values_list("is_superuser"))
+_ROLE = CompiledQuery(lambda: Member.objects.filter(project=Param("project"), person=Param("id")).values_list("role"))
+_LIVE_KEY = CompiledQuery(lambda: Key.objects.filter(pk=Param("id"), revoked_at=None).values_list("id"))
+
+
+def roles_of(person: Person) -> dict[Project, Role]:
+    """Every project that this person can see, by name, with the archived ones last."""
+    if person.is_superuser:
+        roles = dict.fromkeys(Project.objects.order_by("name"), Role.ADMIN)
+    else:
+        members = person.memberships.select_related("project").order_by("project__name")
+        roles = {member.project: Role(member.role) for member in members}
+    return dict(sorted(roles.items(), key=lambda pair: pair[0].archived_at is not None))
+
+
+def role_in(project: Project, person_id: int | None) -> Role | None:
+    """Read afresh, so that a role lost a moment ago does not count."""
+    if not (active := _ACTIVE.values(id=person_id or 0)):
+        return None
+    if active[0][0]:
+        return Role.ADMIN
+    return next((Role(role) for (role,) in _ROLE.values(project=project, id=person_id)), None)
+
+
+def members(project: Project, needed: str) -> list[Person]:
+    """Everyone who has this role or a higher one, by name."""
+    roles = [role for role in Role if role.covers(needed)]
+    has_role = Q(is_superuser=True) | Q(memberships__project=project, memberships__role__in=roles)
+    return list(Person.objects.filter(has_role, is_active=True).distinct().order_by("username"))
+
+
+def find_member(project: Project, name: str, needed: str) -> Person | None:
+    return next((person for person in members(project, needed) if fold(person.username) == fold(name)), None)
+
+
+def require_person(project: Project, by: Actor, needed: str, to: str) -> Role:
+    """Refuse anyone but a person with this role or a higher one. `to` completes "Only a person can …"."""
+    if not by.is_person:
+        raise Forbidden("people_only", f"Only a person can {to}. An agent key never can.")
+    _require_live_key(project, by)
+    return require_role(project, role_in(project, by.person_id), needed, to)
+
+
+def require_role(project: Project, role: Role | None, needed: str, to: str) -> Role:
+    """For a write that has already read the person's role."""
+    if role is None or not role.covers(needed):
+        have = f"yours is {role}" if role else "you have none"
+        raise Forbidden("role_required", f"It takes the {needed} role in {project.name} to {to}; {have}.")
+    return role
+
+
+def require_admin(project: Project, by: Actor, to: str) -> None:
+    """An admin of the project may, and so may the command line."""
+    if by.type != "system":
+        require_person(project, by, Role.ADMIN, to)
+
+
+def require_installation_admin(by: Actor, to: str) -> None:
+    admins = Person.objects.filter(is_superuser=True, is_active=True)
+    if by.type != "system" and not (by.is_person and admins.filter(pk=by.person_id or 0).exists()):
+        raise Forbidden("role_required", f"Only an installation admin can {to}.")
+
+
+def require_unarchived(project: Project) -> None:
+    if project.archived_at:
+        message = f"{project.name} is archived, so it can be read but not changed. An admin can bring it back."
+        raise Conflict("project_archived", message)
+
+
+def require_contributor(project: Project, by: Actor, to: str) -> None:
+    """Agents may, and so may every person but a viewer."""
+    if by.is_person:
+        require_person(project, by, Role.REVIEWER, to)
+        return
+    _require_live_key(project, by)
+    if by.connected_by and not ((role := role_in(project, by.connected_by)) and role.covers(Role.REVIEWER)):
+        raise Forbidden("read_only", f"{by.works_for}, who connected this app, is no longer a reviewer here.")
+
+
+def require_personal_keys(project: Project) -> None:
+    if not project.allows_personal_keys:
+        raise Forbidden("personal_keys_forbidden", f"{project.name} does not allow personal keys.")
+
+
+def _require_live_key(project: Project, by: Actor) -> None:
+    """The key was accepted before its write took the lock, and may have been revoked while it waited."""
+    if by.key_id and not _LIVE_KEY.values(id=by.key_id):
+        raise Forbidden("bad_key", "This key has been revoked, so nothing was changed.")
+    if by.uses_personal_key:
+        require_personal_keys(project)
