@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from decisions import citing
+from decisions.task_state import citations
 from handoffs.contracts.spec import Contract
 from handoffs.contracts.validate import problems_with
 from handoffs.errors import Problem
@@ -43,7 +43,7 @@ def replay(
 
     Observed handoffs are never stopped, so they are tried only on request. Erased ones have nothing left to check.
     """
-    result, decisions = Replay(), citing.load(project)
+    result, decisions = Replay(), citations.load(project)
     rows = project.handoffs.filter(kind=contract.applies_to.kind).exclude(SEEN_TWICE)
     rows = (rows.filter(seq__lt=before) if before else rows).select_related("task").order_by("-seq")
     deadline = time.monotonic() + MAX_SECONDS
@@ -60,7 +60,7 @@ def replay(
             result.total.observed_left_out += 1
             result.observed_left_out += result.next is None
             continue
-        standing = citing.standing(decisions, handoff.task_id, when=handoff.created_at)
+        standing = citations.standing(decisions, handoff.task_id, when=handoff.created_at)
         if problems := problems_with(handoff.doc, contract, standing):
             result.total.stopped += 1
             if len(result.stopped) < limit:

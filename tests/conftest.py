@@ -8,9 +8,9 @@ from django.db import close_old_connections, connection
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from decisions.policy.reading import read_policy
+from decisions.policy.parsing import read_policy
+from decisions.policy.presets import STARTS
 from decisions.policy.saving import install, start_project
-from decisions.policy.starting import STARTS
 from handoffs.actors import COMMAND_LINE
 from handoffs.db.transaction import project_transaction
 from handrail.connect import refusals

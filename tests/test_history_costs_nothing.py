@@ -6,9 +6,9 @@ from itertools import count
 import pytest
 from django.db import connection
 
-from decisions import deadlines
-from decisions.importing import import_handoffs
-from decisions.observing import observe_traced
+from decisions.intake.importing import import_handoffs
+from decisions.intake.observation import observe_traced
+from decisions.lifecycle import deadlines
 from handoffs.actors import COMMAND_LINE
 from handoffs.document import Document
 from tests.support.clients import later, ok

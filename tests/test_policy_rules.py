@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from decisions.policy.reading import read_policy
+from decisions.policy.evaluation import evaluate
+from decisions.policy.parsing import read_policy
 from decisions.policy.rules import Policy, Request
-from decisions.policy.ruling import ruling_for
 from handoffs.errors import Invalid, Unreadable
 from tests.support.clients import SAMPLES
 
@@ -18,7 +18,7 @@ LARGE, SMALL, DEFAULT = "Needs 2 approvers", "Allowed", "Needs one reviewer"
 def ruling(policy, kind="action", tool="refund", **request):
     policy = read_policy(policy) if isinstance(policy, str) else policy
     stored = Policy.model_validate(json.loads(json.dumps(policy.model_dump(exclude_defaults=True))))
-    return ruling_for(stored, Request(kind, "payer", tool=tool, **request))
+    return evaluate(stored, Request(kind, "payer", tool=tool, **request))
 
 
 @pytest.mark.parametrize(("amount", "expected"), [(1000.01, LARGE), (1000, DEFAULT), (50, DEFAULT), (49, SMALL)])

@@ -7,11 +7,13 @@ from copy import copy
 from django.db.models import Count, Exists, F, OuterRef, Subquery, Window
 from django.db.models.functions import RowNumber
 
-from decisions import constraints, findings, permitting, proposals
 from decisions.briefings import people
 from decisions.briefings.model import MOST, Briefing, Item
+from decisions.cards.storage import card_of
+from decisions.lifecycle import assessment
 from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState
-from decisions.reviews import card_of
+from decisions.proposals import proposals
+from decisions.task_state import constraints, findings
 from handoffs.checks import citations
 from handoffs.contracts.values import in_words
 from handoffs.document import Kind
@@ -134,7 +136,7 @@ def _as_if_approved(pending: Handoff) -> Handoff:
     edited = copy(pending)
     edited.doc, edited.obligations = (
         pending.doc.model_copy(update=card.edit),
-        permitting.assess(card.project, pending, card.edit).obligations,
+        assessment.assess(card.project, pending, card.edit).obligations,
     )
     edited.outcome = {"by": "people", "edited": True}
     return edited

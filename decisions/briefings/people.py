@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db.models import F
 
-from decisions import approvals
 from decisions.briefings.model import MOST, Item
+from decisions.cards import approvals
 from decisions.models import ReviewKind, ReviewState, Verdict
 from handoffs.models import Status, Task, TaskState
 from handoffs.phases import position

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from decisions.policy.reading import duration_in_words
+from decisions.policy.evaluation import PolicyResult, evaluate
+from decisions.policy.parsing import duration_in_words
 from decisions.policy.rules import Policy, Request
-from decisions.policy.ruling import Ruling, ruling_for
 from handoffs.compare.loops import HOLDING
 from handoffs.document import Kind
 from handoffs.models import Handoff, Project, Status
@@ -16,8 +16,8 @@ from handoffs.text import fold, listed
 RECENT = 200
 
 
-def rule_on(project: Project, handoff: Handoff, edit: dict[str, Any] | None = None) -> Ruling:
-    return ruling_for(Policy.model_validate(project.policy), _request(handoff, edit or {}))
+def rule_on(project: Project, handoff: Handoff, edit: dict[str, Any] | None = None) -> PolicyResult:
+    return evaluate(Policy.model_validate(project.policy), _request(handoff, edit or {}))
 
 
 def _request(handoff: Handoff, edit: dict[str, Any]) -> Request:
@@ -35,8 +35,8 @@ def _request(handoff: Handoff, edit: dict[str, Any]) -> Request:
 @dataclass(frozen=True)
 class Trial:
     handoff: Handoff
-    now: Ruling
-    draft: Ruling
+    now: PolicyResult
+    draft: PolicyResult
     # What one of the project's settings does to the handoff, where the draft comes with a change to that setting.
     stop_now: str = ""
     stop_in_draft: str = ""
@@ -54,7 +54,7 @@ class Trial:
         return self.treatment_now != self.treatment_in_draft
 
 
-def treatment_of(ruling: Ruling) -> str:
+def treatment_of(ruling: PolicyResult) -> str:
     """Every term of a ruling in words, so that two rulings that read the same treat a handoff the same."""
     rule, terms = ruling.rule, [ruling.summary]
     if not rule.allow_self_approval:
@@ -82,12 +82,12 @@ def preview(project: Project, draft: Policy, settings: Mapping[str, bool] | None
     for handoff in rows.select_related("task").order_by("-seq")[:RECENT]:
         if all(problem["code"] == "missing_evidence" for problem in handoff.problems):
             asked = _request(handoff, {})
-            now, then = ruling_for(current, asked), ruling_for(draft, asked)
+            now, then = evaluate(current, asked), evaluate(draft, asked)
             trials.append(Trial(handoff, now, then, _stop(handoff, now, settings_now), _stop(handoff, then, settings)))
     return trials
 
 
-def _stop(handoff: Handoff, ruling: Ruling, settings: Mapping[str, bool]) -> str:
+def _stop(handoff: Handoff, ruling: PolicyResult, settings: Mapping[str, bool]) -> str:
     if settings.get("needs_evidence") and handoff.kind == Kind.TRANSFER and not handoff.doc.has_evidence():
         return "Refused for lack of evidence"
     is_looping = any(flag["code"] == "loop" and flag.get("cause") in HOLDING for flag in handoff.flags)

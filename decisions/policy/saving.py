@@ -2,9 +2,9 @@
 
 from django.db import transaction
 
-from decisions.policy.reading import read_policy
+from decisions.policy.parsing import read_policy
+from decisions.policy.presets import STARTS, Start
 from decisions.policy.rules import Policy
-from decisions.policy.starting import STARTS, Start
 from decisions.policy.warnings import strangers_in
 from handoffs.actors import Actor
 from handoffs.db.transaction import UnitOfWork, project_transaction

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from decisions.policy.evaluation import ROLES, in_words
 from decisions.policy.rules import Policy, Rule
-from decisions.policy.ruling import ROLES, in_words
 from handoffs.errors import Problem
 from handoffs.models import Person, Project, Role
 from handoffs.projects.roles import members

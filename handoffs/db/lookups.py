@@ -2,9 +2,11 @@
 
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.errors import NotFound
-from handoffs.models import Handoff, Project, Task
+from handoffs.models import Handoff, Project, Status, Task
 from handoffs.text import fold, shorten
 
 _TASK = CompiledQuery(lambda: Task.objects.filter(project=Param("project"), pk=Param("id")))
@@ -35,3 +37,7 @@ def find_handoff(project: Project, handoff_id: UUID) -> Handoff | None:
     if handoff := _ANY_HANDOFF.first(project=project, id=handoff_id):
         handoff.task = task_of(project, handoff.task_id)
     return handoff
+
+
+def pending_handoffs(task: Task) -> QuerySet[Handoff]:
+    return task.handoffs.filter(status=Status.PENDING).order_by("number")

@@ -1,6 +1,6 @@
 """Changing and removing a project's members, with all that hung on the role that they had."""
 
-from decisions.teamwork import release_assignments
+from decisions.reviews.assignment import release_assignments
 from handoffs.actors import Actor
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.models import Person, Project, Role

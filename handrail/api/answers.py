@@ -5,9 +5,9 @@ from datetime import datetime
 
 from django.db.models import Prefetch, prefetch_related_objects
 
-from decisions import approvals
 from decisions import models as decided
-from decisions.reviews import card_of, verdicts_on
+from decisions.cards import approvals
+from decisions.cards.storage import card_of, verdicts_on
 from handoffs import clock, models
 from handrail import links
 from handrail.api.auth import Call

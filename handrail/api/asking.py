@@ -3,7 +3,9 @@
 from django.http import HttpResponse
 from ninja import Router
 
-from decisions import questions, signoffs, teamwork
+from decisions.cards import questions
+from decisions.reviews import comments
+from decisions.signoffs import signing
 from handoffs.db.lookups import get_task
 from handrail.api import answers, schemas
 from handrail.api.auth import Call
@@ -42,7 +44,7 @@ def request_signoff(request: Call, ref: str, body: NewSignoff = NewSignoff()) ->
     """Of the current phase. Naming a `phase` that is signed off gives that sign-off."""
     task, actor = get_task(request.auth.project, ref), acting_as(request.auth.actor, body.agent)
     said = body.model_dump(exclude={"agent"})
-    review, is_new = once(request, task.reviews.all(), lambda: signoffs.request_signoff(task, by=actor, **said))
+    review, is_new = once(request, task.reviews.all(), lambda: signing.request_signoff(task, by=actor, **said))
     return reply(answers.review(request, review), created=is_new)
 
 
@@ -51,6 +53,6 @@ def comment(request: Call, ref: str, body: NewComment) -> HttpResponse:
     """People only. It goes on the timeline, not into briefings."""
     task, actor = get_task(request.auth.project, ref), request.auth.actor
     event, is_new = once(
-        request, task.events.all(), lambda: (teamwork.comment(task, body.text, by=actor), True), by="seq"
+        request, task.events.all(), lambda: (comments.comment(task, body.text, by=actor), True), by="seq"
     )
     return reply(answers.event(event), created=is_new)

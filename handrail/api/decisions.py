@@ -1,8 +1,8 @@
 from django.http import HttpResponse
 from ninja import Query, Router
 
-from decisions import exporting, proposals
 from decisions.models import DecisionStatus
+from decisions.proposals import export, proposals
 from handoffs.db.lookups import get_task
 from handrail.api import answers, schemas
 from handrail.api.auth import Call
@@ -37,7 +37,7 @@ def propose(request: Call, body: NewProposal) -> HttpResponse:
 @router.get("/decisions/export", openapi_extra=GIVES_MARKDOWN)
 def export_decisions(request: Call) -> HttpResponse:
     """All of them, as Markdown."""
-    return HttpResponse(exporting.as_markdown(request.auth.project), content_type="text/markdown; charset=utf-8")
+    return HttpResponse(export.as_markdown(request.auth.project), content_type="text/markdown; charset=utf-8")
 
 
 @router.get("/decisions/{ref}", response=schemas.Decision)

@@ -1,7 +1,8 @@
 from django.http import HttpResponse
 from ninja import Query, Router
 
-from decisions import gate, readbacks, withdrawing
+from decisions.intake import submission
+from decisions.lifecycle import readbacks, withdrawal
 from handoffs import clock
 from handoffs.checks.readback import Reading
 from handoffs.db.lookups import find_handoff
@@ -29,7 +30,7 @@ def hand_off(request: Call) -> HttpResponse:
     handoff, is_new = once(
         request,
         project.handoffs.all(),
-        lambda: gate.submit(project, document, by=actor),
+        lambda: submission.submit(project, document, by=actor),
         # A resumed run sends the same request under another run id.
         body=[fold(document.task_ref), document.fingerprint()],
     )
@@ -43,7 +44,7 @@ def hand_off(request: Call) -> HttpResponse:
 @router.post("/handoffs/check", response=schemas.Checked, openapi_extra=TAKES_DOCUMENT)
 def check_handoff(request: Call) -> HttpResponse:
     """The same check, with nothing stored."""
-    document, problems = gate.preview(request.auth.project, _document(request), by=request.auth.actor)
+    document, problems = submission.preview(request.auth.project, _document(request), by=request.auth.actor)
     return reply({"document": document.as_json(), "problems": [problem.as_json() for problem in problems]})
 
 
@@ -73,7 +74,7 @@ def withdraw_handoff(request: Call, id: str, body: Reason = Reason()) -> HttpRes
     """By its sender; by a person, it revokes."""
     found, actor = find(request, id), request.auth.actor
     rows = request.auth.project.handoffs.all()
-    handoff = changed_once(request, rows, lambda: withdrawing.withdraw(found, by=actor, reason=body.reason))
+    handoff = changed_once(request, rows, lambda: withdrawal.withdraw(found, by=actor, reason=body.reason))
     return reply(answers.handoff(request, handoff))
 
 

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from ninja import Router
 from pydantic import Field
 
-from decisions import operations
+from decisions.lifecycle import operations
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict
 from handoffs.models import Handoff

@@ -3,12 +3,12 @@
 from django.http import HttpResponse
 from ninja import Query, Router
 
-from decisions import phases
 from decisions.policy import applying, saving
-from decisions.policy.reading import read_policy
+from decisions.policy.evaluation import PolicyResult
+from decisions.policy.parsing import read_policy
 from decisions.policy.rules import Policy
-from decisions.policy.ruling import Ruling
 from decisions.policy.warnings import warnings_about
+from decisions.signoffs import phases
 from handoffs.models import Project
 from handoffs.parsing.text import decode
 from handoffs.phases import Phase
@@ -92,5 +92,5 @@ def _warnings(project: Project, policy: Policy) -> list[dict[str, str]]:
     return [warning.as_json() for warning in warnings_about(project, policy)]
 
 
-def _said(ruling: Ruling) -> dict[str, object]:
+def _said(ruling: PolicyResult) -> dict[str, object]:
     return {"then": ruling.then, "rule": ruling.number, "why": ruling.why, "terms": applying.treatment_of(ruling)}

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from django.db.models import Model
 
-from decisions import gate
+from decisions.intake import submission
 from decisions.models import Decision, DecisionStatus, Review
 from handoffs.document import Kind
 from handoffs.models import Event, Handoff, MemoryVersion, Readback, Status, Task, TaskState
@@ -64,7 +64,7 @@ def _can_be_sent_anew(request: Call, first: Handoff) -> bool:
     if first.status == Status.INCOMPLETE:
         # What it lacked may have been put right elsewhere, as when a decision that it cites is approved.
         document = read_document(request.body, content_type="application/json")
-        _, problems = gate.preview(request.auth.project, document, by=request.auth.actor)
+        _, problems = submission.preview(request.auth.project, document, by=request.auth.actor)
         return bool([problem.as_json() for problem in problems] != first.problems)
     if first.status != Status.APPROVED:
         # The gate knows how long a rejection stands. What a person revoked must not come back through a retry.

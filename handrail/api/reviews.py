@@ -1,9 +1,11 @@
 from django.http import HttpResponse
 from ninja import Query, Router
 
-from decisions import deadlines, teamwork, verdicts
+from decisions.cards.storage import find_review
+from decisions.lifecycle import deadlines
 from decisions.models import Review, ReviewState
-from decisions.reviews import find_review
+from decisions.reviews import assignment, verdicts
+from decisions.reviews.kinds import VerdictInput
 from handoffs.db.lookups import task_of
 from handoffs.text import fold
 from handrail.api import answers, schemas
@@ -39,7 +41,7 @@ def give_verdict(request: Call, id: str, body: NewVerdict) -> HttpResponse:
     """People only. 409 `stale` if the digest is not the card's, or `already_settled`."""
     found, actor = _find(request, id), request.auth.actor
     edit = body.edit.model_dump(exclude_unset=True) if body.edit else {}
-    judgement = verdicts.Judgement(**body.model_dump(exclude={"edit"}), edit=edit)
+    judgement = VerdictInput(**body.model_dump(exclude={"edit"}), edit=edit)
     review = changed_once(
         request, request.auth.project.reviews.all(), lambda: verdicts.give_verdict(found, judgement, by=actor)
     )
@@ -51,7 +53,7 @@ def assign_review(request: Call, id: str, body: Assignment) -> HttpResponse:
     """People only. With `person: null`, it is assigned to nobody."""
     found, actor = _find(request, id), request.auth.actor
     review = changed_once(
-        request, request.auth.project.reviews.all(), lambda: teamwork.assign(found, body.person, by=actor)
+        request, request.auth.project.reviews.all(), lambda: assignment.assign(found, body.person, by=actor)
     )
     return reply(answers.review(request, review))
 

@@ -2,7 +2,8 @@ from django.db.models import Q
 from django.http import HttpResponse
 from ninja import Query, Router
 
-from decisions import finishing, lifting, phases, task_care, tasks
+from decisions.signoffs import phases
+from decisions.tasks import constraints, creation, finishing, management
 from handoffs import clock
 from handoffs.actors import Actor
 from handoffs.db import lookups
@@ -34,7 +35,7 @@ def create_task(request: Call, body: NewTask = NewTask()) -> HttpResponse:
 
     def write() -> tuple[Task, bool]:
         with project_transaction(project.pk):
-            task, is_new = tasks.create_task(project, by=actor, **body.model_dump(exclude={"phases"}))
+            task, is_new = creation.create_task(project, by=actor, **body.model_dump(exclude={"phases"}))
             if body.phases is not None and (is_new or not task.phases):
                 phases.set_phases(task, [phase.as_phase() for phase in body.phases], by=actor)
         return task, is_new
@@ -93,7 +94,7 @@ def erase_content(request: Call, ref: str, body: Erasure = Erasure()) -> HttpRes
 def lift_constraint(request: Call, ref: str, id: int, body: Reason = Reason()) -> HttpResponse:
     """People only. Briefings no longer carry it."""
     task, by = lookups.get_task(request.auth.project, ref), request.auth.actor
-    changed_once(request, task.constraints.all(), lambda: lifting.lift(task, id, by=by, reason=body.reason))
+    changed_once(request, task.constraints.all(), lambda: constraints.lift(task, id, by=by, reason=body.reason))
     task.refresh_from_db()
     return reply(answers.task(request, task))
 
@@ -121,15 +122,15 @@ def _answer(request: Call, task: Task, *, set_phases: bool) -> schemas.Task:
 
 def _change(task: Task, body: TaskChange, by: Actor) -> Task:
     with project_transaction(task.project_id):
-        task = task_care.edit(
+        task = management.edit(
             task, by=by, **body.model_dump(include={"goal", "plan", "acceptance"}, exclude_unset=True)
         )
         if body.state == "open":
-            task_care.reopen(task, by=by, reason=body.reason)
+            management.reopen(task, by=by, reason=body.reason)
         if body.phases is not None:
             phases.set_phases(task, [phase.as_phase() for phase in body.phases], by=by)
         if "owner" in body.model_fields_set and fold(body.owner) != fold(task.owner):
-            task_care.reassign(task, body.owner, by=by, reason=body.reason)
+            management.reassign(task, body.owner, by=by, reason=body.reason)
         if body.state == "closed":
-            task_care.close(task, by=by, reason=body.reason)
+            management.close(task, by=by, reason=body.reason)
     return task

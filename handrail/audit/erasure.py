@@ -1,6 +1,6 @@
 """Erasing a task, together with what the doors remember of it."""
 
-from decisions import erasing
+from decisions.audit import erase
 from handoffs.actors import Actor
 from handoffs.db.transaction import project_transaction
 from handoffs.models import Task
@@ -17,7 +17,7 @@ def erase_task(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task
         traces = set(task.handoffs.exclude(trace_id="").values_list("trace_id", flat=True))
         naming = Span.objects.filter(project_id=task.project_id, names_task=True).only("trace_id", "stored_facts")
         traces |= {span.trace_id for span in naming.iterator() if fold(span.facts.task_ref) == task.folded_ref}
-        task = erasing.erase(task, confirm=confirm, by=by, reason=reason)
+        task = erase.erase(task, confirm=confirm, by=by, reason=reason)
         for trace_id in traces:
             Span.objects.filter(project_id=task.project_id, trace_id=trace_id).delete()
         unread.forget(task, traces)

@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
-from decisions.verifying import Head
+from decisions.audit.verify import Head
 from handoffs.db.lookups import get_task
 from handoffs.errors import Invalid
 from handoffs.models.handoffs import IN_FLIGHT

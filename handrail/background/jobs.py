@@ -37,7 +37,7 @@ class Job:
             self._running.release()
 
 
-DEADLINES = Job("deadlines", "decisions.deadlines.run_due")
+DEADLINES = Job("deadlines", "decisions.lifecycle.deadlines.run_due")
 TRACES = Job("traces", "handrail.otlp.settling.run_due")
 NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_long=True)
 SEARCH = Job("search", "handrail.search.following.run_due", is_long=True)

@@ -42,7 +42,7 @@ def _import(path: Path, name: str, slug: str) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
-    from decisions.importing import import_handoffs
+    from decisions.intake.importing import import_handoffs
     from handoffs.actors import COMMAND_LINE
     from handoffs.parsing.files import holds_traces, read_documents
     from handoffs.projects.management import get_project

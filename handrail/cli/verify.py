@@ -17,7 +17,7 @@ def add_to(commands: Commands) -> None:
 
 def run(options: argparse.Namespace) -> None:
     open_database()
-    from decisions.verifying import Break, Head, verify
+    from decisions.audit.verify import Break, Head, verify
     from handoffs.models import Project
     from handoffs.projects.management import get_project
 

@@ -1,7 +1,7 @@
 """The freight renewal: a contract, a readback, a dropped constraint and a claimed decision."""
 
 from decisions.contracts import save_contract
-from decisions.readbacks import read_back
+from decisions.lifecycle.readbacks import read_back
 from handoffs.checks.readback import Reading
 from handoffs.document import Source
 from handoffs.projects import memory

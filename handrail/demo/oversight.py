@@ -1,8 +1,11 @@
 """Where people must be asked: a large refund, an e-mail in doubt, a question, and a phase to sign off."""
 
-from decisions import operations, phases, questions, signoffs, tasks
-from decisions.deadlines import catch_up
+from decisions.cards import questions
+from decisions.lifecycle import operations
+from decisions.lifecycle.deadlines import catch_up
 from decisions.policy.saving import save_policy
+from decisions.signoffs import phases, signing
+from decisions.tasks.creation import create_task
 from handoffs.phases import Phase
 from handrail.demo.stage import DAY, HOUR, PEOPLE, Stage, agent
 
@@ -76,7 +79,7 @@ def signature_request(stage: Stage) -> None:
 def security_contract(stage: Stage) -> None:
     ref, start = "SUP-5", DAY + 2 * HOUR
     with stage.minutes_ago(start):
-        task, _ = tasks.create_task(stage.project, ref=ref, goal="Contract night patrols", by=stage.people["admin"])
+        task, _ = create_task(stage.project, ref=ref, goal="Contract night patrols", by=stage.people["admin"])
         phases.set_phases(task, PHASES, by=stage.people["admin"])
     held = stage.send(
         start - 40,
@@ -93,14 +96,14 @@ def security_contract(stage: Stage) -> None:
         draft = {"path": "drafts/patrols.md", "content": DRAFT.format(days)}
         stage.send(when, ref, "writer", kind="note", summary="The draft is ready.", artifacts=draft, verified=verified)
         with stage.minutes_ago(when - 1):
-            card, _ = signoffs.request_signoff(task, by=agent("writer"))
+            card, _ = signing.request_signoff(task, by=agent("writer"))
         if days == "[tbd]":
             stage.settle(when - 20, "approver", card, "reject", reason="Clause 2 has no notice period.")
 
 
 def question(stage: Stage) -> None:
     with stage.minutes_ago(6):
-        task, _ = tasks.create_task(stage.project, ref="SUP-15", goal="Reorder pallets", by=agent("buyer"))
+        task, _ = create_task(stage.project, ref="SUP-15", goal="Reorder pallets", by=agent("buyer"))
         options = ["Wait three weeks for our usual supplier", "Pay 6% more for delivery on Monday"]
         questions.ask(
             task, "Our usual supplier is out of pallets. What should I do?", options=options, by=agent("buyer")

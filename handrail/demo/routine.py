@@ -1,6 +1,6 @@
 """Three weeks of small reorders, which give the insights something to count."""
 
-from decisions import finishing
+from decisions.tasks import finishing
 from handoffs.db.lookups import get_task
 from handrail.demo.stage import DAY, Stage, agent
 

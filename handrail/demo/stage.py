@@ -5,10 +5,12 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from decisions import gate, proposals
+from decisions.intake import submission
 from decisions.models import Decision, Review
 from decisions.policy.saving import start_project
-from decisions.verdicts import Judgement, give_verdict
+from decisions.proposals import proposals
+from decisions.reviews.kinds import VerdictInput
+from decisions.reviews.verdicts import give_verdict
 from handoffs import clock
 from handoffs.actors import SYSTEM, Actor
 from handoffs.models import Handoff, Role
@@ -47,7 +49,7 @@ class Stage:
     def send(self, when: float, task: str, sender: str, to: str = "", **fields: Any) -> Handoff:
         with self.minutes_ago(when):
             document = document_from({"task_ref": task, "to": to, **fields})
-            return gate.submit(self.project, document, by=agent(sender))[0]
+            return submission.submit(self.project, document, by=agent(sender))[0]
 
     def propose(self, when: float, by: Actor, text: str, **details: Any) -> Decision:
         with self.minutes_ago(when):
@@ -56,4 +58,4 @@ class Stage:
     def settle(self, when: float, role: str, subject: Handoff | Decision | Review, verdict: str, **said: Any) -> None:
         review = subject if isinstance(subject, Review) else subject.reviews.get(state="open")
         with self.minutes_ago(when):
-            give_verdict(review, Judgement(verdict, review.digest, **said), by=self.people[role])
+            give_verdict(review, VerdictInput(verdict, review.digest, **said), by=self.people[role])

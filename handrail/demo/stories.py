@@ -1,6 +1,6 @@
 """A purchasing team whose agents renew contracts and settle invoices."""
 
-from decisions import finishing
+from decisions.tasks import finishing
 from handoffs.db.lookups import get_task
 from handoffs.models import Project
 from handrail.demo import deploy, freight, oversight, routine

@@ -5,9 +5,9 @@ import json
 import unicodedata
 from dataclasses import dataclass
 
-from decisions.policy.reading import read_policy
+from decisions.policy.evaluation import evaluate
+from decisions.policy.parsing import read_policy
 from decisions.policy.rules import Policy, Request, Rule
-from decisions.policy.ruling import ruling_for
 from handoffs.document import Kind
 from handoffs.errors import Invalid
 from handoffs.text import HIDDEN
@@ -26,12 +26,12 @@ def allowance_for(requests: list[Request], policy: Policy) -> Allowance | None:
         (rule,) = read_policy(f"rules:\n{source}").rules
     except Invalid:
         return None  # a name that is too long once escaped
-    reviewed = [(request, ruling) for request in requests if (ruling := ruling_for(policy, request)).then == "review"]
+    reviewed = [(request, ruling) for request in requests if (ruling := evaluate(policy, request)).then == "review"]
     # As low as it can go and still work, so that it overrides as few rules as possible.
     end = len(policy.rules) + 1
     for number in sorted({ruling.number or end for _, ruling in reviewed}, reverse=True):
         tried = _with(rule, number, policy)
-        if any(ruling_for(tried, request).then == "allow" for request, _ in reviewed):
+        if any(evaluate(tried, request).then == "allow" for request, _ in reviewed):
             return Allowance(source, number if number < end else None)
     return None
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from decisions import approvals
+from decisions.cards import approvals
 from decisions.models import Review, ReviewState
 from handoffs.models import Person, Project, Role
 from handoffs.projects.roles import members

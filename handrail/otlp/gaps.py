@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from decisions import twins
+from decisions.intake import trace_dedup
 from handoffs import clock
 from handoffs.db.transaction import UnitOfWork
 from handoffs.document import Document, Run
@@ -110,4 +110,4 @@ def _was_reported(gap: Gap, ref: str, run: Run, log: UnitOfWork) -> bool:
         return task is not None and task.handoffs.filter(origin="", sender__in=gap.agents).exists()
     route = {"from": gap.agents[0], "to": gap.agents[1], "occurred_at": clock.stamp(moment(gap.span.start))}
     document = Document.model_validate({**route, "task_ref": ref, "run": run, "observed": True})
-    return twins.find(document, task, traced=True, log=log) is not None
+    return trace_dedup.find(document, task, traced=True, log=log) is not None

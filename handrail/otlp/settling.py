@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
 
-from decisions.observing import observe_traced
+from decisions.intake.observation import observe_traced
 from handoffs import clock
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Forbidden

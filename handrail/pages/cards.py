@@ -4,19 +4,14 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from decisions import (
-    approvals,
-    briefings,
-    constraints,
-    editing,
-    loop_answers,
-    permitting,
-    proposals,
-    retries,
-    withdrawing,
-)
+from decisions import briefings
 from decisions.briefings import gathering
+from decisions.cards import approvals
+from decisions.lifecycle import assessment, retries, withdrawal
 from decisions.models import Decision, DecisionStatus, Review, ReviewKind
+from decisions.proposals import proposals
+from decisions.reviews import edits, loop_release
+from decisions.task_state import constraints
 from handoffs.compare import changes
 from handoffs.compare.loops import Loop
 from handoffs.document import Document, Kind
@@ -79,7 +74,7 @@ def _loop(review: Review, settler: Visitor | None) -> dict[str, Any]:
     assert review.task is not None
     loop = Loop.from_json(review.detail["loop"])
     history = review.task.handoffs.filter(number__range=(loop.first, loop.last)).order_by("-number")
-    releases = loop_answers.foresee(review, settler.actor, settler.roles[review.project]) if settler else []
+    releases = loop_release.foresee(review, settler.actor, settler.roles[review.project]) if settler else []
     sentences = {release.handoff.pk: release.sentence for release in releases}
     held = review.task.handoffs.filter(pk__in=review.detail["held"]).order_by("number")
     return {
@@ -95,7 +90,7 @@ def handoff_card(handoff: Handoff, review: Review | None, visitor: Visitor) -> d
     if handoff.task.erased_at:
         return {"template": "cards/erased.html", "review": review, "task": handoff.task, "handoff": handoff}
     document, is_pending = handoff.doc, handoff.status == Status.PENDING
-    asked = editing.as_it_stands(review or Review(), handoff)
+    asked = edits.as_it_stands(review or Review(), handoff)
     # The card leads with what approving allows, or allowed. The request is beside it, as the edit's "before".
     edit = review.edit if review and (review.is_open or (handoff.outcome or {}).get("edited")) else {}
     return _basics(review, visitor) | {
@@ -114,7 +109,7 @@ def handoff_card(handoff: Handoff, review: Review | None, visitor: Visitor) -> d
         "action_text": asked["allowed_next_action"],
         **_contracts(handoff, edit if review and review.is_open else {}),
         "lifted": constraints.lifted_among(handoff.task, handoff.obligations.constraints) if is_pending else [],
-        "can_revoke": visitor.reviews and withdrawing.can_withdraw(handoff, by_person=True),
+        "can_revoke": visitor.reviews and withdrawal.can_withdraw(handoff, by_person=True),
     }
 
 
@@ -144,7 +139,7 @@ def document_card(document: Document, *, goal: str = "") -> dict[str, Any]:
 
 def _contracts(handoff: Handoff, edit: dict[str, Any]) -> dict[str, Any]:
     """The contracts that the request meets as it now stands, and where their fields were found."""
-    terms = permitting.assess(handoff.project, handoff, edit).obligations if edit else handoff.obligations
+    terms = assessment.assess(handoff.project, handoff, edit).obligations if edit else handoff.obligations
     beside = [name for name, place in terms.found_in.items() if place not in ("arguments", "document")]
     return {
         "contracts": list(terms.contracts.items()),

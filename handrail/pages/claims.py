@@ -6,8 +6,9 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from decisions import lifting, proposals
-from decisions.verdicts import decide_now
+from decisions.proposals import proposals
+from decisions.reviews import direct_decisions
+from decisions.tasks import constraints
 from handoffs.db.lookups import get_task
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import NotFound
@@ -30,7 +31,9 @@ def record_claim(request: Visit, slug: str, handoff_id: UUID) -> HttpResponse:
         if made is None:
             made, _ = proposals.propose(log.project, flag["text"], by=actor, task_ref=handoff.task.ref)
         if "decide" in request.POST and made.status == "proposed":
-            made = decide_now(made, by=actor, link=links.base_url(request) + links.path_of(handoff, log.project))
+            made = direct_decisions.decide_now(
+                made, by=actor, link=links.base_url(request) + links.path_of(handoff, log.project)
+            )
     messages.success(request, f"{'Decided' if made.decided_by else 'Proposed'} {made.ref}.")
     return go_back(request, links.path_of(handoff, log.project))
 
@@ -38,7 +41,7 @@ def record_claim(request: Visit, slug: str, handoff_id: UUID) -> HttpResponse:
 @page("POST")
 def lift(request: Visit, slug: str, constraint_id: int, ref: str) -> HttpResponse:
     task = get_task(request.visitor.enter(slug), ref)
-    lifting.lift(task, constraint_id, by=request.visitor.actor, reason=typed(request, "reason"))
+    constraints.lift(task, constraint_id, by=request.visitor.actor, reason=typed(request, "reason"))
     messages.success(request, "Lifted the constraint. Briefings no longer carry it.")
     return redirect("task", slug, task.ref)
 
@@ -46,6 +49,8 @@ def lift(request: Visit, slug: str, constraint_id: int, ref: str) -> HttpRespons
 @page("POST")
 def make_rule(request: Visit, slug: str, constraint_id: int, ref: str) -> HttpResponse:
     task = get_task(request.visitor.enter(slug), ref)
-    rule = lifting.make_rule(task, constraint_id, by=request.visitor.actor, project_wide="project" in request.POST)
+    rule = direct_decisions.make_rule(
+        task, constraint_id, by=request.visitor.actor, project_wide="project" in request.POST
+    )
     messages.success(request, f"It is now the rule {rule.ref}.")
     return redirect("task", slug, task.ref)

@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from decisions import gate
+from decisions.intake import submission
 from handoffs.digests import digest
 from handoffs.document import Document, Kind
 from handoffs.parsing import scalars
@@ -31,11 +31,11 @@ def compose(request: Visit, slug: str) -> HttpResponse:
         if upload := request.FILES.get("file"):
             form |= {"source": storable(decode(upload.read())).replace("\r\n", "\n"), "filename": upload.name}
         document = _read(request, form)
-        shown, problems = gate.preview(project, document, by=actor)
+        shown, problems = submission.preview(project, document, by=actor)
         seen = digest(shown.as_json())
         # Saved only as it was shown: after any change, the button shows it again.
         if form.get("save") == seen:
-            handoff, is_new = gate.submit(project, document, by=actor)
+            handoff, is_new = submission.submit(project, document, by=actor)
             messages.success(request, f"Saved on {handoff.task.ref}." if is_new else "This was already there.")
             return redirect("handoff", slug, handoff.pk)
     except MENDABLE as error:

@@ -8,9 +8,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from decisions import exporting, proposals
 from decisions.models import DecisionStatus
-from decisions.verdicts import decide_now
+from decisions.proposals import proposals
+from decisions.proposals.export import as_markdown
+from decisions.reviews.direct_decisions import decide_now
 from handoffs.db.lookups import get_task
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict, Invalid, NotFound, Unreadable
@@ -51,7 +52,7 @@ def decision(request: Visit, slug: str, ref: str) -> HttpResponse:
 @page("GET")
 def export(request: Visit, slug: str) -> HttpResponse:
     headers = {"Content-Disposition": f'attachment; filename="{slug}-decisions.md"'}
-    text = exporting.as_markdown(request.visitor.enter(slug))
+    text = as_markdown(request.visitor.enter(slug))
     return HttpResponse(text, content_type="text/markdown; charset=utf-8", headers=headers)
 
 

@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from decisions import withdrawing
+from decisions.lifecycle import withdrawal
 from decisions.models import ReviewKind
 from handoffs.errors import NotFound
 from handoffs.models import Handoff
@@ -27,7 +27,7 @@ def handoff(request: Visit, slug: str, handoff_id: UUID) -> HttpResponse:
 @page("POST")
 def revoke(request: Visit, slug: str, handoff_id: UUID) -> HttpResponse:
     found = find_handoff(request, slug, handoff_id)
-    withdrawing.withdraw(found, by=request.visitor.actor, reason=typed(request, "reason"))
+    withdrawal.withdraw(found, by=request.visitor.actor, reason=typed(request, "reason"))
     messages.success(request, f"Revoked handoff {found.number}.")
     return redirect("handoff", slug, handoff_id)
 

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from decisions import reviews
+from decisions.cards import storage
 from decisions.models import Review
 from handoffs import clock
 from handoffs.db.lookups import handoff_of, task_of
@@ -80,7 +80,7 @@ def _queue_context(request: Visit, review: Review | None) -> dict[str, Any]:
 
 
 def find_review(request: Visit, review_id: UUID) -> Review:
-    found = (reviews.find_review(project, review_id) for project in request.visitor.roles)
+    found = (storage.find_review(project, review_id) for project in request.visitor.roles)
     review = next(filter(None, found), None)
     if review is None:
         raise NotFound("There is no such review in your projects.")

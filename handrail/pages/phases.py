@@ -9,8 +9,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.encoding import escape_uri_path
 
-from decisions import approvals, phases, signoffs
+from decisions.cards import approvals
 from decisions.models import ReviewKind, ReviewState
+from decisions.signoffs import phases, signing
 from handoffs.db.lookups import get_task
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import NotFound
@@ -131,7 +132,7 @@ def _form(
 @page("POST")
 def ask_for_signoff(request: Visit, slug: str, ref: str) -> HttpResponse:
     task = get_task(request.visitor.enter(slug), ref)
-    review, _ = signoffs.request_signoff(task, phase=typed(request, "phase", scalars.name), by=request.visitor.actor)
+    review, _ = signing.request_signoff(task, phase=typed(request, "phase", scalars.name), by=request.visitor.actor)
     return redirect("review", review.pk)
 
 

@@ -7,8 +7,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from decisions.policy import applying, saving
+from decisions.policy.presets import STARTS
 from decisions.policy.rules import Policy
-from decisions.policy.starting import STARTS
 from decisions.policy.warnings import warnings_about
 from handoffs.errors import Forbidden
 from handrail.pages.forms import MENDABLE, number_in, refusal, source_in

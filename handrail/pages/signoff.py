@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from decisions import approvals
+from decisions.cards import approvals
 from decisions.models import Review, ReviewKind, ReviewState
 from handoffs.models import Handoff, Task
 from handrail.pages.artifacts import artifacts_of

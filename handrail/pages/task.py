@@ -7,8 +7,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from decisions import constraints, finishing, proposals, task_care
 from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState
+from decisions.proposals import proposals
+from decisions.task_state import constraints
+from decisions.tasks import finishing, management
 from handoffs.db.lookups import get_task
 from handoffs.db.transaction import project_transaction
 from handoffs.models import Task
@@ -76,7 +78,7 @@ def reassign(request: Visit, slug: str, ref: str) -> HttpResponse:
         with project_transaction(found.project_id) as log:
             form = EditForm(request, {"owner": log.task(found.pk).owner})
             form.changes({"owner": owner})
-            found = task_care.reassign(found, owner, by=request.visitor.actor, reason=typed(request, "reason"))
+            found = management.reassign(found, owner, by=request.visitor.actor, reason=typed(request, "reason"))
     except EditedMeanwhile as error:
         address = reverse("task", args=[slug, found.ref])
         again = {"owner_form": form, "owner_typed": request.POST, "back": address, **refusal(error)}
@@ -92,14 +94,14 @@ def reassign(request: Visit, slug: str, ref: str) -> HttpResponse:
 @page("POST")
 def close(request: Visit, slug: str, ref: str) -> HttpResponse:
     found = get_task(request.visitor.enter(slug), ref)
-    task_care.close(found, by=request.visitor.actor, reason=typed(request, "reason"))
+    management.close(found, by=request.visitor.actor, reason=typed(request, "reason"))
     messages.success(request, f"Closed {found.ref}.")
     return redirect("task", slug, found.ref)
 
 
 @page("POST")
 def reopen(request: Visit, slug: str, ref: str) -> HttpResponse:
-    found = task_care.reopen(get_task(request.visitor.enter(slug), ref), by=request.visitor.actor)
+    found = management.reopen(get_task(request.visitor.enter(slug), ref), by=request.visitor.actor)
     messages.success(request, f"Reopened {found.ref}.")
     return redirect("task", slug, found.ref)
 
@@ -121,7 +123,7 @@ def edit(request: Visit, slug: str, ref: str) -> HttpResponse:
         try:
             with project_transaction(found.project_id) as log:
                 form = EditForm(request, _editable(log.task(found.pk)), _LABELS)
-                task_care.edit(found, by=request.visitor.actor, **form.changes(values))
+                management.edit(found, by=request.visitor.actor, **form.changes(values))
         except MENDABLE as refused:
             error = refused
         else:

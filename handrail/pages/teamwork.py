@@ -6,8 +6,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from decisions import teamwork
-from decisions.reviews import reread
+from decisions.cards.storage import reread
+from decisions.reviews import assignment
+from decisions.reviews.comments import comment
 from handoffs.db.lookups import get_task
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import NotFound
@@ -20,7 +21,7 @@ from handrail.pages.visits import Visit, page
 @page("POST")
 def comment_on_task(request: Visit, slug: str, ref: str) -> HttpResponse:
     task = get_task(request.visitor.enter(slug), ref)
-    teamwork.comment(task, typed(request, "text"), by=request.visitor.actor)
+    comment(task, typed(request, "text"), by=request.visitor.actor)
     return redirect("task", slug, task.ref)
 
 
@@ -29,7 +30,7 @@ def comment_on_review(request: Visit, review_id: UUID) -> HttpResponse:
     review = find_review(request, review_id)
     if review.task is None:
         raise NotFound("Comments belong to a task, and this review has none.")
-    teamwork.comment(review.task, typed(request, "text"), review=review, by=request.visitor.actor)
+    comment(review.task, typed(request, "text"), review=review, by=request.visitor.actor)
     return go_back(request, reverse("review", args=[review_id]) + Filters.of(request).query)
 
 
@@ -41,7 +42,7 @@ def assign(request: Visit, review_id: UUID) -> HttpResponse:
         current = assignee.username if assignee else ""
         is_overtaken = current not in (name, request.POST.get("assigned_to", current))
         if not is_overtaken:
-            teamwork.assign(review, name, by=request.visitor.actor)
+            assignment.assign(review, name, by=request.visitor.actor)
     if is_overtaken:
         notice = f"Someone else has just assigned this to {current or 'nobody'}. Assign it again to change that."
         response = show(request, find_review(request, review_id), {"notice": notice}, status=409)

@@ -7,7 +7,8 @@ from django.http import HttpResponse
 from django.urls import reverse
 
 from decisions.models import Review, ReviewKind
-from decisions.verdicts import Judgement, give_verdict
+from decisions.reviews.kinds import VerdictInput
+from decisions.reviews.verdicts import give_verdict
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict, Forbidden, Invalid, Unreadable
 from handoffs.parsing import scalars
@@ -64,7 +65,7 @@ def _following(settled: UUID, before: list[UUID], now: list[UUID]) -> UUID | Non
     return next((pk for pk in now if pk in below), now[0] if now else None)
 
 
-def _judgement(request: Visit) -> Judgement:
+def _judgement(request: Visit) -> VerdictInput:
     edit = {}
     if "allowed_next_action" in request.POST:
         edit["allowed_next_action"] = typed(request, "allowed_next_action")
@@ -73,7 +74,7 @@ def _judgement(request: Visit) -> Judgement:
     said = {name: typed(request, name) for name in ("verdict", "digest", "reason", "option", "link", "answer")}
     if said["option"] and said["answer"]:
         raise Invalid("option_and_answer", "Choose an option or write your own answer, not both.", field="answer")
-    return Judgement(**said, owner=typed(request, "owner", scalars.name), edit=edit, decide="decide" in request.POST)
+    return VerdictInput(**said, owner=typed(request, "owner", scalars.name), edit=edit, decide="decide" in request.POST)
 
 
 def _words(request: Visit) -> str:

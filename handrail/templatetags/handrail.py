@@ -13,7 +13,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 from lucide.templatetags.lucide import lucide
 
-from decisions.approvals import resolver_obstacle
+from decisions.cards.approvals import resolver_obstacle
 from decisions.models import Review
 from handoffs import clock
 from handoffs.contracts.values import in_words

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from decisions import deadlines
-from decisions.importing import import_handoffs
+from decisions.intake.importing import import_handoffs
+from decisions.lifecycle import deadlines
 from decisions.policy.saving import start_project
 from handoffs import clock
 from handoffs.actors import COMMAND_LINE

@@ -1,6 +1,6 @@
 import pytest
 
-from decisions.policy.starting import STARTS
+from decisions.policy.presets import STARTS
 from handoffs.models import Project
 from handrail.administration.pages.settings import GROUPS
 from tests.administration.steps import SETTINGS, done, logged, says

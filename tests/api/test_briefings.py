@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from markdown_it import MarkdownIt
 
-from decisions import gate
+from decisions.intake import submission
 from handoffs.actors import COMMAND_LINE, Actor
 from handoffs.db.transaction import project_transaction
 from handoffs.parsing.documents import document_from
@@ -131,7 +131,7 @@ def test_with_a_thousand_handoffs_it_fits_and_costs_no_more_queries(agent, appro
     with project_transaction(project.pk):
         for n in range(1, 1000):
             said = {"task_ref": "SUP-1", "to": f"a{(n + 1) % 3}", "task": f"Do step {n}", "completed": f"Step {n - 1}"}
-            gate.submit(project, document_from(said), by=Actor("agent", f"a{n % 3}"))
+            submission.submit(project, document_from(said), by=Actor("agent", f"a{n % 3}"))
 
     connection.queries_log.clear()
     with CaptureQueriesContext(connection) as many:
@@ -196,7 +196,7 @@ def test_many_open_delegations_neither_break_the_budget_nor_get_lost(agent, proj
     with project_transaction(project.pk):
         for n in range(205):
             said = {"task_ref": "SUP-1", "kind": "delegation", "to": f"w{n}", "task": f"Part {n}"}
-            gate.submit(project, document_from(said), by=Actor("agent", "lead"))
+            submission.submit(project, document_from(said), by=Actor("agent", "lead"))
 
     briefing = agent.briefing()
     assert (len(briefing["delegations"]) + briefing["left_out"]["delegations"], briefing["over_budget"]) == (205, False)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from decisions import tasks
+from decisions.tasks.creation import create_task
 from handoffs.actors import COMMAND_LINE
 from handoffs.db import transaction
 from handoffs.errors import Forbidden
@@ -68,9 +68,9 @@ def test_a_connected_app_is_refused_if_its_person_becomes_a_viewer_while_it_wait
     consent = Connection(person=reviewer.person, project=project, agent="assistant", can_write=True)
     access_token, _ = connections.exchange(connections.find_token(connections.consent(consent), TokenKind.CODE))
     app = identify(access_token, through_mcp=True).actor
-    tasks.create_task(project, ref="SUP-1", by=app)
+    create_task(project, ref="SUP-1", by=app)
 
     management.give_role(project, reviewer.person, Role.VIEWER, by=COMMAND_LINE)
 
     with pytest.raises(Forbidden, match="no longer a reviewer"):
-        tasks.create_task(project, ref="SUP-2", by=app)
+        create_task(project, ref="SUP-2", by=app)

@@ -3,10 +3,11 @@
 import pytest
 from jsonschema import Draft202012Validator
 
-from decisions import deadlines, loop_answers
-from decisions.erasing import erase
+from decisions.audit.erase import erase
+from decisions.audit.verify import verify
+from decisions.lifecycle import deadlines
 from decisions.models import Review
-from decisions.verifying import verify
+from decisions.reviews import loop_release
 from handoffs.contracts.drafting import draft_from
 from handoffs.contracts.parsing import read_contract
 from handoffs.models import Role
@@ -246,7 +247,7 @@ def loop_of(agent, person, **last):
 
 
 def foreseen(card, person):
-    releases = loop_answers.foresee(Review.objects.get(pk=card["id"]), person.person.as_actor(), Role.REVIEWER)
+    releases = loop_release.foresee(Review.objects.get(pk=card["id"]), person.person.as_actor(), Role.REVIEWER)
     return [(release.outcome, release.sentence) for release in releases]
 
 

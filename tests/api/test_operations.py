@@ -1,6 +1,6 @@
 import pytest
 
-from decisions.deadlines import run_due
+from decisions.lifecycle.deadlines import run_due
 from tests.support.clients import agent_of, later, ok, refused
 
 

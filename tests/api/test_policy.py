@@ -1,6 +1,6 @@
 import pytest
 
-from decisions.deadlines import run_due
+from decisions.lifecycle.deadlines import run_due
 from tests.support.clients import SAMPLES, agent_of, later, member, ok, refused
 
 pytestmark = pytest.mark.usefixtures("sample_policy")

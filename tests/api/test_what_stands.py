@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from decisions import deadlines
+from decisions.audit.verify import verify
 from decisions.briefings import as_markdown, gathering
-from decisions.verifying import verify
+from decisions.lifecycle import deadlines
 from tests.support.clients import later, ok, refused, texts
 
 LIMIT, LAW = "Spend at most 500 EUR", "Swedish law governs"

@@ -1,11 +1,11 @@
 import pytest
 from django.db import connection
 
-from decisions import deadlines
-from decisions.importing import import_handoffs
+from decisions.audit.verify import Break, Head, verify
+from decisions.intake.importing import import_handoffs
+from decisions.intake.observation import observe_traced
+from decisions.lifecycle import deadlines
 from decisions.models import Review, Verdict
-from decisions.observing import observe_traced
-from decisions.verifying import Break, Head, verify
 from handoffs import clock
 from handoffs.actors import COMMAND_LINE
 from handoffs.document import Document

@@ -4,8 +4,8 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection, transaction
 
+from decisions.audit.verify import Break, Head, verify
 from decisions.models import Decision, Review, Verdict
-from decisions.verifying import Break, Head, verify
 from handoffs.digests import digest
 from handoffs.models import Event, Handoff, Project, Task
 from handrail.demo import open_demo

@@ -14,7 +14,7 @@ def main(again, given):
     django.setup()
     from django.conf import settings
 
-    from decisions.verifying import verify
+    from decisions.audit.verify import verify
     from handoffs.models import Project
     from handrail.backups.saving import back_up
     from handrail.search import finding, following, subjects, words

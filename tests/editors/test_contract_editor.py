@@ -1,6 +1,7 @@
 import pytest
 
-from decisions import gate, replay
+from decisions import replay
+from decisions.intake import submission
 from handoffs.actors import COMMAND_LINE
 from handoffs.db.transaction import project_transaction
 from handoffs.document import Document, Kind
@@ -20,7 +21,7 @@ def test_a_replay_counts_past_its_list_and_leaves_out_the_erased(project, agent,
         for n in range(153):
             fields = {"order": n} if n < 20 else {}
             note = Document(kind=Kind.NOTE, task_ref=f"SUP-{n // 50}", summary=f"Note {n}", fields=fields)
-            gate.submit(project, note, by=COMMAND_LINE)
+            submission.submit(project, note, by=COMMAND_LINE)
     ok(admin.post("/tasks/SUP-3/erase", {"confirm": "SUP-3"}))
     source = "name: notes\napplies_to: {kind: note}\nfields: {order: fact}"
 

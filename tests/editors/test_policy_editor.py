@@ -1,7 +1,7 @@
 import pytest
 
+from decisions.policy.presets import STARTS
 from decisions.policy.saving import start_project
-from decisions.policy.starting import STARTS
 from handoffs.actors import COMMAND_LINE
 from handoffs.models import Project, Role
 from handoffs.projects.management import give_role, remove_member, set_archived

@@ -8,7 +8,7 @@ from handrail_client import Handrail, InDoubt, Refused
 from handrail_client.connection import request
 from handrail_client.flows import drive
 
-from decisions.verifying import Break, verify
+from decisions.audit.verify import Break, verify
 
 
 class Load:

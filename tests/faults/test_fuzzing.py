@@ -9,7 +9,7 @@ import pytest
 from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
-from decisions.policy.reading import read_policy
+from decisions.policy.parsing import read_policy
 from handoffs.checks.screening import screen
 from handoffs.contracts.parsing import read_contract
 from handoffs.errors import Refused

@@ -12,7 +12,7 @@ import pytest
 from django.db import connection, transaction
 from handrail_client import flows
 
-from decisions import operations
+from decisions.lifecycle import operations
 from handoffs.digests import digest
 from handrail.models import IdempotencyKey
 from tests.faults.form import LONG, SEED

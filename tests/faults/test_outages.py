@@ -13,7 +13,7 @@ import pytest
 from django.conf import settings
 from django.db import connection
 
-from decisions.verifying import verify
+from decisions.audit.verify import verify
 from handrail.unavailable import limit_lock_waits
 from tests.faults import disks
 from tests.faults.form import LONG, SEED

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from decisions import deadlines
+from decisions.lifecycle import deadlines
 from handrail.pages import inbox
 from tests.support.clients import agent_of, later, ok, person_in
 

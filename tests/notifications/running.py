@@ -1,4 +1,4 @@
-from decisions import deadlines
+from decisions.lifecycle import deadlines
 from handrail.notifications import work
 from tests.support.clients import later
 

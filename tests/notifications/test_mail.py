@@ -3,10 +3,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from decisions.gate import submit
-from decisions.importing import import_handoffs
+from decisions.intake.importing import import_handoffs
+from decisions.intake.submission import submit
 from decisions.models import Review
-from decisions.teamwork import assign
+from decisions.reviews.assignment import assign
 from handoffs.actors import COMMAND_LINE, Actor
 from handoffs.document import Document
 from handoffs.models import Member, Person, Project

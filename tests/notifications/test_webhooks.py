@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from decisions.erasing import erase
+from decisions.audit.erase import erase
 from handoffs.actors import COMMAND_LINE
 from handoffs.models import Project
 from handrail.notifications import destinations, following, queue, work

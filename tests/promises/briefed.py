@@ -5,9 +5,17 @@ from itertools import count
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, precondition, rule
 
-from decisions import deadlines, gate, lifting, phases, proposals, questions, signoffs, verdicts, withdrawing
 from decisions.briefings import gathering
+from decisions.cards import questions
+from decisions.intake import submission
+from decisions.lifecycle import deadlines, withdrawal
 from decisions.policy.saving import save_policy
+from decisions.proposals import proposals
+from decisions.reviews import verdicts
+from decisions.reviews.direct_decisions import decide_now
+from decisions.reviews.kinds import VerdictInput
+from decisions.signoffs import phases, signing
+from decisions.tasks import constraints
 from handoffs.actors import COMMAND_LINE, Actor
 from handoffs.parsing.documents import document_from
 from handoffs.phases import Phase
@@ -64,7 +72,7 @@ class Briefed(Machine):
             "phase": PHASES[account.phase + ahead].name,
             "tool": "refund" if kind == "action" else None,
         }
-        row, _ = gate.submit(self.project, document_from(said), by=AGENT)
+        row, _ = submission.submit(self.project, document_from(said), by=AGENT)
         counts_in = {account.phase + ahead} | (set() if kind == "note" else {account.phase})
         account.sent.append(sent := Sent(row, kind, account.owner, words, phases=counts_in, **work))
         if kind in ("note", "delegation"):
@@ -72,7 +80,7 @@ class Briefed(Machine):
         return sent
 
     def judge(self, card, verdict, person=None, **said):
-        verdicts.give_verdict(card, verdicts.Judgement(verdict, card.digest, **said), by=person or self.people[0])
+        verdicts.give_verdict(card, VerdictInput(verdict, card.digest, **said), by=person or self.people[0])
 
     def approve(self, sent, person, edits):
         reason, edit = self.say("Yes to step"), {"allowed_next_action": self.say("Do less of step")} if edits else {}
@@ -139,7 +147,7 @@ class Briefed(Machine):
     @rule(index=ANY)
     def revoke(self, index):
         sent, reason = pick(self.revocable(), index), self.say("Stop step")
-        withdrawing.withdraw(sent.row, by=self.people[0], reason=reason)
+        withdrawal.withdraw(sent.row, by=self.people[0], reason=reason)
         self.account.revoke(sent, reason)
 
     @rule(work=WORK, checks=CHECKS)
@@ -159,7 +167,7 @@ class Briefed(Machine):
     @rule(index=ANY, work=WORK, repeated_by=st.sampled_from(["delegation", "transfer", None]))
     def lift(self, index, work, repeated_by):
         text = pick(self.account.constraints("transfer"), index)
-        lifting.lift(self.task, self.task.constraints.get(text=text, lifted_at=None).pk, by=self.people[0])
+        constraints.lift(self.task, self.task.constraints.get(text=text, lifted_at=None).pk, by=self.people[0])
         self.account.lifted.add(text)
         if repeated_by == "transfer":
             self.transfer(work | {"constraints": [text]}, "approve")
@@ -182,7 +190,7 @@ class Briefed(Machine):
         del self.account.decisions[ref]
         if replaces:
             proposal, _ = proposals.propose(self.project, text := self.say("Use plan"), replaces=ref, by=AGENT)
-            self.account.decisions[verdicts.decide_now(proposal, by=self.people[0]).ref] = text
+            self.account.decisions[decide_now(proposal, by=self.people[0]).ref] = text
         else:
             proposals.withdraw(proposals.get_decision(self.project, ref), by=self.people[0])
 
@@ -199,7 +207,7 @@ class Briefed(Machine):
         else:
             held.state = "ended"
             account.sent_back.append(reason)
-        signoffs.request_signoff(self.task, summary=self.say("Try"), by=AGENT)
+        signing.request_signoff(self.task, summary=self.say("Try"), by=AGENT)
 
     @invariant()
     def the_briefing_holds_what_stands(self):

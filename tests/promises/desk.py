@@ -6,11 +6,16 @@ from uuid import UUID
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, precondition, rule
 
-from decisions import deadlines, gate, operations, proposals, task_care, verdicts, withdrawing
 from decisions.contracts import save_contract
+from decisions.intake import submission
+from decisions.lifecycle import deadlines, operations, withdrawal
 from decisions.models import Review, Verdict
 from decisions.policy.saving import save_policy, start_project
-from decisions.verdicts import Judgement, give_verdict
+from decisions.proposals import proposals
+from decisions.reviews.direct_decisions import decide_now
+from decisions.reviews.kinds import VerdictInput
+from decisions.reviews.verdicts import give_verdict
+from decisions.tasks import management
 from handoffs.actors import COMMAND_LINE, Actor
 from handoffs.errors import Refused
 from handoffs.models import Event, Handoff, Project, Task
@@ -58,7 +63,7 @@ class Desk(Machine):
         save_policy(self.project, POLICY, by=self.people[1])
         save_contract(self.project, CONTRACT, by=self.people[1])
         self.take_a_new_key()
-        self.theirs, _ = gate.submit(self.other, self.action("a", 500, "k1", False), by=Actor("agent", "a"))
+        self.theirs, _ = submission.submit(self.other, self.action("a", 500, "k1", False), by=Actor("agent", "a"))
         self.their_events = self.other.events.count()
 
         self.sent = []  # each acknowledged handoff, with its document
@@ -93,7 +98,7 @@ class Desk(Machine):
         return handoff
 
     def submit(self, document):
-        return gate.submit(self.project, document, by=self.agent)[0]
+        return submission.submit(self.project, document, by=self.agent)[0]
 
     def send_over_mcp(self, document):
         try:
@@ -199,7 +204,7 @@ class Desk(Machine):
         review, digest, shown = card
         words = {"loop": ("continue", "continue"), "operation": ("did_not_happen", "happened")}
         verdict = words.get(review.kind, ("approve", "reject"))[not agrees]
-        judgement = Judgement(verdict, digest, "Because", edit={"arguments": arguments} if arguments else {})
+        judgement = VerdictInput(verdict, digest, "Because", edit={"arguments": arguments} if arguments else {})
         if attempt(give_verdict, review, judgement, by=person):
             if verdict == "approve" and review.handoff_id:
                 self.approvals[review.handoff_id].append((person.name, arguments or shown))
@@ -219,7 +224,7 @@ class Desk(Machine):
     def meddle(self, index, is_agent):
         review, digest, _ = pick(self.seen, index)
         given = attempt(
-            give_verdict, review, Judgement("approve", digest), by=self.agent if is_agent else self.outsider
+            give_verdict, review, VerdictInput("approve", digest), by=self.agent if is_agent else self.outsider
         )
         assert given is None, "promise 1: an agent decided" if is_agent else "promise 7: an outsider decided"
 
@@ -279,16 +284,16 @@ class Desk(Machine):
         replaces = next(iter(self.citations()), "")
         proposal, _ = proposals.propose(self.project, f"Rule {words}", replaces=replaces, by=self.agent)
         assert proposal.status == "proposed", "promise 1: an agent made a decision"
-        verdicts.decide_now(proposal, by=self.people[0])
+        decide_now(proposal, by=self.people[0])
 
     @precondition(lambda self: self.sent)
     @rule(index=ANY, owner=st.sampled_from([None, None, "a", "b"]))
     def revoke_or_reassign(self, index, owner):
         handoff, _ = pick(self.sent, index)
         if owner:
-            task_care.reassign(handoff.task, owner, by=self.people[0])
+            management.reassign(handoff.task, owner, by=self.people[0])
         else:
-            attempt(withdrawing.withdraw, handoff, by=self.people[0])
+            attempt(withdrawal.withdraw, handoff, by=self.people[0])
 
     @invariant()
     def approvals_cover_what_people_saw(self):

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from decisions import approvals, checking, editing, operations, permitting, retries, settling, verdicts
+from decisions.cards import approvals
+from decisions.lifecycle import assessment, checking, operations, retries, transitions
+from decisions.reviews import edits, verdicts
 from handoffs.contracts.values import Values
 from handoffs.obligations import Obligations
 from handoffs.projects import roles
@@ -58,9 +60,9 @@ FAULTS = {
         EDITING,
         "against the contract",
     ),
-    "an edit skips the policy": (permitting, "assess", ruling_on_the_original, EDITING, "the policy|not by enough"),
-    "an edit keeps the laxer rule": (settling, "set_terms", unless_edited, EDITING, "not by enough"),
-    "an edit of nothing is an edit": (editing, "changes_in", keeping_the_whole_edit, EDITING, "an edit of nothing"),
+    "an edit skips the policy": (assessment, "assess", ruling_on_the_original, EDITING, "the policy|not by enough"),
+    "an edit keeps the laxer rule": (transitions, "set_terms", unless_edited, EDITING, "not by enough"),
+    "an edit of nothing is an edit": (edits, "changes_in", keeping_the_whole_edit, EDITING, "an edit of nothing"),
     "a value counts anywhere": (Values, "find", anywhere, "send_the_amount_beside_the_arguments", "will not get"),
     "one person allows a retry": (retries, "set_terms", always(False), RETRYING, "granted twice"),
     "a barred person allows a retry": (approvals, "is_barred", on_handoffs_only, RETRYING, "granted twice"),

@@ -2,8 +2,9 @@
 
 import pytest
 
-from decisions import constraints, retracting, signoff_cards
 from decisions.briefings import gathering, people
+from decisions.cards import signoff_cards
+from decisions.task_state import constraints, retraction
 from handoffs.compare.drift import absent
 from tests.promises.briefed import Briefed
 from tests.promises.machine import always
@@ -38,7 +39,7 @@ REVOKING, SIGNING = ["report_again_and_be_revoked"], ["hand_over_for_the_next_ph
 FAULTS = {
     "a revoked approval is quoted": (people, "_stands", if_revoked, REVOKING, "briefing's answers"),
     "a revocation is left out": (people, "revocations", always(()), REVOKING, "briefing's revocations"),
-    "what revoked work replaced is lost": (retracting, "retract", always(None), REVOKING, "'s (checks|completed)"),
+    "what revoked work replaced is lost": (retraction, "retract", always(None), REVOKING, "'s (checks|completed)"),
     "a discarded approval is quoted": (people, "_stands", if_outdated, ["ask_to_act"], "briefing's answers"),
     "an edit that waits is not shown": (gathering, "opening", always(""), ["ask_to_act"], "briefing's awaiting"),
     "an answer outlives its decision": (people, "_stands", if_decided, ["ask_and_answer"], "briefing's answers"),

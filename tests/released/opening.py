@@ -50,7 +50,7 @@ def offered(api):
 def main(given):
     os.environ["DJANGO_SETTINGS_MODULE"] = "handrail.settings"
     open_database()
-    from decisions.verifying import verify
+    from decisions.audit.verify import verify
     from handoffs import clock
     from handoffs.models import Project
     from tests.support.clients import Api, Browser

@@ -5,7 +5,7 @@ from urllib.parse import quote, urlsplit
 
 import pytest
 
-from decisions.deadlines import catch_up
+from decisions.lifecycle.deadlines import catch_up
 from handoffs.document import Artifact, Check, Document, Kind, Observation, Question, Run, Source
 from tests.support.clients import agent_of, later, ok
 from tests.support.crawling import Html, crawl

@@ -1,6 +1,6 @@
 import pytest
 
-from decisions import observing
+from decisions.intake import observation
 from handoffs.actors import COMMAND_LINE
 from handoffs.document import Document
 from handoffs.models import Project
@@ -21,7 +21,7 @@ def observe(project):
     def observe(routes, action="Look again", **fields):
         for sender, receiver in routes.split() if isinstance(routes, str) else routes:
             said = {"task_ref": "SUP-1", "sender": sender, "receiver": receiver, "allowed_next_action": action}
-            last = observing.observe(project, Document(**said | fields), by=COMMAND_LINE)
+            last = observation.observe(project, Document(**said | fields), by=COMMAND_LINE)
         return last
 
     return observe

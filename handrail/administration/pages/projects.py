@@ -4,8 +4,8 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
+from decisions.policy.presets import STARTS
 from decisions.policy.saving import start_project
-from decisions.policy.starting import STARTS
 from handoffs.errors import Invalid
 from handoffs.models import Project
 from handoffs.parsing import scalars

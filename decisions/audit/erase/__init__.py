@@ -1,0 +1,54 @@
+"""An admin erases a task's content for good. Who did what, and when, stays on the record."""
+
+from decisions.audit.erase import rows
+from decisions.audit.verify import Break, verify_task
+from decisions.cards.storage import close_card
+from decisions.lifecycle import transitions
+from decisions.models import DecisionStatus, ReviewState
+from decisions.proposals import proposals
+from decisions.tasks import management
+from handoffs.actors import Actor
+from handoffs.db.transaction import UnitOfWork, project_transaction
+from handoffs.errors import Invalid
+from handoffs.models import Role, Status, Task
+from handoffs.projects.roles import require_person
+from handoffs.text import fold
+
+
+def erase(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task:
+    """`confirm` is the task's ref, typed again. `reason` stays in the log."""
+    with project_transaction(task.project_id) as log:
+        task = log.task(task.pk)
+        require_person(log.project, by, Role.ADMIN, "erase a task's content")
+        if fold(confirm) != task.folded_ref:
+            message = f"Nothing was erased. To confirm, give the task's ref: {task.ref}."
+            raise Invalid("confirmation_required", message, field="confirm")
+        if task.erased_at:
+            return task
+        was_intact = _is_intact(task)
+        _end_everything(task, by, log)
+        log.flush()
+        rows.erase_records(task)
+        data = {"reason": reason, "remains": rows.erase_events(task), "was_intact": was_intact}
+        log.append("task.erased", by, data, task=task)
+        task.erased_at = log.now
+    return task
+
+
+def _is_intact(task: Task) -> bool:
+    """Otherwise erasing would be a way to make tampering pass."""
+    try:
+        verify_task(task)
+    except Break:
+        return False
+    return True
+
+
+def _end_everything(task: Task, by: Actor, log: UnitOfWork) -> None:
+    why = f"{by.name} erased the task's content."
+    management.close(task, by=by)
+    transitions.cancel_unused(task.handoffs.all(), Status.WITHDRAWN, by=by, reason=why, log=log)
+    for decision in task.decisions.filter(status=DecisionStatus.APPROVED):
+        proposals.end(decision, DecisionStatus.WITHDRAWN, by=by, reason=why, log=log)
+    for review in task.reviews.filter(state=ReviewState.OPEN):
+        close_card(review, ReviewState.WITHDRAWN, closing=why, by=by, log=log)

@@ -1,0 +1,92 @@
+"""Taking the content out of each row of a task."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from django.db.models import Model, QuerySet
+
+from decisions import seals
+from decisions.audit.erase.blanks import ERASED, blank, blank_text
+from decisions.lifecycle.operation_keys import erased_key
+from decisions.models import Verdict
+from handoffs.digests import digest
+from handoffs.models import Event, Handoff, Readback, Task
+
+Row = TypeVar("Row", bound=Model)
+_BATCH = 100
+
+
+def _batches(rows: QuerySet[Row], by: str) -> Iterator[list[Row]]:
+    """No cursor stays open while rows are written."""
+    batch = list(rows.order_by(by)[:_BATCH])
+    while batch:
+        yield batch
+        batch = list(rows.filter(**{f"{by}__gt": getattr(batch[-1], by)}).order_by(by)[:_BATCH])
+
+
+def _each(rows: QuerySet[Row], by: str) -> Iterator[Row]:
+    for batch in _batches(rows, by):
+        for row in batch:
+            yield row
+            row.save()
+
+
+def erase_records(task: Task) -> None:
+    task.goal, task.plan, task.acceptance = blank_text(task.goal), [], []
+    task.phases, task.phase_index, task.turn_id = [], 0, ""
+    task.last_note_id = task.last_transfer_id = task.loop = None
+    for derived in (task.constraints, task.findings, task.artifact_versions):
+        derived.all().delete()
+    Readback.objects.filter(handoff__task=task).update(reading={}, results=[])
+    for handoff in _each(task.handoffs.all(), "number"):
+        _erase_handoff(handoff)
+    for review in _each(task.reviews.all(), "seq"):
+        review.title, review.why, review.closing = map(blank_text, (review.title, review.why, review.closing))
+        review.detail, review.edit = blank(review.detail), blank(review.edit)
+    for verdict in _each(Verdict.objects.filter(review__task=task), "id"):
+        verdict.reason, verdict.detail = blank_text(verdict.reason), blank(verdict.detail)
+    for decision in _each(task.decisions.all(), "number"):
+        decision.text, decision.options, decision.option = ERASED, [], ""
+        for name in ("reason", "link", "end_reason"):
+            setattr(decision, name, blank_text(getattr(decision, name)))
+
+
+def _erase_handoff(handoff: Handoff) -> None:
+    kept = {name: handoff.document[name] for name in ("kind", "task_ref", "from", "to") if name in handoff.document}
+    handoff.document, handoff.headline = {**kept, "summary": ERASED}, ERASED
+    handoff.problems, handoff.flags, handoff.stored_terms = [], [], {}
+    handoff.outcome = handoff.outcome and blank(handoff.outcome)
+    handoff.ending = handoff.ending and blank(handoff.ending)
+    handoff.attempts = [blank(attempt) for attempt in handoff.attempts]
+    handoff.operation_key = handoff.operation_key and erased_key(handoff.operation_key)
+    handoff.due_at = None
+    for name in ("loop_answer", "phase", "vocabulary", "fingerprint", "turn_id", "unpaired", "trace_id", "thread_id"):
+        setattr(handoff, name, "")
+    handoff.call_id = ""
+
+
+def erase_events(task: Task) -> str:
+    """Blank their data, make them vouch for the rows as those now are, and return the digest of what is left."""
+    remains = ""
+    for batch in _batches(task.events.all(), "seq"):
+        handoffs = task.handoffs.in_bulk({event.handoff_id for event in batch if event.handoff_id})
+        reviews = task.reviews.in_bulk({event.review_id for event in batch if event.review_id})
+        for event in batch:
+            event.data = blank(event.data)
+            if review := reviews.get(event.review_id):
+                if "seal" in event.data:
+                    event.data["seal"] = seals.of_card(review)
+            elif handoff := handoffs.get(event.handoff_id):
+                _reseal(event, handoff)
+            event.save(update_fields=["data"])
+            remains = seals.of_remains(remains, event.seq, event.data)
+    return remains
+
+
+def _reseal(event: Event, handoff: Handoff) -> None:
+    if "seal" in event.data:
+        event.data["seal"] = seals.of_handoff(handoff)
+    if event.type == "handoff.received":
+        event.data["digest"] = seals.of_document(handoff)
+    elif 0 < event.data.get("attempt", 0) <= len(handoff.attempts):
+        event.data["digest"] = digest(handoff.attempts[event.data["attempt"] - 1])

@@ -1,0 +1,33 @@
+"""Checking a project's chain of events, and its records against those events."""
+
+from collections.abc import Sequence
+
+from decisions.audit.verify import chain, decisions, handoffs, settings, tasks, verdicts
+from decisions.audit.verify.chain import Head
+from decisions.audit.verify.rows import Break, Scope
+from handoffs.db.snapshots import snapshot
+from handoffs.models import Task
+
+__all__ = ["Break", "Head", "verify", "verify_task"]
+
+
+def verify(project_id: int, heads: Sequence[Head] = ()) -> Head:
+    """Return the chain's head, or raise the first `Break`. `heads` were copied earlier, and must be in the chain."""
+    with snapshot():
+        scope = Scope(project_id)
+        head = chain.check(scope, heads)
+        _check_records(scope)
+        settings.check(scope)
+    return head
+
+
+def verify_task(task: Task) -> None:
+    """One task's events and records. Call it under the project's lock."""
+    scope = Scope(task.project_id, task.pk)
+    chain.check_data(scope)
+    _check_records(scope)
+
+
+def _check_records(scope: Scope) -> None:
+    for part in (tasks, decisions, handoffs, verdicts):
+        part.check(scope)

@@ -1,0 +1,39 @@
+"""Each task against its events."""
+
+from typing import Any
+
+from decisions.audit.verify.rows import Row, Scope, comparing, paired, read, unlogged
+from handoffs.models import Task, TaskState
+
+_STATES = {"task.finished": TaskState.DONE, "task.closed": TaskState.CLOSED, "task.reopened": TaskState.OPEN}
+_TYPES = ["task.created", "task.described", "task.edited", "task.erased", *_STATES]
+
+
+def check(scope: Scope) -> None:
+    tasks = Task.objects.filter(pk=scope.task_id) if scope.task_id else scope.of(Task)
+    rows = read(tasks.order_by("id"), "id ref goal plan acceptance state erased_at")
+    for row, own in paired(rows, scope.events("task_id", type__in=_TYPES), "task_id", lambda event: "A task"):
+        _check_task(row, own)
+
+
+def _check_task(row: Row, events: list[Row]) -> None:
+    if not events:
+        raise unlogged(f"Task {row.ref}")
+    blank: dict[str, Any] = {"goal": "", "plan": [], "acceptance": [], "state": TaskState.OPEN, "erased_at": None}
+    logged = {name: (value, events[0]) for name, value in blank.items()}
+    with comparing(f"Task {row.ref}") as same:
+        for event in events:
+            logged |= {name: (value, event) for name, value in _set_by(event).items()}
+        for name, (value, event) in logged.items():
+            same(event, **{name.replace("erased_at", "erasure"): (getattr(row, name), value)})
+
+
+def _set_by(event: Row) -> dict[str, Any]:
+    if event.type in _STATES:
+        return {"state": _STATES[event.type]}
+    changes = {
+        "task.described": event.data,
+        "task.edited": event.data.get("after"),
+        "task.erased": {"erased_at": event.at},
+    }
+    return changes.get(event.type) or {}

@@ -1,0 +1,79 @@
+"""Opening and closing the inbox's cards. `verdicts` is how people settle them."""
+
+from typing import Any
+from uuid import UUID
+
+from decisions import seals
+from decisions.models import Review, ReviewKind, ReviewState, Verdict
+from handoffs.actors import Actor
+from handoffs.db import compiled_queries
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.transaction import UnitOfWork
+from handoffs.digests import digest
+from handoffs.models import Event, Handoff, Project
+
+_REVIEW = CompiledQuery(lambda: Review.objects.filter(project=Param("project"), pk=Param("id")))
+_VERDICTS = CompiledQuery(lambda: Verdict.objects.filter(review=Param("review")))
+_CARD = CompiledQuery(lambda: Review.objects.filter(handoff=Param("handoff"), kind=ReviewKind.HANDOFF))
+
+
+def find_review(project: Project, review_id: UUID) -> Review | None:
+    return _REVIEW.first(project=project, id=review_id)
+
+
+def card_of(handoff: Handoff) -> Review | None:
+    return _CARD.first(handoff=handoff, task=handoff.task, project=handoff.project)
+
+
+def reread(review: Review, log: UnitOfWork) -> Review:
+    """The review as it is now, under the lock."""
+    review = _REVIEW.get(project=log.project, id=review.pk)
+    if review.task_id:
+        review.task = log.task(review.task_id)
+    return review
+
+
+def verdicts_on(review: Review) -> list[Verdict]:
+    """As they are now, oldest first."""
+    return _VERDICTS.all(review=review)
+
+
+def open_card(review: Review, *, shown: Any, by: Actor, log: UnitOfWork) -> Review:
+    """`shown` is all that the card puts up to be judged."""
+    review.project, review.opened_at = log.project, log.now
+    review.digest = _digest(review, shown)
+    data = {"title": review.title, "seal": seals.of_card(review)}
+    data |= {"ref": review.decision.ref} if review.decision else {}
+    review.seq = log_card_event(review, "review.opened", data, by=by, log=log).seq
+    compiled_queries.insert(review)
+    return review
+
+
+def update_card(review: Review, *, shown: Any, by: Actor, log: UnitOfWork) -> None:
+    """A verdict given for the card as it was will now be refused."""
+    review.digest = _digest(review, shown)
+    review.save()
+    log_card_event(review, "review.changed", {"title": review.title, "seal": seals.of_card(review)}, by=by, log=log)
+
+
+def close_card(review: Review, state: ReviewState, *, closing: str, by: Actor, log: UnitOfWork) -> None:
+    review.state, review.closed_at, review.closing = state, log.now, closing
+    compiled_queries.update(review, "state", "closed_at", "closing", "settled_by")
+    log_card_event(review, f"review.{state}", {"closing": closing, "settled_by": review.settled_by}, by=by, log=log)
+
+
+def log_card_event(review: Review, type: str, data: dict[str, Any], *, by: Actor, log: UnitOfWork) -> Event:
+    return log.append(
+        type,
+        by,
+        {"kind": review.kind, "digest": review.digest, **data},
+        task=log.task(review.task_id) if review.task_id else None,
+        handoff_id=review.handoff_id,
+        review_id=review.pk,
+    )
+
+
+def _digest(review: Review, shown: Any) -> str:
+    # With the id in it, the digest of one card never fits another that reads the same; with the digest
+    # before it, changing a card back does not revive the approvals that the change discarded.
+    return digest([str(review.pk), review.digest, shown])

@@ -1,0 +1,47 @@
+"""Recording a file of observed handoffs, so that a second run adds nothing."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import islice
+
+from decisions.intake.observation import as_observed, take_in
+from handoffs.actors import Actor
+from handoffs.db.transaction import project_transaction
+from handoffs.digests import digest
+from handoffs.document import Document, fingerprint_of
+from handoffs.models import Project
+from handoffs.projects.roles import require_contributor
+from handoffs.text import fold
+
+BATCH = 100
+
+
+def import_handoffs(project: Project, documents: Iterable[Document], *, by: Actor) -> Iterator[tuple[int, int]]:
+    """Write in batches, and yield after each how many were read and how many of those were new."""
+    named = _with_origins(documents)
+    while batch := {origin: as_observed(document, by) for origin, document in list(islice(named, BATCH))}:
+        with project_transaction(project.pk) as log:
+            require_contributor(log.project, by, "report a handoff")
+            known = log.project.handoffs.exclude(origin="").filter(origin__in=batch)
+            new = batch.keys() - set(known.values_list("origin", flat=True))
+            for origin, screened in batch.items():
+                task = log.find_task(screened.document.task_ref) if origin in new else None
+                if task and task.erased_at:
+                    new.remove(origin)
+                elif origin in new:
+                    take_in(screened, by=by, origin=origin, log=log)
+        yield len(batch), len(new)
+
+
+def _with_origins(documents: Iterable[Document]) -> Iterator[tuple[str, Document]]:
+    """Name each by its content and by how often that has come before: identical lines all count."""
+    with closing(sqlite3.connect("")) as counts:  # a temporary file, so that memory does not grow with the import
+        counts.execute("CREATE TABLE seen (content TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID")
+        for document in documents:
+            stored = document.as_json()
+            parts = [fingerprint_of(stored), fold(document.task_ref), stored.get("run"), document.occurred_at]
+            content = digest(parts)[:32]
+            (before,) = counts.execute("SELECT times FROM seen WHERE content = ?", [content]).fetchone() or (0,)
+            counts.execute("REPLACE INTO seen VALUES (?, ?)", [content, before + 1])
+            yield f"import:{content}:{before + 1}", document

@@ -1,0 +1,73 @@
+"""What time alone brings about. Deadlines are rows, so they hold across restarts; any process may run them."""
+
+from django.db.models import Q, QuerySet
+
+from decisions.cards import sync
+from decisions.cards.storage import log_card_event
+from decisions.lifecycle import operations, transitions
+from decisions.models import Review, ReviewState
+from handoffs import clock
+from handoffs.actors import SYSTEM
+from handoffs.db.transaction import UnitOfWork, project_transaction
+from handoffs.models import Handoff, Status
+
+BATCH = 100
+
+
+def run_due() -> bool:
+    """Act on every deadline that has passed. Returns whether there was one."""
+    due = (rows.filter(project__archived_at=None) for rows in (_handoffs(), _reviews()))
+    projects = {project_id for rows in due for project_id in rows.values_list("project_id", flat=True)}
+    for project_id in projects:
+        catch_up(project_id)
+    return bool(projects)
+
+
+def catch_up(project_id: int) -> None:
+    more = True
+    while more:
+        with project_transaction(project_id, even_if_archived=True) as log:
+            if log.project.archived_at:
+                return  # its deadlines are acted on when it is brought back
+            reviews = list(_reviews().filter(project_id=project_id).order_by("seq")[:BATCH])
+            for review in reviews:
+                _on_review(review, log)
+            handoffs = list(_handoffs().filter(project_id=project_id).order_by("due_at", "seq")[:BATCH])
+            for handoff in handoffs:
+                _on_handoff(log.handoff(handoff), log)
+            more = BATCH in (len(reviews), len(handoffs))
+
+
+def _reviews() -> QuerySet[Review]:
+    now = clock.now()
+    return Review.objects.filter(Q(expires_at__lte=now) | Q(escalates_at__lte=now), state=ReviewState.OPEN)
+
+
+def _handoffs() -> QuerySet[Handoff]:
+    return Handoff.objects.filter(due_at__lte=clock.now())
+
+
+def _on_review(review: Review, log: UnitOfWork) -> None:
+    if review.is_overdue:
+        assert review.handoff is not None
+        handoff = log.handoff(review.handoff)
+        reason = "Its deadline passed without enough approvals. Silence never approves."
+        transitions.expire(handoff, reason=reason, log=log)
+        sync.sync_task_cards(handoff.task, log=log)
+    else:
+        review.escalates_at, review.escalated_at = None, log.now
+        review.save(update_fields=["escalates_at", "escalated_at"])
+        log_card_event(
+            review, "review.escalated", {"title": review.title, "to": review.escalate_to}, by=SYSTEM, log=log
+        )
+
+
+def _on_handoff(handoff: Handoff, log: UnitOfWork) -> None:
+    if handoff.attempts and handoff.attempts[-1]["state"] == "started":
+        operations.doubt(handoff, f"{log.project.unreported_minutes} minutes have passed", log=log)
+    else:
+        assert handoff.status == Status.APPROVED
+        transitions.expire(
+            handoff, reason="The approval was not used in time. Ask again if it is still needed.", log=log
+        )
+        sync.sync_task_cards(handoff.task, log=log)

@@ -1,0 +1,16 @@
+"""Finding the actions that share an `operation_key`, including those whose task was erased."""
+
+from django.db.models import QuerySet
+
+from handoffs.db.transaction import UnitOfWork
+from handoffs.digests import digest
+from handoffs.models import Handoff
+
+
+def erased_key(key: str) -> str:
+    """What stands for an operation key once its task is erased, so that it still cannot be granted twice."""
+    return f"erased:{digest(key)}"
+
+
+def with_key(key: str, log: UnitOfWork) -> QuerySet[Handoff]:
+    return log.project.handoffs.exclude(operation_key="").filter(operation_key__in=(key, erased_key(key)))

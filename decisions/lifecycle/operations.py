@@ -1,0 +1,189 @@
+"""An approved action is started at most once, and its result is reported or asked of a person."""
+
+from datetime import timedelta
+from typing import Any, Literal
+
+from decisions.cards import sync
+from decisions.cards.storage import close_card, open_card
+from decisions.lifecycle import retries, transitions
+from decisions.lifecycle.operation_keys import with_key
+from decisions.models import Review, ReviewKind, ReviewState
+from decisions.task_state import tasks
+from handoffs import clock
+from handoffs.actors import SYSTEM, Actor
+from handoffs.checks.secrets import remove_credentials
+from handoffs.db.transaction import UnitOfWork, project_transaction
+from handoffs.digests import digest, same_json
+from handoffs.document import Kind
+from handoffs.errors import Conflict, Forbidden
+from handoffs.models import Handoff, Role, Status
+from handoffs.models.handoffs import IN_FLIGHT
+from handoffs.projects.roles import require_contributor
+from handoffs.text import listed
+
+Answer = Literal["granted", "done", "in_doubt"] | Conflict
+
+
+def start(handoff: Handoff, arguments: Any, *, by: Actor, may_grant: bool = True) -> tuple[Handoff, Answer]:
+    """A refusal is returned rather than raised, so that its record, and asking a person, are not undone with it."""
+    with project_transaction(handoff.project_id) as log:
+        handoff = log.handoff(handoff)
+        require_contributor(log.project, by, "start an operation")
+        if handoff.operation_state == "succeeded":
+            return handoff, "done"
+        _require_sender(handoff, by)
+        if is_under_way(handoff):
+            doubt(handoff, "its agent tried to start it again", log=log)
+            return handoff, "in_doubt"
+        try:
+            _require_approval(handoff, arguments, log)
+        except Conflict as refusal:
+            _note_refusal(handoff, refusal, by, log)
+            return handoff, refusal
+        if not may_grant:
+            return handoff, Conflict("key_used", "This `Idempotency-Key` has had its answer. Start with a new one.")
+        attempt = {"attempt": len(handoff.attempts) + 1, "state": "started", "started_at": clock.stamp(log.now)}
+        handoff.attempts.append(attempt)
+        handoff.due_at = log.now + timedelta(minutes=log.project.unreported_minutes)
+        tasks.mark_owner_active(handoff.task, by, agent=handoff.sender)
+        _save(handoff, "operation.started", attempt, by, log)
+    return handoff, "granted"
+
+
+def _note_refusal(handoff: Handoff, refusal: Conflict, by: Actor, log: UnitOfWork) -> None:
+    """Once for each cause, so that an agent that keeps trying does not bury the timeline."""
+    data = {"number": handoff.number, "code": refusal.code, "reason": refusal.message}
+    earlier = handoff.task.events.filter(type="operation.refused", handoff_id=handoff.pk, data_digest=digest(data))
+    if not earlier.exists():
+        log.append("operation.refused", by, data, task=handoff.task, handoff_id=handoff.pk)
+
+
+def is_under_way(handoff: Handoff) -> bool:
+    return handoff.operation_state in IN_FLIGHT
+
+
+def _require_sender(handoff: Handoff, by: Actor) -> None:
+    by.speaking_as(handoff.sender)
+    if by.is_person and handoff.actor.get("person_id") != by.person_id:
+        raise Forbidden("wrong_sender", f"Only {handoff.sender}, which asked for this action, can run it.")
+
+
+def _require_approval(handoff: Handoff, arguments: Any, log: UnitOfWork) -> None:
+    status = Status.EXPIRED if handoff.due_at and handoff.due_at <= log.now else handoff.status
+    if handoff.kind != Kind.ACTION or status != Status.APPROVED:
+        reason = handoff.outcome["reason"] if handoff.outcome and status == handoff.status != Status.APPROVED else ""
+        message = f"Only an approved action can start. This {handoff.kind} is {status}. {reason}"
+        raise Conflict("not_approved", message.strip(), handoff_status=status)
+    same_key = with_key(handoff.operation_key, log)
+    if handoff.operation_key and (twin := same_key.filter(operation_state="succeeded").first()):
+        raise Conflict("not_approved", f"This operation was already done, by handoff {twin.pk}.")
+    approved = handoff.outcome["arguments"]
+    if not same_json({} if arguments is None else arguments, {} if approved is None else approved):
+        message = "These are not the arguments that were approved. Start it with exactly those."
+        raise Conflict("arguments_differ", message, arguments=approved)
+    if unread := _unread(handoff):
+        message = f"Read back handoff {unread.pk} correctly first: its contract requires that."
+        raise Conflict("readback_required", message, handoff=str(unread.pk))
+
+
+def _unread(action: Handoff) -> Handoff | None:
+    """The handoff that gave this agent its work, if that must be read back and has not been."""
+    task, agent = action.task, action.sender
+    to_agent = task.handoffs.filter(status=Status.APPROVED, receiver__in=(agent, ""))
+    transfer = to_agent.filter(kind=Kind.TRANSFER).exclude(receiver="", sender=agent).order_by("number").last()
+    if transfer and not transfer.receiver and task.owner != agent:
+        transfer = None
+    delegations = task.handoffs.filter(awaits_return=True, observed=False, receiver=agent)
+    for given in filter(None, [transfer, *delegations]):
+        if given.obligations.needs_readback and not given.readbacks.filter(agent=agent, matches=True).exists():
+            return given
+    return None
+
+
+def report(handoff: Handoff, number: int, outcome: str, result: Any, *, by: Actor) -> Handoff:
+    """`outcome` is `succeeded` or `failed`. A success is never refused: it is a fact about the world."""
+    result = remove_credentials(result)[0]
+    with project_transaction(handoff.project_id) as log:
+        handoff = log.handoff(handoff)
+        require_contributor(log.project, by, "report a result")
+        _require_sender(handoff, by)
+        if not 1 <= number <= len(handoff.attempts):
+            raise Conflict("unknown_attempt", f"Attempt {number} was never granted. Send the `attempt` from `start`.")
+        attempt = handoff.attempts[number - 1]
+        before = attempt["state"]
+        if before == outcome and "result" in attempt:
+            return handoff
+        if before == "succeeded" and outcome == "failed":
+            raise Conflict("already_reported", f"Attempt {number} is on record as having succeeded.")
+        attempt |= {"result": None if handoff.task.erased_at else result, "reported_at": clock.stamp(log.now)}
+        tasks.mark_owner_active(handoff.task, by, agent=handoff.sender)
+        _end(handoff, attempt, outcome, by, log)
+        if outcome == "succeeded" and before in ("failed", "did_not_happen"):
+            _ask(
+                handoff, attempt, f"attempt {number} was reported as a success after it was written off", log, late=True
+            )
+    return handoff
+
+
+def doubt(handoff: Handoff, why: str, *, log: UnitOfWork) -> None:
+    """Nobody knows whether the latest attempt happened, so ask a person."""
+    attempt = handoff.attempts[-1]
+    if attempt["state"] == "started":
+        attempt["state"], handoff.due_at = "in_doubt", None
+        _save(handoff, "operation.doubted", attempt, SYSTEM, log)
+        _ask(handoff, attempt, f"attempt {attempt['attempt']} has no result, and {why}", log)
+
+
+def settle(card: Review, handoff: Handoff, *, happened: bool, by: Actor, reason: str, log: UnitOfWork) -> None:
+    if card.detail["late"]:
+        if not happened:
+            raise Conflict("already_reported", "Its agent has reported that it succeeded, so it cannot run again.")
+        return
+    attempt = handoff.attempts[card.detail["attempt"] - 1]
+    attempt |= {"settled_by": listed(card.settled_by), "reason": reason}
+    if not happened:
+        retries.end_if_refused(handoff, log=log)
+    _end(handoff, attempt, "succeeded" if happened else "did_not_happen", by, log)
+
+
+def _end(handoff: Handoff, attempt: dict[str, Any], state: str, by: Actor, log: UnitOfWork) -> None:
+    was_under_way = attempt["state"] in IN_FLIGHT
+    attempt["state"], handoff.task.last_operation_at = state, log.now
+    if was_under_way or (state == "succeeded" and handoff.attempts[-1]["state"] != "started"):
+        handoff.due_at = None
+    _save(handoff, f"operation.{'ruled_out' if state == 'did_not_happen' else state}", attempt, by, log)
+    for card in handoff.reviews.filter(kind=ReviewKind.OPERATION, state=ReviewState.OPEN):
+        if card.detail == {"attempt": attempt["attempt"], "late": False}:
+            closing = f"{handoff.sender} has since reported that it {state}."
+            close_card(card, ReviewState.WITHDRAWN, closing=closing, by=SYSTEM, log=log)
+    if was_under_way and handoff.is_unused and handoff.status == Status.APPROVED:
+        transitions.renew(handoff, log=log)
+        sync.sync_task_cards(handoff.task, log=log)
+
+
+def _save(handoff: Handoff, type: str, attempt: dict[str, Any], by: Actor, log: UnitOfWork) -> None:
+    states = [each["state"] for each in handoff.attempts]
+    handoff.operation_state = "succeeded" if "succeeded" in states else states[-1]
+    handoff.save(update_fields=["attempts", "operation_state", "due_at"])
+    data = {"number": handoff.number, "attempt": attempt["attempt"], "digest": digest(attempt)}
+    log.append(type, by, {**data, "reason": attempt.get("reason", "")}, task=handoff.task, handoff_id=handoff.pk)
+
+
+def _ask(handoff: Handoff, attempt: dict[str, Any], why: str, log: UnitOfWork, *, late: bool = False) -> None:
+    if handoff.task.erased_at:
+        return  # a card could not say what it asks about
+    detail = {"attempt": attempt["attempt"], "late": late}
+    card = Review(
+        kind=ReviewKind.OPERATION,
+        task=handoff.task,
+        handoff=handoff,
+        title=f"{'This happened after all:' if late else 'Did this happen?'} {handoff.headline}",
+        why=why,
+        detail=detail,
+        blocks_agent=not late,
+        role=Role.REVIEWER,
+        submitters=[handoff.actor],
+    )
+    if not late:
+        retries.set_terms(card, handoff, log.project)
+    open_card(card, shown=[detail, handoff.outcome], by=SYSTEM, log=log)

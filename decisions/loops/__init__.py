@@ -1,0 +1,1 @@
+"""Counting a task's handoffs to find loops."""

@@ -1,0 +1,98 @@
+"""What a policy says about a request."""
+
+from dataclasses import dataclass
+
+from decisions.policy.rules import Policy, Request, Rule, Then
+from handoffs.text import listed
+
+ROLES = ("reviewer", "approver", "admin")
+_STRICTNESS: tuple[Then, ...] = ("allow", "review", "deny")
+
+
+@dataclass(frozen=True)
+class PolicyResult:
+    rule: Rule  # what must happen
+    number: int | None  # of the rule in the policy; None for a default
+    why: str  # completes "because …"
+
+    @property
+    def then(self) -> Then:
+        return self.rule.then
+
+    @property
+    def summary(self) -> str:
+        """Two rulings with the same summary ask the same of people."""
+        if self.then != "review":
+            return {"allow": "Allowed", "deny": "Denied"}[self.then]
+        return f"Needs {_people(self.rule)}"
+
+
+def evaluate(policy: Policy, request: Request) -> PolicyResult:
+    """The first rule that matches decides.
+
+    Where it cannot be told whether a rule matches, both ways are followed and the stricter holds. So a missing
+    or mistyped argument neither slips past a strict rule nor into a lax one.
+    """
+    ruling = _first_match(policy, request, naming=None)
+    if ruling.then == "allow" and "not_owner" in request.flags:
+        return _first_match(policy, request, naming="not_owner")
+    return ruling
+
+
+def _first_match(policy: Policy, request: Request, *, naming: str | None) -> PolicyResult:
+    possible = []
+    for number, rule in enumerate(policy.rules, start=1):
+        fit = rule.when.fits(request) if naming is None or naming in rule.when.flag else False
+        if fit is not False:
+            possible.append(PolicyResult(rule, number, _why(rule, number, request, sure=bool(fit))))
+        if fit:
+            return _strictest(possible)
+    if naming:
+        default = PolicyResult(Rule(then="review"), None, f"{request.sender} does not own this task")
+    elif request.kind in ("transfer", "action"):
+        default = PolicyResult(Rule(then="review"), None, f"by default every {request.kind} needs one reviewer")
+    else:
+        default = PolicyResult(Rule(then="allow"), None, f"by default every {request.kind} is allowed")
+    return _strictest([*possible, default])
+
+
+def _strictest(rulings: list[PolicyResult]) -> PolicyResult:
+    def strictness(ruling: PolicyResult) -> tuple[int, int, int]:
+        return _STRICTNESS.index(ruling.then), ruling.rule.approvals, ROLES.index(ruling.rule.role)
+
+    chosen = max(rulings, key=strictness)
+    reviews = [ruling.rule for ruling in rulings if ruling.then == "review"]
+    if chosen.then != "review" or len(reviews) == 1:
+        return chosen
+    terms = {
+        "role": max((rule.role for rule in reviews), key=ROLES.index),
+        "allow_self_approval": all(rule.allow_self_approval for rule in reviews),
+        "expires_after": min((rule.expires_after for rule in reviews if rule.expires_after), default=None),
+    }
+    return PolicyResult(chosen.rule.model_copy(update=terms), chosen.number, chosen.why)
+
+
+def _why(rule: Rule, number: int, request: Request, *, sure: bool) -> str:
+    says = {"allow": "allows it", "deny": "denies it", "review": f"needs {_people(rule)}"}[rule.then]
+    why = f"rule {number} ({rule.name or in_words(rule)}) {says}"
+    if not sure:
+        unclear = list(dict.fromkeys(path for path, fit in rule.when.argument_fits(request) if fit is None))
+        doubt = f"{listed(unclear)} is missing or not of the kind that it tests" if unclear else "no receiver is named"
+        why += f", and {doubt}"
+    return why
+
+
+def _people(rule: Rule) -> str:
+    return f"one {rule.role}" if rule.approvals == 1 else f"{rule.approvals} {rule.role}s"
+
+
+def in_words(rule: Rule) -> str:
+    when = rule.when
+    parts = [" or ".join(when.tool or when.kind)]
+    named = {"from": when.senders, "to": when.receivers, "in phase": when.phase, "flagged": when.flag}
+    parts += [f"{word} {' or '.join(names)}" for word, names in named.items() if names]
+    for path, tests in when.arguments.items():
+        for name, wanted in tests.items():
+            value = " or ".join(map(str, wanted)) if isinstance(wanted, list) else str(wanted).lower()
+            parts.append(f"{path} {name.replace('_', ' ')} {value}")
+    return ", ".join(filter(None, parts)) or "everything"

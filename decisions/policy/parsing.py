@@ -1,0 +1,141 @@
+"""A policy from its YAML or JSON, with every mistake named by its place."""
+
+import re
+from typing import Any
+
+from decisions.policy.evaluation import ROLES
+from decisions.policy.rules import COMPARISONS, Policy, Rule
+from handoffs.checks.secrets import remove_credentials
+from handoffs.compare.drift import CODES
+from handoffs.errors import Invalid
+from handoffs.parsing import scalars
+from handoffs.parsing.formats import read_value
+from handoffs.parsing.scalars import choice, wrong
+from handoffs.parsing.strict import Mistakes, Node, Path, number
+from handoffs.parsing.values import as_written
+
+MAX_LENGTH = 50_000
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_PART = re.compile(
+    r"(\d{1,9}(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?|w(?:eeks?)?)\b\s*"
+)
+_ONLY_FOR_REVIEW = ("approvals", "role", "allow_self_approval", "escalate_after", "escalate_to", "expires_after")
+
+
+def read_policy(text: str) -> Policy:
+    if len(text) > MAX_LENGTH:
+        raise Invalid("invalid_policy", f"A policy can be at most {MAX_LENGTH:,} characters long.")
+    mistakes = Mistakes()
+    if found := remove_credentials(text)[1]:
+        mistakes.add((), f"holds {found[0].kind}. Take it out: every agent can read the policy.")
+    data = mistakes.record({"rules": mistakes.each(_rule(mistakes))})(read_value(text.encode()), ())
+    if "rules" not in data and not mistakes.found:
+        mistakes.add((), "has no `rules`. Write `rules: []` for the defaults alone.")
+    mistakes.refuse_if_any("invalid_policy", "policy", text)
+    return Policy(rules=[Rule.model_validate(rule) for rule in data["rules"]])
+
+
+def _rule(mistakes: Mistakes) -> Node:
+    def words(*known: str) -> Node:
+        return mistakes.value(choice(dict.fromkeys(known, ())))
+
+    def filled(node: Node) -> Node:
+        """A condition left blank would match everything."""
+
+        def read(value: Any, path: Path) -> Any:
+            before, found = len(mistakes.found), node(value, path)
+            if found in (None, "", [], {}) and len(mistakes.found) == before:
+                mistakes.add(path, "is empty. Give it a value, or leave it out.")
+            return found
+
+        return read
+
+    names, scalar = mistakes.each(mistakes.value(scalars.name)), mistakes.each(mistakes.value(_scalar))
+    tests = mistakes.record(
+        {
+            **dict.fromkeys(COMPARISONS, mistakes.value(number)),
+            "is": filled(scalar),
+            "not": filled(scalar),
+            "like": filled(mistakes.each(mistakes.value(scalars.text))),
+            "present": filled(mistakes.value(scalars.boolean)),
+        }
+    )
+
+    def argument(value: Any, path: Path) -> Any:
+        return tests(value, path) if isinstance(value, dict) else {"is": filled(scalar)(value, path)}
+
+    conditions = {
+        "kind": mistakes.each(words("transfer", "delegation", "return", "action")),
+        **dict.fromkeys(("from", "to", "tool", "phase"), names),
+        "flag": mistakes.each(words(*CODES)),
+        "arguments": mistakes.named(filled(argument)),
+    }
+    terms = {
+        "then": words("allow", "review", "deny"),
+        "approvals": mistakes.value(approvals),
+        "role": words(*ROLES),
+        "allow_self_approval": mistakes.value(scalars.boolean),
+        "escalate_after": mistakes.value(_duration),
+        "escalate_to": names,
+        "expires_after": mistakes.value(_duration),
+    }
+    record = mistakes.record(
+        {
+            **dict.fromkeys(("name", "reason"), mistakes.value(scalars.prose)),
+            "when": mistakes.record({name: filled(node) for name, node in conditions.items()}),
+            **{name: filled(node) for name, node in terms.items()},
+        }
+    )
+
+    def read(value: Any, path: Path) -> Any:
+        before, rule = len(mistakes.found), record(value, path)
+        if len(mistakes.found) == before:
+            _check_together(rule, path, mistakes)
+        return rule
+
+    return read
+
+
+def _check_together(rule: dict[str, Any], path: Path, mistakes: Mistakes) -> None:
+    when = rule.get("when", {})
+    if "then" not in rule:
+        mistakes.add(path, "has no `then`. Say allow, review or deny.")
+    elif rule["then"] != "review":
+        for name in (name for name in _ONLY_FOR_REVIEW if name in rule):
+            mistakes.add((*path, name), f"means nothing beside `then: {rule['then']}`. Did you mean `then: review`?")
+    if ("tool" in when or "arguments" in when) and "action" not in when.get("kind", ["action"]):
+        mistakes.add((*path, "when", "kind"), "can never match: only an action has a tool and arguments.")
+    if "escalate_to" in rule and "escalate_after" not in rule:
+        mistakes.add((*path, "escalate_to"), "needs `escalate_after` beside it.")
+    if rule.get("escalate_after", 0) >= rule.get("expires_after", float("inf")):
+        mistakes.add((*path, "escalate_after"), "must be shorter than `expires_after`, or nobody is told in time.")
+
+
+def _scalar(value: Any, place: str) -> Any:
+    if isinstance(value, dict | list):
+        raise wrong(place, "must be text, a number, true or false.")
+    return as_written(value)
+
+
+def approvals(value: Any, place: str) -> int:
+    found = scalars.text(value, place)
+    if not (found.isascii() and found.isdecimal() and len(found) < 3 and 1 <= int(found) <= 20):
+        raise wrong(place, "must be a whole number from 1 to 20.")
+    return int(found)
+
+
+def _duration(value: Any, place: str) -> int:
+    text = re.sub(r"(?<=[a-z])(?=\d)", " ", scalars.text(value, place).lower())
+    seconds = round(sum(float(count) * _UNITS[unit[0]] for count, unit in _PART.findall(text)))
+    if _PART.sub("", text) or not 1 <= seconds <= 366 * _UNITS["d"]:
+        raise wrong(place, "must be a time with its unit, from 1s to a year, such as 90s, 30m, 4h or 2d.")
+    return seconds
+
+
+def duration_in_words(seconds: int) -> str:
+    """As a policy would write it, such as `1h 30m`."""
+    parts = []
+    for unit, length in reversed(_UNITS.items()):
+        count, seconds = divmod(seconds, length)
+        parts += [f"{count}{unit}"] if count else []
+    return " ".join(parts)

@@ -1,0 +1,1 @@
+"""Proposals, and the decisions and rules that approvers make of them."""

@@ -1,0 +1,1 @@
+"""What people do with cards: verdicts, edits, comments and assignment."""

@@ -1,0 +1,1 @@
+"""A task's phases, and signing them off."""

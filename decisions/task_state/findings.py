@@ -1,0 +1,81 @@
+"""Keeping the latest word on each piece of work, check and question of a task."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from decisions.models import Review, ReviewKind
+from handoffs.compare.drift import absent
+from handoffs.db import compiled_queries
+from handoffs.digests import digest
+from handoffs.document import Kind
+from handoffs.models import Finding, Handoff, Task
+from handoffs.text import fold
+
+WORK = ("planned", "awaiting_approval", "attempted", "completed")
+_UNLESS_LATER_IS_KNOWN = """
+    ON CONFLICT (task_id, key) DO UPDATE SET state = excluded.state, text = excluded.text, detail = excluded.detail,
+        agent = excluded.agent, number = excluded.number, position = excluded.position, at = excluded.at
+    WHERE excluded.at >= handoffs_finding.at
+"""
+
+
+def reported_in(handoff: Handoff) -> list[Finding]:
+    """Unsaved. Where a handoff says two things about one subject, the less reassuring one holds."""
+    found: dict[str, Finding] = {}
+    for position, (subject, state, text, detail, at) in enumerate(_reports(handoff)):
+        key = digest([subject, " ".join(fold(text).rstrip(".?!").split())])
+        found.setdefault(
+            key,
+            compiled_queries.new(
+                Finding,
+                task=handoff.task,
+                key=key,
+                state=state,
+                text=text,
+                detail=detail,
+                agent=handoff.sender,
+                number=handoff.number,
+                position=position,
+                at=time_of(at, handoff),
+            ),
+        )
+    return list(found.values())
+
+
+def time_of(checked_at: str, handoff: Handoff) -> datetime:
+    """When a check was made. A date in the future would outrank every later result."""
+    return min(datetime.fromisoformat(checked_at), handoff.occurred_at) if checked_at else handoff.occurred_at
+
+
+def _reports(handoff: Handoff) -> Iterator[tuple[str, str, str, str, str]]:
+    document = handoff.doc
+    if document.kind in (Kind.NOTE, Kind.RETURN) and handoff.next_action:
+        yield "work", "planned", handoff.next_action, "", ""
+    for state in WORK:
+        yield from (("work", state, text, "", "") for text in getattr(document, state))
+    for check in sorted(document.checks, key=lambda check: check.result):  # failed, not_performed, passed
+        detail = ", ".join(filter(None, (check.detail, check.source, check.version and f"version {check.version}")))
+        yield "check", check.result, check.claim, detail, check.checked_at
+    yield from (("question", "open", item.question, item.resolver, "") for item in document.open_questions)
+
+
+def save_findings(handoff: Handoff) -> None:
+    """Take in what a handoff that went ahead reports, unless something later is known."""
+    compiled_queries.insert(*reported_in(handoff), on_conflict=_UNLESS_LATER_IS_KNOWN)
+    close_questions(handoff.task, handoff.obligations.answers)
+
+
+def close_questions(task: Task, answered: Sequence[str]) -> None:
+    if answered:
+        questions = dict(task.findings.filter(state="open").values_list("text", "pk"))
+        closed = questions.keys() - set(absent(list(questions), answered))
+        rows = task.findings.filter(pk__in=[questions[text] for text in closed])
+        rows.update(state="answered", number=task.handoff_count)
+
+
+def questions_on(card: Review, task: Task) -> list[str]:
+    """The questions that a person closes by answering this card."""
+    if card.kind == ReviewKind.QUESTION:
+        return [card.detail["question"]]
+    held = task.handoffs.filter(pk__in=card.detail["held"])
+    return [*card.detail["loop"]["words"], *(item.question for handoff in held for item in handoff.doc.open_questions)]
