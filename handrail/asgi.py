@@ -17,7 +17,7 @@ from django.urls import get_resolver
 from starlette.routing import Router
 from starlette.types import ASGIApp
 
-from handrail import unavailable
+from handrail.web.errors import database
 
 THREADS = 8
 
@@ -26,19 +26,19 @@ def application() -> ASGIApp:
     os.environ["DJANGO_SETTINGS_MODULE"] = "handrail.settings"
     django = get_wsgi_application()
     get_resolver().check()
-    connection_created.connect(unavailable.limit_lock_waits)
+    connection_created.connect(database.limit_lock_waits)
 
-    from handrail.background.threads import Threads
     from handrail.mcp.door import McpDoor
-    from handrail.outer.bodies import WholeBodies
-    from handrail.outer.follower import Follower
-    from handrail.outer.pool import Pool
-    from handrail.outer.proxies import Proxies
-    from handrail.outer.requests import Requests
-    from handrail.outer.waits import Waits
+    from handrail.server.background.threads import Threads
+    from handrail.server.body_limit import BodyLimit
+    from handrail.server.event_watcher import EventWatcher
+    from handrail.server.long_poll import LongPoll
+    from handrail.server.proxy_headers import ProxyHeaders
+    from handrail.server.request_log import RequestLog
+    from handrail.server.thread_pool import WsgiThreadPool
 
-    follower = Follower()
-    doors = McpDoor(Waits(Pool(django, THREADS), follower))
+    follower = EventWatcher()
+    doors = McpDoor(LongPoll(WsgiThreadPool(django, THREADS), follower))
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[dict[str, object]]:
@@ -53,7 +53,7 @@ def application() -> ASGIApp:
         following.cancel()
         background.stop()
 
-    return Proxies(Requests(WholeBodies(Router(default=doors, lifespan=lifespan, redirect_slashes=False))))
+    return ProxyHeaders(RequestLog(BodyLimit(Router(default=doors, lifespan=lifespan, redirect_slashes=False))))
 
 
 def _before_stopping(callback: Callable[[], None]) -> None:

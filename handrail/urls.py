@@ -1,6 +1,5 @@
 from django.urls import include, path
 
-from handrail import failures
 from handrail.api import api
 from handrail.pages import (
     briefing,
@@ -21,6 +20,7 @@ from handrail.pages import (
     teamwork,
     verdicts,
 )
+from handrail.web.errors import responses
 
 _AREAS = (
     "accounts",
@@ -30,7 +30,7 @@ _AREAS = (
     "insights",
     "mcp",
     "notifications",
-    "operating",
+    "server.monitoring",
     "otlp",
     "search",
 )
@@ -86,7 +86,7 @@ urlpatterns = [
     *(path("", include(f"handrail.{area}.urls")) for area in _AREAS),
 ]
 
-handler400 = failures.bad_request
-handler403 = failures.forbidden
-handler404 = failures.not_found
-handler500 = failures.server_error
+handler400 = responses.bad_request
+handler403 = responses.forbidden
+handler404 = responses.not_found
+handler500 = responses.server_error

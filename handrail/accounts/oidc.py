@@ -17,7 +17,7 @@ from requests.exceptions import SSLError
 
 from handrail.accounts.identities import provider_id
 from handrail.accounts.single_sign_on import refuse
-from handrail.links import base_url
+from handrail.web.links import base_url
 
 logger = logging.getLogger(__name__)
 # The last two come of an answer that lacks a field, or has one of the wrong type.

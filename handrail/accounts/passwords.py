@@ -19,7 +19,7 @@ from django.views.decorators.cache import never_cache
 from handoffs.errors import Forbidden
 from handoffs.models import Person
 from handrail.accounts import addresses, letters
-from handrail.pages.visits import Visit, page
+from handrail.web.auth import PageRequest, page
 
 
 class SignInForm(LoginForm):  # type: ignore[misc]
@@ -58,12 +58,12 @@ def login(request: HttpRequest) -> HttpResponse:
 
 
 @page("GET", "POST")
-def change(request: Visit) -> HttpResponse:
+def change(request: PageRequest) -> HttpResponse:
     return views.password_change(request) if settings.PASSWORDS_ARE_ON else redirect("profile")
 
 
 @page("GET", "POST")
-def set_first(request: Visit) -> HttpResponse:
+def set_first(request: PageRequest) -> HttpResponse:
     if not settings.PASSWORDS_ARE_ON:
         return redirect("profile")
     # A new password would stand in for the second factor when that is to be removed. This is not left to allauth's
@@ -76,8 +76,8 @@ def set_first(request: Visit) -> HttpResponse:
 
 
 @page("GET", "POST")
-def ask_again(request: Visit) -> HttpResponse:
-    can_ask = settings.PASSWORDS_ARE_ON and request.visitor.person.has_usable_password()
+def ask_again(request: PageRequest) -> HttpResponse:
+    can_ask = settings.PASSWORDS_ARE_ON and request.current_user.person.has_usable_password()
     return views.reauthenticate(request) if can_ask else redirect("profile")
 
 

@@ -11,16 +11,16 @@ from django.urls import reverse
 from handoffs.errors import Conflict, Invalid
 from handoffs.models import Person
 from handrail.accounts import addresses, identities, letters
-from handrail.pages.edit_forms import EditForm
-from handrail.pages.forms import refusal, typed
-from handrail.pages.visits import Visit, page
+from handrail.web.auth import PageRequest, page
+from handrail.web.edit_forms import EditForm
+from handrail.web.forms import refusal, typed
 
 _AWAITED = "awaited_address"
 
 
 @page("GET", "POST")
-def profile(request: Visit) -> HttpResponse:
-    person, error = request.visitor.person, None
+def profile(request: PageRequest) -> HttpResponse:
+    person, error = request.current_user.person, None
     form = _edit_form(request, person)
     if request.method == "POST":
         try:
@@ -54,18 +54,18 @@ def profile(request: Visit) -> HttpResponse:
     return render(request, "account/profile.html", context | refusal(error), status=422 if error else 200)
 
 
-def _edit_form(request: Visit, person: Person) -> EditForm:
+def _edit_form(request: PageRequest, person: Person) -> EditForm:
     return EditForm(request, {"name": person.first_name, "email": person.email.lower()}, {"email": "E-mail address"})
 
 
-def _read(request: Visit) -> dict[str, str]:
+def _read(request: PageRequest) -> dict[str, str]:
     name, address = " ".join(typed(request, "name").split()), typed(request, "email").strip()
     if len(name) > 150:
         raise Invalid("bad_name", "A name can have 150 characters at most.")
     return {"name": name, "email": address and addresses.read_address(address)}
 
 
-def _prepare_address(request: Visit, person: Person, new_address: str | None) -> bool:
+def _prepare_address(request: PageRequest, person: Person, new_address: str | None) -> bool:
     """Ask who they are if the address is to change, and mail a link to confirm it. Returns whether one was mailed."""
     address = person.email.lower() if new_address is None else new_address
     if new_address is None and not (address and "confirm" in request.POST):
@@ -78,7 +78,7 @@ def _prepare_address(request: Visit, person: Person, new_address: str | None) ->
     return True
 
 
-def _ask_to_confirm(request: Visit, person: Person, address: str) -> None:
+def _ask_to_confirm(request: PageRequest, person: Person, address: str) -> None:
     if not ratelimit.consume(request, action="manage_email"):
         raise Conflict("too_many_mails", "You have asked for too many of these mails. Try again in an hour.")
     path = reverse("confirm_address", query={"token": addresses.confirmation_token(person, address)})
@@ -88,8 +88,8 @@ def _ask_to_confirm(request: Visit, person: Person, address: str) -> None:
 
 
 @page("GET", "POST")
-def confirm_address(request: Visit) -> HttpResponse:
-    person = request.visitor.person
+def confirm_address(request: PageRequest) -> HttpResponse:
+    person = request.current_user.person
     address = addresses.address_in(request.GET.get("token", ""), person)
     if request.method != "POST":
         return render(request, "account/confirm_address.html", {"address": address})

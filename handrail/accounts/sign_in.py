@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods
 from handoffs.errors import Conflict, Invalid
 from handoffs.parsing.text import storable
 from handrail import accounts
-from handrail.pages.forms import typed
+from handrail.web.forms import typed
 
 
 @never_cache

@@ -23,7 +23,7 @@ from handoffs.text import shorten
 from handrail.accounts import addresses, identities
 from handrail.accounts.identities import Identity
 from handrail.administration import invitations
-from handrail.pages.visits import Visit, page
+from handrail.web.auth import PageRequest, page
 
 
 @never_cache
@@ -40,14 +40,14 @@ def start(request: HttpRequest) -> HttpResponse:
 
 
 @page("POST")
-def connect(request: Visit) -> HttpResponse:
+def connect(request: PageRequest) -> HttpResponse:
     if not settings.OIDC:
         return redirect("profile")
     raise_if_reauthentication_required(request, app="")
     from handrail.accounts import oidc
 
     # This must be a form, so it ends on a page of ours, which goes on by itself.
-    url = oidc.leave(request, connecting=request.visitor.person.pk)["Location"]
+    url = oidc.leave(request, connecting=request.current_user.person.pk)["Location"]
     response = render(request, "socialaccount/leaving.html", {"url": url})
     response["Refresh"] = f"0; url={url}"
     return response

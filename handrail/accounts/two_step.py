@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from handrail.accounts.adapter import note_proof
-from handrail.pages.visits import Visit, page
+from handrail.web.auth import PageRequest, page
 
 
 def _allauth(view: str, request: HttpRequest) -> HttpResponse:
@@ -20,19 +20,19 @@ def _allauth(view: str, request: HttpRequest) -> HttpResponse:
 
 def _once_set_up(view: str, *methods: str) -> Callable[..., HttpResponse]:
     @page(*methods)
-    def guarded(request: Visit) -> HttpResponse:
+    def guarded(request: PageRequest) -> HttpResponse:
         return _allauth(view, request) if is_mfa_enabled(request.user) else redirect("mfa_index")
 
     return guarded
 
 
 @page("GET")
-def index(request: Visit) -> HttpResponse:
+def index(request: PageRequest) -> HttpResponse:
     return _allauth("base.views.index", request)
 
 
 @page("GET", "POST")
-def set_up(request: Visit) -> HttpResponse:
+def set_up(request: PageRequest) -> HttpResponse:
     if is_mfa_enabled(request.user):
         return redirect("mfa_index")
     response = _allauth("totp.views.activate_totp", request)

@@ -8,7 +8,6 @@ from ninja.errors import HttpError, ValidationError
 from ninja.openapi.schema import OpenAPISchema
 from ninja.parser import Parser
 
-from handrail import failures
 from handrail.api import (
     asking,
     briefings,
@@ -23,9 +22,10 @@ from handrail.api import (
     reviews,
     tasks,
 )
-from handrail.api.auth import KeyAuth
 from handrail.api.remarks import remarking
 from handrail.api.requests import read_body
+from handrail.web.errors import responses
+from handrail.web.key_auth import KeyAuth
 
 
 class Api(NinjaAPI):
@@ -65,13 +65,13 @@ def invalid_request(request: HttpRequest, error: ValidationError) -> HttpRespons
         message = "is not a field of this request" if item["type"] == "extra_forbidden" else item["msg"]
         problems.append({"code": item["type"], "field": field, "message": f"`{field[:80]}`: {message}."})
     detail = " ".join(problem["message"] for problem in problems[:5])
-    return failures.fail(request, 422, "invalid_request", detail, problems=problems[:50])
+    return responses.fail(request, 422, "invalid_request", detail, problems=problems[:50])
 
 
 def refused(request: HttpRequest, error: Any) -> HttpResponse:
     # django-ninja wraps whatever a parser raises.
     cause = error.__cause__ if isinstance(error, HttpError) else error
-    if response := failures.explain(request, cause):
+    if response := responses.explain(request, cause):
         return response
     raise error
 

@@ -9,9 +9,9 @@ from decisions import models as decided
 from decisions.cards import approvals
 from decisions.cards.storage import card_of, verdicts_on
 from handoffs import clock, models
-from handrail import links
-from handrail.api.auth import Call
 from handrail.api.schemas import Decision, Event, Handoff, Review, Task, Verdict
+from handrail.web import links
+from handrail.web.key_auth import ApiRequest
 
 
 def _time(moment: datetime | None) -> str | None:
@@ -22,20 +22,20 @@ def _text(value: object) -> str | None:
     return str(value) if value else None
 
 
-def _url(request: Call, thing: models.Task | models.Handoff | decided.Review | decided.Decision) -> str:
+def _url(request: ApiRequest, thing: models.Task | models.Handoff | decided.Review | decided.Decision) -> str:
     return links.base_url(request) + links.path_of(thing, request.auth.project)
 
 
-def review(request: Call, row: decided.Review) -> Review:
+def review(request: ApiRequest, row: decided.Review) -> Review:
     return _review(request, row, verdicts_on(row))
 
 
-def listed_review(request: Call, row: decided.Review) -> Review:
+def listed_review(request: ApiRequest, row: decided.Review) -> Review:
     """One whose verdicts were fetched with those of its list."""
     return _review(request, row, list(row.verdicts.all()))
 
 
-def _review(request: Call, row: decided.Review, verdicts: list[decided.Verdict]) -> Review:
+def _review(request: ApiRequest, row: decided.Review, verdicts: list[decided.Verdict]) -> Review:
     counted = approvals.counted(row) if row.is_open and verdicts else row.settled_by
     last = verdicts[-1] if verdicts and row.state == "settled" else None
     # Someone can approve a card and then reject it. Only the rejection counts.
@@ -80,7 +80,7 @@ def _verdict(row: decided.Verdict, counts: bool) -> Verdict:
     return answer
 
 
-def handoffs(request: Call, rows: Sequence[models.Handoff]) -> list[Handoff]:
+def handoffs(request: ApiRequest, rows: Sequence[models.Handoff]) -> list[Handoff]:
     prefetch_related_objects(list(rows), "task")
     asked = {row.pk: row for row in rows if _may_have_card(row)}
     cards = {}
@@ -96,12 +96,12 @@ def _may_have_card(row: models.Handoff) -> bool:
     return row.status not in ("recorded", "incomplete") and not (row.outcome and row.outcome["by"] == "policy")
 
 
-def handoff(request: Call, row: models.Handoff) -> Handoff:
+def handoff(request: ApiRequest, row: models.Handoff) -> Handoff:
     card = card_of(row) if _may_have_card(row) else None
     return _handoff(request, row, review(request, card) if card else None)
 
 
-def _handoff(request: Call, row: models.Handoff, card: Review | None) -> Handoff:
+def _handoff(request: ApiRequest, row: models.Handoff, card: Review | None) -> Handoff:
     return {
         "id": str(row.pk),
         "url": _url(request, row),
@@ -134,7 +134,7 @@ def _handoff(request: Call, row: models.Handoff, card: Review | None) -> Handoff
     }
 
 
-def task(request: Call, row: models.Task) -> Task:
+def task(request: ApiRequest, row: models.Task) -> Task:
     loop = row.current_loop
     return {
         "ref": row.ref,
@@ -161,14 +161,14 @@ def task(request: Call, row: models.Task) -> Task:
     }
 
 
-def decisions(request: Call, rows: Sequence[decided.Decision]) -> list[Decision]:
+def decisions(request: ApiRequest, rows: Sequence[decided.Decision]) -> list[Decision]:
     related = ("task", "resolver", "replaces", "replacements", "reviews__verdicts", "reviews__task")
     latest = models.Handoff.objects.only("id").order_by("-seq")[:100]
     prefetch_related_objects(list(rows), *related, Prefetch("cited_by", latest, to_attr="citing"))
     return [_decision(request, row) for row in rows]
 
 
-def _decision(request: Call, row: decided.Decision) -> Decision:
+def _decision(request: ApiRequest, row: decided.Decision) -> Decision:
     successor = row.replaced_by
     return {
         "ref": row.ref,

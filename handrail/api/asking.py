@@ -8,9 +8,9 @@ from decisions.reviews import comments
 from decisions.signoffs import signing
 from handoffs.db.lookups import get_task
 from handrail.api import answers, schemas
-from handrail.api.auth import Call
 from handrail.api.replies import once, reply
 from handrail.api.requests import Body, Name, Text, Texts, acting_as
+from handrail.web.key_auth import ApiRequest
 
 router = Router(tags=["tasks"])
 
@@ -32,7 +32,7 @@ class NewComment(Body):
 
 
 @router.post("/tasks/{path:ref}/questions", response={201: schemas.Review, 200: schemas.Review})
-def ask(request: Call, ref: str, body: NewQuestion) -> HttpResponse:
+def ask(request: ApiRequest, ref: str, body: NewQuestion) -> HttpResponse:
     """Wait on the review; once it is settled, it has the `answer`."""
     task, actor = get_task(request.auth.project, ref), request.auth.actor
     review, is_new = once(request, task.reviews.all(), lambda: questions.ask(task, by=actor, **dict(body)))
@@ -40,7 +40,7 @@ def ask(request: Call, ref: str, body: NewQuestion) -> HttpResponse:
 
 
 @router.post("/tasks/{path:ref}/signoffs", response={201: schemas.Review, 200: schemas.Review})
-def request_signoff(request: Call, ref: str, body: NewSignoff = NewSignoff()) -> HttpResponse:
+def request_signoff(request: ApiRequest, ref: str, body: NewSignoff = NewSignoff()) -> HttpResponse:
     """Of the current phase. Naming a `phase` that is signed off gives that sign-off."""
     task, actor = get_task(request.auth.project, ref), acting_as(request.auth.actor, body.agent)
     said = body.model_dump(exclude={"agent"})
@@ -49,7 +49,7 @@ def request_signoff(request: Call, ref: str, body: NewSignoff = NewSignoff()) ->
 
 
 @router.post("/tasks/{path:ref}/comments", response={201: schemas.Event, 200: schemas.Event})
-def comment(request: Call, ref: str, body: NewComment) -> HttpResponse:
+def comment(request: ApiRequest, ref: str, body: NewComment) -> HttpResponse:
     """People only. It goes on the timeline, not into briefings."""
     task, actor = get_task(request.auth.project, ref), request.auth.actor
     event, is_new = once(

@@ -8,8 +8,8 @@ from decisions import briefings
 from decisions.briefings import gathering
 from decisions.briefings.model import Briefing
 from handoffs.db.lookups import get_task
-from handrail.api.auth import Call
 from handrail.api.openapi import GIVES_MARKDOWN
+from handrail.web.key_auth import ApiRequest
 
 router = Router(tags=["briefings"])
 
@@ -20,18 +20,18 @@ class Wanted(Schema):
 
 
 @router.get("/briefing", response=dict[str, Any], openapi_extra=GIVES_MARKDOWN)
-def get_project_briefing(request: Call, wanted: Query[Wanted]) -> HttpResponse:
+def get_project_briefing(request: ApiRequest, wanted: Query[Wanted]) -> HttpResponse:
     """JSON, or Markdown with `Accept: text/markdown`."""
     return _reply(request, gathering.for_project(request.auth.project), wanted)
 
 
 @router.get("/tasks/{path:ref}/briefing", response=dict[str, Any], openapi_extra=GIVES_MARKDOWN)
-def get_briefing(request: Call, ref: str, wanted: Query[Wanted], agent: str = "") -> HttpResponse:
+def get_briefing(request: ApiRequest, ref: str, wanted: Query[Wanted], agent: str = "") -> HttpResponse:
     """JSON, or Markdown with `Accept: text/markdown`. With `agent`, the allowed action is that agent's own."""
     return _reply(request, gathering.for_task(get_task(request.auth.project, ref), agent=agent.strip()), wanted)
 
 
-def _reply(request: Call, briefing: Briefing, wanted: Wanted) -> HttpResponse:
+def _reply(request: ApiRequest, briefing: Briefing, wanted: Wanted) -> HttpResponse:
     preferred = request.get_preferred_type(["application/json", "text/markdown"])
     if wanted.format == "markdown" or (wanted.format is None and preferred == "text/markdown"):
         text, content_type = briefings.as_markdown(briefing, wanted.max_chars), "text/markdown; charset=utf-8"

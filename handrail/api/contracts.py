@@ -12,23 +12,23 @@ from handoffs.contracts.parsing import read_contract
 from handoffs.models import ContractVersion
 from handoffs.parsing.text import decode
 from handrail.api import answers, schemas
-from handrail.api.auth import Call
 from handrail.api.openapi import TAKES_YAML
 from handrail.api.replies import changed_once, once, page, reply
 from handrail.api.requests import Paging, Version
+from handrail.web.key_auth import ApiRequest
 
 router = Router(tags=["contracts"])
 
 
 @router.get("/contracts", response=schemas.Page[schemas.Contract])
-def list_contracts(request: Call, paging: Query[Paging]) -> HttpResponse:
+def list_contracts(request: ApiRequest, paging: Query[Paging]) -> HttpResponse:
     """Those in force."""
     rows = request.auth.project.contracts.filter(in_force=True)
     return page(rows, paging, lambda found: [_answer(row) for row in found], by="id")
 
 
 @router.post("/contracts/replay", response=schemas.Replay, openapi_extra=TAKES_YAML)
-def replay_contract(request: Call, paging: Query[Paging], observed: bool = False) -> HttpResponse:
+def replay_contract(request: ApiRequest, paging: Query[Paging], observed: bool = False) -> HttpResponse:
     """The body is a draft contract. Lists the past handoffs that it would have stopped, newest first."""
     contract = read_contract(decode(request.body), default_name="draft")
     result = replay(request.auth.project, contract, limit=paging.limit, before=paging.cursor, observed=observed)
@@ -42,12 +42,12 @@ def replay_contract(request: Call, paging: Query[Paging], observed: bool = False
 
 
 @router.get("/contracts/{name}", response=schemas.Contract)
-def get_contract(request: Call, name: str, query: Query[Version]) -> HttpResponse:
+def get_contract(request: ApiRequest, name: str, query: Query[Version]) -> HttpResponse:
     return reply(_answer(contracts.get_contract(request.auth.project, name, query.version)))
 
 
 @router.put("/contracts/{name}", response={201: schemas.Contract, 200: schemas.Contract}, openapi_extra=TAKES_YAML)
-def save_contract(request: Call, name: str) -> HttpResponse:
+def save_contract(request: ApiRequest, name: str) -> HttpResponse:
     """Admins only. A changed text is a new version; the same text is 200 and no change."""
     project, by, source = request.auth.project, request.auth.actor, decode(request.body)
     saved, is_new = once(
@@ -60,7 +60,7 @@ def save_contract(request: Call, name: str) -> HttpResponse:
 
 
 @router.delete("/contracts/{name}", response=schemas.Contract)
-def retire_contract(request: Call, name: str) -> HttpResponse:
+def retire_contract(request: ApiRequest, name: str) -> HttpResponse:
     """Admins only. It stops applying; its versions stay."""
     project, by = request.auth.project, request.auth.actor
     rows = project.contracts.all()
@@ -68,7 +68,7 @@ def retire_contract(request: Call, name: str) -> HttpResponse:
 
 
 @router.get("/contracts/{name}/schema", response=dict[str, Any])
-def get_contract_schema(request: Call, name: str, query: Query[Version]) -> HttpResponse:
+def get_contract_schema(request: ApiRequest, name: str, query: Query[Version]) -> HttpResponse:
     """JSON Schema of the fields that a sending model must fill in."""
     return reply(json_schema(contracts.get_contract(request.auth.project, name, query.version).contract))
 

@@ -5,17 +5,17 @@ from decisions.models import DecisionStatus
 from decisions.proposals import export, proposals
 from handoffs.db.lookups import get_task
 from handrail.api import answers, schemas
-from handrail.api.auth import Call
 from handrail.api.openapi import GIVES_MARKDOWN
 from handrail.api.replies import changed_once, once, page, reply
 from handrail.api.requests import NewProposal, Paging, Reason, acting_as
+from handrail.web.key_auth import ApiRequest
 
 router = Router(tags=["decisions"])
 
 
 @router.get("/decisions", response=schemas.Page[schemas.Decision])
 def list_decisions(
-    request: Call, paging: Query[Paging], status: DecisionStatus | None = None, task: str = ""
+    request: ApiRequest, paging: Query[Paging], status: DecisionStatus | None = None, task: str = ""
 ) -> HttpResponse:
     """With `task`, that task's own and the project-wide ones."""
     project = request.auth.project
@@ -26,7 +26,7 @@ def list_decisions(
 
 
 @router.post("/decisions", response={201: schemas.Decision, 200: schemas.Decision})
-def propose(request: Call, body: NewProposal) -> HttpResponse:
+def propose(request: ApiRequest, body: NewProposal) -> HttpResponse:
     """Always makes a proposal, whoever sends it. 200 if the same one is already waiting."""
     project, actor = request.auth.project, acting_as(request.auth.actor, body.agent)
     said = body.model_dump(exclude={"agent"})
@@ -35,18 +35,18 @@ def propose(request: Call, body: NewProposal) -> HttpResponse:
 
 
 @router.get("/decisions/export", openapi_extra=GIVES_MARKDOWN)
-def export_decisions(request: Call) -> HttpResponse:
+def export_decisions(request: ApiRequest) -> HttpResponse:
     """All of them, as Markdown."""
     return HttpResponse(export.as_markdown(request.auth.project), content_type="text/markdown; charset=utf-8")
 
 
 @router.get("/decisions/{ref}", response=schemas.Decision)
-def get_decision(request: Call, ref: str) -> HttpResponse:
+def get_decision(request: ApiRequest, ref: str) -> HttpResponse:
     return reply(answers.decisions(request, [proposals.get_decision(request.auth.project, ref)])[0])
 
 
 @router.post("/decisions/{ref}/withdraw", response=schemas.Decision)
-def withdraw_decision(request: Call, ref: str, body: Reason = Reason()) -> HttpResponse:
+def withdraw_decision(request: ApiRequest, ref: str, body: Reason = Reason()) -> HttpResponse:
     """People only."""
     project, actor = request.auth.project, request.auth.actor
     found = proposals.get_decision(project, ref)

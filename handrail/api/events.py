@@ -8,9 +8,9 @@ from pydantic import Field
 from handoffs.parsing import scalars
 from handoffs.text import fold, shorten
 from handrail.api import answers, schemas
-from handrail.api.auth import Call
 from handrail.api.replies import page_of, unfinished
 from handrail.api.requests import Paging, Waiting, moment_in
+from handrail.web.key_auth import ApiRequest
 
 router = Router(tags=["events"])
 _MOST_TYPES = 100
@@ -25,7 +25,7 @@ class Following(Paging, Waiting):
 
 
 @router.get("/events", response=schemas.Page[schemas.Event])
-def list_events(request: Call, query: Query[Following]) -> HttpResponse:
+def list_events(request: ApiRequest, query: Query[Following]) -> HttpResponse:
     """With `wait`, answers once there is a later event that passes the filters, or when the time is up."""
     project, after = request.auth.project, max(query.after, query.cursor or 0)
     conditions = {"at__gte": moment_in(query.since, "since"), "at__lt": moment_in(query.until, "until")}

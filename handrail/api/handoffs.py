@@ -14,16 +14,16 @@ from handoffs.parsing.documents import read_document
 from handoffs.parsing.outlines import ROUTING
 from handoffs.text import fold
 from handrail.api import answers, schemas
-from handrail.api.auth import Call
 from handrail.api.openapi import TAKES_DOCUMENT
 from handrail.api.replies import changed_once, once, page, reply, unfinished
 from handrail.api.requests import NewReadback, Paging, Reason, Waiting, as_id, missing
+from handrail.web.key_auth import ApiRequest
 
 router = Router(tags=["handoffs"])
 
 
 @router.post("/handoffs", response={201: schemas.Handoff, 200: schemas.Handoff}, openapi_extra=TAKES_DOCUMENT)
-def hand_off(request: Call) -> HttpResponse:
+def hand_off(request: ApiRequest) -> HttpResponse:
     """201 with the handoff; 200 for a repeat; 422 `incomplete`, with `problems` and the recorded `handoff`."""
     project, actor = request.auth.project, request.auth.actor
     document = _document(request)
@@ -42,14 +42,16 @@ def hand_off(request: Call) -> HttpResponse:
 
 
 @router.post("/handoffs/check", response=schemas.Checked, openapi_extra=TAKES_DOCUMENT)
-def check_handoff(request: Call) -> HttpResponse:
+def check_handoff(request: ApiRequest) -> HttpResponse:
     """The same check, with nothing stored."""
     document, problems = submission.preview(request.auth.project, _document(request), by=request.auth.actor)
     return reply({"document": document.as_json(), "problems": [problem.as_json() for problem in problems]})
 
 
 @router.get("/handoffs", response=schemas.Page[schemas.Handoff])
-def list_handoffs(request: Call, paging: Query[Paging], task: str = "", status: Status | None = None) -> HttpResponse:
+def list_handoffs(
+    request: ApiRequest, paging: Query[Paging], task: str = "", status: Status | None = None
+) -> HttpResponse:
     project = request.auth.project
     rows = project.handoffs.exclude(SEEN_TWICE)
     if task:
@@ -60,7 +62,7 @@ def list_handoffs(request: Call, paging: Query[Paging], task: str = "", status: 
 
 
 @router.get("/handoffs/{id}", response=schemas.Handoff)
-def get_handoff(request: Call, id: str, waiting: Query[Waiting]) -> HttpResponse:
+def get_handoff(request: ApiRequest, id: str, waiting: Query[Waiting]) -> HttpResponse:
     """With `wait`, answers once it is no longer pending, or when the time is up."""
     handoff = find(request, id)
     response = reply(answers.handoff(request, handoff))
@@ -70,7 +72,7 @@ def get_handoff(request: Call, id: str, waiting: Query[Waiting]) -> HttpResponse
 
 
 @router.post("/handoffs/{id}/withdraw", response=schemas.Handoff)
-def withdraw_handoff(request: Call, id: str, body: Reason = Reason()) -> HttpResponse:
+def withdraw_handoff(request: ApiRequest, id: str, body: Reason = Reason()) -> HttpResponse:
     """By its sender; by a person, it revokes."""
     found, actor = find(request, id), request.auth.actor
     rows = request.auth.project.handoffs.all()
@@ -79,7 +81,7 @@ def withdraw_handoff(request: Call, id: str, body: Reason = Reason()) -> HttpRes
 
 
 @router.post("/handoffs/{id}/readback", response={201: schemas.Readback, 200: schemas.Readback})
-def read_back(request: Call, id: str, body: NewReadback) -> HttpResponse:
+def read_back(request: ApiRequest, id: str, body: NewReadback) -> HttpResponse:
     """The receiver restates what it was sent, and answers the contract's probes."""
     handoff, actor = find(request, id), request.auth.actor
     reading = Reading(**dict(body))
@@ -97,12 +99,12 @@ def read_back(request: Call, id: str, body: NewReadback) -> HttpResponse:
     return reply(answer, created=is_new)
 
 
-def _document(request: Call) -> Document:
+def _document(request: ApiRequest) -> Document:
     given = {name: value for name in ROUTING if (value := request.GET.get(name))}
     return read_document(request.body, content_type=request.META.get("CONTENT_TYPE", ""), given=given)
 
 
-def find(request: Call, id: str) -> Handoff:
+def find(request: ApiRequest, id: str) -> Handoff:
     if handoff := find_handoff(request.auth.project, as_id(id, "handoff")):
         return handoff
     raise missing("handoff")

@@ -6,9 +6,9 @@ from handoffs import clock
 from handoffs.models import MemoryVersion
 from handoffs.projects import memory
 from handrail.api import schemas
-from handrail.api.auth import Call
 from handrail.api.replies import once, page, reply
 from handrail.api.requests import Body, Json, Name, Paging, Version, moment_in
+from handrail.web.key_auth import ApiRequest
 
 router = Router(tags=["memory"])
 
@@ -29,12 +29,12 @@ class Search(Paging):
 
 
 @router.get("/memory", response=schemas.Page[schemas.Memory])
-def search_memory(request: Call, query: Query[Search]) -> HttpResponse:
+def search_memory(request: ApiRequest, query: Query[Search]) -> HttpResponse:
     return search_namespace(request, "", query)
 
 
 @router.get("/memory/{namespace}", response=schemas.Page[schemas.Memory])
-def search_namespace(request: Call, namespace: str, query: Query[Search]) -> HttpResponse:
+def search_namespace(request: ApiRequest, namespace: str, query: Query[Search]) -> HttpResponse:
     rows = memory.search(
         request.auth.project,
         namespace=namespace,
@@ -49,12 +49,12 @@ def search_namespace(request: Call, namespace: str, query: Query[Search]) -> Htt
 
 
 @router.get("/memory/{namespace}/{path:key}", response=schemas.Memory)
-def recall(request: Call, namespace: str, key: str, query: Query[Version]) -> HttpResponse:
+def recall(request: ApiRequest, namespace: str, key: str, query: Query[Version]) -> HttpResponse:
     return reply(_answer(memory.recall(request.auth.project, namespace, key, version=query.version)))
 
 
 @router.put("/memory/{namespace}/{path:key}", response={201: schemas.Memory, 200: schemas.Memory})
-def remember(request: Call, namespace: str, key: str, body: NewValue) -> HttpResponse:
+def remember(request: ApiRequest, namespace: str, key: str, body: NewValue) -> HttpResponse:
     """201 for a new key. 409 `version_conflict` if `expected_version` is not the latest."""
     project, by = request.auth.project, request.auth.actor
 

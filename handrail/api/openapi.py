@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from handoffs.document import Document
 from handoffs.parsing.outlines import ROUTING
-from handrail.problems import CONTENT_TYPE
+from handrail.web.errors.problems import CONTENT_TYPE
 
 Spec = TypeVar("Spec", bound=dict[str, Any])
 _REF = "#/components/schemas/{model}"

@@ -9,10 +9,10 @@ from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict
 from handoffs.models import Handoff
 from handrail.api import answers, schemas
-from handrail.api.auth import Call
 from handrail.api.handoffs import find
 from handrail.api.replies import changed_once, earlier_write, keep_write, reply
 from handrail.api.requests import Body, Json
+from handrail.web.key_auth import ApiRequest
 
 router = Router(tags=["operations"])
 
@@ -28,7 +28,7 @@ class Result(Body):
 
 
 @router.post("/handoffs/{id}/start", response={201: schemas.Operation, 200: schemas.Operation})
-def start_operation(request: Call, id: str, body: Start = Start()) -> HttpResponse:
+def start_operation(request: ApiRequest, id: str, body: Start = Start()) -> HttpResponse:
     """201 granted; 200 already done; 409 `in_doubt`, `not_approved`, `arguments_differ` or `readback_required`."""
     found, actor = find(request, id), request.auth.actor
     with project_transaction(found.project_id) as log:
@@ -48,7 +48,7 @@ def start_operation(request: Call, id: str, body: Start = Start()) -> HttpRespon
 
 
 @router.post("/handoffs/{id}/result", response=schemas.Handoff)
-def report_result(request: Call, id: str, body: Result) -> HttpResponse:
+def report_result(request: ApiRequest, id: str, body: Result) -> HttpResponse:
     """Only a reported failure allows another attempt."""
     found, actor = find(request, id), request.auth.actor
     rows = request.auth.project.handoffs.all()

@@ -13,10 +13,10 @@ from handoffs.models import Project
 from handoffs.parsing.text import decode
 from handoffs.phases import Phase
 from handrail.api import schemas
-from handrail.api.auth import Call
 from handrail.api.openapi import TAKES_YAML
 from handrail.api.replies import changed_once, reply
 from handrail.api.requests import Body, NewPhase, Version
+from handrail.web.key_auth import ApiRequest
 
 router = Router(tags=["policy"])
 
@@ -26,7 +26,7 @@ class Template(Body):
 
 
 @router.get("/policy", response=schemas.Policy)
-def get_policy(request: Call, query: Query[Version]) -> HttpResponse:
+def get_policy(request: ApiRequest, query: Query[Version]) -> HttpResponse:
     """The one in force, or an earlier `version`."""
     project = request.auth.project
     if query.version in (None, project.policy_version):
@@ -38,7 +38,7 @@ def get_policy(request: Call, query: Query[Version]) -> HttpResponse:
 
 
 @router.put("/policy", response=schemas.Policy, openapi_extra=TAKES_YAML)
-def save_policy(request: Call) -> HttpResponse:
+def save_policy(request: ApiRequest) -> HttpResponse:
     """Admins only. 422 `invalid_policy` lists each mistake with its line; `warnings` do not stop a save."""
     project, by, source = request.auth.project, request.auth.actor, decode(request.body)
     return _policy(
@@ -47,7 +47,7 @@ def save_policy(request: Call) -> HttpResponse:
 
 
 @router.post("/policy/preview", response=schemas.Page[schemas.Trial], openapi_extra=TAKES_YAML)
-def preview_policy(request: Call) -> HttpResponse:
+def preview_policy(request: ApiRequest) -> HttpResponse:
     """What the policy in force and this draft each say of recent handoffs. Nothing is changed."""
     project = request.auth.project
     draft = saving.read_draft(project, decode(request.body))
@@ -64,12 +64,12 @@ def preview_policy(request: Call) -> HttpResponse:
 
 
 @router.get("/phases", response=schemas.Phases)
-def get_phases(request: Call) -> HttpResponse:
+def get_phases(request: ApiRequest) -> HttpResponse:
     return _phases(request.auth.project)
 
 
 @router.put("/phases", response=schemas.Phases)
-def save_phases(request: Call, body: Template) -> HttpResponse:
+def save_phases(request: ApiRequest, body: Template) -> HttpResponse:
     """Admins only. New tasks start with these; tasks under way keep their own."""
     template = [phase.as_phase() for phase in body.phases]
     project, by = request.auth.project, request.auth.actor

@@ -16,12 +16,12 @@ from handoffs.errors import Invalid, Unreadable
 from handoffs.parsing.values import plain
 from handoffs.projects.roles import require_unarchived
 from handrail.api import retries
-from handrail.api.auth import Call
 from handrail.api.remarks import mark_as_repeat
 from handrail.api.requests import Paging, read_body
 from handrail.mcp import THROUGH_MCP
 from handrail.models import IdempotencyKey
-from handrail.outer.waits import HEADER, Wait
+from handrail.web.key_auth import ApiRequest
+from handrail.web.waiting import HEADER, Wait
 
 Row = TypeVar("Row", bound=Model)
 MAX_WAIT = 60
@@ -50,7 +50,7 @@ def page_of(
     return reply({"items": render(found[:limit]), "next": following})
 
 
-def unfinished(request: Call, response: HttpResponse, *, seconds: float, subject: object = "") -> HttpResponse:
+def unfinished(request: ApiRequest, response: HttpResponse, *, seconds: float, subject: object = "") -> HttpResponse:
     """Ask the outer layer to hold this answer, and to ask again when its subject changes."""
     if seconds:
         # The project was read with the key, before the subject, so no change can fall between the two.
@@ -62,7 +62,12 @@ def unfinished(request: Call, response: HttpResponse, *, seconds: float, subject
 
 
 def once(
-    request: Call, rows: QuerySet[Row], write: Callable[[], tuple[Row, bool]], *, body: object = None, by: str = "pk"
+    request: ApiRequest,
+    rows: QuerySet[Row],
+    write: Callable[[], tuple[Row, bool]],
+    *,
+    body: object = None,
+    by: str = "pk",
 ) -> tuple[Row, bool]:
     """Do a write, unless its `Idempotency-Key` has done it. Returns the object and whether it is new."""
     if not _key(request):
@@ -79,7 +84,7 @@ def once(
 
 
 def _unless_retried(
-    request: Call, rows: QuerySet[Row], write: Callable[[], tuple[Row, bool]], asked: str, by: str
+    request: ApiRequest, rows: QuerySet[Row], write: Callable[[], tuple[Row, bool]], asked: str, by: str
 ) -> tuple[Row, bool]:
     """An MCP call with no key is known by its content, which stands in for the key while `retries` says so."""
     project, key = request.auth.project, digest([THROUGH_MCP, request.auth.key_hash, asked])
@@ -95,7 +100,7 @@ def _unless_retried(
     return row, is_new
 
 
-def earlier_write(request: Call, asked: str = "") -> str | None:
+def earlier_write(request: ApiRequest, asked: str = "") -> str | None:
     """The id of what this request's `Idempotency-Key` has written, if it has. Call it under the lock."""
     key = _key(request)
     earlier = _EARLIER.first(project=request.auth.project, key=key) if key else None
@@ -105,17 +110,17 @@ def earlier_write(request: Call, asked: str = "") -> str | None:
     return earlier.object_id if earlier else None
 
 
-def keep_write(request: Call, object_id: object, asked: str = "", *, at: datetime) -> None:
+def keep_write(request: ApiRequest, object_id: object, asked: str = "", *, at: datetime) -> None:
     if key := _key(request):
         _keep(request, key, asked or _asked(request), object_id, at)
 
 
-def _keep(request: Call, key: str, asked: str, object_id: object, at: datetime) -> None:
+def _keep(request: ApiRequest, key: str, asked: str, object_id: object, at: datetime) -> None:
     said = {"key": key, "request": asked, "object_id": str(object_id), "created_at": at}
     compiled_queries.insert(compiled_queries.new(IdempotencyKey, project=request.auth.project, **said))
 
 
-def _key(request: Call) -> str:
+def _key(request: ApiRequest) -> str:
     header, actor = request.META.get("HTTP_IDEMPOTENCY_KEY", "").strip(), request.auth.actor
     if len(header) > 255:
         raise Unreadable("bad_idempotency_key", "`Idempotency-Key` can be at most 255 characters long.")
@@ -123,9 +128,9 @@ def _key(request: Call) -> str:
     return digest([actor.type, actor.name, header]) if header else ""
 
 
-def _asked(request: Call, body: object = None) -> str:
+def _asked(request: ApiRequest, body: object = None) -> str:
     return digest([request.method, request.path, plain(read_body(request)) if body is None else body])
 
 
-def changed_once(request: Call, rows: QuerySet[Row], write: Callable[[], Row], *, body: object = None) -> Row:
+def changed_once(request: ApiRequest, rows: QuerySet[Row], write: Callable[[], Row], *, body: object = None) -> Row:
     return once(request, rows, lambda: (write(), False), body=body)[0]

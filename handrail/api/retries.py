@@ -15,17 +15,17 @@ from decisions.models import Decision, DecisionStatus, Review
 from handoffs.document import Kind
 from handoffs.models import Event, Handoff, MemoryVersion, Readback, Status, Task, TaskState
 from handoffs.parsing.documents import read_document
-from handrail.api.auth import Call
+from handrail.web.key_auth import ApiRequest
 
 WINDOW = timedelta(minutes=5)
 
 
-def is_retry(request: Call, first: Model, *, written_at: datetime, now: datetime) -> bool:
+def is_retry(request: ApiRequest, first: Model, *, written_at: datetime, now: datetime) -> bool:
     """`first` is what the same request wrote before, as it is now. Call this under the project's lock."""
     return now - written_at < WINDOW and not _has_moved_on(request, first, written_at)
 
 
-def _has_moved_on(request: Call, first: Model, written_at: datetime) -> bool:
+def _has_moved_on(request: ApiRequest, first: Model, written_at: datetime) -> bool:
     def has_worked_since(task: Task, marks: Callable[[Event], bool]) -> bool:
         """Whether the caller has done more on the task since the latest event that `marks` picks."""
         events = task.events.filter(occurred_at__gte=written_at).defer("data").order_by("-seq")
@@ -59,7 +59,7 @@ def _has_moved_on(request: Call, first: Model, written_at: datetime) -> bool:
     return False
 
 
-def _can_be_sent_anew(request: Call, first: Handoff) -> bool:
+def _can_be_sent_anew(request: ApiRequest, first: Handoff) -> bool:
     task = first.task
     if first.status == Status.INCOMPLETE:
         # What it lacked may have been put right elsewhere, as when a decision that it cites is approved.

@@ -9,16 +9,16 @@ from decisions.reviews.kinds import VerdictInput
 from handoffs.db.lookups import task_of
 from handoffs.text import fold
 from handrail.api import answers, schemas
-from handrail.api.auth import Call
 from handrail.api.replies import changed_once, page, reply, unfinished
 from handrail.api.requests import Assignment, NewVerdict, Paging, Waiting, as_id, missing
+from handrail.web.key_auth import ApiRequest
 
 router = Router(tags=["reviews"])
 
 
 @router.get("/reviews", response=schemas.Page[schemas.Review])
 def list_reviews(
-    request: Call, paging: Query[Paging], state: ReviewState | None = None, task: str = ""
+    request: ApiRequest, paging: Query[Paging], state: ReviewState | None = None, task: str = ""
 ) -> HttpResponse:
     rows = request.auth.project.reviews.select_related("task", "decision", "assignee").prefetch_related("verdicts")
     if state:
@@ -29,7 +29,7 @@ def list_reviews(
 
 
 @router.get("/reviews/{id}", response=schemas.Review)
-def get_review(request: Call, id: str, waiting: Query[Waiting]) -> HttpResponse:
+def get_review(request: ApiRequest, id: str, waiting: Query[Waiting]) -> HttpResponse:
     """With `wait`, answers once it is no longer open, or when the time is up."""
     review = _find(request, id)
     response = reply(answers.review(request, review))
@@ -37,7 +37,7 @@ def get_review(request: Call, id: str, waiting: Query[Waiting]) -> HttpResponse:
 
 
 @router.post("/reviews/{id}/verdicts", response=schemas.Review)
-def give_verdict(request: Call, id: str, body: NewVerdict) -> HttpResponse:
+def give_verdict(request: ApiRequest, id: str, body: NewVerdict) -> HttpResponse:
     """People only. 409 `stale` if the digest is not the card's, or `already_settled`."""
     found, actor = _find(request, id), request.auth.actor
     edit = body.edit.model_dump(exclude_unset=True) if body.edit else {}
@@ -49,7 +49,7 @@ def give_verdict(request: Call, id: str, body: NewVerdict) -> HttpResponse:
 
 
 @router.post("/reviews/{id}/assign", response=schemas.Review)
-def assign_review(request: Call, id: str, body: Assignment) -> HttpResponse:
+def assign_review(request: ApiRequest, id: str, body: Assignment) -> HttpResponse:
     """People only. With `person: null`, it is assigned to nobody."""
     found, actor = _find(request, id), request.auth.actor
     review = changed_once(
@@ -58,7 +58,7 @@ def assign_review(request: Call, id: str, body: Assignment) -> HttpResponse:
     return reply(answers.review(request, review))
 
 
-def _find(request: Call, id: str) -> Review:
+def _find(request: ApiRequest, id: str) -> Review:
     project = request.auth.project
     review = find_review(project, as_id(id, "review"))
     if review is None:

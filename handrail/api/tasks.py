@@ -13,23 +13,23 @@ from handoffs.models import Event, Task, TaskState
 from handoffs.models.handoffs import SEEN_TWICE
 from handoffs.text import fold
 from handrail.api import answers, schemas
-from handrail.api.auth import Call
 from handrail.api.replies import changed_once, once, page, page_of, reply
 from handrail.api.requests import Erasure, Finish, NewTask, Paging, Reason, TaskChange
 from handrail.audit.erasure import erase_task
+from handrail.web.key_auth import ApiRequest
 
 router = Router(tags=["tasks"])
 
 
 @router.get("/tasks", response=schemas.Page[schemas.Task])
-def list_tasks(request: Call, paging: Query[Paging], state: TaskState | None = None) -> HttpResponse:
+def list_tasks(request: ApiRequest, paging: Query[Paging], state: TaskState | None = None) -> HttpResponse:
     rows = request.auth.project.tasks.filter(state=state) if state else request.auth.project.tasks.all()
     rows = rows.prefetch_related("constraints")
     return page(rows, paging, lambda found: [answers.task(request, row) for row in found], by="id")
 
 
 @router.post("/tasks", response={201: schemas.Task, 200: schemas.Task})
-def create_task(request: Call, body: NewTask = NewTask()) -> HttpResponse:
+def create_task(request: ApiRequest, body: NewTask = NewTask()) -> HttpResponse:
     """200 if the task exists: then only a goal, plan or acceptance list that is still empty is set."""
     project, actor = request.auth.project, request.auth.actor
 
@@ -46,7 +46,7 @@ def create_task(request: Call, body: NewTask = NewTask()) -> HttpResponse:
 
 # A ref can hold slashes, so the routes that go on after it come first.
 @router.get("/tasks/{path:ref}/timeline", response=schemas.Page[schemas.Entry])
-def get_timeline(request: Call, ref: str, paging: Query[Paging]) -> HttpResponse:
+def get_timeline(request: ApiRequest, ref: str, paging: Query[Paging]) -> HttpResponse:
     """The task's events in the order in which they happened. `handoff.received` carries its handoff."""
     task = lookups.get_task(request.auth.project, ref)
     rows = task.events.exclude(handoff_id__in=task.handoffs.filter(SEEN_TWICE).values("pk"))
@@ -59,7 +59,7 @@ def get_timeline(request: Call, ref: str, paging: Query[Paging]) -> HttpResponse
     return page_of(rows, paging.limit, lambda found: _entries(request, task, found), by="seq")
 
 
-def _entries(request: Call, task: Task, events: list[Event]) -> list[schemas.Entry]:
+def _entries(request: ApiRequest, task: Task, events: list[Event]) -> list[schemas.Entry]:
     rows = list(task.handoffs.filter(seq__in=[event.seq for event in events]))
     received = dict(zip((row.seq for row in rows), answers.handoffs(request, rows), strict=True))
     return [
@@ -73,7 +73,7 @@ def _entries(request: Call, task: Task, events: list[Event]) -> list[schemas.Ent
 
 
 @router.post("/tasks/{path:ref}/finish", response=schemas.Task)
-def finish_task(request: Call, ref: str, body: Finish = Finish()) -> HttpResponse:
+def finish_task(request: ApiRequest, ref: str, body: Finish = Finish()) -> HttpResponse:
     """Marks it done. 409 `still_waiting` while it has an open review."""
     project, actor = request.auth.project, request.auth.actor
     found = lookups.get_task(project, ref)
@@ -82,7 +82,7 @@ def finish_task(request: Call, ref: str, body: Finish = Finish()) -> HttpRespons
 
 
 @router.post("/tasks/{path:ref}/erase", response=schemas.Task)
-def erase_content(request: Call, ref: str, body: Erasure = Erasure()) -> HttpResponse:
+def erase_content(request: ApiRequest, ref: str, body: Erasure = Erasure()) -> HttpResponse:
     """Admins only, and for good. 422 `confirmation_required` unless `confirm` is the task's ref."""
     project, by = request.auth.project, request.auth.actor
     found = lookups.get_task(project, ref)
@@ -91,7 +91,7 @@ def erase_content(request: Call, ref: str, body: Erasure = Erasure()) -> HttpRes
 
 
 @router.post("/tasks/{path:ref}/constraints/{int:id}/lift", response=schemas.Task)
-def lift_constraint(request: Call, ref: str, id: int, body: Reason = Reason()) -> HttpResponse:
+def lift_constraint(request: ApiRequest, ref: str, id: int, body: Reason = Reason()) -> HttpResponse:
     """People only. Briefings no longer carry it."""
     task, by = lookups.get_task(request.auth.project, ref), request.auth.actor
     changed_once(request, task.constraints.all(), lambda: constraints.lift(task, id, by=by, reason=body.reason))
@@ -100,12 +100,12 @@ def lift_constraint(request: Call, ref: str, id: int, body: Reason = Reason()) -
 
 
 @router.get("/tasks/{path:ref}", response=schemas.Task)
-def get_task(request: Call, ref: str) -> HttpResponse:
+def get_task(request: ApiRequest, ref: str) -> HttpResponse:
     return reply(answers.task(request, lookups.get_task(request.auth.project, ref)))
 
 
 @router.patch("/tasks/{path:ref}", response=schemas.Task)
-def change_task(request: Call, ref: str, body: TaskChange) -> HttpResponse:
+def change_task(request: ApiRequest, ref: str, body: TaskChange) -> HttpResponse:
     """People only: edit, reassign, close or reopen."""
     project, by = request.auth.project, request.auth.actor
     found = lookups.get_task(project, ref)
@@ -113,7 +113,7 @@ def change_task(request: Call, ref: str, body: TaskChange) -> HttpResponse:
     return reply(_answer(request, task, set_phases=body.phases is not None))
 
 
-def _answer(request: Call, task: Task, *, set_phases: bool) -> schemas.Task:
+def _answer(request: ApiRequest, task: Task, *, set_phases: bool) -> schemas.Task:
     answer = answers.task(request, task)
     if set_phases:
         answer["warnings"] = phases.warnings_for(request.auth.project, task.phase_list[task.phase_index :])

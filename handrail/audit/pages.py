@@ -14,9 +14,9 @@ from handrail.audit import exports
 from handrail.audit.erasure import erase_task
 from handrail.audit.filters import Filters, types_in
 from handrail.audit.sentences import in_words, tell
-from handrail.pages.forms import MENDABLE, number_in, refusal, typed
-from handrail.pages.visits import Visit, administered, page
-from handrail.problems import status_of
+from handrail.web.auth import PageRequest, administered, page
+from handrail.web.errors.problems import status_of
+from handrail.web.forms import MENDABLE, number_in, refusal, typed
 
 PAGE_LENGTH = 50
 _EXPORTS = {
@@ -26,7 +26,7 @@ _EXPORTS = {
 
 
 @page("GET")
-def audit(request: Visit, slug: str) -> HttpResponse:
+def audit(request: PageRequest, slug: str) -> HttpResponse:
     project = administered(request, slug, "read the audit log")
     filters, before = Filters(project, request.GET), number_in(request, "before")
     events = filters.events() if filters.is_valid() else project.events.none()
@@ -46,7 +46,7 @@ def audit(request: Visit, slug: str) -> HttpResponse:
 
 
 @page("GET")
-def export(request: Visit, slug: str, form: str) -> HttpResponse:
+def export(request: PageRequest, slug: str, form: str) -> HttpResponse:
     project = administered(request, slug, "export the audit log")
     filters = Filters(project, request.GET)
     if not filters.is_valid():
@@ -58,7 +58,7 @@ def export(request: Visit, slug: str, form: str) -> HttpResponse:
 
 
 @page("GET", "POST")
-def erase(request: Visit, slug: str, ref: str) -> HttpResponse:
+def erase(request: PageRequest, slug: str, ref: str) -> HttpResponse:
     task = get_task(administered(request, slug, "erase a task's content"), ref)
     if task.erased_at:
         return redirect("task", slug, task.ref)
@@ -66,7 +66,9 @@ def erase(request: Visit, slug: str, ref: str) -> HttpResponse:
     if request.method != "POST":
         return render(request, "audit/erase.html", context)
     try:
-        erase_task(task, confirm=typed(request, "confirm"), reason=typed(request, "reason"), by=request.visitor.actor)
+        erase_task(
+            task, confirm=typed(request, "confirm"), reason=typed(request, "reason"), by=request.current_user.actor
+        )
     except MENDABLE as error:
         context |= {"form": request.POST, **refusal(error)}
         return render(request, "audit/erase.html", context, status=status_of(error))

@@ -6,7 +6,7 @@ from typing import Any
 from handoffs.contracts.values import in_words as value_in_words
 from handoffs.models import Event
 from handoffs.text import listed
-from handrail.pages.sentences import SENTENCES
+from handrail.web.event_text import SENTENCES
 
 Data = dict[str, Any]
 

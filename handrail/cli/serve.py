@@ -40,7 +40,7 @@ def serve(options: argparse.Namespace) -> None:
     from django.db import connection
     from uvicorn.supervisors import Multiprocess
 
-    from handrail.operating.peers import compare_secret_keys
+    from handrail.server.monitoring.peers import compare_secret_keys
 
     compare_secret_keys()
     connection.close()

@@ -23,9 +23,9 @@ def work(_: argparse.Namespace) -> None:
 
     from django.db import connection
 
-    from handrail.background import worker
-    from handrail.background.jobs import SHARED
-    from handrail.operating.peers import compare_secret_keys
+    from handrail.server.background import worker
+    from handrail.server.background.jobs import SHARED
+    from handrail.server.monitoring.peers import compare_secret_keys
 
     compare_secret_keys()
     connection.close()

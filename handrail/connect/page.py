@@ -11,11 +11,11 @@ from handoffs.projects.roles import members, require_person
 from handrail.administration.pages.keys import make_agent_key
 from handrail.connect import refusals
 from handrail.connect.ways import ways
-from handrail.links import base_url
 from handrail.otlp import unread
 from handrail.otlp.activity import activity
-from handrail.pages.forms import refusal
-from handrail.pages.visits import Visit, page
+from handrail.web.auth import PageRequest, page
+from handrail.web.forms import refusal
+from handrail.web.links import base_url
 
 DEFAULT_LABEL = "Made on the Connect page"
 GROUPINGS = {
@@ -27,11 +27,11 @@ GROUPINGS = {
 
 
 @page("GET", "POST")
-def connect(request: Visit, slug: str) -> HttpResponse:
-    project, key = request.visitor.enter(slug), ""
+def connect(request: PageRequest, slug: str) -> HttpResponse:
+    project, key = request.current_user.enter(slug), ""
     context = _arrivals(request, project) | {"people": members(project, Role.VIEWER), "label": DEFAULT_LABEL}
     if request.method == "POST":
-        require_person(project, request.visitor.actor, Role.ADMIN, "make a key")
+        require_person(project, request.current_user.actor, Role.ADMIN, "make a key")
         try:
             key = make_agent_key(request, project, default_label=DEFAULT_LABEL)
         except (Invalid, Unreadable) as error:
@@ -41,18 +41,18 @@ def connect(request: Visit, slug: str) -> HttpResponse:
 
 
 @page("GET")
-def arrivals(request: Visit, slug: str) -> HttpResponse:
-    return render(request, "connect/arrivals.html", _arrivals(request, request.visitor.enter(slug)))
+def arrivals(request: PageRequest, slug: str) -> HttpResponse:
+    return render(request, "connect/arrivals.html", _arrivals(request, request.current_user.enter(slug)))
 
 
-def _arrivals(request: Visit, project: Project) -> dict[str, Any]:
+def _arrivals(request: PageRequest, project: Project) -> dict[str, Any]:
     refusals.save()
     handoffs, spans = project.handoffs.select_related("task").order_by("seq"), activity(project)
     return {
         "first": handoffs.first(),
         "last": handoffs.last(),
         "refused": refusals.latest(project),
-        "keyless": refusals.latest(None) if request.visitor.administers else [],
+        "keyless": refusals.latest(None) if request.current_user.administers else [],
         "spans": spans,
         "unread": unread.latest(project),
         "grouped": [(task, GROUPINGS[task.grouped_by]) for task in spans.tasks],

@@ -14,8 +14,8 @@ from handoffs.text import shorten
 from handrail.insights import drawing, habits, omissions, routes, waits, window
 from handrail.insights.figures import Figure, Figures, bars
 from handrail.insights.window import PERIODS, Window
-from handrail.pages.forms import number_in
-from handrail.pages.visits import Visit, page
+from handrail.web.auth import PageRequest, page
+from handrail.web.forms import number_in
 
 PAGE_LENGTH = 50
 MOST_ROWS = 100
@@ -30,7 +30,7 @@ _SECTIONS = {
 
 
 @page("GET")
-def insights(request: Visit, slug: str) -> HttpResponse:
+def insights(request: PageRequest, slug: str) -> HttpResponse:
     seen, figures = _window(request, slug), Figures()
     found: dict[str, Any] = {name: section(seen, figures) for name, section in _SECTIONS.items()}
     pinned = f"period={seen.period}&at={(seen.now - _EPOCH) // _TICK}&upto={seen.last_seq}"
@@ -47,7 +47,7 @@ def insights(request: Visit, slug: str) -> HttpResponse:
 
 
 @page("GET")
-def handoffs(request: Visit, slug: str) -> HttpResponse:
+def handoffs(request: PageRequest, slug: str) -> HttpResponse:
     seen, figures = _window(request, slug), Figures()
     figure = _everything(seen, figures)
     key = request.GET.get("figure", figure.key)
@@ -69,8 +69,8 @@ def _everything(seen: Window, figures: Figures) -> Figure:
     return figure
 
 
-def _window(request: Visit, slug: str) -> Window:
-    project, period, now = request.visitor.enter(slug), request.GET.get("period") or "30d", clock.now()
+def _window(request: PageRequest, slug: str) -> Window:
+    project, period, now = request.current_user.enter(slug), request.GET.get("period") or "30d", clock.now()
     if period not in PERIODS:
         raise Invalid("unknown_period", f"There is no period “{shorten(period)}”. Use one of: {', '.join(PERIODS)}.")
     at, upto = number_in(request, "at"), number_in(request, "upto")

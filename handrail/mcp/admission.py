@@ -7,12 +7,12 @@ from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 
 from handoffs.errors import Forbidden
-from handrail import failures
-from handrail.api.auth import Caller, bearer_token, identify
-from handrail.links import base_url
 from handrail.mcp.oauth.clients import LOOPBACK
 from handrail.mcp.oauth.protocol import SCOPES
-from handrail.problems import Unauthorized
+from handrail.web.errors import responses
+from handrail.web.errors.problems import Unauthorized
+from handrail.web.key_auth import Caller, bearer_token, identify
+from handrail.web.links import base_url
 
 _PERSONAL = (
     "This is a personal key, which can give verdicts, and a model must never hold one. "
@@ -38,7 +38,7 @@ def admit(request: HttpRequest) -> HttpResponse:
 
 def _challenge(request: HttpRequest, error: Unauthorized) -> HttpResponse:
     """The 401 from which a client finds the browser sign-in."""
-    response = failures.fail(request, 401, error.code, error.message)
+    response = responses.fail(request, 401, error.code, error.message)
     metadata = base_url(request) + reverse("mcp_metadata")
     invalid = "" if error.code == "key_required" else 'error="invalid_token", '
     response["WWW-Authenticate"] = f'Bearer {invalid}resource_metadata="{metadata}", scope="{" ".join(SCOPES)}"'

@@ -7,11 +7,11 @@ from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 from django.urls import reverse
 
-from handrail.links import site_url
 from handrail.notifications import audience, mail_errors, messages
 from handrail.notifications.inert import inert
 from handrail.notifications.models import Delivery
 from handrail.notifications.outcomes import Needless, Undelivered
+from handrail.web.links import site_url
 
 SHOWN = 10
 

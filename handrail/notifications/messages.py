@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from decisions.models import Review, ReviewKind
 from handoffs.models import Project
-from handrail.links import path_of, site_url
 from handrail.notifications import audience
 from handrail.notifications.inert import inert
 from handrail.notifications.models import Delivery
 from handrail.notifications.outcomes import Needless
+from handrail.web.links import path_of, site_url
 
 _LEADS = {audience.ESCALATED: "Escalated", audience.ASSIGNED: "Assigned to you", audience.CHANGED: "Changed"}
 _KINDS: dict[str, str] = {

@@ -19,9 +19,9 @@ from handoffs.projects.roles import members
 from handrail.notifications import destinations, event_types, health
 from handrail.notifications.models import Cursor, Destination, Kind
 from handrail.notifications.services import SERVICES
-from handrail.pages.edit_forms import EditForm
-from handrail.pages.forms import number_in, refusal
-from handrail.pages.visits import Visit, administered, page
+from handrail.web.auth import PageRequest, administered, page
+from handrail.web.edit_forms import EditForm
+from handrail.web.forms import number_in, refusal
 
 PAGE_LENGTH = 25
 _LABELS = {"url": "Address", "event_types": "Events", "only_escalated": "Only those that are escalated"}
@@ -29,14 +29,14 @@ _SEE = "see where notifications go"
 
 
 @page("GET", "POST")
-def channels(request: Visit, slug: str) -> HttpResponse:
+def channels(request: PageRequest, slug: str) -> HttpResponse:
     project, context = administered(request, slug, _SEE), dict[str, Any]()
     if request.method == "POST":
         form = _form(request)
         try:
             if form["kind"] == Kind.WEBHOOK:
                 hook, secret = destinations.add_webhook(
-                    project, form["url"], name=form["name"], event_types=_types(form), by=request.visitor.actor
+                    project, form["url"], name=form["name"], event_types=_types(form), by=request.current_user.actor
                 )
                 return _show(request, hook, {"secret": secret})
             channel = destinations.add_channel(
@@ -44,7 +44,7 @@ def channels(request: Visit, slug: str) -> HttpResponse:
                 form["url"],
                 name=form["name"],
                 only_escalated=form["posts"] == "escalated",
-                by=request.visitor.actor,
+                by=request.current_user.actor,
             )
             messages.success(request, "The channel is added. Send it a test.")
             return redirect("destination", slug, channel.pk)
@@ -67,11 +67,11 @@ def channels(request: Visit, slug: str) -> HttpResponse:
 
 
 @page("GET", "POST")
-def destination(request: Visit, slug: str, destination_id: UUID) -> HttpResponse:
+def destination(request: PageRequest, slug: str, destination_id: UUID) -> HttpResponse:
     place = destinations.find(administered(request, slug, _SEE), destination_id)
     if request.method != "POST":
         return _show(request, place, {})
-    form, by = _form(request), request.visitor.actor
+    form, by = _form(request), request.current_user.actor
     try:
         if form["do"] == "replace_secret":
             return _show(request, place, {"secret": destinations.replace_secret(place, by=by), "replaced": True})
@@ -88,13 +88,13 @@ def destination(request: Visit, slug: str, destination_id: UUID) -> HttpResponse
 
 
 @page("GET")
-def deliveries(request: Visit, slug: str, destination_id: UUID) -> HttpResponse:
+def deliveries(request: PageRequest, slug: str, destination_id: UUID) -> HttpResponse:
     """The log and the state beside the heading, which the page asks for while something is about to be sent."""
     place = destinations.find(administered(request, slug, _SEE), destination_id)
     return render(request, "notifications/log.html", _log(request, place) | {"is_update": True})
 
 
-def _save(request: Visit, place: Destination, form: dict[str, str]) -> HttpResponse:
+def _save(request: PageRequest, place: Destination, form: dict[str, str]) -> HttpResponse:
     edit_form = _edit_form(request, place)
     try:
         sent: dict[str, Any] = {"name": form["name"], "event_types": _types(form)}
@@ -109,14 +109,14 @@ def _save(request: Visit, place: Destination, form: dict[str, str]) -> HttpRespo
             if "only_escalated" in changes:
                 changes["event_types"] = destinations.channel_types(changes.pop("only_escalated"))
             # The field starts empty, so an address in it is meant even if it is the one that the page opened with.
-            destinations.change(place, **(changes | {"url": form["url"]}), by=request.visitor.actor)
+            destinations.change(place, **(changes | {"url": form["url"]}), by=request.current_user.actor)
     except (Invalid, Conflict) as error:
         return _show(request, place, refusal(error) | {"form": form, "edit_form": edit_form})
     messages.success(request, "Saved. Send a test to the new address." if form["url"] else "Saved.")
     return redirect("destination", log.project.slug, place.pk)
 
 
-def _edit_form(request: Visit, place: Destination) -> EditForm:
+def _edit_form(request: PageRequest, place: Destination) -> EditForm:
     stored = {
         "name": place.name,
         "url": _describe_address(place.place, place.url),
@@ -131,8 +131,8 @@ def _describe_address(shown: str, url: str) -> str:
     return f"{shown}, with the fingerprint {salted_hmac('destination address', url).hexdigest()[:8]}"
 
 
-def _act(request: Visit, place: Destination, form: dict[str, str]) -> str:
-    by = request.visitor.actor
+def _act(request: PageRequest, place: Destination, form: dict[str, str]) -> str:
+    by = request.current_user.actor
     match form["do"]:
         case "test":
             destinations.send_test(place, by=by)
@@ -150,7 +150,7 @@ def _act(request: Visit, place: Destination, form: dict[str, str]) -> str:
     raise Invalid("unknown_action", "Nothing was changed: use one of this page's buttons.")
 
 
-def _form(request: Visit) -> dict[str, str]:
+def _form(request: PageRequest) -> dict[str, str]:
     # Not `typed`, which would take the token out of an address.
     fields = ("do", "kind", "name", "url", "event_types", "posts")
     return {name: storable(request.POST.get(name, "")).strip() for name in fields}
@@ -160,7 +160,7 @@ def _types(form: dict[str, str]) -> list[str]:
     return form["event_types"].lower().replace(",", " ").split()
 
 
-def _show(request: Visit, place: Destination, context: dict[str, Any]) -> HttpResponse:
+def _show(request: PageRequest, place: Destination, context: dict[str, Any]) -> HttpResponse:
     form = {
         "name": place.name,
         "event_types": " ".join(place.event_types),
@@ -171,7 +171,7 @@ def _show(request: Visit, place: Destination, context: dict[str, Any]) -> HttpRe
     return render(request, "notifications/destination.html", context, status=422 if "mistakes" in context else 200)
 
 
-def _log(request: Visit, place: Destination) -> dict[str, Any]:
+def _log(request: PageRequest, place: Destination) -> dict[str, Any]:
     has_news = Cursor.objects.filter(project=place.project_id, seq__lt=F("project__last_seq")).exists()
     listing = Paginator(place.deliveries.order_by("-id"), PAGE_LENGTH).get_page(request.GET.get("page"))
     is_busy = listing.number == 1 and (any(row.due_at for row in listing) or has_news)

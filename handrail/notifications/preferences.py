@@ -14,18 +14,18 @@ from handoffs.models import Person, Project, Role
 from handrail.notifications import health
 from handrail.notifications.following import GATHER
 from handrail.notifications.models import Delivery, Destination, Pace, Preference, Scope
-from handrail.pages.edit_forms import EditForm
-from handrail.pages.forms import number_in, refusal
-from handrail.pages.visits import Visit, page
-from handrail.problems import status_of
+from handrail.web.auth import PageRequest, page
+from handrail.web.edit_forms import EditForm
+from handrail.web.errors.problems import status_of
+from handrail.web.forms import number_in, refusal
 
 _LABELS = {"scope": "Tell me about", "pace": "How often"}
 
 
 @page("GET", "POST")
-def mail_preferences(request: Visit) -> HttpResponse:
-    person, error = request.visitor.person, None
-    projects = [project for project, role in request.visitor.roles.items() if role.covers(Role.REVIEWER)]
+def mail_preferences(request: PageRequest) -> HttpResponse:
+    person, error = request.current_user.person, None
+    projects = [project for project, role in request.current_user.roles.items() if role.covers(Role.REVIEWER)]
     chosen = _preference_of(person)
     form = _edit_form(request, chosen, projects)
     if request.method == "POST":
@@ -70,7 +70,7 @@ def _values(preference: Preference, projects: list[Project]) -> dict[str, Any]:
     return {"scope": preference.get_scope_display(), "pace": preference.get_pace_display(), **wanted}
 
 
-def _edit_form(request: Visit, stored: Preference, projects: list[Project]) -> EditForm:
+def _edit_form(request: PageRequest, stored: Preference, projects: list[Project]) -> EditForm:
     return EditForm(
         request, _values(stored, projects), _LABELS | {f"project.{each.pk}": each.name for each in projects}
     )

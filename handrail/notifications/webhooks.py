@@ -12,8 +12,8 @@ from django.urls import reverse
 from handoffs import clock
 from handoffs.models import Event, Project
 from handrail.api import answers
-from handrail.links import path_of, site_url
 from handrail.notifications.models import Delivery
+from handrail.web.links import path_of, site_url
 
 
 def prepare(delivery: Delivery) -> Callable[[float], str]:

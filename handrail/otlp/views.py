@@ -9,12 +9,12 @@ from django.views.decorators.http import require_POST
 
 from handoffs import clock
 from handoffs.errors import Forbidden, Refused
-from handrail import problems, unavailable
-from handrail.api.auth import KeyAuth
 from handrail.connect import refusals
 from handrail.otlp import replies, wire
 from handrail.otlp.settling import settle
 from handrail.otlp.storing import store
+from handrail.web.errors import database, problems
+from handrail.web.key_auth import KeyAuth
 
 logger = logging.getLogger(__name__)
 _STATUS = {wire.TooLarge: 413, wire.Unsupported: 415}
@@ -30,8 +30,8 @@ def traces(request: HttpRequest) -> HttpResponse:
         status = _STATUS.get(type(error)) or problems.status_of(error)
         return _refuse(request, encoding, status, error.code, error.message, error.details.get("retry_after"))
     except (OperationalError, InterfaceError) as error:
-        cause = unavailable.cause_of(error)
-        return _refuse(request, encoding, 503, unavailable.CODE, cause.detail, cause.retry_after)
+        cause = database.cause_of(error)
+        return _refuse(request, encoding, 503, database.CODE, cause.detail, cause.retry_after)
     except Exception:
         # After a 500 an exporter drops its spans. After a 503 it sends them again, which is safe.
         logger.exception("Cannot take these spans")

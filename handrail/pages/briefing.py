@@ -6,12 +6,12 @@ from django.shortcuts import render
 from decisions import briefings
 from decisions.briefings import gathering
 from handoffs.db.lookups import get_task
-from handrail.pages.visits import Visit, page
+from handrail.web.auth import PageRequest, page
 
 
 @page("GET")
-def briefing(request: Visit, slug: str, ref: str = "") -> HttpResponse:
-    project = request.visitor.enter(slug)
+def briefing(request: PageRequest, slug: str, ref: str = "") -> HttpResponse:
+    project = request.current_user.enter(slug)
     task = get_task(project, ref) if ref else None
     text = briefings.as_markdown(gathering.for_task(task) if task else gathering.for_project(project))
     return render(request, "briefing.html", {"task": task, "briefing": text})

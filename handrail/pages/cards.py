@@ -20,8 +20,8 @@ from handoffs.projects.roles import members
 from handoffs.text import listed
 from handrail.pages.artifacts import Shown, artifacts_of
 from handrail.pages.signoff import signoff_card
-from handrail.pages.visits import Visitor
-from handrail.showing.exact import exact_json
+from handrail.rendering.exact import exact_json
+from handrail.web.auth import CurrentUser
 
 _UNPASSED = ("failed", "not_performed")
 _PLACES = {
@@ -50,14 +50,14 @@ _STATEMENTS = {
 }
 
 
-def review_card(review: Review, visitor: Visitor) -> dict[str, Any]:
+def review_card(review: Review, current_user: CurrentUser) -> dict[str, Any]:
     if review.task and review.task.erased_at:
         return {"template": "cards/erased.html", "review": review, "task": review.task, "handoff": review.handoff}
     if review.handoff and review.kind == ReviewKind.HANDOFF:
-        return handoff_card(review.handoff, review, visitor)
-    card = _basics(review, visitor) | {"template": f"cards/{review.kind}.html", "task": review.task}
+        return handoff_card(review.handoff, review, current_user)
+    card = _basics(review, current_user) | {"template": f"cards/{review.kind}.html", "task": review.task}
     if review.kind == ReviewKind.LOOP:
-        return card | _loop(review, visitor if card["can_settle"] else None)
+        return card | _loop(review, current_user if card["can_settle"] else None)
     if review.kind == ReviewKind.SIGNOFF:
         return card | signoff_card(review)
     if review.kind == ReviewKind.OPERATION:
@@ -70,7 +70,7 @@ def review_card(review: Review, visitor: Visitor) -> dict[str, Any]:
     return card | {"proposal": review.decision, "in_force": _in_force(review).exclude(pk=review.decision_id or 0)}
 
 
-def _loop(review: Review, settler: Visitor | None) -> dict[str, Any]:
+def _loop(review: Review, settler: CurrentUser | None) -> dict[str, Any]:
     assert review.task is not None
     loop = Loop.from_json(review.detail["loop"])
     history = review.task.handoffs.filter(number__range=(loop.first, loop.last)).order_by("-number")
@@ -86,14 +86,14 @@ def _loop(review: Review, settler: Visitor | None) -> dict[str, Any]:
     }
 
 
-def handoff_card(handoff: Handoff, review: Review | None, visitor: Visitor) -> dict[str, Any]:
+def handoff_card(handoff: Handoff, review: Review | None, current_user: CurrentUser) -> dict[str, Any]:
     if handoff.task.erased_at:
         return {"template": "cards/erased.html", "review": review, "task": handoff.task, "handoff": handoff}
     document, is_pending = handoff.doc, handoff.status == Status.PENDING
     asked = edits.as_it_stands(review or Review(), handoff)
     # The card leads with what approving allows, or allowed. The request is beside it, as the edit's "before".
     edit = review.edit if review and (review.is_open or (handoff.outcome or {}).get("edited")) else {}
-    return _basics(review, visitor) | {
+    return _basics(review, current_user) | {
         "edit": edit,
         "template": "cards/handoff.html",
         "handoff": handoff,
@@ -109,7 +109,7 @@ def handoff_card(handoff: Handoff, review: Review | None, visitor: Visitor) -> d
         "action_text": asked["allowed_next_action"],
         **_contracts(handoff, edit if review and review.is_open else {}),
         "lifted": constraints.lifted_among(handoff.task, handoff.obligations.constraints) if is_pending else [],
-        "can_revoke": visitor.reviews and withdrawal.can_withdraw(handoff, by_person=True),
+        "can_revoke": current_user.reviews and withdrawal.can_withdraw(handoff, by_person=True),
     }
 
 
@@ -172,24 +172,24 @@ def _preview(handoff: Handoff) -> dict[str, Any]:
     }
 
 
-def _basics(review: Review | None, visitor: Visitor) -> dict[str, Any]:
+def _basics(review: Review | None, current_user: CurrentUser) -> dict[str, Any]:
     if review is None:
         return {"review": None}
-    card: dict[str, Any] = {"review": review, "can_settle": review.is_open and visitor.is_at_least(review.role)}
+    card: dict[str, Any] = {"review": review, "can_settle": review.is_open and current_user.is_at_least(review.role)}
     if review.task:
         card["comments"] = review.task.events.filter(type="comment.added", review_id=review.pk).order_by("seq")
     if review.is_open:
-        card |= approvals_so_far(review, visitor)
-        card["assignees"] = members(review.project, review.role) if visitor.reviews else []
+        card |= approvals_so_far(review, current_user)
+        card["assignees"] = members(review.project, review.role) if current_user.reviews else []
     if card["can_settle"]:
-        card["obstacle"] = approvals.obstacle(review, visitor.actor, visitor.roles[review.project])
+        card["obstacle"] = approvals.obstacle(review, current_user.actor, current_user.roles[review.project])
     return card
 
 
-def approvals_so_far(review: Review, visitor: Visitor) -> dict[str, Any]:
+def approvals_so_far(review: Review, current_user: CurrentUser) -> dict[str, Any]:
     """Who has approved an open card that needs several people, and whether this person would settle it."""
-    approvers, name = approvals.counted(review), visitor.person.username
-    would_count = visitor.is_at_least(review.role) and not approvals.is_barred(review, name)
+    approvers, name = approvals.counted(review), current_user.person.username
+    would_count = current_user.is_at_least(review.role) and not approvals.is_barred(review, name)
     is_last = review.needs > 1 and would_count and approvals.are_enough(review, [*{*approvers, name}])
     return {"approvers": approvers, "is_last_approval": is_last}
 

@@ -13,15 +13,15 @@ from handoffs.db.lookups import get_task
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import NotFound
 from handoffs.projects.roles import require_contributor
-from handrail import links
-from handrail.pages.forms import go_back, number_in, typed
 from handrail.pages.handoff import find_handoff
-from handrail.pages.visits import Visit, page
+from handrail.web import links
+from handrail.web.auth import PageRequest, page
+from handrail.web.forms import go_back, number_in, typed
 
 
 @page("POST")
-def record_claim(request: Visit, slug: str, handoff_id: UUID) -> HttpResponse:
-    handoff, actor = find_handoff(request, slug, handoff_id), request.visitor.actor
+def record_claim(request: PageRequest, slug: str, handoff_id: UUID) -> HttpResponse:
+    handoff, actor = find_handoff(request, slug, handoff_id), request.current_user.actor
     require_contributor(handoff.project, actor, "propose")
     flag = dict(enumerate(handoff.flags)).get(number_in(request, "flag") or 0, {})
     if flag.get("code") != "unrecorded_decision" or "text" not in flag:
@@ -39,18 +39,18 @@ def record_claim(request: Visit, slug: str, handoff_id: UUID) -> HttpResponse:
 
 
 @page("POST")
-def lift(request: Visit, slug: str, constraint_id: int, ref: str) -> HttpResponse:
-    task = get_task(request.visitor.enter(slug), ref)
-    constraints.lift(task, constraint_id, by=request.visitor.actor, reason=typed(request, "reason"))
+def lift(request: PageRequest, slug: str, constraint_id: int, ref: str) -> HttpResponse:
+    task = get_task(request.current_user.enter(slug), ref)
+    constraints.lift(task, constraint_id, by=request.current_user.actor, reason=typed(request, "reason"))
     messages.success(request, "Lifted the constraint. Briefings no longer carry it.")
     return redirect("task", slug, task.ref)
 
 
 @page("POST")
-def make_rule(request: Visit, slug: str, constraint_id: int, ref: str) -> HttpResponse:
-    task = get_task(request.visitor.enter(slug), ref)
+def make_rule(request: PageRequest, slug: str, constraint_id: int, ref: str) -> HttpResponse:
+    task = get_task(request.current_user.enter(slug), ref)
     rule = direct_decisions.make_rule(
-        task, constraint_id, by=request.visitor.actor, project_wide="project" in request.POST
+        task, constraint_id, by=request.current_user.actor, project_wide="project" in request.POST
     )
     messages.success(request, f"It is now the rule {rule.ref}.")
     return redirect("task", slug, task.ref)

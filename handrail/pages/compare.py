@@ -14,8 +14,8 @@ from handoffs.models import Handoff, Project
 from handoffs.parsing.text import storable
 from handoffs.text import shorten
 from handrail.pages.differences import fields_of
-from handrail.pages.forms import refusal
-from handrail.pages.visits import Visit, page
+from handrail.web.auth import PageRequest, page
+from handrail.web.forms import refusal
 
 _ID = re.compile(r"(?:.*/handoffs/)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:[?#].*)?", re.IGNORECASE)
 _ENTRY = re.compile(r"[^?]*?/p/([\w-]+)/tasks/([^?#]+)\?(?:[^#]*&)?handoff=([0-9]{1,9})(?:[&#].*)?")
@@ -23,8 +23,8 @@ _NUMBERED = re.compile(r"(?:(.*)#)?\s*([0-9]{1,9})")
 
 
 @page("GET")
-def compare(request: Visit, slug: str) -> HttpResponse:
-    project = request.visitor.enter(slug)
+def compare(request: PageRequest, slug: str) -> HttpResponse:
+    project = request.current_user.enter(slug)
     ref = request.GET.get("task", "").strip()
     names = [name.strip() for name in request.GET.getlist("handoff") if name.strip()]
     context: dict[str, object] = {"ref": ref, "names": [*names, "", ""][:2]}

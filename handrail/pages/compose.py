@@ -15,14 +15,14 @@ from handoffs.parsing.outlines import ROUTING
 from handoffs.parsing.text import decode, storable
 from handoffs.projects.roles import require_contributor
 from handrail.pages.cards import document_card
-from handrail.pages.forms import MENDABLE, refusal, source_in, typed
-from handrail.pages.visits import Visit, page
-from handrail.problems import status_of
+from handrail.web.auth import PageRequest, page
+from handrail.web.errors.problems import status_of
+from handrail.web.forms import MENDABLE, refusal, source_in, typed
 
 
 @page("GET", "POST")
-def compose(request: Visit, slug: str) -> HttpResponse:
-    project, actor = request.visitor.enter(slug), request.visitor.actor
+def compose(request: PageRequest, slug: str) -> HttpResponse:
+    project, actor = request.current_user.enter(slug), request.current_user.actor
     if request.method != "POST":
         return _render(request, {"form": request.GET})
     require_contributor(project, actor, "add a handoff")
@@ -44,13 +44,13 @@ def compose(request: Visit, slug: str) -> HttpResponse:
     return _render(request, context)
 
 
-def _read(request: Visit, form: dict[str, Any]) -> Document:
+def _read(request: PageRequest, form: dict[str, Any]) -> Document:
     given = {name: value for name in ROUTING if (value := typed(request, name, scalars.name))}
     document = read_document(form["source"].encode(), filename=form.get("filename") or "", given=given)
     if document.kind == "note" and not document.sender:
-        return document.model_copy(update={"sender": request.visitor.person.username})
+        return document.model_copy(update={"sender": request.current_user.person.username})
     return document
 
 
-def _render(request: Visit, context: dict[str, Any], status: int = 200) -> HttpResponse:
+def _render(request: PageRequest, context: dict[str, Any], status: int = 200) -> HttpResponse:
     return render(request, "compose.html", {**context, "kinds": list(Kind)}, status=status)

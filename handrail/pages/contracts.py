@@ -13,10 +13,10 @@ from handoffs.contracts.drafting import draft_from
 from handoffs.contracts.parsing import read_contract
 from handoffs.errors import Conflict, Forbidden, Invalid, Refused, Unreadable
 from handoffs.models import ContractVersion, Project
-from handrail.pages.forms import MENDABLE, number_in, refusal, source_in
 from handrail.pages.handoff import find_handoff
-from handrail.pages.visits import Visit, page
-from handrail.problems import status_of
+from handrail.web.auth import PageRequest, page
+from handrail.web.errors.problems import status_of
+from handrail.web.forms import MENDABLE, number_in, refusal, source_in
 
 EXAMPLE = """\
 name: research-to-draft
@@ -33,13 +33,13 @@ fields:  # each is a fact, a constraint or a decision
 
 
 @page("GET")
-def contract_list(request: Visit, slug: str) -> HttpResponse:
-    versions = request.visitor.enter(slug).contracts.defer("source").order_by("name", "version")
+def contract_list(request: PageRequest, slug: str) -> HttpResponse:
+    versions = request.current_user.enter(slug).contracts.defer("source").order_by("name", "version")
     return render(request, "contracts.html", {"contracts": {row.name: row for row in versions}.values()})
 
 
 @page("GET")
-def draft(request: Visit, slug: str, handoff_id: UUID) -> HttpResponse:
+def draft(request: PageRequest, slug: str, handoff_id: UUID) -> HttpResponse:
     handoff = find_handoff(request, slug, handoff_id)
     dropped = [flag["text"] for flag in handoff.flags if flag["code"] == "dropped_constraint" and "text" in flag]
     missing = [p["field"] for p in handoff.problems if p["code"] == "missing_field" and p.get("type") == "fact"]
@@ -49,8 +49,8 @@ def draft(request: Visit, slug: str, handoff_id: UUID) -> HttpResponse:
 
 
 @page("GET", "POST")
-def contract(request: Visit, slug: str, name: str = "") -> HttpResponse:
-    project = request.visitor.enter(slug)
+def contract(request: PageRequest, slug: str, name: str = "") -> HttpResponse:
+    project = request.current_user.enter(slug)
     shown = contracts.get_contract(project, name, number_in(request, "version")) if name else None
     if request.method != "POST":
         return _editor(request, project, name, shown.source if shown else EXAMPLE, shown=shown)
@@ -64,7 +64,7 @@ def contract(request: Visit, slug: str, name: str = "") -> HttpResponse:
             name=name,
             expected=_expected(request, name or read_contract(source).name),
             was_in_force="was_in_force" in request.POST,
-            by=request.visitor.actor,
+            by=request.current_user.actor,
         )
     except (*MENDABLE, Forbidden) as error:
         return _editor(request, project, name, source, error=error)
@@ -73,11 +73,11 @@ def contract(request: Visit, slug: str, name: str = "") -> HttpResponse:
 
 
 @page("POST")
-def retire(request: Visit, slug: str, name: str) -> HttpResponse:
-    project = request.visitor.enter(slug)
+def retire(request: PageRequest, slug: str, name: str) -> HttpResponse:
+    project = request.current_user.enter(slug)
     try:
         expected = number_in(request, "expected")
-        retired = contracts.retire_contract(project, name, expected=expected, by=request.visitor.actor)
+        retired = contracts.retire_contract(project, name, expected=expected, by=request.current_user.actor)
     except Conflict as error:
         error.message += " Nothing was retired."
         # Without JavaScript, this form does not carry the editor's text.
@@ -87,14 +87,14 @@ def retire(request: Visit, slug: str, name: str) -> HttpResponse:
     return redirect("contracts", slug)
 
 
-def _expected(request: Visit, name: str) -> int:
+def _expected(request: PageRequest, name: str) -> int:
     """The latest version of this contract that the form knew of. A new contract's text can change its name."""
     known = request.POST.get("expected_name", name)
     return (number_in(request, "expected") or 0) if known.lower() == name.lower() else 0
 
 
 def _editor(
-    request: Visit,
+    request: PageRequest,
     project: Project,
     name: str,
     source: str,

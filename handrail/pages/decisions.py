@@ -18,14 +18,14 @@ from handoffs.errors import Conflict, Invalid, NotFound, Unreadable
 from handoffs.models import Project, Role
 from handoffs.parsing import scalars
 from handoffs.projects.roles import members
-from handrail.pages.forms import go_back, lines_in, typed
-from handrail.pages.visits import Visit, page
-from handrail.problems import status_of
+from handrail.web.auth import PageRequest, page
+from handrail.web.errors.problems import status_of
+from handrail.web.forms import go_back, lines_in, typed
 
 
 @page("GET")
-def decisions(request: Visit, slug: str) -> HttpResponse:
-    rows = request.visitor.enter(slug).decisions.select_related("task", "replaces", "resolver").order_by("-number")
+def decisions(request: PageRequest, slug: str) -> HttpResponse:
+    rows = request.current_user.enter(slug).decisions.select_related("task", "replaces", "resolver").order_by("-number")
     past = rows.exclude(status__in=(DecisionStatus.APPROVED, DecisionStatus.PROPOSED))
     context = {
         "in_force": rows.filter(status=DecisionStatus.APPROVED).order_by("-rule", "-number"),
@@ -37,8 +37,8 @@ def decisions(request: Visit, slug: str) -> HttpResponse:
 
 
 @page("GET")
-def decision(request: Visit, slug: str, ref: str) -> HttpResponse:
-    found = proposals.get_decision(request.visitor.enter(slug), ref)
+def decision(request: PageRequest, slug: str, ref: str) -> HttpResponse:
+    found = proposals.get_decision(request.current_user.enter(slug), ref)
     chain = [found]
     while earlier := chain[0].replaces:
         chain.insert(0, earlier)
@@ -50,15 +50,15 @@ def decision(request: Visit, slug: str, ref: str) -> HttpResponse:
 
 
 @page("GET")
-def export(request: Visit, slug: str) -> HttpResponse:
+def export(request: PageRequest, slug: str) -> HttpResponse:
     headers = {"Content-Disposition": f'attachment; filename="{slug}-decisions.md"'}
-    text = as_markdown(request.visitor.enter(slug))
+    text = as_markdown(request.current_user.enter(slug))
     return HttpResponse(text, content_type="text/markdown; charset=utf-8", headers=headers)
 
 
 @page("GET", "POST")
-def propose(request: Visit, slug: str) -> HttpResponse:
-    project = request.visitor.enter(slug)
+def propose(request: PageRequest, slug: str) -> HttpResponse:
+    project = request.current_user.enter(slug)
     form: dict[str, Any] = (request.POST if request.method == "POST" else request.GET).dict()
     old = proposals.get_decision(project, form["replaces"]) if form.get("replaces") else None
     context: dict[str, Any] = {"old": old, "approvers": members(project, Role.APPROVER)}
@@ -73,8 +73,8 @@ def propose(request: Visit, slug: str) -> HttpResponse:
     return go_back(request, reverse("decisions", args=[slug]))
 
 
-def _save(request: Visit, project: Project) -> str:
-    actor, task_ref = request.visitor.actor, typed(request, "task_ref", scalars.task_ref)
+def _save(request: PageRequest, project: Project) -> str:
+    actor, task_ref = request.current_user.actor, typed(request, "task_ref", scalars.task_ref)
     with project_transaction(project.pk):
         proposal, _ = proposals.propose(
             project,
@@ -94,8 +94,8 @@ def _save(request: Visit, project: Project) -> str:
 
 
 @page("POST")
-def withdraw(request: Visit, slug: str, ref: str) -> HttpResponse:
-    decision = proposals.get_decision(request.visitor.enter(slug), ref)
-    proposals.withdraw(decision, by=request.visitor.actor, reason=typed(request, "reason"))
+def withdraw(request: PageRequest, slug: str, ref: str) -> HttpResponse:
+    decision = proposals.get_decision(request.current_user.enter(slug), ref)
+    proposals.withdraw(decision, by=request.current_user.actor, reason=typed(request, "reason"))
     messages.success(request, f"Withdrew {decision.ref}.")
     return redirect("decisions", slug)

@@ -9,10 +9,10 @@ from django.utils.safestring import SafeString, mark_safe
 
 from handoffs.digests import digest, same_json
 from handoffs.models import Handoff
-from handrail.pages.labels import FLAGS, status_label
-from handrail.showing.edits import marked_texts
-from handrail.showing.folding import is_long
-from handrail.showing.values import NOT_GIVEN, has_parts, is_code, needs_quotes, value
+from handrail.rendering.edits import marked_texts
+from handrail.rendering.folding import is_long
+from handrail.rendering.values import NOT_GIVEN, has_parts, is_code, needs_quotes, value
+from handrail.web.labels import FLAGS, status_label
 
 # Past these, a value is shown whole on each side.
 MOST_PARTS = 60

@@ -12,10 +12,10 @@ from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState, Ve
 from handoffs import clock
 from handoffs.models import Handoff, Status
 from handoffs.text import listed
-from handrail.pages.allowed import allowed_title
-from handrail.pages.forms import number_in
-from handrail.pages.labels import OPERATIONS, Label, status_label
-from handrail.pages.visits import Visit, Visitor, page
+from handrail.web.auth import CurrentUser, PageRequest, page
+from handrail.web.forms import number_in
+from handrail.web.labels import OPERATIONS, Label, status_label
+from handrail.web.titles import allowed_title
 
 PAGE_LENGTH = 50
 _GIVEN = {
@@ -60,8 +60,8 @@ class Entry:
 
 
 @page("GET")
-def history(request: Visit) -> HttpResponse:
-    rows = _loaded(Verdict.objects.filter(person=request.visitor.person), request.visitor)
+def history(request: PageRequest) -> HttpResponse:
+    rows = _loaded(Verdict.objects.filter(person=request.current_user.person), request.current_user)
     if before := number_in(request, "before"):
         rows = rows.filter(id__lt=before)
     found = list(rows[: PAGE_LENGTH + 1])
@@ -69,26 +69,30 @@ def history(request: Visit) -> HttpResponse:
     return render(request, "history.html", {"entries": [_entry(each) for each in found[:PAGE_LENGTH]], "older": older})
 
 
-def latest_actions(visitor: Visitor) -> list[Entry]:
+def latest_actions(current_user: CurrentUser) -> list[Entry]:
     """The last few actions that they approved this week."""
     since = clock.now() - timedelta(days=7)
     # Picked from their latest verdicts, so that the inbox never reads a long history to find none.
-    latest = Verdict.objects.filter(person=visitor.person).order_by("-id").values_list("id", flat=True)[:PAGE_LENGTH]
+    latest = (
+        Verdict.objects.filter(person=current_user.person).order_by("-id").values_list("id", flat=True)[:PAGE_LENGTH]
+    )
     approved = Verdict.objects.filter(
         id__in=list(latest),
         verdict="approve",
         at__gt=since,
         review__handoff__kind="action",
     )
-    return [_entry(verdict) for verdict in {each.review_id: each for each in _loaded(approved, visitor)[:5]}.values()]
+    return [
+        _entry(verdict) for verdict in {each.review_id: each for each in _loaded(approved, current_user)[:5]}.values()
+    ]
 
 
 def label_of(verdict: str, review: Review) -> Label:
     return (_SIGNED if review.kind == ReviewKind.SIGNOFF else _GIVEN)[verdict]
 
 
-def _loaded(verdicts: QuerySet[Verdict], visitor: Visitor) -> QuerySet[Verdict]:
-    verdicts = verdicts.filter(review__project__in=list(visitor.roles))
+def _loaded(verdicts: QuerySet[Verdict], current_user: CurrentUser) -> QuerySet[Verdict]:
+    verdicts = verdicts.filter(review__project__in=list(current_user.roles))
     joined = verdicts.select_related("review__project", "review__task", "review__handoff", "review__decision")
     return joined.only(*_SHOWN, *(f"review__{name}" for name in _SHOWN_OF_REVIEW)).order_by("-id")
 

@@ -8,9 +8,9 @@ from django.views.decorators.http import require_safe
 from handoffs.digests import digest
 from handoffs.models import Person
 from handoffs.projects.roles import roles_of
-from handrail.outer.waits import HEADER, Wait
 from handrail.pages.navigation import waiting_for
-from handrail.pages.visits import Visitor
+from handrail.web.auth import CurrentUser
+from handrail.web.waiting import HEADER, Wait
 
 # Under the 30 s after which some proxies give up on a quiet request.
 HOLD_SECONDS = 25
@@ -22,20 +22,20 @@ def live(request: HttpRequest) -> HttpResponse:
     """Held while `seen` is still the version of the answer."""
     if not isinstance(request.user, Person):
         return JsonResponse({"trouble": "signed-out"}, status=401)
-    visitor = Visitor(request.user, roles_of(request.user))
-    heads = {str(project.pk): project.last_seq for project in visitor.roles}
-    version = digest([visitor.person.pk, heads])[:16]
+    current_user = CurrentUser(request.user, roles_of(request.user))
+    heads = {str(project.pk): project.last_seq for project in current_user.roles}
+    version = digest([current_user.person.pk, heads])[:16]
     response = JsonResponse(
         {
             "version": version,
             "heads": heads,
-            "waiting": waiting_for(visitor).count(),
-            "person": visitor.person.pk,
+            "waiting": waiting_for(current_user).count(),
+            "person": current_user.person.pk,
             # Signing in again changes it, and the forms that are already open must go on working.
             "token": get_token(request),
         }
     )
     if heads and request.GET.get("seen") == version:
-        waits = (Wait(project.pk, project.last_seq, "", HOLD_SECONDS) for project in visitor.roles)
+        waits = (Wait(project.pk, project.last_seq, "", HOLD_SECONDS) for project in current_user.roles)
         response[HEADER] = ";".join(wait.encode() for wait in waits)
     return response

@@ -5,12 +5,12 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from handoffs.projects import memory
-from handrail.pages.visits import Visit, page
+from handrail.web.auth import PageRequest, page
 
 
 @page("GET")
-def memory_list(request: Visit, slug: str) -> HttpResponse:
-    project = request.visitor.enter(slug)
+def memory_list(request: PageRequest, slug: str) -> HttpResponse:
+    project = request.current_user.enter(slug)
     asked = {name: request.GET.get(name, "") for name in ("namespace", "author", "q")}
     rows = memory.search(project, namespace=asked["namespace"], author=asked["author"], text=asked["q"])
     context = {
@@ -22,8 +22,8 @@ def memory_list(request: Visit, slug: str) -> HttpResponse:
 
 
 @page("GET")
-def memory_key(request: Visit, slug: str, namespace: str, key: str) -> HttpResponse:
-    project = request.visitor.enter(slug)
+def memory_key(request: PageRequest, slug: str, namespace: str, key: str) -> HttpResponse:
+    project = request.current_user.enter(slug)
     latest = memory.recall(project, namespace, key)
     versions = memory.search(project, namespace=namespace, key=key, history=True).order_by("-version")
     listing = Paginator(versions, 20).get_page(request.GET.get("page"))

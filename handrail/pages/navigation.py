@@ -9,28 +9,28 @@ from django.http import HttpRequest
 
 from decisions.models import Review, ReviewState, Verdict
 from handoffs.models import Role
-from handrail.pages.visits import Visitor
+from handrail.web.auth import CurrentUser
 
 
-def waiting_for(visitor: Visitor) -> QuerySet[Review]:
+def waiting_for(current_user: CurrentUser) -> QuerySet[Review]:
     """The open reviews that this person can settle and has not approved yet, in every project."""
     theirs = Q(pk__in=[])
     for needed in Role:
-        if projects := [project for project, role in visitor.roles.items() if role.covers(needed)]:
+        if projects := [project for project, role in current_user.roles.items() if role.covers(needed)]:
             theirs |= Q(role=needed, project__in=projects)
-    approved = Verdict.objects.filter(review=OuterRef("pk"), digest=OuterRef("digest"), person=visitor.person)
+    approved = Verdict.objects.filter(review=OuterRef("pk"), digest=OuterRef("digest"), person=current_user.person)
     return Review.objects.filter(theirs, ~Exists(approved), state=ReviewState.OPEN)
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
-    visitor: Visitor | None = getattr(request, "visitor", None)
+    current_user: CurrentUser | None = getattr(request, "current_user", None)
     sign_in = {"passwords": settings.PASSWORDS_ARE_ON, "provider": settings.OIDC.get("name")}
-    if visitor is None:
+    if current_user is None:
         return {"sign_in": sign_in}
     return {
         "sign_in": sign_in,
-        "visitor": visitor,
-        "project": visitor.sidebar_project,
-        "heads": json.dumps({project.pk: project.last_seq for project in visitor.roles}),
-        "waiting_count": waiting_for(visitor).count() if visitor.waiting is None else visitor.waiting,
+        "current_user": current_user,
+        "project": current_user.sidebar_project,
+        "heads": json.dumps({project.pk: project.last_seq for project in current_user.roles}),
+        "waiting_count": waiting_for(current_user).count() if current_user.waiting is None else current_user.waiting,
     }

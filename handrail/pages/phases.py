@@ -20,18 +20,18 @@ from handoffs.parsing import scalars
 from handoffs.phases import Phase, position
 from handoffs.projects.roles import members, require_person
 from handoffs.text import listed
-from handrail.pages.edit_forms import EditForm
-from handrail.pages.forms import MENDABLE, lines_in, number_in, refusal, typed
 from handrail.pages.signoff import counted_verdicts, once_held, signoff_card
-from handrail.pages.visits import Visit, page
-from handrail.problems import status_of
+from handrail.web.auth import PageRequest, page
+from handrail.web.edit_forms import EditForm
+from handrail.web.errors.problems import status_of
+from handrail.web.forms import MENDABLE, lines_in, number_in, refusal, typed
 
 MOST_TASKS = 500
 
 
 @page("GET")
-def board(request: Visit, slug: str) -> HttpResponse:
-    project, visitor = request.visitor.enter(slug), request.visitor
+def board(request: PageRequest, slug: str) -> HttpResponse:
+    project, current_user = request.current_user.enter(slug), request.current_user
     rows = project.tasks.filter(state=TaskState.OPEN).exclude(phases=[]).order_by("-updated_at")
     cards = project.reviews.filter(kind=ReviewKind.SIGNOFF, state=ReviewState.OPEN)
     waiting = {card.task_id: card for card in cards}
@@ -43,7 +43,9 @@ def board(request: Visit, slug: str) -> HttpResponse:
         card = waiting.get(task.pk)
         signed = approvals.counted(card) if card else []
         is_yours = bool(
-            card and visitor.approves and not approvals.obstacle(card, visitor.actor, visitor.roles[project])
+            card
+            and current_user.approves
+            and not approvals.obstacle(card, current_user.actor, current_user.roles[project])
         )
         columns.setdefault(task.phase, []).append({"task": task, "card": card, "signed": signed, "is_yours": is_yours})
     finished = columns.pop("", [])
@@ -57,8 +59,8 @@ def board(request: Visit, slug: str) -> HttpResponse:
 
 
 @page("GET", "POST")
-def edit_phases(request: Visit, slug: str, ref: str = "") -> HttpResponse:
-    project, actor = request.visitor.enter(slug), request.visitor.actor
+def edit_phases(request: PageRequest, slug: str, ref: str = "") -> HttpResponse:
+    project, actor = request.current_user.enter(slug), request.current_user.actor
     task = get_task(project, ref) if ref else None
     signed, rows = _stored(project, task)
     form = EditForm(request, _in_words(rows))
@@ -108,37 +110,39 @@ def _in_words(rows: list[Phase]) -> dict[str, list[str]]:
     return {"phases": [describe(phase) for phase in rows]}
 
 
-def _row(request: Visit, number: int) -> Phase | None:
+def _row(request: PageRequest, number: int) -> Phase | None:
     name, checks = typed(request, f"name-{number}"), lines_in(request, f"acceptance-{number}")
     approvers = request.POST.getlist(f"approvers-{number}")
     return Phase(name, checks, approvers, number_in(request, f"approvals-{number}") or 1) if name or checks else None
 
 
 def _form(
-    request: Visit, form: EditForm, task: Task | None, rows: list[Phase], extra: Any = None, status: int = 200
+    request: PageRequest, form: EditForm, task: Task | None, rows: list[Phase], extra: Any = None, status: int = 200
 ) -> HttpResponse:
-    assert request.visitor.project is not None
+    assert request.current_user.project is not None
     context = {
         "task": task,
         "edit_form": form,
-        "signed": _stored(request.visitor.project, task)[0],
+        "signed": _stored(request.current_user.project, task)[0],
         "rows": [*rows, *[Phase("")] * max(1, 3 - len(rows))],
-        "approvers": members(request.visitor.project, Role.APPROVER),
-        "may_save": request.visitor.approves if task and not task.phases else request.visitor.administers,
+        "approvers": members(request.current_user.project, Role.APPROVER),
+        "may_save": request.current_user.approves if task and not task.phases else request.current_user.administers,
     }
     return render(request, "phases_form.html", context | (extra or {}), status=status)
 
 
 @page("POST")
-def ask_for_signoff(request: Visit, slug: str, ref: str) -> HttpResponse:
-    task = get_task(request.visitor.enter(slug), ref)
-    review, _ = signing.request_signoff(task, phase=typed(request, "phase", scalars.name), by=request.visitor.actor)
+def ask_for_signoff(request: PageRequest, slug: str, ref: str) -> HttpResponse:
+    task = get_task(request.current_user.enter(slug), ref)
+    review, _ = signing.request_signoff(
+        task, phase=typed(request, "phase", scalars.name), by=request.current_user.actor
+    )
     return redirect("review", review.pk)
 
 
 @page("GET")
-def record(request: Visit, slug: str, review_id: UUID) -> HttpResponse:
-    reviews = request.visitor.enter(slug).reviews.filter(kind=ReviewKind.SIGNOFF, pk=review_id)
+def record(request: PageRequest, slug: str, review_id: UUID) -> HttpResponse:
+    reviews = request.current_user.enter(slug).reviews.filter(kind=ReviewKind.SIGNOFF, pk=review_id)
     if (review := reviews.first()) is None:
         raise NotFound("There is no such sign-off in this project.")
     assert review.task is not None

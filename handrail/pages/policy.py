@@ -11,9 +11,9 @@ from decisions.policy.presets import STARTS
 from decisions.policy.rules import Policy
 from decisions.policy.warnings import warnings_about
 from handoffs.errors import Forbidden
-from handrail.pages.forms import MENDABLE, number_in, refusal, source_in
-from handrail.pages.visits import Visit, page
-from handrail.problems import status_of
+from handrail.web.auth import PageRequest, page
+from handrail.web.errors.problems import status_of
+from handrail.web.forms import MENDABLE, number_in, refusal, source_in
 
 _EFFECTS = {
     ("needs_evidence", True): "a transfer with no evidence is refused",
@@ -24,8 +24,8 @@ _EFFECTS = {
 
 
 @page("GET", "POST")
-def policy(request: Visit, slug: str) -> HttpResponse:
-    project, is_post = request.visitor.enter(slug), request.method == "POST"
+def policy(request: PageRequest, slug: str) -> HttpResponse:
+    project, is_post = request.current_user.enter(slug), request.method == "POST"
     start_name = (request.POST if is_post else request.GET).get("start", "")
     start = STARTS.get(start_name)
     source = source_in(request) if is_post else start.source if start else project.policy_source
@@ -44,7 +44,7 @@ def policy(request: Visit, slug: str) -> HttpResponse:
     }
     try:
         if "save" in request.POST:
-            saving.save_policy(project, source, expected=expected, start=start, by=request.visitor.actor)
+            saving.save_policy(project, source, expected=expected, start=start, by=request.current_user.actor)
             messages.success(request, "The policy is in force.")
             return redirect("policy", slug)
         # The text in force is not read again, so that the page opens whatever has changed around it.

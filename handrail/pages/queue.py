@@ -15,7 +15,7 @@ from handoffs import clock
 from handoffs.text import fold
 from handrail.notifications.audience import is_among
 from handrail.pages.navigation import waiting_for
-from handrail.pages.visits import Visit, Visitor
+from handrail.web.auth import CurrentUser, PageRequest
 
 DUE_SOON = timedelta(hours=1)
 _OF_HANDOFFS = {"transfer": "Transfer", "action": "Action", "delegation": "Delegation", "return": "Return"}
@@ -44,7 +44,7 @@ class Filters:
     mine: str = ""
 
     @classmethod
-    def of(cls, request: Visit) -> "Filters":
+    def of(cls, request: PageRequest) -> "Filters":
         """A verdict keeps the filters of the page that it was given on."""
         given = QueryDict(request.headers.get("Referer", "").partition("?")[2]) if request.POST else request.GET
         return cls(**{each.name: given.get(each.name, "").replace("\0", "").strip()[:200] for each in fields(cls)})
@@ -58,26 +58,28 @@ class Filters:
         return f"?{urlencode(self.chosen)}" if self.chosen else ""
 
 
-def order_for(visitor: Visitor, filters: Filters) -> list[UUID]:
+def order_for(current_user: CurrentUser, filters: Filters) -> list[UUID]:
     """What is about to expire, soonest first; then blocked agents; within each, their own and then the oldest."""
-    rows = _narrowed(waiting_for(visitor), filters).order_by(
+    rows = _narrowed(waiting_for(current_user), filters).order_by(
         Case(When(expires_at__lte=clock.now() + DUE_SOON, then=F("expires_at"))).asc(nulls_last=True),
         "-blocks_agent",
-        Case(When(Q(assignee=visitor.person) | Q(escalated_at__isnull=False), then=0), default=1),
+        Case(When(Q(assignee=current_user.person) | Q(escalated_at__isnull=False), then=0), default=1),
         "opened_at",
         "seq",
     )
     if not (filters.agent or filters.flag or filters.mine):
         return list(rows.values_list("pk", flat=True))
     # These facts are in JSON that is stored as text, so the database cannot pick by them.
-    return [facts["pk"] for facts in rows.values(*_FACTS, *_JOINED_FACTS) if _admits(dict(facts), filters, visitor)]
+    return [
+        facts["pk"] for facts in rows.values(*_FACTS, *_JOINED_FACTS) if _admits(dict(facts), filters, current_user)
+    ]
 
 
-def listed(order: list[UUID], visitor: Visitor) -> list[Review]:
+def listed(order: list[UUID], current_user: CurrentUser) -> list[Review]:
     """With only what their rows in the list show."""
     rows = Review.objects.select_related("task", "handoff", "decision", "assignee")
     found = rows.only(*_SHOWN).in_bulk(order)
-    projects = {project.pk: project for project in visitor.roles}
+    projects = {project.pk: project for project in current_user.roles}
     for review in found.values():
         review.project = projects[review.project_id]
     return [found[pk] for pk in order if pk in found]
@@ -91,11 +93,11 @@ def _narrowed(rows: QuerySet[Review], filters: Filters) -> QuerySet[Review]:
     return rows.filter(kind=filters.kind) if filters.kind else rows
 
 
-def _admits(facts: dict[str, Any], filters: Filters, visitor: Visitor) -> bool:
+def _admits(facts: dict[str, Any], filters: Filters, current_user: CurrentUser) -> bool:
     return (
         (not filters.agent or fold(filters.agent) in _agents(facts))
         and (not filters.flag or filters.flag in _flags(facts))
-        and (not filters.mine or _is_theirs(facts, visitor))
+        and (not filters.mine or _is_theirs(facts, current_user))
     )
 
 
@@ -114,12 +116,12 @@ def _flags(facts: dict[str, Any]) -> set[str]:
     return codes | {"any"} if codes else codes
 
 
-def _is_theirs(facts: dict[str, Any], visitor: Visitor) -> bool:
+def _is_theirs(facts: dict[str, Any], current_user: CurrentUser) -> bool:
     """It was assigned or escalated to them, it names them, or it comes from an agent that works for them."""
-    person = visitor.person
+    person = current_user.person
     named = [*facts["required"], *(actor.get("works_for") for actor in facts["submitters"])]
     if facts["escalated_at"]:
-        role = next(role for project, role in visitor.roles.items() if project.pk == facts["project_id"])
+        role = next(role for project, role in current_user.roles.items() if project.pk == facts["project_id"])
         if is_among(facts["escalate_to"], person, role):
             return True
     return person.pk in (facts["assignee_id"], facts["decision__resolver_id"]) or person.username in named

@@ -16,19 +16,19 @@ from handoffs.db.transaction import project_transaction
 from handoffs.models import Task
 from handoffs.parsing import scalars
 from handrail.pages.cards import review_card
-from handrail.pages.edit_forms import EditedMeanwhile, EditForm
-from handrail.pages.forms import MENDABLE, lines_in, number_in, refusal, typed
 from handrail.pages.signoff import progress
 from handrail.pages.timeline import timeline_of
-from handrail.pages.visits import Visit, page
-from handrail.problems import status_of
+from handrail.web.auth import PageRequest, page
+from handrail.web.edit_forms import EditedMeanwhile, EditForm
+from handrail.web.errors.problems import status_of
+from handrail.web.forms import MENDABLE, lines_in, number_in, refusal, typed
 
 _LABELS = {"acceptance": "Acceptance checks"}
 
 
 @page("GET")
-def task(request: Visit, slug: str, ref: str) -> HttpResponse:
-    found = get_task(request.visitor.enter(slug), ref)
+def task(request: PageRequest, slug: str, ref: str) -> HttpResponse:
+    found = get_task(request.current_user.enter(slug), ref)
     chosen = number_in(request, "with")
     carried = f"&with={chosen}" if chosen else ""
     if number := number_in(request, "go"):
@@ -37,7 +37,7 @@ def task(request: Visit, slug: str, ref: str) -> HttpResponse:
     return render(request, "task.html", _task_context(request, found) | {"chosen": chosen, "carried": carried})
 
 
-def _task_context(request: Visit, found: Task) -> dict[str, Any]:
+def _task_context(request: PageRequest, found: Task) -> dict[str, Any]:
     project, slug = found.project, found.project.slug
     place = {name: number_in(request, name) for name in ("before", "after", "handoff", "event", "top")}
     waiting = list(found.reviews.filter(state=ReviewState.OPEN).select_related("decision").order_by("seq")[:50])
@@ -51,7 +51,7 @@ def _task_context(request: Visit, found: Task) -> dict[str, Any]:
         "timeline": timeline_of(found, **place),
         "can_compare": found.handoff_count > 1 and not found.erased_at,
         "handoffs_url": reverse("compose", args=[slug]).removesuffix("new"),
-        "loop_card": review_card(loop, request.visitor) if loop else None,
+        "loop_card": review_card(loop, request.current_user) if loop else None,
         "waiting": [review for review in waiting if review.kind not in (ReviewKind.LOOP, ReviewKind.PROPOSAL)],
         "note": found.handoffs.get(pk=found.last_note_id) if found.last_note_id else None,
         "constraints": constraints.standing(found),
@@ -72,13 +72,13 @@ def _before_done(task: Task, waiting: list[Review]) -> str:
 
 
 @page("POST")
-def reassign(request: Visit, slug: str, ref: str) -> HttpResponse:
-    found, owner = get_task(request.visitor.enter(slug), ref), typed(request, "owner", scalars.name)
+def reassign(request: PageRequest, slug: str, ref: str) -> HttpResponse:
+    found, owner = get_task(request.current_user.enter(slug), ref), typed(request, "owner", scalars.name)
     try:
         with project_transaction(found.project_id) as log:
             form = EditForm(request, {"owner": log.task(found.pk).owner})
             form.changes({"owner": owner})
-            found = management.reassign(found, owner, by=request.visitor.actor, reason=typed(request, "reason"))
+            found = management.reassign(found, owner, by=request.current_user.actor, reason=typed(request, "reason"))
     except EditedMeanwhile as error:
         address = reverse("task", args=[slug, found.ref])
         again = {"owner_form": form, "owner_typed": request.POST, "back": address, **refusal(error)}
@@ -92,30 +92,30 @@ def reassign(request: Visit, slug: str, ref: str) -> HttpResponse:
 
 
 @page("POST")
-def close(request: Visit, slug: str, ref: str) -> HttpResponse:
-    found = get_task(request.visitor.enter(slug), ref)
-    management.close(found, by=request.visitor.actor, reason=typed(request, "reason"))
+def close(request: PageRequest, slug: str, ref: str) -> HttpResponse:
+    found = get_task(request.current_user.enter(slug), ref)
+    management.close(found, by=request.current_user.actor, reason=typed(request, "reason"))
     messages.success(request, f"Closed {found.ref}.")
     return redirect("task", slug, found.ref)
 
 
 @page("POST")
-def reopen(request: Visit, slug: str, ref: str) -> HttpResponse:
-    found = management.reopen(get_task(request.visitor.enter(slug), ref), by=request.visitor.actor)
+def reopen(request: PageRequest, slug: str, ref: str) -> HttpResponse:
+    found = management.reopen(get_task(request.current_user.enter(slug), ref), by=request.current_user.actor)
     messages.success(request, f"Reopened {found.ref}.")
     return redirect("task", slug, found.ref)
 
 
 @page("POST")
-def finish(request: Visit, slug: str, ref: str) -> HttpResponse:
-    found = finishing.finish(get_task(request.visitor.enter(slug), ref), by=request.visitor.actor)
+def finish(request: PageRequest, slug: str, ref: str) -> HttpResponse:
+    found = finishing.finish(get_task(request.current_user.enter(slug), ref), by=request.current_user.actor)
     messages.success(request, f"{found.ref} is done.")
     return redirect("task", slug, found.ref)
 
 
 @page("GET", "POST")
-def edit(request: Visit, slug: str, ref: str) -> HttpResponse:
-    found = get_task(request.visitor.enter(slug), ref)
+def edit(request: PageRequest, slug: str, ref: str) -> HttpResponse:
+    found = get_task(request.current_user.enter(slug), ref)
     values, error = _editable(found), None
     form = EditForm(request, values, _LABELS)
     if request.method == "POST":
@@ -123,7 +123,7 @@ def edit(request: Visit, slug: str, ref: str) -> HttpResponse:
         try:
             with project_transaction(found.project_id) as log:
                 form = EditForm(request, _editable(log.task(found.pk)), _LABELS)
-                management.edit(found, by=request.visitor.actor, **form.changes(values))
+                management.edit(found, by=request.current_user.actor, **form.changes(values))
         except MENDABLE as refused:
             error = refused
         else:

@@ -12,8 +12,8 @@ from django.shortcuts import redirect, render
 from decisions.models import ReviewState
 from handoffs import clock
 from handoffs.models import Handoff, Task
-from handrail.pages.visits import Visit, page
 from handrail.search.words import plain, plain_query, ungrouped
+from handrail.web.auth import PageRequest, page
 
 PAGE_LENGTH = 50
 _ORDER = ("-updated_at", "-id")
@@ -29,13 +29,13 @@ _VIEWS = {
 
 
 @page("GET")
-def home(request: Visit, slug: str) -> HttpResponse:
-    return redirect("tasks", request.visitor.enter(slug).slug)
+def home(request: PageRequest, slug: str) -> HttpResponse:
+    return redirect("tasks", request.current_user.enter(slug).slug)
 
 
 @page("GET")
-def task_list(request: Visit, slug: str) -> HttpResponse:
-    project = request.visitor.enter(slug)
+def task_list(request: PageRequest, slug: str) -> HttpResponse:
+    project = request.current_user.enter(slug)
     view, search = request.GET.get("view", "all"), request.GET.get("q", "").strip()[:200]
     view = view if view in _VIEWS else "all"
     tasks = project.tasks.filter(_VIEWS[view][1]).order_by(*_ORDER)

@@ -15,23 +15,23 @@ from handoffs.parsing import scalars
 from handoffs.parsing.json_text import read_json
 from handoffs.parsing.values import plain
 from handoffs.text import shorten
-from handrail.pages.allowed import allowed_title
-from handrail.pages.forms import go_back, number_in, source_in, typed
 from handrail.pages.history import label_of
 from handrail.pages.inbox import find_review, show
 from handrail.pages.queue import Filters, order_for
-from handrail.pages.visits import Visit, page
-from handrail.problems import status_of
+from handrail.web.auth import PageRequest, page
+from handrail.web.errors.problems import status_of
+from handrail.web.forms import go_back, number_in, source_in, typed
+from handrail.web.titles import allowed_title
 
 
 @page("POST")
-def verdict(request: Visit, review_id: UUID) -> HttpResponse:
+def verdict(request: PageRequest, review_id: UUID) -> HttpResponse:
     review, filters = find_review(request, review_id), Filters.of(request)
     try:
         judgement = _judgement(request)
-        before = order_for(request.visitor, filters)
+        before = order_for(request.current_user, filters)
         with project_transaction(review.project_id):
-            judged = give_verdict(review, judgement, by=request.visitor.actor)
+            judged = give_verdict(review, judgement, by=request.current_user.actor)
             _refuse_if_unknowingly_last(judged, number_in(request, "approvals_shown"))
     except (Conflict, Forbidden, Invalid, Unreadable) as error:
         shown = _what_waits_now(find_review(request, review_id))
@@ -48,7 +48,7 @@ def verdict(request: Visit, review_id: UUID) -> HttpResponse:
     done = "It needs more approvals" if judged.is_open else label_of(judgement.verdict, review).text
     done += " as edited" if judged.edit and not judged.is_open and judgement.verdict == "approve" else ""
     messages.success(request, f"{done}: {shorten(allowed_title(judged), 140)}")
-    following = _following(review.pk, before, order_for(request.visitor, filters))
+    following = _following(review.pk, before, order_for(request.current_user, filters))
     return go_back(request, (reverse("review", args=[following]) if following else reverse("inbox")) + filters.query)
 
 
@@ -65,7 +65,7 @@ def _following(settled: UUID, before: list[UUID], now: list[UUID]) -> UUID | Non
     return next((pk for pk in now if pk in below), now[0] if now else None)
 
 
-def _judgement(request: Visit) -> VerdictInput:
+def _judgement(request: PageRequest) -> VerdictInput:
     edit = {}
     if "allowed_next_action" in request.POST:
         edit["allowed_next_action"] = typed(request, "allowed_next_action")
@@ -77,7 +77,7 @@ def _judgement(request: Visit) -> VerdictInput:
     return VerdictInput(**said, owner=typed(request, "owner", scalars.name), edit=edit, decide="decide" in request.POST)
 
 
-def _words(request: Visit) -> str:
+def _words(request: PageRequest) -> str:
     return "\n".join(
         filter(None, (typed(request, name) for name in ("allowed_next_action", "arguments", "reason", "answer")))
     )

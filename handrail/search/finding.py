@@ -12,11 +12,11 @@ from django.urls import reverse
 
 from handoffs.models import Handoff, Project
 from handoffs.text import fold, shorten
-from handrail.links import path_of
 from handrail.search import index
 from handrail.search.snippets import Snippet, snippets_of
 from handrail.search.subjects import COMMENT, DECISION, HANDOFF, MEMORY, QUESTION, TASK, Subject
 from handrail.search.words import Query
+from handrail.web.links import path_of
 
 _TITLES = {TASK: "goal", HANDOFF: "headline", DECISION: "wording", QUESTION: "title"}
 

@@ -7,11 +7,11 @@ from django.shortcuts import redirect, render
 
 from handoffs.errors import Invalid
 from handoffs.text import listed, shorten
-from handrail.pages.forms import number_in
-from handrail.pages.visits import Visit, page
 from handrail.search import finding, following
 from handrail.search.subjects import SUBJECTS
 from handrail.search.words import MOST_TERMS, read_query
+from handrail.web.auth import PageRequest, page
+from handrail.web.forms import number_in
 
 PAGE_LENGTH, MOST_PAGES = 20, 10
 MOST_TYPED = 300
@@ -19,11 +19,11 @@ _CATCH_UP = 200  # events; more are left to the background
 
 
 @page("GET")
-def search(request: Visit) -> HttpResponse:
+def search(request: PageRequest) -> HttpResponse:
     typed, kind, slug = (request.GET.get(name, "").strip() for name in ("q", "kind", "project"))
     if kind and kind not in SUBJECTS:
         raise Invalid("unknown_kind", f"There is no kind “{shorten(kind)}”. The kinds are {listed(list(SUBJECTS))}.")
-    projects = [request.visitor.enter(slug)] if slug else list(request.visitor.roles)
+    projects = [request.current_user.enter(slug)] if slug else list(request.current_user.roles)
     named = finding.named_by(typed[:MOST_TYPED], projects) if typed else []
     if len(named) == 1 and not kind and "page" not in request.GET:
         return redirect(named[0].path)

@@ -46,9 +46,9 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "handrail.failures.FailureMiddleware",
-    "handrail.shortcut.for_the_api",
-    "handrail.resubmission.SubmitOnceMiddleware",
+    "handrail.web.errors.responses.FailureMiddleware",
+    "handrail.server.middleware.skip_browser_middleware",
+    "handrail.web.resubmission.SubmitOnceMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -66,7 +66,7 @@ TEMPLATES = [
             "builtins": [
                 "handrail.templatetags.form_ids",
                 "handrail.templatetags.handrail",
-                "handrail.templatetags.showing",
+                "handrail.templatetags.rendering",
                 "template_partials.templatetags.partials",
             ],
             "context_processors": [

@@ -13,7 +13,7 @@ if _level.lower() not in ("info", "warning", "error"):
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"()": "handrail.operating.logs.Formatter"}},
+    "formatters": {"plain": {"()": "handrail.logs.Formatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "level": _level.upper()}},
     # Libraries say nothing below a warning: that is where they print what they send.
     "root": {"handlers": ["stderr"], "level": "WARNING"},

@@ -10,7 +10,7 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if _host := urlsplit(_url).hostname:
     ALLOWED_HOSTS.append(f"[{_host}]" if ":" in _host else _host)
 CSRF_TRUSTED_ORIGINS = [_url] if _url else []
-CSRF_FAILURE_VIEW = "handrail.failures.csrf_failure"
+CSRF_FAILURE_VIEW = "handrail.web.errors.responses.csrf_failure"
 # Cookies are shared by every port of a host, so other apps on localhost would overwrite the usual names.
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "handrail_session", "handrail_csrf"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _url.startswith("https://")

@@ -7,7 +7,7 @@ from django.template.defaulttags import CsrfTokenNode
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from handrail.resubmission import FIELD
+from handrail.web.resubmission import FIELD
 
 register = template.Library()
 

@@ -19,15 +19,15 @@ from handoffs import clock
 from handoffs.contracts.values import in_words
 from handoffs.models import Handoff
 from handoffs.text import shorten
-from handrail.pages import labels
-from handrail.pages.allowed import allowed_title
-from handrail.pages.visits import Visitor
-from handrail.showing.text import is_address, said
-from handrail.showing.values import value
+from handrail.rendering.text import is_address, untrusted
+from handrail.rendering.values import value
+from handrail.web import labels
+from handrail.web.auth import CurrentUser
+from handrail.web.titles import allowed_title
 
 register = template.Library()
 register.filter("allowed_title", allowed_title)
-register.filter("said", said)
+register.filter("untrusted", untrusted)
 register.filter("value", value)
 register.filter("is_link", is_address)
 
@@ -35,22 +35,22 @@ register.filter("is_link", is_address)
 @register.filter
 def advice(message: str) -> SafeString:
     """One of Handrail's own messages, which put the names of fields in backticks."""
-    return mark_safe(re.sub(r"`([^`<>]+)`", r"<code>\1</code>", said(message)))
+    return mark_safe(re.sub(r"`([^`<>]+)`", r"<code>\1</code>", untrusted(message)))
 
 
 @register.filter
-def can_be_decided_by(review: Review, visitor: Visitor) -> bool:
+def can_be_decided_by(review: Review, current_user: CurrentUser) -> bool:
     """Whether this person may approve or reject a proposal, which may name someone else to resolve it."""
-    project = visitor.project
-    if project is None or not visitor.approves:
+    project = current_user.project
+    if project is None or not current_user.approves:
         return False
     review.project = project
-    return resolver_obstacle(review, visitor.actor, visitor.roles[project]) is None
+    return resolver_obstacle(review, current_user.actor, current_user.roles[project]) is None
 
 
 @register.filter
 def in_short(data: Any) -> SafeString:
-    return said(shorten(in_words(data), 140))
+    return untrusted(shorten(in_words(data), 140))
 
 
 @register.filter
@@ -82,7 +82,7 @@ def _time(moment: datetime, text: str, css: str) -> SafeString:
 @register.filter
 def who(actor: dict[str, Any]) -> SafeString:
     note = " (by personal key)" if actor.get("personal_key") else " (agent)" if actor["type"] == "agent" else ""
-    return format_html("{}{}", said(actor["name"]), note)
+    return format_html("{}{}", untrusted(actor["name"]), note)
 
 
 @register.filter

@@ -9,9 +9,9 @@ from handoffs.errors import Forbidden
 from handoffs.models import Role
 from handoffs.projects import management
 from handoffs.projects.keys import find_key, revoke_key
-from handrail.api.auth import identify
 from handrail.mcp import connections
 from handrail.mcp.models import Connection, TokenKind
+from handrail.web.key_auth import identify
 from tests.support.clients import refused
 
 

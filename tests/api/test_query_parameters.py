@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from handoffs import clock
 from handrail.api.remarks import IGNORED_HEADER
-from handrail.outer.waits import HEADER as WAITING
+from handrail.web.waiting import HEADER as WAITING
 from tests.support.clients import http, later, ok, refused
 
 

@@ -13,7 +13,7 @@ import pytest
 import redis
 from standardwebhooks.webhooks import Webhook
 
-from handrail.background.jobs import SHARED
+from handrail.server.background.jobs import SHARED
 from tests.support import programs
 from tests.support.clients import Api, http, ok, refused
 from tests.support.programs import eventually

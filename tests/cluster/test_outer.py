@@ -7,11 +7,12 @@ from django.db import connection, connections
 from django.http import StreamingHttpResponse
 
 from handrail.mcp.rest import ask
-from handrail.outer.follower import Follower
-from handrail.outer.pool import Pool
-from handrail.outer.proxies import Proxies
-from handrail.outer.requests import Requests
-from handrail.outer.waits import Wait, Waits
+from handrail.server.event_watcher import EventWatcher
+from handrail.server.long_poll import LongPoll
+from handrail.server.proxy_headers import ProxyHeaders
+from handrail.server.request_log import RequestLog
+from handrail.server.thread_pool import WsgiThreadPool
+from handrail.web.waiting import Wait
 
 GET = {"type": "http", "method": "GET", "path": "/export", "query_string": b"as=csv", "headers": [], "scheme": "http"}
 START = {"type": "http.response.start", "status": 200, "headers": []}
@@ -29,7 +30,7 @@ def test_a_download_with_a_query_streams_through():
     async def keep(message):
         sent.append(message)
 
-    asyncio.run(Waits(download, Follower())(GET, None, keep))
+    asyncio.run(LongPoll(download, EventWatcher())(GET, None, keep))
     assert [message.get("body") for message in sent] == [None, b"first", b"last"]
 
 
@@ -46,7 +47,7 @@ def test_a_download_ends_when_its_reader_has_gone(hangs_up):
         if hangs_up and len(sent) == 5:
             messages.put_nowait({"type": "http.disconnect"})
 
-    app = Waits(Pool(export, 1), Follower())
+    app = LongPoll(WsgiThreadPool(export, 1), EventWatcher())
     asyncio.run(app({**GET, "http_version": "1.1"}, messages.get, read))
     assert (sent.count(b"row") < 500) == hangs_up
 
@@ -69,7 +70,7 @@ def test_whose_word_counts_for_the_clients_address(settings, url, named, peer, c
         await send(scope)
 
     scope = {**GET, "client": (peer, 1), "headers": [(b"x-forwarded-for", b"192.0.2.1, 198.51.100.1, 10.0.0.2")]}
-    [seen] = asyncio.run(ask(Proxies(echo), scope))
+    [seen] = asyncio.run(ask(ProxyHeaders(echo), scope))
     assert (seen["client"][0], seen["scheme"]) == (client, "https" if url else "http")
 
 
@@ -78,7 +79,7 @@ def test_only_a_plain_request_id_is_taken_over(given, kept):
     async def answer(scope, receive, send):
         await send(START)
 
-    [start] = asyncio.run(ask(Requests(answer), {**GET, "headers": [(b"x-request-id", given)]}))
+    [start] = asyncio.run(ask(RequestLog(answer), {**GET, "headers": [(b"x-request-id", given)]}))
     assert (dict(start["headers"])[b"x-request-id"] == given) == kept
 
 
@@ -91,7 +92,7 @@ def test_a_hint_wakes_another_followers_waiter_with_no_poll(transactional_db, pr
         connections.close_all()
 
     async def scenario():
-        waiting, writing = Follower(poll_seconds=3600), Follower(poll_seconds=3600)
+        waiting, writing = EventWatcher(poll_seconds=3600), EventWatcher(poll_seconds=3600)
         running = [asyncio.create_task(follower.run()) for follower in (waiting, writing)]
         async with asyncio.timeout(30):
             while not (waiting._hints._listening and writing._hints._listening):

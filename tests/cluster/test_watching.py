@@ -10,9 +10,9 @@ from django.db import OperationalError
 from prometheus_client.parser import text_string_to_metric_families
 
 from handoffs.actors import COMMAND_LINE
+from handrail.logs import Formatter
 from handrail.notifications import following
 from handrail.notifications.destinations import add_webhook
-from handrail.operating.logs import Formatter
 from tests.support.clients import Browser, later, ok, refused
 
 

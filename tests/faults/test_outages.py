@@ -14,7 +14,7 @@ from django.conf import settings
 from django.db import connection
 
 from decisions.audit.verify import verify
-from handrail.unavailable import limit_lock_waits
+from handrail.web.errors.database import limit_lock_waits
 from tests.faults import disks
 from tests.faults.form import LONG, SEED
 from tests.otlp import spans

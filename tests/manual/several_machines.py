@@ -21,7 +21,7 @@ def main():
     from django.db import connection
     from django.test import Client
 
-    from handrail.background.worker import app
+    from handrail.server.background.worker import app
 
     database, broker = connection.get_connection_params(), app.connection()
     browser = Client(headers={"Host": "handrail.example.com"})

@@ -11,11 +11,11 @@ from handoffs.actors import COMMAND_LINE
 from handoffs.errors import Forbidden
 from handoffs.projects.keys import find_key, revoke_key
 from handoffs.projects.management import get_project
-from handrail.api.auth import identify
 from handrail.connect import refusals
 from handrail.otlp import views, wire
 from handrail.otlp.models import Span
 from handrail.otlp.storing import store
+from handrail.web.key_auth import identify
 from tests.otlp.spans import JSON, PROTOBUF, Trace, document, post, protobuf, routes, send
 from tests.support.clients import Api, agent_of
 

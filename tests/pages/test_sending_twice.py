@@ -7,9 +7,9 @@ import pytest
 from django.conf import settings
 
 from handoffs.models import Event, Key, Person
-from handrail import resubmission
 from handrail.accounts import create_link
 from handrail.models import FormSubmission
+from handrail.web import resubmission
 from tests.administration.steps import KEYS, PASSWORD, invite, shown_once
 from tests.support.clients import Browser, later, session_of
 from tests.support.forms import form_with

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handrail.showing.markdown import Allowance, markdown, one_line
+from handrail.rendering.markdown import Allowance, markdown, one_line
 from tests.support.crawling import Html
 
 
@@ -93,7 +93,7 @@ def test_a_long_text_is_folded_and_whole(between):
     ids=["brackets", "stars", "cells", "size"],
 )
 def test_text_that_is_too_costly_to_parse_is_shown_as_written(text, monkeypatch):
-    monkeypatch.setattr("handrail.showing.markdown._parser", None)
+    monkeypatch.setattr("handrail.rendering.markdown._parser", None)
     assert re.sub("The rest: [\\w, ]+? characters", "", shown(text).text) == text
 
 

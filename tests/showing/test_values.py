@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handoffs.compare.diffs import line_changes
-from handrail.showing.code import code
-from handrail.showing.edits import before_and_after
-from handrail.showing.exact import exact_json
-from handrail.showing.folding import folded, split
-from handrail.showing.text import said
-from handrail.showing.values import value
-from handrail.showing.versions import changed_lines
+from handrail.rendering.code import code
+from handrail.rendering.edits import before_and_after
+from handrail.rendering.exact import exact_json
+from handrail.rendering.folding import folded, split
+from handrail.rendering.text import untrusted
+from handrail.rendering.values import value
+from handrail.rendering.versions import changed_lines
 from tests.support.crawling import Html
 
 
@@ -138,7 +138,7 @@ def test_hostile_values_make_few_elements_and_html_in_proportion(data):
 
 
 def test_every_hidden_character_is_named_however_many_there_are():
-    assert Html(said("a\u202e" * 500)).text.count("U+202E") == 500
+    assert Html(untrusted("a\u202e" * 500)).text.count("U+202E") == 500
 
 
 def test_the_exact_json_reads_back_the_same():

@@ -7,9 +7,9 @@ from django.shortcuts import render
 
 from handoffs.errors import Invalid, Refused
 from handoffs.models import Role
-from handrail.pages.forms import refusal
-from handrail.pages.visits import Visit
-from handrail.problems import status_of
+from handrail.web.auth import PageRequest
+from handrail.web.errors.problems import status_of
+from handrail.web.forms import refusal
 
 ROLES = {
     Role.VIEWER: "Reads everything, and changes nothing",
@@ -19,13 +19,15 @@ ROLES = {
 }
 
 
-def role_in_form(request: Visit) -> Role:
+def role_in_form(request: PageRequest) -> Role:
     if (role := request.POST.get("role", "")) not in Role.values:
         raise Invalid("bad_role", f"Choose a role: {', '.join(Role.values)}.")
     return Role(role)
 
 
-def show(request: Visit, template: str, context: dict[str, Any], error: Refused | None, *, at: str) -> HttpResponse:
+def show(
+    request: PageRequest, template: str, context: dict[str, Any], error: Refused | None, *, at: str
+) -> HttpResponse:
     """`at` is the page's own address, so that reloading after a form that posts elsewhere still finds it."""
     status = status_of(error) if error else 200
     response = render(request, f"administration/{template}.html", context | refusal(error), status=status)

@@ -16,8 +16,8 @@ from handrail.accounts.adapter import note_proof
 from handrail.administration import invitations
 from handrail.administration.joining import join
 from handrail.administration.models import Invitation
-from handrail.pages.forms import MENDABLE, number_in, refusal, typed
-from handrail.problems import status_of
+from handrail.web.errors.problems import status_of
+from handrail.web.forms import MENDABLE, number_in, refusal, typed
 
 
 @never_cache

@@ -14,14 +14,14 @@ from handoffs.projects.keys import create_key, revoke_key
 from handoffs.projects.roles import members
 from handrail.administration.pages.forms import show
 from handrail.mcp.models import Connection
-from handrail.pages.forms import MENDABLE, typed
-from handrail.pages.visits import Visit, administered, page
+from handrail.web.auth import PageRequest, administered, page
+from handrail.web.forms import MENDABLE, typed
 
 _REVOKED_SHOWN = 50
 
 
 @page("GET", "POST")
-def keys(request: Visit, slug: str) -> HttpResponse:
+def keys(request: PageRequest, slug: str) -> HttpResponse:
     project, token, error = administered(request, slug), "", None
     if request.method == "POST":
         try:
@@ -33,52 +33,56 @@ def keys(request: Visit, slug: str) -> HttpResponse:
 
 
 @page("POST")
-def revoke(request: Visit, slug: str, key_id: int) -> HttpResponse:
+def revoke(request: PageRequest, slug: str, key_id: int) -> HttpResponse:
     _revoke(request, administered(request, slug).keys.filter(pk=key_id))
     return redirect("keys", slug)
 
 
 @page("GET", "POST")
-def personal_keys(request: Visit) -> HttpResponse:
-    visitor, token, error = request.visitor, "", None
+def personal_keys(request: PageRequest) -> HttpResponse:
+    current_user, token, error = request.current_user, "", None
     if request.method == "POST":
-        project = visitor.enter(typed(request, "project"))
+        project = current_user.enter(typed(request, "project"))
         try:
             label = typed(request, "label", scalars.name)
-            token = create_key(project, person=visitor.person, label=label, by=visitor.actor)
+            token = create_key(project, person=current_user.person, label=label, by=current_user.actor)
         except (*MENDABLE, Forbidden) as refused:
             error = refused
     context = {
         "token": token,
-        "choices": [project for project in visitor.held if project.allows_personal_keys and not project.archived_at],
+        "choices": [
+            project for project in current_user.held if project.allows_personal_keys and not project.archived_at
+        ],
         "form": request.POST if error else {},
     }
     return show(request, "personal_keys", context | _listed(_own(request)), error, at=request.path)
 
 
 @page("POST")
-def revoke_personal(request: Visit, key_id: int) -> HttpResponse:
+def revoke_personal(request: PageRequest, key_id: int) -> HttpResponse:
     _revoke(request, _own(request).filter(pk=key_id))
     return redirect("personal_keys")
 
 
-def _own(request: Visit) -> QuerySet[Key]:
-    return Key.objects.filter(person=request.visitor.person, project__in=request.visitor.held)
+def _own(request: PageRequest) -> QuerySet[Key]:
+    return Key.objects.filter(person=request.current_user.person, project__in=request.current_user.held)
 
 
-def make_agent_key(request: Visit, project: Project, *, default_label: str = "") -> str:
+def make_agent_key(request: PageRequest, project: Project, *, default_label: str = "") -> str:
     name = typed(request, "works_for")
     works_for = next((person for person in members(project, Role.VIEWER) if person.username == name), None)
     if name and works_for is None:
         raise Invalid("not_a_member", f"{name} is not a member of {project.name}.")
     agent, label = typed(request, "agent", scalars.name), typed(request, "label", scalars.name)
-    return create_key(project, agent=agent, works_for=works_for, label=label or default_label, by=request.visitor.actor)
+    return create_key(
+        project, agent=agent, works_for=works_for, label=label or default_label, by=request.current_user.actor
+    )
 
 
-def _revoke(request: Visit, found: QuerySet[Key]) -> None:
+def _revoke(request: PageRequest, found: QuerySet[Key]) -> None:
     if (key := found.first()) is None:
         raise NotFound("There is no such key.")
-    revoke_key(key, by=request.visitor.actor)
+    revoke_key(key, by=request.current_user.actor)
     messages.success(request, f"{key.label or key.prefix} no longer works.")
 
 

@@ -18,15 +18,15 @@ from handoffs.projects.roles import role_in
 from handrail.administration import invitations, members
 from handrail.administration.mail import send_invitation
 from handrail.administration.pages.forms import ROLES, role_in_form, show
-from handrail.links import base_url
-from handrail.pages.edit_forms import EditForm
-from handrail.pages.forms import MENDABLE, typed
-from handrail.pages.visits import Visit, administered, page
+from handrail.web.auth import PageRequest, administered, page
+from handrail.web.edit_forms import EditForm
+from handrail.web.forms import MENDABLE, typed
+from handrail.web.links import base_url
 
 
 @page("GET", "POST")
-def people(request: Visit, slug: str) -> HttpResponse:
-    project, by = administered(request, slug), request.visitor.actor
+def people(request: PageRequest, slug: str) -> HttpResponse:
+    project, by = administered(request, slug), request.current_user.actor
     if request.method != "POST":
         return _show(request, project)
     try:
@@ -42,7 +42,7 @@ def people(request: Visit, slug: str) -> HttpResponse:
 
 
 @page("POST")
-def change_role(request: Visit, slug: str, person_id: int) -> HttpResponse:
+def change_role(request: PageRequest, slug: str, person_id: int) -> HttpResponse:
     project = administered(request, slug)
     member = _member(project, person_id)
     form = _role_form(request, member)
@@ -52,7 +52,7 @@ def change_role(request: Visit, slug: str, person_id: int) -> HttpResponse:
             member = _member(project, person_id)
             form = _role_form(request, member)
             if changed := form.changes({_role_field(member): role.value}):
-                members.change_role(project, member.person, role, by=request.visitor.actor)
+                members.change_role(project, member.person, role, by=request.current_user.actor)
     except MENDABLE as error:
         return _show(request, project, error, refused={member.pk: form})
     name = member.person.username
@@ -61,23 +61,23 @@ def change_role(request: Visit, slug: str, person_id: int) -> HttpResponse:
 
 
 @page("POST")
-def remove(request: Visit, slug: str, person_id: int) -> HttpResponse:
+def remove(request: PageRequest, slug: str, person_id: int) -> HttpResponse:
     project = administered(request, slug)
     person = _member(project, person_id).person
     try:
-        members.remove(project, person, by=request.visitor.actor)
+        members.remove(project, person, by=request.current_user.actor)
     except MENDABLE as error:
         return _show(request, project, error)
     return _done(request, project, f"{person.username} is no longer a member of {project.name}.")
 
 
 @page("POST")
-def revoke_invitation(request: Visit, slug: str, invitation_id: int) -> HttpResponse:
+def revoke_invitation(request: PageRequest, slug: str, invitation_id: int) -> HttpResponse:
     project = administered(request, slug)
     invitation = invitations.open_in(project).filter(pk=invitation_id).first()
     if invitation is None:
         raise NotFound("That invitation is no longer open. If it was accepted, remove the person instead.")
-    invitations.revoke(invitation, by=request.visitor.actor)
+    invitations.revoke(invitation, by=request.current_user.actor)
     return _done(request, project, "The invitation no longer works.")
 
 
@@ -92,19 +92,19 @@ def _role_field(member: Member) -> str:
     return f"role.{member.person_id}"
 
 
-def _role_form(request: Visit, member: Member) -> EditForm:
+def _role_form(request: PageRequest, member: Member) -> EditForm:
     field = _role_field(member)
     return EditForm(request, {field: member.role}, {field: f"Role of {member.person.username}"})
 
 
-def _done(request: Visit, project: Project, message: str) -> HttpResponse:
+def _done(request: PageRequest, project: Project, message: str) -> HttpResponse:
     """An admin who has just stepped down can no longer open this page."""
     messages.success(request, message)
-    still_admin = role_in(project, request.visitor.person.pk) == Role.ADMIN
+    still_admin = role_in(project, request.current_user.person.pk) == Role.ADMIN
     return redirect("people", project.slug) if still_admin else redirect("inbox")
 
 
-def _rows(request: Visit, project: Project, refused: dict[int, EditForm]) -> Iterator[dict[str, Any]]:
+def _rows(request: PageRequest, project: Project, refused: dict[int, EditForm]) -> Iterator[dict[str, Any]]:
     last_admin = last_admin_of(project.pk)
     for member in project.members.select_related("person").order_by("person__username"):
         yield {
@@ -118,7 +118,7 @@ def _rows(request: Visit, project: Project, refused: dict[int, EditForm]) -> Ite
 
 
 def _show(
-    request: Visit,
+    request: PageRequest,
     project: Project,
     error: Refused | None = None,
     *,

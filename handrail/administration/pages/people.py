@@ -18,9 +18,9 @@ from handrail import accounts
 from handrail.accounts import identities
 from handrail.administration import people
 from handrail.administration.pages.forms import show
-from handrail.links import base_url
-from handrail.pages.forms import MENDABLE
-from handrail.pages.visits import Visit, page
+from handrail.web.auth import PageRequest, page
+from handrail.web.forms import MENDABLE
+from handrail.web.links import base_url
 
 _ACTS: dict[str, tuple[Callable[..., object], str]] = {
     "deactivate": (partial(people.set_active, active=False), "is deactivated"),
@@ -34,8 +34,8 @@ _ACTS: dict[str, tuple[Callable[..., object], str]] = {
 
 
 @page("GET")
-def everyone(request: Visit) -> HttpResponse:
-    require_installation_admin(request.visitor.actor, "see every account")
+def everyone(request: PageRequest) -> HttpResponse:
+    require_installation_admin(request.current_user.actor, "see every account")
     sought = request.GET.get("q", "").strip()
     rows = Person.objects.filter(Q(username__icontains=sought) | Q(email__icontains=sought))
     roles = Prefetch("memberships", Member.objects.select_related("project").order_by("project__name"))
@@ -44,8 +44,8 @@ def everyone(request: Visit) -> HttpResponse:
 
 
 @page("GET", "POST")
-def account(request: Visit, person_id: int) -> HttpResponse:
-    by, link, error = request.visitor.actor, "", None
+def account(request: PageRequest, person_id: int) -> HttpResponse:
+    by, link, error = request.current_user.actor, "", None
     require_installation_admin(by, "manage accounts")
     if (person := Person.objects.filter(pk=person_id).first()) is None:
         raise NotFound("There is no such person.")
@@ -62,7 +62,7 @@ def account(request: Visit, person_id: int) -> HttpResponse:
         "memberships": person.memberships.select_related("project").order_by("project__name"),
         "link": link,
         "is_last_admin": people.is_last_installation_admin(person),
-        "resets": _resets(person) if person != request.visitor.person else [],
+        "resets": _resets(person) if person != request.current_user.person else [],
         "hours": int(accounts.LINK_LASTS.total_seconds() // 3600),
     }
     return show(request, "account", context, error, at=request.path)
@@ -79,10 +79,10 @@ def _resets(person: Person) -> list[tuple[str, str, str]]:
     return [way for way, has_it in zip(ways, has, strict=True) if has_it]
 
 
-def _change(request: Visit, person: Person, act: str) -> HttpResponse:
+def _change(request: PageRequest, person: Person, act: str) -> HttpResponse:
     if act not in _ACTS:
         raise Invalid("unknown_act", "Use one of the buttons on this page.")
     change, outcome = _ACTS[act]
-    change(person, by=request.visitor.actor)
+    change(person, by=request.current_user.actor)
     messages.success(request, f"{person.username} {outcome}.")
-    return redirect(reverse("inbox") if person == request.visitor.person else request.path)
+    return redirect(reverse("inbox") if person == request.current_user.person else request.path)

@@ -12,8 +12,8 @@ from handoffs.parsing import scalars
 from handoffs.projects.management import slug_for
 from handoffs.projects.roles import require_installation_admin
 from handrail.administration.pages.forms import show
-from handrail.pages.forms import MENDABLE, typed
-from handrail.pages.visits import Visit, page
+from handrail.web.auth import PageRequest, page
+from handrail.web.forms import MENDABLE, typed
 
 _MEANINGS = {
     "review": "Nothing moves until a person approves it",
@@ -23,10 +23,10 @@ _MEANINGS = {
 
 
 @page("GET", "POST")
-def projects(request: Visit) -> HttpResponse:
+def projects(request: PageRequest) -> HttpResponse:
     error = None
     if request.method == "POST":
-        require_installation_admin(request.visitor.actor, "create a project")
+        require_installation_admin(request.current_user.actor, "create a project")
         try:
             project = _create(request)
         except MENDABLE as refused:
@@ -38,11 +38,11 @@ def projects(request: Visit) -> HttpResponse:
     return show(request, "projects", {"starts": starts}, error, at=request.path)
 
 
-def _create(request: Visit) -> Project:
+def _create(request: PageRequest) -> Project:
     name, policy = typed(request, "name", scalars.name), typed(request, "policy")
     if not name:
         raise Invalid("name_required", "A project needs a name.")
     if policy not in STARTS:
         raise Invalid("bad_policy", "Choose one of the starting policies.")
     slug = typed(request, "slug") or slug_for(name)
-    return start_project(slug, name=name, policy=policy, by=request.visitor.actor)
+    return start_project(slug, name=name, policy=policy, by=request.current_user.actor)

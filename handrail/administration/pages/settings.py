@@ -14,9 +14,9 @@ from handoffs.models import Project
 from handoffs.parsing import scalars
 from handoffs.projects.management import change_settings, set_archived, wanted_instead
 from handrail.administration.pages.forms import show
-from handrail.pages.edit_forms import FIELD, EditForm
-from handrail.pages.forms import MENDABLE, typed
-from handrail.pages.visits import Visit, administered, page
+from handrail.web.auth import PageRequest, administered, page
+from handrail.web.edit_forms import FIELD, EditForm
+from handrail.web.forms import MENDABLE, typed
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ _SETTINGS = [setting for group in GROUPS.values() for setting in group]
 
 
 @page("GET", "POST")
-def project_settings(request: Visit, slug: str) -> HttpResponse:
+def project_settings(request: PageRequest, slug: str) -> HttpResponse:
     project, error = administered(request, slug), None
     form = _edit_form(request, project)
     if request.method == "POST":
@@ -96,7 +96,7 @@ def project_settings(request: Visit, slug: str) -> HttpResponse:
             with project_transaction(project.pk) as log:
                 form = _edit_form(request, log.project)
                 if changes := form.changes(sent):
-                    change_settings(project, by=request.visitor.actor, **changes)
+                    change_settings(project, by=request.current_user.actor, **changes)
         except MENDABLE as refused:
             error = refused
         else:
@@ -114,19 +114,19 @@ def project_settings(request: Visit, slug: str) -> HttpResponse:
 
 
 @page("POST")
-def archive(request: Visit, slug: str, archived: bool) -> HttpResponse:
+def archive(request: PageRequest, slug: str, archived: bool) -> HttpResponse:
     project = administered(request, slug)
-    set_archived(project, archived, by=request.visitor.actor)
+    set_archived(project, archived, by=request.current_user.actor)
     messages.success(request, f"{project.name} is {'archived' if archived else 'back'}.")
     return redirect("project_settings", slug)
 
 
-def _edit_form(request: Visit, project: Project) -> EditForm:
+def _edit_form(request: PageRequest, project: Project) -> EditForm:
     stored = {setting.name: getattr(project, setting.name) for setting in _SETTINGS}
     return EditForm(request, stored, {setting.name: setting.label for setting in _SETTINGS})
 
 
-def _sent(request: Visit, setting: Setting) -> str | None:
+def _sent(request: PageRequest, setting: Setting) -> str | None:
     """What the form sent for this setting, or None if it says nothing about it."""
     was = request.POST.get(f"was_{setting.name}")  # how a page from release 0.1.0 tells what it opened with
     # A browser leaves out a box that is not ticked.
@@ -135,12 +135,12 @@ def _sent(request: Visit, setting: Setting) -> str | None:
     return None if text == was else text
 
 
-def _shown(request: Visit, project: Project, setting: Setting) -> Any:
+def _shown(request: PageRequest, project: Project, setting: Setting) -> Any:
     text = _sent(request, setting)
     return getattr(project, setting.name) if text is None else text
 
 
-def _read(request: Visit) -> dict[str, Any]:
+def _read(request: PageRequest) -> dict[str, Any]:
     values, problems = dict[str, Any](), []
     for setting in _SETTINGS:
         if (text := _sent(request, setting)) is None:

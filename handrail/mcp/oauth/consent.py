@@ -13,14 +13,14 @@ from handoffs.errors import Invalid, Refused
 from handoffs.models import Role
 from handoffs.parsing import scalars
 from handoffs.projects.roles import require_person
-from handrail import problems
-from handrail.links import base_url
 from handrail.mcp import connections
 from handrail.mcp.models import Connection
 from handrail.mcp.oauth.clients import Client, destination, find_client
 from handrail.mcp.oauth.protocol import OAuthError, check_resource, single
-from handrail.pages.forms import typed
-from handrail.pages.visits import Visit, page
+from handrail.web.auth import PageRequest, page
+from handrail.web.errors import problems
+from handrail.web.forms import typed
+from handrail.web.links import base_url
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class _App:
     client: Client
     redirect_uri: str
 
-    def reply(self, request: Visit, **answer: str) -> str:
+    def reply(self, request: PageRequest, **answer: str) -> str:
         state = {"state": request.GET["state"]} if "state" in request.GET else {}
         query = urlencode({**answer, **state, "iss": base_url(request)})
         return f"{self.redirect_uri}{'&' if '?' in self.redirect_uri else '?'}{query}"
@@ -37,7 +37,7 @@ class _App:
 # Browsers hold every redirect after a form to `form-action`, and an app's callback may redirect again, to anywhere.
 @csp_replace({"form-action": None})
 @page("GET", "POST")
-def authorize(request: Visit) -> HttpResponse:
+def authorize(request: PageRequest) -> HttpResponse:
     app = _app(request)
     context: dict[str, Any] = {"app_name": app.client.name, "destination": destination(app.redirect_uri)}
     try:
@@ -49,7 +49,7 @@ def authorize(request: Visit) -> HttpResponse:
 
     scopes = request.GET.get("scope", "").split()
     asks_to_write = "write" in scopes or "read" not in scopes
-    projects = {project: role.covers(Role.REVIEWER) for project, role in request.visitor.roles.items()}
+    projects = {project: role.covers(Role.REVIEWER) for project, role in request.current_user.roles.items()}
     offers_writing = asks_to_write and any(projects.values())
     form = {"agent": _agent_name(app.client.name), "access": "write" if offers_writing else "read"}
     context |= {"projects": projects.items(), "asks_to_write": asks_to_write, "offers_writing": offers_writing}
@@ -65,7 +65,7 @@ def authorize(request: Visit) -> HttpResponse:
     return _redirect(app.reply(request, code=code))
 
 
-def _app(request: Visit) -> _App:
+def _app(request: PageRequest) -> _App:
     """Until both of these are known good, nothing may be sent to the app's address."""
     client = find_client(single(request.GET, "client_id"))
     if client is None:
@@ -79,7 +79,7 @@ def _app(request: Visit) -> _App:
     return _App(client, redirect_uri)
 
 
-def _challenge(request: Visit) -> str:
+def _challenge(request: PageRequest) -> str:
     if single(request.GET, "response_type") != "code":
         raise OAuthError("unsupported_response_type", "`response_type` must be code.")
     challenge, method = single(request.GET, "code_challenge"), single(request.GET, "code_challenge_method")
@@ -89,14 +89,14 @@ def _challenge(request: Visit) -> str:
     return challenge
 
 
-def _allow(request: Visit, app: _App, challenge: str, *, can_write: bool) -> str:
-    project = request.visitor.enter(request.POST.get("project", ""))
+def _allow(request: PageRequest, app: _App, challenge: str, *, can_write: bool) -> str:
+    project = request.current_user.enter(request.POST.get("project", ""))
     if can_write:
-        require_person(project, request.visitor.actor, Role.REVIEWER, "let an app write")
+        require_person(project, request.current_user.actor, Role.REVIEWER, "let an app write")
     if not (agent := typed(request, "agent", scalars.name)):
         raise Invalid("agent_required", "Give the agent a name. It goes on everything that the app sends.")
     connection = Connection(
-        person=request.visitor.person,
+        person=request.current_user.person,
         project=project,
         agent=agent,
         can_write=can_write,

@@ -12,7 +12,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST, require_safe
 
 from handoffs.errors import Unreadable
-from handrail.links import base_url
+from handrail.web.links import base_url
 
 SCOPES = ["read", "write"]
 GRANT_TYPES = ["authorization_code", "refresh_token"]

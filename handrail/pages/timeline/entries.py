@@ -9,10 +9,10 @@ from handoffs.digests import same_json
 from handoffs.document import Kind
 from handoffs.models import Event, Handoff, Status, Task
 from handoffs.text import shorten
-from handrail.pages.labels import FLAGS, Label, status_label
-from handrail.pages.sentences import SENTENCES, Said
 from handrail.pages.timeline.lanes import Lanes, drawn
 from handrail.pages.timeline.pairs import Pair, pairs_of
+from handrail.web.event_text import SENTENCES, Said
+from handrail.web.labels import FLAGS, Label, status_label
 
 
 @dataclass

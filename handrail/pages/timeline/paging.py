@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from decisions.models import Review, ReviewKind
 from handoffs.models import Event, Handoff, Task, TaskState
 from handoffs.models.handoffs import SEEN_TWICE
-from handrail.pages.sentences import SENTENCES
+from handrail.web.event_text import SENTENCES
 
 PAGE_LENGTH = 60
 _PROJECT_WIDE = ("decision.approved", "decision.superseded", "decision.withdrawn")

@@ -1,8 +1,0 @@
-from django.urls import path
-
-from handrail.operating import health, metrics
-
-urlpatterns = [
-    path("healthz", health.health, name="health"),
-    path("metrics", metrics.metrics, name="metrics"),
-]

@@ -1,0 +1,156 @@
+"""Any JSON value as a table. Its text is laid out, but never interpreted."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from django.utils.safestring import SafeString, mark_safe
+
+from handrail.rendering.code import code, is_diff
+from handrail.rendering.exact import exact_json, has_more_parts
+from handrail.rendering.folding import fold, folded, is_long
+from handrail.rendering.text import counted, untrusted
+from handrail.rendering.words import marked_changes
+
+MOST_PARTS = 10_000
+DEEPEST = 6
+MOST_COLUMNS = 8
+ITEMS = 10
+SHORT = 60
+_CODE_NAME = re.compile(
+    r"(?:^|[_ -])(?:commands?|cmd|script|shell|bash|argv|sql|statement|regex|patch|diff)$|^(?:source_)?code$"
+)
+_BEFORE_AND_AFTER = (("old_string", "new_string"), ("old_str", "new_str"), ("old_text", "new_text"))
+_PASSES_FOR_ANOTHER = re.compile(
+    r"[-+]?[\d,]+(?:\.\d*)?(?:e[-+]?\d+)?|true|false|null|\[\]|\{\}|empty (?:text|list|object)|not given|“.*",
+    re.IGNORECASE | re.DOTALL,
+)
+NOT_GIVEN = '<i class="absent">not given</i>'
+
+
+def value(data: Any, name: str = "") -> SafeString:
+    """`name` is the key that it came under, which may say that it is code."""
+    if has_more_parts(data, MOST_PARTS):
+        return code(exact_json(data))
+    return mark_safe(_value(data, name, depth=0))
+
+
+def has_parts(data: Any) -> bool:
+    return isinstance(data, dict | list) and bool(data)
+
+
+def is_code(text: str, name: str) -> bool:
+    name = name[-SHORT:].lower()  # each item of a list asks about its name, which can be very long
+    if _CODE_NAME.search(name) and (name != "code" or " " in text or "(" in text):
+        return bool(text.strip())
+    return "\n" in text and (is_diff(text) or "\n  " in text or "\n\t" in text)
+
+
+def needs_quotes(text: str) -> bool:
+    """The text `50` never looks like the number, and a space at either end can be seen."""
+    return bool(_PASSES_FOR_ANOTHER.fullmatch(text)) or text != text.strip()
+
+
+def key(name: str) -> str:
+    return untrusted(name if name and name == name.strip() else f"“{name}”")
+
+
+def _value(data: Any, name: str, depth: int) -> str:
+    if not has_parts(data):
+        return _single(data, name)
+    if depth >= DEEPEST:
+        # Further steps to the right would leave a phone no room.
+        return code(exact_json(data, indented=False))
+    if isinstance(data, dict):
+        return _object(data, depth)
+    if columns := _columns(data):
+        return _some(data, "row", lambda rows, start: _table(rows, columns, start))
+    return _some(data, "item", lambda items, start: _list(items, name, depth, start))
+
+
+def _single(data: Any, name: str) -> str:
+    if isinstance(data, str | list | dict) and not data:
+        kind = "text" if isinstance(data, str) else "list" if isinstance(data, list) else "object"
+        return f'<i class="absent">empty {kind}</i>'
+    if not isinstance(data, str):
+        return f'<code class="literal">{json.dumps(data)}</code>'
+    if is_code(data, name):
+        return code(data, diff=name[-SHORT:].lower() in ("diff", "patch"))
+    if is_long(data):
+        return folded(data)
+    if needs_quotes(data):
+        return f'<span class="prose">“{untrusted(data)}”</span> <i class="absent">text</i>'
+    return f'<span class="prose">{untrusted(data)}</span>'
+
+
+def _object(data: dict[str, Any], depth: int) -> str:
+    compared, rows = _replacement(data), []
+    for name, part in data.items():
+        html = compared.get(name) or _value(part, name, depth + 1)
+        wide = ' class="below"' if name in compared or _needs_room(part, name) else ""
+        rows.append(f"<dt{wide}>{key(name)}</dt><dd{wide}>{html}</dd>")
+    return f'<dl class="values">{"".join(rows)}</dl>'
+
+
+def _replacement(data: dict[str, Any]) -> dict[str, str]:
+    """A coding agent's edit of a file: both texts whole, with what differs marked."""
+    for names in _BEFORE_AND_AFTER:
+        texts = [data.get(name, "") for name in names]
+        if all(isinstance(text, str) and text for text in texts):
+            marked = None if any(is_long(text, 30) for text in texts) else marked_changes(*texts)
+            blocks = [f'<pre dir="ltr" class="compared">{html}</pre>' for html in marked] if marked else None
+            return dict(zip(names, blocks or map(code, texts), strict=True))
+    return {}
+
+
+def _needs_room(data: Any, name: str) -> bool:
+    if isinstance(data, str):
+        return is_code(data, name) or len(data) > 4 * SHORT
+    if isinstance(data, list):
+        return not all(_fits_a_cell(item, name) for item in data)
+    return has_parts(data)
+
+
+def _fits_a_cell(data: Any, name: str) -> bool:
+    if isinstance(data, str):
+        return len(data) <= 2 * SHORT and "\n" not in data and not is_code(data, name)
+    return not has_parts(data)
+
+
+def _columns(items: list[Any]) -> list[str]:
+    """The keys of like objects. None, unless they would read well as rows."""
+    if len(items) < 2 or not all(isinstance(item, dict) and item for item in items):
+        return []
+    columns = list(dict.fromkeys(name for item in items for name in item))
+    alike = len(columns) <= MOST_COLUMNS and 3 * sum(map(len, items)) >= 2 * len(columns) * len(items)
+    return columns if alike and all(_fits_a_cell(part, name) for item in items for name, part in item.items()) else []
+
+
+def _some(items: list[Any], noun: str, show: Callable[[list[Any], int], str]) -> str:
+    if len(items) <= 2 * ITEMS:
+        return show(items, 1)
+    rest = items[ITEMS:]
+    source = json.dumps(rest, ensure_ascii=False)
+    return show(items[:ITEMS], 1) + fold(show(rest, ITEMS + 1), holds=counted(len(rest), noun), source=source)
+
+
+def _list(items: list[Any], name: str, depth: int, start: int) -> str:
+    entries = "".join(f"<li>{_value(item, name, depth + 1)}</li>" for item in items)
+    return f'<ol class="items" start="{start}">{entries}</ol>'
+
+
+def _table(items: list[dict[str, Any]], columns: list[str], start: int) -> str:
+    head = "".join(f'<th scope="col">{key(name)}</th>' for name in columns)
+    rows = "".join(
+        f'<tr><th scope="row">{number}</th>'
+        + "".join(f"<td>{_single(item[name], name) if name in item else NOT_GIVEN}</td>" for name in columns)
+        + "</tr>"
+        for number, item in enumerate(items, start)
+    )
+    return scrolling(f"<table><thead><tr><td></td>{head}</tr></thead><tbody>{rows}</tbody></table>")
+
+
+def scrolling(table: str) -> str:
+    """A wide table scrolls by itself, also from the keyboard, and the page does not."""
+    return f'<div class="rows" tabindex="0" role="group" aria-label="Table">{table}</div>'

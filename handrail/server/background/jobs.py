@@ -1,0 +1,46 @@
+"""The jobs. Each is safe to run in several processes at once, and to cut short at any moment."""
+
+import logging
+import threading
+
+from django.db import InterfaceError, OperationalError, connection
+from django.utils.module_loading import import_string
+
+from handrail.server.monitoring.outages import Outage
+
+logger = logging.getLogger(__name__)
+EVERY_SECONDS = 1
+
+
+class Job:
+    def __init__(self, name: str, function: str, *, is_long: bool = False) -> None:
+        """The function of a long job takes the event that tells it to stop."""
+        self.name, self._function, self._is_long = name, function, is_long
+        self._running = threading.Lock()
+        self._outage = Outage(logger, f"Work on {name}")
+
+    def run(self, stopping: threading.Event) -> bool:
+        """Do what is due, unless this process is doing it already. Returns whether anything changed."""
+        if not self._running.acquire(blocking=False):
+            return False
+        try:
+            function = import_string(self._function)
+            changed = bool(function(stopping) if self._is_long else function())
+        except Exception as error:
+            self._outage.note(error, expected=isinstance(error, OperationalError | InterfaceError))
+            connection.close()
+            return False
+        else:
+            self._outage.end()
+            return changed
+        finally:
+            self._running.release()
+
+
+DEADLINES = Job("deadlines", "decisions.lifecycle.deadlines.run_due")
+TRACES = Job("traces", "handrail.otlp.settling.run_due")
+NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_long=True)
+SEARCH = Job("search", "handrail.search.following.run_due", is_long=True)
+# Tallied in each web process's memory, so no worker can do it for them.
+REFUSALS = Job("refusals", "handrail.connect.refusals.save")
+SHARED = {job.name: job for job in (DEADLINES, TRACES, NOTIFICATIONS, SEARCH)}

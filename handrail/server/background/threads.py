@@ -1,0 +1,41 @@
+"""The jobs that a web process runs itself: all of them, unless there is a broker."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+from django.conf import settings
+from django.db import connection
+
+from handrail.server.background.jobs import DEADLINES, EVERY_SECONDS, NOTIFICATIONS, REFUSALS, SEARCH, TRACES, Job
+
+_PATIENCE = 2  # seconds; a delivery that is cut short is taken up again when its lease ends
+
+
+class Threads:
+    def __init__(self, on_change: Callable[[], object]) -> None:
+        self._on_change = on_change
+        self._stopping = threading.Event()
+        # Deliveries wait on other people's servers, so they share a thread with nothing.
+        lanes = [[REFUSALS]] if settings.BROKER_URL else [[DEADLINES, REFUSALS, TRACES], [NOTIFICATIONS], [SEARCH]]
+        self._threads = [
+            threading.Thread(target=self._repeat, args=[jobs], name=jobs[0].name, daemon=True) for jobs in lanes
+        ]
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        deadline = time.monotonic() + _PATIENCE
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def _repeat(self, jobs: Sequence[Job]) -> None:
+        while not self._stopping.is_set():
+            for job in jobs:
+                if job.run(self._stopping) and not self._stopping.is_set():
+                    self._on_change()
+            self._stopping.wait(EVERY_SECONDS)
+        connection.close()

@@ -1,0 +1,78 @@
+"""Filters and tags, in every template, for agents' content."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import template
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+
+from handrail.rendering import code, edits, exact, folding, markdown, versions
+from handrail.rendering.text import HIDDEN_MARK
+
+SHOWN = 8
+HEADLINE = 200
+
+register = template.Library()
+register.filter("folded", folding.folded)
+register.filter("exact_json", exact.exact_json)
+register.filter("changed_lines", versions.changed_lines)
+register.simple_tag(edits.before_and_after)
+
+
+@register.simple_tag(takes_context=True, name="markdown")
+def as_markdown(context: template.Context, text: str, whole: bool = False) -> SafeString:
+    return markdown.markdown(text, _allowance(context), whole=whole)
+
+
+@register.simple_tag(takes_context=True)
+def markdown_line(context: template.Context, text: str) -> SafeString:
+    return markdown.one_line(text, _allowance(context))
+
+
+def _allowance(context: template.Context) -> markdown.Allowance:
+    """One for the whole page: only the first layer of the render context outlives an include."""
+    page: dict[Any, Any] = context.render_context.dicts[0]
+    allowance: markdown.Allowance = page.setdefault(markdown.Allowance, markdown.Allowance())
+    return allowance
+
+
+@register.filter(name="code")
+def as_code(text: str, form: str = "") -> SafeString:
+    return code.code(text, diff=form == "diff")
+
+
+@register.simple_tag
+def whole_code(text: str, form: str = "") -> SafeString:
+    """For what is inside a fold already, or on paper."""
+    return code.code(text, diff=form == "diff", whole=True)
+
+
+@register.filter
+def size(text: str) -> SafeString:
+    return mark_safe(folding.size_of(text) + folding.warning_about(text))
+
+
+@register.simple_block_tag
+def rest(content: SafeString, count: int, nouns: str) -> SafeString:
+    """Fold rows that a template has drawn."""
+    warning = ' <span class="flagged bad">with hidden characters</span>' if HIDDEN_MARK in content else ""
+    return mark_safe(folding.fold(content, holds=f"{count:,} {escape(nouns)}{warning}", source=""))
+
+
+@register.filter
+def is_text(data: Any) -> bool:
+    return isinstance(data, str) and bool(data.strip())
+
+
+@register.filter
+def is_headline(text: str) -> bool:
+    return len(text) <= HEADLINE and "\n" not in text
+
+
+@register.filter
+def in_two(items: Sequence[Any]) -> dict[str, Sequence[Any]]:
+    """A long list's first items, and those to fold."""
+    items = list(items)
+    shown = SHOWN if len(items) > 2 * SHOWN else len(items)
+    return {"first": items[:shown], "rest": items[shown:]}

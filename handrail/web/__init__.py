@@ -1,0 +1,1 @@
+"""What the interfaces share: authentication, errors, forms, links and labels."""

@@ -1,0 +1,115 @@
+"""Who is looking, and at which project. Every page but the sign-in ones starts here."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, cast
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+from django_htmx.middleware import HtmxDetails
+
+from handoffs.actors import Actor
+from handoffs.errors import NotFound
+from handoffs.models import Person, Project, Role
+from handoffs.projects.roles import require_admin, roles_of
+
+P = ParamSpec("P")
+
+
+@dataclass
+class CurrentUser:
+    person: Person
+    held: dict[Project, Role]
+    project: Project | None = None  # the one that this page belongs to
+    waiting: int | None = None  # how many reviews wait for them, if this page has counted
+
+    @cached_property
+    def roles(self) -> dict[Project, Role]:
+        """What they can do now. In an archived project everyone is a viewer, so nothing in it waits for them."""
+        return {project: Role.VIEWER if project.archived_at else role for project, role in self.held.items()}
+
+    @property
+    def actor(self) -> Actor:
+        return self.person.as_actor()
+
+    def enter(self, slug: str) -> Project:
+        self.project = next((project for project in self.roles if project.slug == slug), None)
+        if self.project is None:
+            raise NotFound("There is no such project, or you are not a member of it.")
+        return self.project
+
+    def is_at_least(self, role: str) -> bool:
+        return self.project is not None and self.roles[self.project].covers(role)
+
+    @property
+    def reviews(self) -> bool:
+        return self.is_at_least(Role.REVIEWER)
+
+    @property
+    def approves(self) -> bool:
+        return self.is_at_least(Role.APPROVER)
+
+    @property
+    def administers(self) -> bool:
+        """Also in an archived project, whose settings and audit log are still its admins'."""
+        return self.project is not None and self.held[self.project] == Role.ADMIN
+
+    @property
+    def sidebar_project(self) -> Project | None:
+        return self.project or next(iter(self.held), None)
+
+    @property
+    def administers_sidebar_project(self) -> bool:
+        return self.sidebar_project is not None and self.held[self.sidebar_project] == Role.ADMIN
+
+
+class PageRequest(HttpRequest):
+    current_user: CurrentUser
+    htmx: HtmxDetails
+
+
+def page(
+    *methods: str,
+) -> Callable[[Callable[Concatenate[PageRequest, P], HttpResponse]], Callable[..., HttpResponse]]:
+    """A view for people who are signed in."""
+
+    def decorate(view: Callable[Concatenate[PageRequest, P], HttpResponse]) -> Callable[..., HttpResponse]:
+        @wraps(view)
+        def guarded(request: HttpRequest, /, *args: Any, **kwargs: Any) -> HttpResponse:
+            visit = cast(PageRequest, request)
+            if not isinstance(request.user, Person):
+                return _to_sign_in(visit)
+            visit.current_user = CurrentUser(request.user, roles_of(request.user))
+            try:
+                return view(visit, *args, **kwargs)
+            except NotFound:
+                if request.method == "GET" and visit.htmx and not visit.htmx.boosted and not visit.current_user.project:
+                    return HttpResponseClientRefresh()  # a live page, of a project that they have lost
+                raise
+
+        allowed = [*methods, "HEAD"] if "GET" in methods else list(methods)
+        return never_cache(require_http_methods(allowed)(guarded))
+
+    return decorate
+
+
+def administered(request: PageRequest, slug: str, to: str = "open its settings") -> Project:
+    project = request.current_user.enter(slug)
+    require_admin(project, request.current_user.actor, to)
+    return project
+
+
+def _to_sign_in(request: PageRequest) -> HttpResponse:
+    if request.htmx and request.method == "POST":
+        return HttpResponse(status=401)  # The page says so and stays, with what was typed on it.
+    if request.method == "GET" and (request.htmx.boosted or not request.htmx):
+        wanted = request.get_full_path()
+    else:
+        wanted = re.sub(r"^https?://[^/]*", "", request.headers.get("Referer", "")) or "/"
+    response = redirect_to_login(wanted)
+    return HttpResponseClientRedirect(response.url) if request.htmx else response

@@ -1,0 +1,77 @@
+"""The key picks the project and the actor."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from django.db import OperationalError
+from django.http import HttpRequest
+from ninja.security import HttpBearer
+
+from handoffs.actors import Actor
+from handoffs.errors import Forbidden
+from handoffs.models import Project
+from handoffs.projects.keys import find_key, note_use
+from handoffs.projects.roles import require_unarchived
+from handrail.mcp import THROUGH_MCP, connections
+from handrail.web import rate_limit
+from handrail.web.errors.problems import Unauthorized
+
+_POSTS_THAT_READ = ("/api/v1/contracts/replay",)
+
+
+@dataclass(frozen=True)
+class Caller:
+    project: Project
+    actor: Actor
+    key_hash: str = ""
+    writes: bool = True
+    app_url: str = ""  # where an app that signed in through the browser lives
+
+
+class ApiRequest(HttpRequest):
+    """A request whose key has been accepted."""
+
+    auth: Caller
+
+
+class KeyAuth(HttpBearer):
+    def __call__(self, request: HttpRequest) -> Caller:
+        return self.authenticate(request, bearer_token(request))
+
+    def authenticate(self, request: HttpRequest, token: str) -> Caller:
+        caller = identify(token, through_mcp=THROUGH_MCP in request.META.get("asgi.scope", {}))
+        if request.method != "GET":
+            if request.path not in _POSTS_THAT_READ:
+                require_unarchived(caller.project)
+                if not caller.writes:
+                    message = "This connection can only read. A reviewer can connect the app again, and allow writing."
+                    raise Forbidden("read_only", message)
+            rate_limit.writes.count(caller.key_hash)
+        return caller
+
+
+def bearer_token(request: HttpRequest) -> str:
+    scheme, _, token = str(request.META.get("HTTP_AUTHORIZATION", "")).strip().partition(" ")
+    if scheme.lower() != "bearer" or not token:
+        raise Unauthorized("key_required", "Send `Authorization: Bearer KEY`. `handrail key add` makes a key.")
+    return token.strip()
+
+
+def identify(token: str, *, through_mcp: bool) -> Caller:
+    if not token.startswith(connections.ACCESS_PREFIX):
+        key = find_key(token)
+        if key is None:
+            raise Unauthorized("bad_key", "This key is unknown or has been revoked.")
+        # A read still works when the database takes no writes, as on a full disk.
+        with suppress(OperationalError):
+            note_use(key)
+        return Caller(key.project, key.as_actor(), key.token_hash)
+    if not through_mcp:
+        raise Unauthorized("bad_key", "A token from browser sign-in opens only /mcp. Use an agent key here.")
+    if (found := connections.signed_in(token)) is None:
+        message = "This sign-in has expired or been revoked, or its person has left the project. Sign in again."
+        raise Unauthorized("bad_token", message)
+    connection, may_write = found
+    assert connection.key is not None
+    actor = replace(connection.key.as_actor(), connected_by=connection.person_id)
+    return Caller(connection.project, actor, connection.key.token_hash, may_write, connection.redirect_uri)
