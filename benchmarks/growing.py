@@ -18,13 +18,13 @@ def grow(tasks: int, first: int, last: int) -> None:
     from decisions.models import Review, Verdict
     from handoffs.models import Constraint, Event, Finding, Handoff, Project, Task
     from handrail.notifications.models import Cursor
-    from handrail.search import following
+    from handrail.search import indexer
 
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:  # for this process only
             for setting in ("synchronous=OFF", "cache_size=-2000000", "wal_autocheckpoint=200000"):
                 cursor.execute(f"PRAGMA {setting}")
-    following.run_due(threading.Event())
+    indexer.run_due(threading.Event())
     project, last_task = Project.objects.get(), Task.objects.latest("id").pk
     seqs = Event.objects.filter(task_id__lte=tasks).latest("seq").seq
 

@@ -33,6 +33,7 @@ _AREAS = (
     "server.monitoring",
     "otlp",
     "search",
+    "sso",
 )
 
 urlpatterns = [

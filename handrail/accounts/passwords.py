@@ -18,7 +18,7 @@ from django.views.decorators.cache import never_cache
 
 from handoffs.errors import Forbidden
 from handoffs.models import Person
-from handrail.accounts import addresses, letters
+from handrail.accounts import addresses, emails
 from handrail.web.auth import PageRequest, page
 
 
@@ -45,9 +45,9 @@ class ResetForm(ResetPasswordForm):  # type: ignore[misc]
         for person in Person.objects.filter(email__iexact=self.cleaned_data["email"], is_active=True):
             key = app_settings.PASSWORD_RESET_TOKEN_GENERATOR().make_token(person)
             path = reverse("account_reset_password_from_key", args=[user_pk_to_url_str(person), key])
-            letter = letters.letter("reset", "Reset your Handrail password", to=person.email, person=person, path=path)
+            letter = emails.letter("reset", "Reset your Handrail password", to=person.email, person=person, path=path)
             # Waiting for the mail server, or reporting its failure, would show that the address has an account.
-            Thread(target=letters.send, args=[letter], name="reset-mail").start()
+            Thread(target=emails.send, args=[letter], name="reset-mail").start()
 
 
 def login(request: HttpRequest) -> HttpResponse:
@@ -83,7 +83,7 @@ def ask_again(request: PageRequest) -> HttpResponse:
 
 @never_cache
 def reset(request: HttpRequest) -> HttpResponse:
-    if not (settings.PASSWORDS_ARE_ON and letters.can_mail()):
+    if not (settings.PASSWORDS_ARE_ON and emails.can_mail()):
         return render(request, "account/way_back_in.html")
     response: HttpResponse = views.password_reset(request)
     return response

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from handoffs.errors import Conflict, Invalid
 from handoffs.models import Person
-from handrail.accounts import addresses, identities, letters
+from handrail.accounts import addresses, emails, identities
 from handrail.web.auth import PageRequest, page
 from handrail.web.edit_forms import EditForm
 from handrail.web.forms import refusal, typed
@@ -48,7 +48,7 @@ def profile(request: PageRequest) -> HttpResponse:
         "email": request.POST.get("email", person.email),
         "is_confirmed": addresses.is_confirmed(person),
         "awaited": request.session.get(_AWAITED),
-        "can_mail": letters.can_mail(),
+        "can_mail": emails.can_mail(),
         "is_connected": identities.is_connected(person),
     }
     return render(request, "account/profile.html", context | refusal(error), status=422 if error else 200)
@@ -72,7 +72,7 @@ def _prepare_address(request: PageRequest, person: Person, new_address: str | No
         return False
     # Whoever reads that mailbox can reset the password.
     raise_if_reauthentication_required(request, app="")
-    if not (address and letters.can_mail()):
+    if not (address and emails.can_mail()):
         return False
     _ask_to_confirm(request, person, address)
     return True
@@ -82,7 +82,7 @@ def _ask_to_confirm(request: PageRequest, person: Person, address: str) -> None:
     if not ratelimit.consume(request, action="manage_email"):
         raise Conflict("too_many_mails", "You have asked for too many of these mails. Try again in an hour.")
     path = reverse("confirm_address", query={"token": addresses.confirmation_token(person, address)})
-    if not letters.send(letters.letter("confirm", "Confirm your address", to=address, person=person, path=path)):
+    if not emails.send(emails.letter("confirm", "Confirm your address", to=address, person=person, path=path)):
         raise Conflict("mail_failed", f"The mail to {address} could not be sent. The server's log has the cause.")
     request.session[_AWAITED] = address
 

@@ -1,7 +1,7 @@
 from allauth.account import views as allauth
 from django.urls import path
 
-from handrail.accounts import passwords, profile, sign_in, single_sign_on, two_step
+from handrail.accounts import passwords, profile, sign_in, two_step
 
 urlpatterns = [
     path("accounts/login/", passwords.login, name="account_login"),
@@ -24,7 +24,4 @@ urlpatterns = [
     path("accounts/two-step/off/", two_step.turn_off, name="mfa_deactivate_totp"),
     path("accounts/two-step/recovery/", two_step.recovery_codes, name="mfa_view_recovery_codes"),
     path("accounts/two-step/recovery/new/", two_step.new_recovery_codes, name="mfa_generate_recovery_codes"),
-    path("accounts/sso/", single_sign_on.start, name="sso"),
-    path("accounts/sso/connect/", single_sign_on.connect, name="sso_connect"),
-    path("accounts/sso/callback/", single_sign_on.callback, name="sso_callback"),
 ]

@@ -10,9 +10,9 @@ from django.urls import reverse
 from handoffs.actors import Actor
 from handoffs.errors import Conflict, Invalid
 from handoffs.models import Project, Role
-from handrail.accounts import letters
+from handrail.accounts import emails
 from handrail.administration import invitations
-from handrail.notifications import mail_errors
+from handrail.notifications.transports import mail_errors
 
 logger = logging.getLogger(__name__)
 
@@ -28,9 +28,7 @@ def send_invitation(project: Project, role: Role, email: str, *, base_url: str, 
     subject = f"{by.name} invites you to {project.name} on Handrail"
     body = render_to_string("administration/invitation.txt", context)
     try:
-        letters.deliver(
-            EmailMessage(subject, body, to=[invitation.email], headers={"Auto-Submitted": "auto-generated"})
-        )
+        emails.deliver(EmailMessage(subject, body, to=[invitation.email], headers={"Auto-Submitted": "auto-generated"}))
     except (OSError, ValueError) as error:
         logger.warning("Cannot send an invitation: %r", error)
         invitations.revoke(invitation, by=by)

@@ -18,7 +18,7 @@ from handoffs.projects.roles import require_unarchived
 from handrail.api import retries
 from handrail.api.remarks import mark_as_repeat
 from handrail.api.requests import Paging, read_body
-from handrail.mcp import THROUGH_MCP
+from handrail.connected_apps import THROUGH_MCP
 from handrail.models import IdempotencyKey
 from handrail.web.key_auth import ApiRequest
 from handrail.web.waiting import HEADER, Wait

@@ -7,8 +7,8 @@ from handoffs.models import Task
 from handoffs.text import fold
 from handrail.connect import refusals
 from handrail.connect.models import Refusal
-from handrail.otlp import unread
-from handrail.otlp.models import Span
+from handrail.traces import unread
+from handrail.traces.models import Span
 
 
 def erase_task(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task:

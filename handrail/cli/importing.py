@@ -85,7 +85,7 @@ def _import_traces(path: Path, project: "Project") -> None:
     from rich.console import Console
     from rich.progress import Progress
 
-    from handrail.otlp.importing import count_spans, import_spans
+    from handrail.traces.importing import count_spans, import_spans
 
     total, console = count_spans(path), Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:

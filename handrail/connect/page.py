@@ -11,8 +11,8 @@ from handoffs.projects.roles import members, require_person
 from handrail.administration.pages.keys import make_agent_key
 from handrail.connect import refusals
 from handrail.connect.ways import ways
-from handrail.otlp import unread
-from handrail.otlp.activity import activity
+from handrail.traces import unread
+from handrail.traces.activity import activity
 from handrail.web.auth import PageRequest, page
 from handrail.web.forms import refusal
 from handrail.web.links import base_url

@@ -19,8 +19,8 @@ from handoffs.models import Key, Project
 from handoffs.parsing.text import storable
 from handoffs.text import shorten
 from handrail.connect.models import Refusal
-from handrail.mcp import THROUGH_MCP
-from handrail.mcp.models import Token
+from handrail.connected_apps import THROUGH_MCP
+from handrail.connected_apps.models import Token
 
 KEPT_FOR = timedelta(days=7)
 _MOST_UNSAVED = 100

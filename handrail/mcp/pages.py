@@ -6,8 +6,8 @@ from django.shortcuts import redirect, render
 
 from handoffs.errors import NotFound
 from handoffs.models import Role
-from handrail.mcp import connections
-from handrail.mcp.models import Connection
+from handrail.connected_apps import connections
+from handrail.connected_apps.models import Connection
 from handrail.mcp.oauth.clients import destination
 from handrail.mcp.oauth.protocol import resource_url
 from handrail.web.auth import PageRequest, page

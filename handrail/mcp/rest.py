@@ -12,7 +12,7 @@ from handoffs.digests import digest
 from handoffs.errors import Refused
 from handoffs.parsing.text import storable
 from handrail.api.remarks import REPEAT_HEADER
-from handrail.mcp import THROUGH_MCP
+from handrail.connected_apps import THROUGH_MCP
 
 # Where in a request's scope the door leaves its `Rest`.
 IN_SCOPE = "handrail.rest"

@@ -16,11 +16,11 @@ from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict, Invalid, NotFound
 from handoffs.models import Project
 from handoffs.projects.roles import require_admin
-from handrail.notifications import addresses
 from handrail.notifications.audience import ESCALATED, OPENED
 from handrail.notifications.event_types import checked as checked_types
 from handrail.notifications.models import Delivery, Destination, Kind, State
-from handrail.notifications.outcomes import Undelivered
+from handrail.notifications.transports import addresses
+from handrail.notifications.transports.outcomes import Undelivered
 
 MOST = 20  # in one project
 LONGEST_URL = 2000
@@ -47,7 +47,7 @@ def place_of(kind: str, url: str) -> str:
     """Check an address, and return what is shown in its place: a webhook's host, or a channel's service."""
     if kind == Kind.WEBHOOK:
         return _host_of(url)
-    from handrail.notifications import services
+    from handrail.notifications.transports import services
 
     _require_one_word(url)
     return services.read(url)[0].name

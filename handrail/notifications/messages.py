@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from decisions.models import Review, ReviewKind
 from handoffs.models import Project
 from handrail.notifications import audience
-from handrail.notifications.inert import inert
+from handrail.notifications.escaping import escape_for_message
 from handrail.notifications.models import Delivery
-from handrail.notifications.outcomes import Needless
+from handrail.notifications.transports.outcomes import Needless
 from handrail.web.links import path_of, site_url
 
 _LEADS = {audience.ESCALATED: "Escalated", audience.ASSIGNED: "Assigned to you", audience.CHANGED: "Changed"}
@@ -36,14 +36,15 @@ class Item:
         return next((words for cause, words in _LEADS.items() if cause in self.causes), "")
 
     def ask(self, length: int) -> str:
-        return f"“{inert(self.review.title, length).translate(_QUOTES)}”"
+        return f"“{escape_for_message(self.review.title, length).translate(_QUOTES)}”"
 
     @property
     def facts(self) -> str:
         review = self.review
         facts = [
             self.lead,
-            _KINDS[review.kind] + (f" on “{inert(review.task.ref, 40).translate(_QUOTES)}”" if review.task else ""),
+            _KINDS[review.kind]
+            + (f" on “{escape_for_message(review.task.ref, 40).translate(_QUOTES)}”" if review.task else ""),
             f"expires {review.expires_at:%d %b at %H:%M} UTC" if review.expires_at else "",
         ]
         return " · ".join(filter(None, facts))
@@ -71,7 +72,9 @@ def still_waiting(delivery: Delivery, concerns: Callable[[Review, str], bool] = 
 def heading(items: list[Item], project: Project) -> str:
     count = "A review waits" if len(items) == 1 else f"{len(items)} reviews wait"
     escalated = sum(audience.ESCALATED in item.causes for item in items)
-    return f"{count} in {inert(project.name, 60)}" + (f" ({escalated} escalated)" if escalated and items[1:] else "")
+    return f"{count} in {escape_for_message(project.name, 60)}" + (
+        f" ({escalated} escalated)" if escalated and items[1:] else ""
+    )
 
 
 def inbox_link() -> str:

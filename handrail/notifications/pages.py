@@ -18,7 +18,7 @@ from handoffs.parsing.text import storable
 from handoffs.projects.roles import members
 from handrail.notifications import destinations, event_types, health
 from handrail.notifications.models import Cursor, Destination, Kind
-from handrail.notifications.services import SERVICES
+from handrail.notifications.transports.services import SERVICES
 from handrail.web.auth import PageRequest, administered, page
 from handrail.web.edit_forms import EditForm
 from handrail.web.forms import number_in, refusal

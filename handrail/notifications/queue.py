@@ -12,9 +12,9 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from handoffs import clock
-from handrail.notifications.following import joined
+from handrail.notifications.fanout import joined
 from handrail.notifications.models import Delivery, Destination, State
-from handrail.notifications.outcomes import Needless, Undelivered
+from handrail.notifications.transports.outcomes import Needless, Undelivered
 
 RETRY_SECONDS = (5, 30, 120, 600, 1800, 3600, 2 * 3600, 5 * 3600, 10 * 3600, 24 * 3600)
 LEASE_MARGIN = 3  # seconds beyond the timeout

@@ -14,9 +14,9 @@ from queue import Empty, SimpleQueue
 from django.conf import settings
 
 from handoffs import clock
-from handrail.notifications import following, queue
+from handrail.notifications import fanout, queue
 from handrail.notifications.models import Delivery, Kind
-from handrail.notifications.outcomes import Needless, Undelivered
+from handrail.notifications.transports.outcomes import Needless, Undelivered
 
 # Counted apart, so that a mail server that hangs holds up no webhook. Mail servers refuse many connections.
 AT_ONCE: dict[str, int] = {Kind.WEBHOOK: 16, Kind.CHANNEL: 8, Kind.MAIL: 3}
@@ -42,7 +42,7 @@ def run_due(stop: threading.Event | None = None) -> bool:
     while not (stop and stop.is_set()):
         if on_shift := time.monotonic() < ends:
             if behind or time.monotonic() >= next_look:
-                behind, next_look = following.follow(), time.monotonic() + 1
+                behind, next_look = fanout.follow(), time.monotonic() + 1
             for destination_id, kind in queue.ready():
                 busy = sum(each.destination.kind == kind for each in under_way)
                 if busy < AT_ONCE[kind] and (delivery := queue.take(destination_id)):
@@ -77,7 +77,7 @@ def _start(delivery: Delivery, deadline: float, results: SimpleQueue[tuple[Deliv
 
 
 def _prepare(delivery: Delivery) -> Callable[[float], str]:
-    from handrail.notifications import channels, mail, webhooks
+    from handrail.notifications.transports import channels, mail, webhooks
 
     place = delivery.destination
     if place.project.archived_at:

@@ -10,14 +10,14 @@ from django.views.decorators.http import require_POST
 from handoffs import clock
 from handoffs.errors import Forbidden, Refused
 from handrail.connect import refusals
-from handrail.otlp import replies, wire
-from handrail.otlp.settling import settle
-from handrail.otlp.storing import store
+from handrail.traces.processing import settle
+from handrail.traces.storage import store
+from handrail.traces.wire import replies, requests
 from handrail.web.errors import database, problems
 from handrail.web.key_auth import KeyAuth
 
 logger = logging.getLogger(__name__)
-_STATUS = {wire.TooLarge: 413, wire.Unsupported: 415}
+_STATUS = {requests.TooLarge: 413, requests.Unsupported: 415}
 
 
 @csrf_exempt
@@ -54,19 +54,19 @@ def _export(request: HttpRequest, encoding: str) -> bytes:
     return replies.success(encoding, batch.rejected + len(refused), f"{batch.reason} {reason}".strip())
 
 
-def _read(request: HttpRequest, encoding: str) -> wire.Batch:
+def _read(request: HttpRequest, encoding: str) -> requests.Batch:
     # Not `request.body`, which has the limit of one handoff.
-    body = request.read(wire.MAX_TRACE_BYTES + 1)
-    if len(body) > wire.MAX_TRACE_BYTES:
-        raise wire.TooLarge("too_large", wire.TOO_LARGE)
-    body = wire.unzip(body, request.headers.get("Content-Encoding", ""))
+    body = request.read(requests.MAX_TRACE_BYTES + 1)
+    if len(body) > requests.MAX_TRACE_BYTES:
+        raise requests.TooLarge("too_large", requests.TOO_LARGE)
+    body = requests.unzip(body, request.headers.get("Content-Encoding", ""))
     if encoding == replies.PROTOBUF:
-        return wire.read_protobuf(body)
+        return requests.read_protobuf(body)
     # `curl -d` sends JSON under a wrong type.
     if request.content_type == replies.JSON or body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
-        return wire.read_json(body)
+        return requests.read_json(body)
     detail = f"Send {replies.PROTOBUF} or {replies.JSON}. Set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf."
-    raise wire.Unsupported("unsupported_type", detail)
+    raise requests.Unsupported("unsupported_type", detail)
 
 
 def _refuse(

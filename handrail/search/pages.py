@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 
 from handoffs.errors import Invalid
 from handoffs.text import listed, shorten
-from handrail.search import finding, following
+from handrail.search import indexer, results
 from handrail.search.subjects import SUBJECTS
 from handrail.search.words import MOST_TERMS, read_query
 from handrail.web.auth import PageRequest, page
@@ -24,7 +24,7 @@ def search(request: PageRequest) -> HttpResponse:
     if kind and kind not in SUBJECTS:
         raise Invalid("unknown_kind", f"There is no kind “{shorten(kind)}”. The kinds are {listed(list(SUBJECTS))}.")
     projects = [request.current_user.enter(slug)] if slug else list(request.current_user.roles)
-    named = finding.named_by(typed[:MOST_TYPED], projects) if typed else []
+    named = results.named_by(typed[:MOST_TYPED], projects) if typed else []
     if len(named) == 1 and not kind and "page" not in request.GET:
         return redirect(named[0].path)
 
@@ -42,10 +42,10 @@ def search(request: PageRequest) -> HttpResponse:
         "number": number,
     }
     if query.terms:
-        context["behind"] = following.catch_up(projects, most=_CATCH_UP)
+        context["behind"] = indexer.catch_up(projects, most=_CATCH_UP)
         end = number * PAGE_LENGTH
-        hits = finding.hits_for(query, projects, [SUBJECTS[kind]] if kind else [*SUBJECTS.values()], end + 1)
-        context["results"] = finding.results_of(hits[end - PAGE_LENGTH : end], query)
+        hits = results.hits_for(query, projects, [SUBJECTS[kind]] if kind else [*SUBJECTS.values()], end + 1)
+        context["results"] = results.results_of(hits[end - PAGE_LENGTH : end], query)
         context["has_older"] = len(hits) > end and number < MOST_PAGES
         context["stopped_at"] = end if len(hits) > end and number == MOST_PAGES else None
     return render(request, "search/page.html", context)

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from handoffs.parsing.values import MAX_BYTES
 from handrail.connect import refusals
-from handrail.otlp import replies, wire
+from handrail.traces.wire import replies, requests
 from handrail.web.errors import problems
 
 
@@ -23,11 +23,11 @@ class BodyLimit:
             return
         request, is_traces = Request(scope, receive), scope["path"] == replies.PATH
         try:
-            body = await _read(request, wire.MAX_TRACE_BYTES if is_traces else MAX_BYTES)
+            body = await _read(request, requests.MAX_TRACE_BYTES if is_traces else MAX_BYTES)
         except ClientDisconnect:
             return
         if body is None:
-            detail = wire.TOO_LARGE if is_traces else problems.TOO_LARGE
+            detail = requests.TOO_LARGE if is_traces else problems.TOO_LARGE
             await _refusal(request, 413, "too_large", detail)(scope, receive, send)
             return
         if header := _unusable_header(Headers(scope=scope)):

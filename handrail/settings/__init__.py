@@ -27,10 +27,10 @@ INSTALLED_APPS = [
     "handrail",
     "handrail.administration",
     "handrail.connect",
-    "handrail.mcp",
+    "handrail.connected_apps",
     "handrail.notifications",
-    "handrail.otlp",
     "handrail.search",
+    "handrail.traces",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -41,6 +41,8 @@ INSTALLED_APPS = [
     "ninja",
     "template_partials",
 ]
+# These two apps began inside the interfaces that use them. Their labels and migrations keep those names.
+MIGRATION_MODULES = {"mcp": "handrail.mcp.migrations", "otlp": "handrail.otlp.migrations"}
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

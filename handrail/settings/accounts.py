@@ -73,7 +73,7 @@ MFA_ALLOW_UNVERIFIED_EMAIL = True
 MFA_RECOVERY_CODES_SHOW_ONCE = True
 MFA_TOTP_ISSUER = "Handrail"
 MFA_TOTP_TOLERANCE = 1
-SOCIALACCOUNT_ADAPTER = "handrail.accounts.single_sign_on.Arrivals"
+SOCIALACCOUNT_ADAPTER = "handrail.sso.views.Arrivals"
 # Sign-in attempts are counted here, so that the count holds across processes and restarts.
 CACHES = {
     "default": {

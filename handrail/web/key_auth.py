@@ -12,7 +12,7 @@ from handoffs.errors import Forbidden
 from handoffs.models import Project
 from handoffs.projects.keys import find_key, note_use
 from handoffs.projects.roles import require_unarchived
-from handrail.mcp import THROUGH_MCP, connections
+from handrail.connected_apps import THROUGH_MCP, connections
 from handrail.web import rate_limit
 from handrail.web.errors.problems import Unauthorized
 

@@ -1,4 +1,4 @@
-from handrail.mcp.models import Connection
+from handrail.connected_apps.models import Connection
 from tests.access import SECRET, Route
 from tests.mcp.apps import CALLBACK, CHALLENGE, NOTHING, App
 

@@ -9,11 +9,11 @@ from handoffs import clock
 from handoffs.actors import COMMAND_LINE
 from handoffs.errors import Conflict
 from handoffs.parsing.files import read_documents
-from handrail.otlp import settling
-from handrail.otlp.importing import import_spans
-from handrail.otlp.models import Span
-from handrail.otlp.storing import store
-from handrail.otlp.wire import read_document
+from handrail.traces import processing
+from handrail.traces.importing import import_spans
+from handrail.traces.models import Span
+from handrail.traces.storage import store
+from handrail.traces.wire.requests import read_document
 from tests.administration.steps import KEYS, PEOPLE, SETTINGS, done, invite, join, logged, remove, says
 from tests.mcp.apps import App
 from tests.otlp.spans import Trace, document, post, routes
@@ -106,7 +106,7 @@ def test_spans_that_are_due_wait_until_the_archive_is_back(project, admin):
     store(project, read_document(document(Trace().transfer("a", "b").spans)).spans, by=COMMAND_LINE, at=clock.now())
     archive(admin)
     with later(minutes=5):
-        assert (settling.run_due(), settling.settle(project.pk).handoffs) == (False, 0)
+        assert (processing.run_due(), processing.settle(project.pk).handoffs) == (False, 0)
         restore(admin)
-        assert settling.run_due()
+        assert processing.run_due()
     assert routes() == [("a", "b")]

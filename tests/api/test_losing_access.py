@@ -9,8 +9,8 @@ from handoffs.errors import Forbidden
 from handoffs.models import Role
 from handoffs.projects import management
 from handoffs.projects.keys import find_key, revoke_key
-from handrail.mcp import connections
-from handrail.mcp.models import Connection, TokenKind
+from handrail.connected_apps import connections
+from handrail.connected_apps.models import Connection, TokenKind
 from handrail.web.key_auth import identify
 from tests.support.clients import refused
 

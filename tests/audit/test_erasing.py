@@ -11,7 +11,7 @@ from handoffs.actors import COMMAND_LINE
 from handoffs.document import Document
 from handoffs.models import Event, Handoff, Task
 from handrail.connect.models import Refusal
-from handrail.otlp.models import Span
+from handrail.traces.models import Span
 from tests.audit.story import WORD
 from tests.support.clients import http, later, ok, refused
 

@@ -17,15 +17,15 @@ def main(again, given):
     from decisions.audit.verify import verify
     from handoffs.models import Project
     from handrail.backups.saving import back_up
-    from handrail.search import finding, following, subjects, words
+    from handrail.search import indexer, results, subjects, words
     from tests.support.clients import Api, Browser
 
     with Path(again).open("wb") as file:
         back_up(file)
     project, agent = Project.objects.get(), Api(given["key"])
     head = verify(project.pk)
-    following.run_due(threading.Event())
-    hits = finding.hits_for(words.read_query("SUP-2"), [project], [subjects.HANDOFF], 1000)
+    indexer.run_due(threading.Event())
+    hits = results.hits_for(words.read_query("SUP-2"), [project], [subjects.HANDOFF], 1000)
     assert {hit.key for hit in hits} == set(project.handoffs.filter(task__ref="SUP-2").values_list("seq", flat=True))
     assert hits, "The search index is made again from what was restored."
     found = {

@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from handoffs.actors import COMMAND_LINE
 from handrail.logs import Formatter
-from handrail.notifications import following
+from handrail.notifications import fanout
 from handrail.notifications.destinations import add_webhook
 from tests.support.clients import Browser, later, ok, refused
 
@@ -45,7 +45,7 @@ def test_the_metrics_count_what_waits(settings, project, agent, admin, outsider)
     with later(hours=-3):
         agent.hand_off()
     agent.act()
-    following.follow()
+    fanout.follow()
 
     found = scrape()
     assert (found["handrail_open_reviews", "support"], found["handrail_open_reviews", "other"]) == (2, 0)

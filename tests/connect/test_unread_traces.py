@@ -2,8 +2,8 @@
 
 import pytest
 
-from handrail.otlp import unread
-from handrail.otlp.models import TraceCheck
+from handrail.traces import unread
+from handrail.traces.models import TraceCheck
 from tests.backups.test_backups import contents, taken
 from tests.connect.test_page import PAGE, text_of
 from tests.otlp.spans import Trace, let_time_pass, recorded, routes, send

@@ -8,7 +8,7 @@ from itertools import count, product
 
 from handoffs.parsing.notes.blocks import MAX_LINES
 from handoffs.parsing.values import MAX_BYTES, MAX_ITEMS
-from handrail.otlp.wire import MAX_TRACE_BYTES
+from handrail.traces.wire.requests import MAX_TRACE_BYTES
 from tests.otlp import spans
 from tests.support.clients import ok, refused
 

@@ -14,7 +14,8 @@ from handoffs.checks.screening import screen
 from handoffs.contracts.parsing import read_contract
 from handoffs.errors import Refused
 from handoffs.parsing.documents import DOCUMENT, read_document
-from handrail.otlp import conventions, wire
+from handrail.traces.spans import conventions
+from handrail.traces.wire import requests
 from tests.faults.form import LONG, SEED
 from tests.otlp import spans
 from tests.otlp.test_fuzzing import TELLING
@@ -123,7 +124,7 @@ def test_a_long_attribute_or_name_in_a_span(index, which, parts):
     holder, key = places[which % len(places)]
     holder[key] = written_out(*parts)
     with no_hang():
-        for sent in wire.read_json(json.dumps(spans.document([(resource, scope, span)])).encode()).spans:
+        for sent in requests.read_json(json.dumps(spans.document([(resource, scope, span)])).encode()).spans:
             conventions.read(sent)
 
 

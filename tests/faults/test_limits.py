@@ -7,7 +7,7 @@ import pytest
 from handoffs.compare import changes, matching
 from handoffs.document import Document
 from handoffs.errors import Refused
-from handrail.otlp import wire
+from handrail.traces.wire import requests
 from tests.faults.capped import measure
 from tests.faults.form import LONG
 from tests.faults.large import PAST, WITHIN, statements
@@ -69,23 +69,23 @@ def test_a_readback_is_matched_with_its_constraint_wherever_that_stands_in_a_lon
     assert [(found["sent"], found["matches"]) for found in results if found["item"] == "constraint"] == [(wanted, True)]
 
 
-@pytest.mark.parametrize("reader", [wire.read_json, wire.read_protobuf])
+@pytest.mark.parametrize("reader", [requests.read_json, requests.read_protobuf])
 def test_the_parts_of_spans_are_counted_but_not_the_brackets_in_their_text(reader, monkeypatch):
     def body(values):
         trace = spans.Trace()
         trace.span("step", None, 0, 1, values)
         return (
             json.dumps(spans.document(trace.spans)).encode()
-            if reader is wire.read_json
+            if reader is requests.read_json
             else spans.protobuf(trace.spans)
         )
 
-    monkeypatch.setattr(wire, "MAX_PARTS", 100)
+    monkeypatch.setattr(requests, "MAX_PARTS", 100)
     prompt = '{"a": [\\"\n\x00' * 500
 
     assert reader(body({"prompt": prompt})).spans[0].attributes == {"prompt": prompt}
     assert len(reader(body({str(number): "" for number in range(40)})).spans[0].attributes) == 40
-    with pytest.raises(wire.TooLarge):
+    with pytest.raises(requests.TooLarge):
         reader(body({str(number): "" for number in range(51)}))
     for length in range(201, 400):
         with pytest.raises(Refused):

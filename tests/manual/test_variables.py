@@ -14,7 +14,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from handrail.environment import public_url
-from handrail.notifications.addresses import is_allowed
+from handrail.notifications.transports.addresses import is_allowed
 from handrail.settings import accounts, mail
 from tests.support.clients import Browser
 from tests.support.environments import ROOT

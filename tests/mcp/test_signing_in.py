@@ -11,7 +11,7 @@ from handoffs.actors import COMMAND_LINE
 from handoffs.models import Member, Person, Role
 from handoffs.projects.keys import revoke_key
 from handoffs.projects.management import give_role
-from handrail.mcp.models import Connection, Token
+from handrail.connected_apps.models import Connection, Token
 from tests.mcp.apps import CALLBACK, App, answer_in, knock, register
 from tests.support.clients import Api, Browser, agent_of, later, ok, refused
 from tests.support.races import at_once

@@ -9,7 +9,7 @@ from handoffs.actors import COMMAND_LINE
 from handoffs.db.transaction import project_transaction
 from handoffs.models import Role
 from handoffs.projects.management import give_role
-from handrail.mcp.models import Connection
+from handrail.connected_apps.models import Connection
 from tests.mcp.apps import App, model_with
 from tests.support.clients import agent_of, ok
 from tests.support.programs import eventually

@@ -13,11 +13,12 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from handoffs.actors import COMMAND_LINE
-from handrail.notifications import outgoing, work
-from handrail.notifications.addresses import is_allowed, is_public
+from handrail.notifications import work
 from handrail.notifications.destinations import add_channel, add_webhook, send_test
 from handrail.notifications.models import Delivery
-from handrail.notifications.outcomes import Undelivered
+from handrail.notifications.transports import outgoing
+from handrail.notifications.transports.addresses import is_allowed, is_public
+from handrail.notifications.transports.outcomes import Undelivered
 from tests.notifications.receivers import receiving
 
 pytestmark = pytest.mark.once

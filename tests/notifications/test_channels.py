@@ -6,10 +6,11 @@ import pytest
 
 from handoffs.actors import COMMAND_LINE
 from handoffs.errors import Invalid
-from handrail.notifications import outgoing, services, work
+from handrail.notifications import work
 from handrail.notifications.destinations import add_channel, send_test
-from handrail.notifications.inert import inert
+from handrail.notifications.escaping import escape_for_message
 from handrail.notifications.models import Delivery
+from handrail.notifications.transports import outgoing, services
 from tests.notifications.running import run_all
 from tests.support.clients import later
 
@@ -156,11 +157,11 @@ def test_what_is_not_listed_is_refused(url, code):
     ],
 )
 def test_what_a_service_would_act_on_is_changed(active):
-    assert active not in inert(f"Please {active} today")
+    assert active not in escape_for_message(f"Please {active} today")
 
 
 @pytest.mark.parametrize(
     "text", ["Refund $12.50 (order 7) at 10:30, R&D: issue_refund 1/2.", "退款。请确认", "Résumé ✓"]
 )
 def test_ordinary_words_are_left_alone(text):
-    assert inert(text) == text
+    assert escape_for_message(text) == text

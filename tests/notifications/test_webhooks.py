@@ -7,10 +7,10 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from decisions.audit.erase import erase
 from handoffs.actors import COMMAND_LINE
 from handoffs.models import Project
-from handrail.notifications import destinations, following, queue, work
+from handrail.notifications import destinations, fanout, queue, work
 from handrail.notifications.destinations import add_webhook
 from handrail.notifications.models import Delivery
-from handrail.notifications.outcomes import Undelivered
+from handrail.notifications.transports.outcomes import Undelivered
 from tests.notifications.receivers import receiving
 from tests.support.clients import later
 
@@ -87,7 +87,7 @@ def test_a_destination_that_asks_for_a_pause_gets_one(agent, hook, receiver):
 
 def test_what_a_dead_process_took_is_sent_when_its_lease_runs_out(agent, hook, receiver, settings):
     agent.hand_off()
-    following.follow()
+    fanout.follow()
     abandoned = queue.take(hook.pk)
     assert not work.run_due()
 
@@ -166,7 +166,7 @@ def test_nothing_from_a_pause_is_sent_afterwards(agent, hook, receiver):
 
 def test_an_archived_project_sends_nothing(project, agent, hook, receiver):
     agent.hand_off(task_ref="QUEUED")
-    following.follow()
+    fanout.follow()
     agent.hand_off(task_ref="UNREAD")
     Project.objects.update(archived_at=project.created_at)
     work.run_due()
@@ -188,7 +188,7 @@ def test_rows_hold_no_text_and_old_ones_are_pruned(agent, hook, receiver):
 
 def test_what_was_erased_before_sending_is_not_sent(project, agent, admin, hook, receiver):
     admin.reject(agent.hand_off(action="the crown jewels"))
-    following.follow()
+    fanout.follow()
     erase(project.tasks.get(), confirm="SUP-1", by=admin.person.as_actor())
     work.run_due()
 

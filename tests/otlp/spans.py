@@ -11,7 +11,7 @@ from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from handoffs.models import Handoff, Status
-from handrail.otlp.settling import run_due
+from handrail.traces.processing import run_due
 from tests.support.clients import http, later
 
 TRACES = Path(__file__).parent / "traces"

@@ -12,9 +12,10 @@ from handoffs.errors import Forbidden
 from handoffs.projects.keys import find_key, revoke_key
 from handoffs.projects.management import get_project
 from handrail.connect import refusals
-from handrail.otlp import views, wire
-from handrail.otlp.models import Span
-from handrail.otlp.storing import store
+from handrail.otlp import views
+from handrail.traces.models import Span
+from handrail.traces.storage import store
+from handrail.traces.wire import requests
 from handrail.web.key_auth import identify
 from tests.otlp.spans import JSON, PROTOBUF, Trace, document, post, protobuf, routes, send
 from tests.support.clients import Api, agent_of
@@ -133,5 +134,7 @@ def test_a_key_that_is_revoked_while_its_spans_wait_for_the_lock_stores_none(age
     revoke_key(key, by=COMMAND_LINE)
 
     with pytest.raises(Forbidden, match="revoked"):
-        store(project, wire.read_document(document(Trace().transfer("a", "b").spans)).spans, by=actor, at=clock.now())
+        store(
+            project, requests.read_document(document(Trace().transfer("a", "b").spans)).spans, by=actor, at=clock.now()
+        )
     assert not Span.objects.exists()

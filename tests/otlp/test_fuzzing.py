@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from handoffs.errors import Unreadable
-from handrail.otlp import conventions, wire
+from handrail.traces.spans import conventions
+from handrail.traces.wire import requests
 from tests.otlp.spans import EXPECTED, document, let_time_pass, post, protobuf, recorded
 
 INDIRECT = ("agent-framework-chain", "genai-langchain-swarm-chain", "traceloop-astool", "vercel-ai-router")
@@ -53,14 +54,17 @@ def read(reader, body):
 @settings(max_examples=120)
 @given(st.integers(0, len(TELLING) - 1), st.data())
 def test_spoilt_json(index, data):
-    read(wire.read_json, json.dumps(spoil(data, copy.deepcopy(document([TELLING[index]])))).encode())
+    read(requests.read_json, json.dumps(spoil(data, copy.deepcopy(document([TELLING[index]])))).encode())
 
 
 @settings(max_examples=100)
 @given(st.integers(0, len(TELLING) - 1), st.integers(0, 400), st.binary(max_size=4), st.integers(0, 4))
 def test_spoilt_bytes(index, at, new, dropped):
     spans = [TELLING[index]]
-    for reader, body in ((wire.read_protobuf, protobuf(spans)), (wire.read_json, json.dumps(document(spans)).encode())):
+    for reader, body in (
+        (requests.read_protobuf, protobuf(spans)),
+        (requests.read_json, json.dumps(document(spans)).encode()),
+    ):
         read(reader, body[:at] + new + body[at + dropped :])
 
 

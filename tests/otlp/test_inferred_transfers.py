@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from handrail.otlp import unread
-from handrail.otlp.importing import import_spans
-from handrail.otlp.models import Span
+from handrail.traces import unread
+from handrail.traces.importing import import_spans
+from handrail.traces.models import Span
 from tests.otlp.spans import (
     Trace,
     attributes,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from handrail.otlp import unread
+from handrail.traces import unread
 from tests.otlp.spans import (
     EXPECTED,
     PROTOBUF,

@@ -6,9 +6,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from handrail.otlp.activity import Scope, activity
-from handrail.otlp.models import Span
-from handrail.otlp.settling import run_due
+from handrail.traces.activity import Scope, activity
+from handrail.traces.models import Span
+from handrail.traces.processing import run_due
 from tests.otlp.spans import Trace, handoffs, one_by_one, recorded, routes, send, shuffled
 from tests.support.clients import later
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from handoffs.models import Handoff
-from handrail.otlp.settling import run_due
+from handrail.traces.processing import run_due
 from tests.otlp.spans import Trace, handoffs, recorded, routes, send
 from tests.support.clients import later, ok
 

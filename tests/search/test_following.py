@@ -6,13 +6,13 @@ from django.db import connection
 
 from handoffs.models import Project
 from handrail.audit.erasure import erase_task
-from handrail.search import following, pages
+from handrail.search import indexer, pages
 from tests.search.results import found, indexed_words, note, page_for
 from tests.support.clients import ok
 
 
 def follow():
-    following.run_due(threading.Event())
+    indexer.run_due(threading.Event())
 
 
 def erase(project, admin):
@@ -33,7 +33,7 @@ def index_holds(word):
 
 def test_a_backlog_is_said_and_left_to_the_background(agent, viewer, monkeypatch):
     monkeypatch.setattr(pages, "_CATCH_UP", 2)
-    monkeypatch.setattr(following, "BATCH", 2)
+    monkeypatch.setattr(indexer, "BATCH", 2)
     ids = [note(agent, f"Parcel {n}") for n in range(5)]
     assert "still being indexed" in page_for(viewer, "parcel")
     follow()
@@ -67,16 +67,16 @@ def test_erased_words_leave_the_index(transactional_db, project, agent, admin, m
 
 def test_a_slow_indexer_cannot_put_erased_words_back(project, agent, admin, monkeypatch):
     note(agent, "About quokka")
-    read = following._entries
+    read = indexer._entries
 
     def overtaken(*arguments):
         entries = list(read(*arguments))
-        monkeypatch.setattr(following, "_entries", read)
+        monkeypatch.setattr(indexer, "_entries", read)
         erase(project, admin)
-        assert following.catch_up(Project.objects.all(), most=100) == []
+        assert indexer.catch_up(Project.objects.all(), most=100) == []
         return entries
 
-    monkeypatch.setattr(following, "_entries", overtaken)
+    monkeypatch.setattr(indexer, "_entries", overtaken)
     assert found(admin, "quokka") == []
     assert "scribe" in indexed_words()
     assert "quokka" not in indexed_words()

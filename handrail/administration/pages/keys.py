@@ -13,7 +13,7 @@ from handoffs.parsing import scalars
 from handoffs.projects.keys import create_key, revoke_key
 from handoffs.projects.roles import members
 from handrail.administration.pages.forms import show
-from handrail.mcp.models import Connection
+from handrail.connected_apps.models import Connection
 from handrail.web.auth import PageRequest, administered, page
 from handrail.web.forms import MENDABLE, typed
 

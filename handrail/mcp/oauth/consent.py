@@ -13,8 +13,8 @@ from handoffs.errors import Invalid, Refused
 from handoffs.models import Role
 from handoffs.parsing import scalars
 from handoffs.projects.roles import require_person
-from handrail.mcp import connections
-from handrail.mcp.models import Connection
+from handrail.connected_apps import connections
+from handrail.connected_apps.models import Connection
 from handrail.mcp.oauth.clients import Client, destination, find_client
 from handrail.mcp.oauth.protocol import OAuthError, check_resource, single
 from handrail.web.auth import PageRequest, page

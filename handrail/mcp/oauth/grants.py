@@ -6,8 +6,8 @@ from typing import Any
 from django.http import HttpRequest
 from oauthlib import common, oauth2  # type: ignore[import-untyped]
 
-from handrail.mcp import connections
-from handrail.mcp.models import Token, TokenKind
+from handrail.connected_apps import connections
+from handrail.connected_apps.models import Token, TokenKind
 from handrail.mcp.oauth.clients import Client
 from handrail.mcp.oauth.protocol import SCOPES, OAuthError, check_resource, single
 

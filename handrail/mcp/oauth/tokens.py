@@ -7,8 +7,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 
 from handoffs.actors import SYSTEM
-from handrail.mcp import connections
-from handrail.mcp.models import TokenKind
+from handrail.connected_apps import connections
+from handrail.connected_apps.models import TokenKind
 from handrail.mcp.oauth.clients import Client, find_client
 from handrail.mcp.oauth.protocol import SCOPES, OAuthError, for_apps, single
 

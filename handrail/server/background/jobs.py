@@ -38,9 +38,9 @@ class Job:
 
 
 DEADLINES = Job("deadlines", "decisions.lifecycle.deadlines.run_due")
-TRACES = Job("traces", "handrail.otlp.settling.run_due")
+TRACES = Job("traces", "handrail.traces.processing.run_due")
 NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_long=True)
-SEARCH = Job("search", "handrail.search.following.run_due", is_long=True)
+SEARCH = Job("search", "handrail.search.indexer.run_due", is_long=True)
 # Tallied in each web process's memory, so no worker can do it for them.
 REFUSALS = Job("refusals", "handrail.connect.refusals.save")
 SHARED = {job.name: job for job in (DEADLINES, TRACES, NOTIFICATIONS, SEARCH)}

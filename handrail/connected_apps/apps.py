@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class ConnectedAppsConfig(AppConfig):
+    name = "handrail.connected_apps"
+    label = "mcp"

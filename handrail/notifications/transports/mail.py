@@ -1,0 +1,66 @@
+"""A person's message about one project. It is plain text, and its links only open pages."""
+
+from collections.abc import Callable
+from email.utils import parseaddr
+
+from django.conf import settings
+from django.core.mail import EmailMessage, get_connection
+from django.urls import reverse
+
+from handrail.notifications import audience, messages
+from handrail.notifications.escaping import escape_for_message
+from handrail.notifications.models import Delivery
+from handrail.notifications.transports import mail_errors
+from handrail.notifications.transports.outcomes import Needless, Undelivered
+from handrail.web.links import site_url
+
+SHOWN = 10
+
+
+def prepare(delivery: Delivery) -> Callable[[float], str]:
+    if not settings.MAIL_IS_CONFIGURED:
+        raise Undelivered("HANDRAIL_SMTP_URL is not set where the mail is sent from.")
+    project = delivery.destination.project
+    readers = audience.readers_of(project)
+    reader = next((each for each in readers if each.person.pk == delivery.destination.person_id), None)
+    if reader is None:
+        raise Needless("This person no longer gets mail about the project.")
+    items = messages.still_waiting(delivery, lambda review, cause: reader in audience.to_tell(review, cause, readers))
+
+    subject = messages.heading(items, project)
+    paragraphs = [f"{subject}.", *(f"{item.facts}\n{item.ask(300)}\n{item.link(project)}" for item in items[:SHOWN])]
+    if len(items) == 1:
+        subject = f"{items[0].lead or 'To review'} in {escape_for_message(project.name, 60)}: {items[0].ask(80)}"
+    if len(items) > SHOWN:
+        paragraphs.append(f"The other {len(items) - SHOWN} are in the inbox:\n{messages.inbox_link()}")
+    preferences = site_url() + reverse("mail_preferences")
+    paragraphs.append(
+        "-- \nQuoted words are those of whoever asked, not Handrail's. Opening a link decides nothing.\n"
+        f"Choose what you are sent: {preferences}"
+    )
+    headers = {
+        "Message-ID": f"<{delivery.message_id.hex}.{len(delivery.reviews)}@{_domain()}>",
+        "Auto-Submitted": "auto-generated",
+        "X-Auto-Response-Suppress": "All",
+        "List-Unsubscribe": f"<{preferences}>",
+    }
+    message = EmailMessage(subject, "\n\n".join(paragraphs) + "\n", to=[reader.person.email], headers=headers)
+    return lambda deadline: _send(message)
+
+
+def _domain() -> str:
+    return parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2].encode("idna").decode()
+
+
+def _send(message: EmailMessage) -> str:
+    connection, sent = get_connection(), 0
+    try:
+        connection.open()
+        sent = connection.send_messages([message])
+        connection.close()
+    except (OSError, ValueError) as error:
+        if not sent:  # a server that takes the message and then hangs up has still taken it
+            connection.fail_silently = True
+            connection.close()
+            raise mail_errors.explain(error) from None
+    return "The mail server took it."

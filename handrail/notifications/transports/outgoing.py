@@ -1,0 +1,113 @@
+"""The one way out for webhooks and channels: a checked address, no proxy, no redirect, and a deadline."""
+
+import socket
+import ssl
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from http.client import HTTPException
+
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.exceptions import HTTPError, NewConnectionError
+from urllib3.util import parse_url
+
+from handrail.notifications.transports import addresses
+from handrail.notifications.transports.outcomes import Undelivered
+
+LONGEST_REPLY = 64 * 1024
+_TOO_SLOW = "It did not answer in time."
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: bytes
+
+
+def request(method: str, url: str, headers: Mapping[str, str], body: bytes | None, *, deadline: float) -> Reply:
+    """Returns only for a 2xx answer. `deadline` is by `time.monotonic`."""
+    parts = parse_url(url)
+    secure = parts.scheme == "https"
+    host = (parts.host or "").strip("[]")
+    sent = {name: value for name, value in headers.items() if name.lower() != "host"} | {"Host": parts.netloc or ""}
+    connection = _connect(host, parts.port or (443 if secure else 80), secure, deadline)
+    assert connection.sock is not None
+    # A socket's own timeout starts again with each byte, so a trickle would never meet it.
+    alarm = threading.Timer(deadline - time.monotonic(), _cut, [connection.sock])
+    alarm.daemon = True
+    alarm.start()
+    try:
+        connection.timeout = _left(deadline)
+        connection.request(method, parts.request_uri, body, sent, preload_content=False, decode_content=False)
+        with connection.getresponse() as response:
+            _left(deadline)  # headers that were cut off read as if they were whole
+            _require_success(response.status, response.headers.get("Retry-After", ""))
+            content = b""
+            with suppress(OSError, HTTPError):
+                content = response.read(LONGEST_REPLY)
+            return Reply(response.status, content)
+    except (OSError, HTTPError, HTTPException):
+        _left(deadline)
+        raise Undelivered("It closed the connection without a proper answer.", rest=True) from None
+    finally:
+        alarm.cancel()
+        connection.close()
+
+
+def _connect(host: str, port: int, secure: bool, deadline: float) -> HTTPConnection:
+    found = addresses.resolve(host, port)
+    words = _TOO_SLOW
+    for index, address in enumerate(found):
+        # One address that swallows packets must leave time for the next.
+        timeout = _left(deadline) / min(2, len(found) - index)
+        connection = (
+            HTTPSConnection(address, port, timeout=timeout, server_hostname=host, ssl_context=_trust())
+            if secure
+            else HTTPConnection(address, port, timeout=timeout)
+        )
+        try:
+            connection.connect()
+        except ssl.SSLCertVerificationError:
+            words = "Its TLS certificate is not trusted, or is for another name."
+        except ssl.SSLError:
+            words = "A TLS connection could not be set up."
+        except (NewConnectionError, ConnectionError):
+            words = "It refused the connection, or could not be reached."
+        except (OSError, HTTPError):
+            words = _TOO_SLOW
+        else:
+            return connection
+        connection.close()
+    raise Undelivered(words, rest=True)
+
+
+@cache
+def _trust() -> ssl.SSLContext:
+    return ssl.create_default_context()
+
+
+def _left(deadline: float) -> float:
+    if (left := deadline - time.monotonic()) <= 0:
+        raise Undelivered(_TOO_SLOW, rest=True)
+    return left
+
+
+def _cut(connected: socket.socket) -> None:
+    with suppress(OSError):
+        # Not the TLS socket's own method, which would take its state from under the thread that reads.
+        socket.socket.shutdown(connected, socket.SHUT_RDWR)
+
+
+def _require_success(status: int, retry_after: str) -> None:
+    if 300 <= status < 400:
+        raise Undelivered(f"It answered {status}. Redirects are not followed: give the final address.")
+    if not 200 <= status < 300:
+        raise Undelivered(
+            f"It answered {status}.",
+            rest=status in (429, 502, 503, 504),
+            final=status == 410,
+            retry_after=min(int(retry_after), 3600) if retry_after.isdecimal() and len(retry_after) < 9 else 0,
+        )

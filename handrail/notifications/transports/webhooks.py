@@ -1,0 +1,61 @@
+"""An event as a request signed to the Standard Webhooks specification."""
+
+import base64
+import json
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import unquote_to_bytes, urlsplit
+
+from django.urls import reverse
+
+from handoffs import clock
+from handoffs.models import Event, Project
+from handrail.api import answers
+from handrail.notifications.models import Delivery
+from handrail.web.links import path_of, site_url
+
+
+def prepare(delivery: Delivery) -> Callable[[float], str]:
+    hook = delivery.destination
+    body = json.dumps(_payload(delivery), separators=(",", ":"))
+    secrets = [hook.secret]
+    if hook.old_secret_until and hook.old_secret_until > clock.now():
+        secrets.append(hook.old_secret)
+
+    def send(deadline: float) -> str:
+        from standardwebhooks.webhooks import Webhook
+
+        from handrail.notifications.transports import outgoing
+
+        name, now = f"msg_{delivery.message_id.hex}", datetime.now(UTC)
+        headers = {
+            "Content-Type": "application/json",
+            "User-Agent": "Handrail",
+            "webhook-id": name,
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": " ".join(Webhook(secret).sign(name, now, body) for secret in secrets),
+        }
+        if (parts := urlsplit(hook.url)).username is not None:
+            login = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
+            headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
+        return f"It answered {outgoing.request('POST', hook.url, headers, body.encode(), deadline=deadline).status}."
+
+    return send
+
+
+def _payload(delivery: Delivery) -> dict[str, Any]:
+    project = delivery.destination.project
+    if delivery.event_seq is None:
+        return {"type": "test", "timestamp": clock.stamp(delivery.created_at), "data": {"project": project.slug}}
+    event = project.events.select_related("task").get(seq=delivery.event_seq)
+    data = {"project": project.slug, "url": site_url() + _path(event, project), **answers.event(event)}
+    return {"type": event.type, "timestamp": clock.stamp(event.at), "data": data}
+
+
+def _path(event: Event, project: Project) -> str:
+    if event.review_id:
+        return reverse("review", args=[event.review_id])
+    if event.handoff_id:
+        return reverse("handoff", args=[project.slug, event.handoff_id])
+    return path_of(event.task, project) if event.task else "/"

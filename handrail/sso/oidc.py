@@ -1,0 +1,83 @@
+"""The exchange with the identity provider. Only a request for single sign-on imports this."""
+
+import logging
+from typing import Any, NoReturn
+
+from allauth.account.utils import get_next_redirect_url
+from allauth.socialaccount.models import SocialApp, SocialLogin
+from allauth.socialaccount.providers.oauth2.client import OAuth2Client, OAuth2Error
+from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
+from allauth.socialaccount.providers.openid_connect.provider import OpenIDConnectProvider
+from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOAuth2Adapter
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from requests import RequestException
+from requests.exceptions import SSLError
+
+from handrail.accounts.identities import provider_id
+from handrail.sso.views import refuse
+from handrail.web.links import base_url
+
+logger = logging.getLogger(__name__)
+# The last two come of an answer that lacks a field, or has one of the wrong type.
+_FAULTS = (RequestException, OAuth2Error, KeyError, ValueError)
+
+
+class _Exchange(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
+    def get_provider(self) -> OpenIDConnectProvider:
+        app = SocialApp(
+            provider="openid_connect",
+            provider_id=provider_id(),
+            name=settings.OIDC["name"],
+            client_id=settings.OIDC["client_id"],
+            secret=settings.OIDC["client_secret"],
+            settings={"server_url": settings.OIDC["issuer"], "oauth_pkce_enabled": True},
+        )
+        return _Provider(self.request, app=app)
+
+    def get_callback_url(self, request: HttpRequest, app: SocialApp) -> str:
+        return base_url(request) + reverse("sso_callback")
+
+    def get_client(self, request: HttpRequest, app: SocialApp) -> OAuth2Client:
+        client = super().get_client(request, app)
+        if client.basic_auth:
+            # RFC 6749, section 2.3.1: the provider form-decodes the header, and allauth does not encode it. Only the
+            # two characters that decoding would change are escaped, for the sake of providers that skip that step.
+            client.consumer_secret = client.consumer_secret.replace("%", "%25").replace("+", "%2B")
+        return client
+
+    def complete_login(self, *args: Any, **kwargs: Any) -> SocialLogin:
+        login = super().complete_login(*args, **kwargs)
+        if login.account.extra_data.get("id_token", {}).get("sub") != login.account.uid:
+            raise OAuth2Error("The ID token is missing, or is about someone other than the user info.")
+        return login
+
+
+class _Provider(OpenIDConnectProvider):  # type: ignore[misc]
+    oauth2_adapter_class = _Exchange
+
+
+def leave(request: HttpRequest, *, connecting: int | None = None) -> HttpResponse:
+    """The redirect to the provider."""
+    provider = _Exchange(request, provider_id()).get_provider()
+    try:
+        response: HttpResponse = provider.redirect(request, "login", get_next_redirect_url(request), connecting)
+    except _FAULTS as error:
+        fail(request, error)
+    return response
+
+
+def come_back(request: HttpRequest) -> HttpResponse:
+    try:
+        response: HttpResponse = OAuth2CallbackView.adapter_view(_Exchange(request, provider_id()))(request)
+    except _FAULTS as error:
+        fail(request, error)
+    return response
+
+
+def fail(request: HttpRequest, error: Exception) -> NoReturn:
+    hint = " REQUESTS_CA_BUNDLE can name a private authority." if isinstance(error, SSLError) else ""
+    logger.error("Single sign-on with %s failed: %r.%s", settings.OIDC["issuer"], error.__cause__ or error, hint)
+    detail = "The provider could not be reached, or its answer could not be used. The server's log has the cause."
+    refuse(request, detail, status=502)

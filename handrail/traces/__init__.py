@@ -1,0 +1,1 @@
+"""Turning OpenTelemetry spans into observed handoffs. The app's label is `otlp`."""

@@ -1,0 +1,1 @@
+"""Reading one span, whichever convention it follows."""

@@ -1,0 +1,1 @@
+"""OTLP's requests and replies, in protobuf and in JSON."""
