@@ -28,7 +28,7 @@ def application() -> ASGIApp:
     get_resolver().check()
     connection_created.connect(database.limit_lock_waits)
 
-    from handrail.mcp.door import McpDoor
+    from handrail.mcp.asgi import McpEndpoint
     from handrail.server.background.threads import Threads
     from handrail.server.body_limit import BodyLimit
     from handrail.server.event_watcher import EventWatcher
@@ -38,7 +38,7 @@ def application() -> ASGIApp:
     from handrail.server.thread_pool import WsgiThreadPool
 
     follower = EventWatcher()
-    doors = McpDoor(LongPoll(WsgiThreadPool(django, THREADS), follower))
+    doors = McpEndpoint(LongPoll(WsgiThreadPool(django, THREADS), follower))
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[dict[str, object]]:

@@ -1,32 +1,17 @@
 from django.urls import include, path
 
 from handrail.api import api
-from handrail.pages import (
-    briefing,
-    claims,
-    compare,
-    compose,
-    contracts,
-    decisions,
-    handoff,
-    history,
-    inbox,
-    live,
-    memory,
-    phases,
-    policy,
-    task,
-    task_list,
-    teamwork,
-    verdicts,
-)
+from handrail.pages import connect, contracts, decisions, live, memory, policy
+from handrail.pages.handoffs import compare, compose, handoff
+from handrail.pages.inbox import comments, history, verdicts
+from handrail.pages.inbox import views as inbox
+from handrail.pages.tasks import briefing, claims, detail, phases, task_list
 from handrail.web.errors import responses
 
 _AREAS = (
     "accounts",
     "administration",
     "audit",
-    "connect",
     "insights",
     "mcp",
     "notifications",
@@ -45,18 +30,18 @@ urlpatterns = [
     path("live", live.live, name="live"),
     path("reviews/<uuid:review_id>", inbox.inbox, name="review"),
     path("reviews/<uuid:review_id>/verdict", verdicts.verdict, name="verdict"),
-    path("reviews/<uuid:review_id>/assign", teamwork.assign, name="assign"),
-    path("reviews/<uuid:review_id>/comment", teamwork.comment_on_review, name="comment_on_review"),
+    path("reviews/<uuid:review_id>/assign", comments.assign, name="assign"),
+    path("reviews/<uuid:review_id>/comment", comments.comment_on_review, name="comment_on_review"),
     path("p/<slug:slug>/", task_list.home, name="project"),
     path("p/<slug:slug>/tasks", task_list.task_list, name="tasks"),
-    path("p/<slug:slug>/tasks/<path:ref>", task.task, name="task"),
+    path("p/<slug:slug>/tasks/<path:ref>", detail.task, name="task"),
     # A ref can hold slashes, so nothing can follow it in an address.
-    path("p/<slug:slug>/reassign/<path:ref>", task.reassign, name="reassign_task"),
-    path("p/<slug:slug>/close/<path:ref>", task.close, name="close_task"),
-    path("p/<slug:slug>/reopen/<path:ref>", task.reopen, name="reopen_task"),
-    path("p/<slug:slug>/finish/<path:ref>", task.finish, name="finish_task"),
-    path("p/<slug:slug>/edit/<path:ref>", task.edit, name="edit_task"),
-    path("p/<slug:slug>/comment/<path:ref>", teamwork.comment_on_task, name="comment_on_task"),
+    path("p/<slug:slug>/reassign/<path:ref>", detail.reassign, name="reassign_task"),
+    path("p/<slug:slug>/close/<path:ref>", detail.close, name="close_task"),
+    path("p/<slug:slug>/reopen/<path:ref>", detail.reopen, name="reopen_task"),
+    path("p/<slug:slug>/finish/<path:ref>", detail.finish, name="finish_task"),
+    path("p/<slug:slug>/edit/<path:ref>", detail.edit, name="edit_task"),
+    path("p/<slug:slug>/comment/<path:ref>", comments.comment_on_task, name="comment_on_task"),
     path("p/<slug:slug>/phases-of/<path:ref>", phases.edit_phases, name="edit_phases"),
     path("p/<slug:slug>/sign-off/<path:ref>", phases.ask_for_signoff, name="ask_for_signoff"),
     path("p/<slug:slug>/lift/<int:constraint_id>/<path:ref>", claims.lift, name="lift_constraint"),
@@ -82,6 +67,8 @@ urlpatterns = [
     path("p/<slug:slug>/phases", phases.board, name="phases"),
     path("p/<slug:slug>/phases/edit", phases.edit_phases, name="edit_phases"),
     path("p/<slug:slug>/signoffs/<uuid:review_id>", phases.record, name="signoff_record"),
+    path("p/<slug:slug>/connect", connect.connect, name="connect"),
+    path("p/<slug:slug>/connect/arrivals", connect.arrivals, name="connect_arrivals"),
     path("p/<slug:slug>/memory", memory.memory_list, name="memory"),
     path("p/<slug:slug>/memory/<str:namespace>/<path:key>", memory.memory_key, name="memory_key"),
     *(path("", include(f"handrail.{area}.urls")) for area in _AREAS),

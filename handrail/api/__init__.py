@@ -8,7 +8,10 @@ from ninja.errors import HttpError, ValidationError
 from ninja.openapi.schema import OpenAPISchema
 from ninja.parser import Parser
 
-from handrail.api import (
+from handrail.api import openapi
+from handrail.api.requests import read_body
+from handrail.api.response_headers import remarking
+from handrail.api.routes import (
     asking,
     briefings,
     contracts,
@@ -16,14 +19,11 @@ from handrail.api import (
     events,
     handoffs,
     memory,
-    openapi,
     operations,
     policy,
     reviews,
     tasks,
 )
-from handrail.api.remarks import remarking
-from handrail.api.requests import read_body
 from handrail.web.errors import responses
 from handrail.web.key_auth import KeyAuth
 

@@ -6,6 +6,8 @@ from ninja import Schema
 from ninja.params.models import ParamModel
 from typing_extensions import TypedDict
 
+from handrail.web.event_json import Actor, Event
+
 # Otherwise django-ninja builds validators for every route's parameters and answer as the server starts.
 Schema.model_config["defer_build"] = ParamModel.model_config["defer_build"] = True
 
@@ -15,13 +17,6 @@ Item = TypeVar("Item")
 class Page(TypedDict, Generic[Item]):
     items: list[Item]
     next: str | None
-
-
-class Actor(TypedDict):
-    type: str
-    name: str
-    works_for: NotRequired[str]
-    personal_key: NotRequired[bool]
 
 
 class Problem(TypedDict):
@@ -163,16 +158,6 @@ class Decision(TypedDict):
     link: str
     cited_by: list[str]
     review: Review
-
-
-class Event(TypedDict):
-    seq: int
-    type: str
-    actor: Actor
-    at: str | None
-    task_ref: str | None
-    data: dict[str, Any]
-    hash: str
 
 
 class Entry(Event):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from decisions.briefings.markdown import quote
 from handoffs.errors import Invalid
 from handrail.mcp.rest import Rest
-from handrail.mcp.tools.declaring import Arguments
-from handrail.mcp.tools.knowing import get_briefing
+from handrail.mcp.tools.briefings import get_briefing
+from handrail.mcp.tools.declarations import Arguments
 
 # A handoff's id, alone or at the end of its page's address.
 _HANDOFF = re.compile(r"(?:\S*/handoffs/)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:[?#]\S*)?", re.IGNORECASE)

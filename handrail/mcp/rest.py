@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Scope
 from handoffs.digests import digest
 from handoffs.errors import Refused
 from handoffs.parsing.text import storable
-from handrail.api.remarks import REPEAT_HEADER
+from handrail.api.response_headers import REPEAT_HEADER
 from handrail.connected_apps import THROUGH_MCP
 
 # Where in a request's scope the door leaves its `Rest`.

@@ -1,10 +1,10 @@
 from django.urls import path
 
-from handrail.mcp import admission, pages
+from handrail.mcp import auth, pages
 from handrail.mcp.oauth import clients, consent, protocol, tokens
 
 urlpatterns = [
-    path("mcp", admission.admit, name="mcp"),
+    path("mcp", auth.admit, name="mcp"),
     path(".well-known/oauth-protected-resource/mcp", protocol.describe_resource, name="mcp_metadata"),
     path(".well-known/oauth-protected-resource", protocol.describe_resource),
     path(".well-known/oauth-authorization-server", protocol.describe_server),

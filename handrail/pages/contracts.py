@@ -13,7 +13,7 @@ from handoffs.contracts.drafting import draft_from
 from handoffs.contracts.parsing import read_contract
 from handoffs.errors import Conflict, Forbidden, Invalid, Refused, Unreadable
 from handoffs.models import ContractVersion, Project
-from handrail.pages.handoff import find_handoff
+from handrail.pages.handoffs.handoff import find_handoff
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import MENDABLE, number_in, refusal, source_in

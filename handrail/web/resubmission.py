@@ -122,7 +122,7 @@ class _Submission:
         except InvalidToken:
             return None
         # Only for the browser that sent it, with its cookies as they were before the answer or after it. Otherwise
-        # another site could sign a current_user in to its own account, by making them repeat its sign-in.
+        # another site could sign a visitor in to its own account, by making them repeat its sign-in.
         if self._cookies not in answer["browser"]:
             return None
         response = HttpResponse(base64.b64decode(answer["content"]), status=answer["status"], headers=answer["headers"])

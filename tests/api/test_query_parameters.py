@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 
 from handoffs import clock
-from handrail.api.remarks import IGNORED_HEADER
+from handrail.api.response_headers import IGNORED_HEADER
 from handrail.web.waiting import HEADER as WAITING
 from tests.support.clients import http, later, ok, refused
 

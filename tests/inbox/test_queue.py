@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from decisions.lifecycle import deadlines
-from handrail.pages import inbox
+from handrail.pages.inbox import views
 from tests.support.clients import agent_of, later, ok, person_in
 
 
@@ -72,7 +72,7 @@ def test_a_verdict_leads_to_the_next_card_that_matches_and_from_the_last_to_the_
 
 
 def test_a_long_queue_is_paged_and_a_card_opens_beside_its_own_page(agent, reviewer, monkeypatch):
-    monkeypatch.setattr(inbox, "PAGE_LENGTH", 2)
+    monkeypatch.setattr(views, "PAGE_LENGTH", 2)
     sent = [agent.hand_off(action=f"Step {n}", task_ref=f"T{n}") for n in range(5)]
 
     assert titles(reviewer) == ["Step 0", "Step 1"]

@@ -5,7 +5,8 @@ from typing import get_args
 import pytest
 
 from handoffs.document import Document, Part
-from handrail.api import asking, memory, operations, requests
+from handrail.api import requests
+from handrail.api.routes import asking, memory, operations
 from handrail.mcp.tools import TOOLS
 
 pytestmark = pytest.mark.once

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from handrail.api.retries import WINDOW
+from handrail.api.mcp_retries import WINDOW
 from handrail.mcp.tools import TOOLS
 from handrail.models import IdempotencyKey
 from tests.mcp.apps import model_with

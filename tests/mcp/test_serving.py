@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from handrail.asgi import THREADS
-from handrail.mcp.tools.declaring import Arguments
+from handrail.mcp.tools.declarations import Arguments
 from tests.mcp.apps import App, knock
 from tests.support.clients import Browser, ok, refused
 from tests.support.programs import eventually

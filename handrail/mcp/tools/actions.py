@@ -2,7 +2,7 @@
 
 from handrail.mcp.rest import Rest
 from handrail.mcp.tools import reports
-from handrail.mcp.tools.declaring import Arguments, Tool, record, text, whole_number
+from handrail.mcp.tools.declarations import Arguments, Tool, record, text, whole_number
 from handrail.mcp.tools.reports import Json
 
 

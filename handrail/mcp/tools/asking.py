@@ -2,7 +2,7 @@
 
 from handrail.mcp.rest import Rest
 from handrail.mcp.tools import waiting
-from handrail.mcp.tools.declaring import AGENT, TASK, WAIT, Arguments, Tool, text, texts
+from handrail.mcp.tools.declarations import AGENT, TASK, WAIT, Arguments, Tool, text, texts
 from handrail.mcp.tools.reports import Json
 
 

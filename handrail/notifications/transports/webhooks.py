@@ -11,8 +11,8 @@ from django.urls import reverse
 
 from handoffs import clock
 from handoffs.models import Event, Project
-from handrail.api import answers
 from handrail.notifications.models import Delivery
+from handrail.web.event_json import event_json
 from handrail.web.links import path_of, site_url
 
 
@@ -49,7 +49,7 @@ def _payload(delivery: Delivery) -> dict[str, Any]:
     if delivery.event_seq is None:
         return {"type": "test", "timestamp": clock.stamp(delivery.created_at), "data": {"project": project.slug}}
     event = project.events.select_related("task").get(seq=delivery.event_seq)
-    data = {"project": project.slug, "url": site_url() + _path(event, project), **answers.event(event)}
+    data = {"project": project.slug, "url": site_url() + _path(event, project), **event_json(event)}
     return {"type": event.type, "timestamp": clock.stamp(event.at), "data": data}
 
 

@@ -1,0 +1,51 @@
+"""Sending an answer: plain, paged, written at most once, or still waited for."""
+
+import json
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.db.models import Model, QuerySet
+from django.http import HttpResponse
+
+from handoffs.projects.roles import require_unarchived
+from handrail.api.requests import Paging
+from handrail.web.key_auth import ApiRequest
+from handrail.web.waiting import HEADER, Wait
+
+Row = TypeVar("Row", bound=Model)
+MAX_WAIT = 60
+
+
+def reply(answer: object, *, created: bool = False) -> HttpResponse:
+    text = json.dumps(answer, ensure_ascii=False)
+    return HttpResponse(text, content_type="application/json", status=201 if created else 200)
+
+
+def page(
+    rows: QuerySet[Row], paging: Paging, render: Callable[[list[Row]], list[Any]], *, by: str = "seq"
+) -> HttpResponse:
+    """Oldest first, by a number that only grows, so that no row is missed or seen twice."""
+    if paging.cursor is not None:
+        rows = rows.filter(**{f"{by}__gt": paging.cursor})
+    return page_of(rows.order_by(by), paging.limit, render, by=by)
+
+
+def page_of(
+    rows: QuerySet[Row] | list[Row], limit: int, render: Callable[[list[Row]], list[Any]], *, by: str
+) -> HttpResponse:
+    found = list(rows[: limit + 1])
+    following = str(getattr(found[limit - 1], by)) if len(found) > limit else None
+    return reply({"items": render(found[:limit]), "next": following})
+
+
+def hold_until_changed(
+    request: ApiRequest, response: HttpResponse, *, seconds: float, subject: object = ""
+) -> HttpResponse:
+    """Ask the outer layer to hold this answer, and to ask again when its subject changes."""
+    if seconds:
+        # The project was read with the key, before the subject, so no change can fall between the two.
+        project = request.auth.project
+        if subject:
+            require_unarchived(project)  # nobody could end this wait
+        response[HEADER] = Wait(project.pk, project.last_seq, str(subject), min(seconds, MAX_WAIT)).encode()
+    return response

@@ -1,0 +1,62 @@
+"""Turning to a person about a task: a question, a sign-off or a comment."""
+
+from django.http import HttpResponse
+from ninja import Router
+
+from decisions.cards import questions
+from decisions.reviews import comments
+from decisions.signoffs import signing
+from handoffs.db.lookups import get_task
+from handrail.api import schemas, serializers
+from handrail.api.idempotency import idempotent_create
+from handrail.api.requests import Body, Name, Text, Texts, acting_as
+from handrail.api.responses import reply
+from handrail.web.event_json import Event, event_json
+from handrail.web.key_auth import ApiRequest
+
+router = Router(tags=["tasks"])
+
+
+class NewQuestion(Body):
+    question: Text
+    options: Texts = []
+    agent: Name = ""
+
+
+class NewSignoff(Body):
+    phase: Name = ""
+    summary: Text = ""
+    agent: Name = ""
+
+
+class NewComment(Body):
+    text: Text
+
+
+@router.post("/tasks/{path:ref}/questions", response={201: schemas.Review, 200: schemas.Review})
+def ask(request: ApiRequest, ref: str, body: NewQuestion) -> HttpResponse:
+    """Wait on the review; once it is settled, it has the `answer`."""
+    task, actor = get_task(request.auth.project, ref), request.auth.actor
+    review, is_new = idempotent_create(request, task.reviews.all(), lambda: questions.ask(task, by=actor, **dict(body)))
+    return reply(serializers.review(request, review), created=is_new)
+
+
+@router.post("/tasks/{path:ref}/signoffs", response={201: schemas.Review, 200: schemas.Review})
+def request_signoff(request: ApiRequest, ref: str, body: NewSignoff = NewSignoff()) -> HttpResponse:
+    """Of the current phase. Naming a `phase` that is signed off gives that sign-off."""
+    task, actor = get_task(request.auth.project, ref), acting_as(request.auth.actor, body.agent)
+    said = body.model_dump(exclude={"agent"})
+    review, is_new = idempotent_create(
+        request, task.reviews.all(), lambda: signing.request_signoff(task, by=actor, **said)
+    )
+    return reply(serializers.review(request, review), created=is_new)
+
+
+@router.post("/tasks/{path:ref}/comments", response={201: Event, 200: Event})
+def comment(request: ApiRequest, ref: str, body: NewComment) -> HttpResponse:
+    """People only. It goes on the timeline, not into briefings."""
+    task, actor = get_task(request.auth.project, ref), request.auth.actor
+    event, is_new = idempotent_create(
+        request, task.events.all(), lambda: (comments.comment(task, body.text, by=actor), True), by="seq"
+    )
+    return reply(event_json(event), created=is_new)

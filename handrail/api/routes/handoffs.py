@@ -1,0 +1,111 @@
+from django.http import HttpResponse
+from ninja import Query, Router
+
+from decisions.intake import submission
+from decisions.lifecycle import readbacks, withdrawal
+from handoffs import clock
+from handoffs.checks.readback import Reading
+from handoffs.db.lookups import find_handoff
+from handoffs.document import Document
+from handoffs.errors import Invalid
+from handoffs.models import Handoff, Status
+from handoffs.models.handoffs import SEEN_TWICE
+from handoffs.parsing.documents import read_document
+from handoffs.parsing.outlines import ROUTING
+from handoffs.text import fold
+from handrail.api import schemas, serializers
+from handrail.api.idempotency import idempotent_change, idempotent_create
+from handrail.api.openapi import TAKES_DOCUMENT
+from handrail.api.requests import NewReadback, Paging, Reason, Waiting, as_id, missing
+from handrail.api.responses import hold_until_changed, page, reply
+from handrail.web.key_auth import ApiRequest
+
+router = Router(tags=["handoffs"])
+
+
+@router.post("/handoffs", response={201: schemas.Handoff, 200: schemas.Handoff}, openapi_extra=TAKES_DOCUMENT)
+def hand_off(request: ApiRequest) -> HttpResponse:
+    """201 with the handoff; 200 for a repeat; 422 `incomplete`, with `problems` and the recorded `handoff`."""
+    project, actor = request.auth.project, request.auth.actor
+    document = _document(request)
+    handoff, is_new = idempotent_create(
+        request,
+        project.handoffs.all(),
+        lambda: submission.submit(project, document, by=actor),
+        # A resumed run sends the same request under another run id.
+        body=[fold(document.task_ref), document.fingerprint()],
+    )
+    answer = serializers.handoff(request, handoff)
+    if handoff.status == Status.INCOMPLETE:
+        advice = " ".join(problem["message"] for problem in handoff.problems[:20])
+        raise Invalid("incomplete", f"This handoff is incomplete. {advice}", problems=handoff.problems, handoff=answer)
+    return reply(answer, created=is_new)
+
+
+@router.post("/handoffs/check", response=schemas.Checked, openapi_extra=TAKES_DOCUMENT)
+def check_handoff(request: ApiRequest) -> HttpResponse:
+    """The same check, with nothing stored."""
+    document, problems = submission.preview(request.auth.project, _document(request), by=request.auth.actor)
+    return reply({"document": document.as_json(), "problems": [problem.as_json() for problem in problems]})
+
+
+@router.get("/handoffs", response=schemas.Page[schemas.Handoff])
+def list_handoffs(
+    request: ApiRequest, paging: Query[Paging], task: str = "", status: Status | None = None
+) -> HttpResponse:
+    project = request.auth.project
+    rows = project.handoffs.exclude(SEEN_TWICE)
+    if task:
+        rows = rows.filter(task__project=project, task__folded_ref=fold(task))
+    if status:
+        rows = rows.filter(status=status)
+    return page(rows, paging, lambda found: serializers.handoffs(request, found))
+
+
+@router.get("/handoffs/{id}", response=schemas.Handoff)
+def get_handoff(request: ApiRequest, id: str, waiting: Query[Waiting]) -> HttpResponse:
+    """With `wait`, answers once it is no longer pending, or when the time is up."""
+    handoff = find(request, id)
+    response = reply(serializers.handoff(request, handoff))
+    if handoff.status == Status.PENDING:
+        return hold_until_changed(request, response, seconds=waiting.wait, subject=handoff.pk)
+    return response
+
+
+@router.post("/handoffs/{id}/withdraw", response=schemas.Handoff)
+def withdraw_handoff(request: ApiRequest, id: str, body: Reason = Reason()) -> HttpResponse:
+    """By its sender; by a person, it revokes."""
+    found, actor = find(request, id), request.auth.actor
+    rows = request.auth.project.handoffs.all()
+    handoff = idempotent_change(request, rows, lambda: withdrawal.withdraw(found, by=actor, reason=body.reason))
+    return reply(serializers.handoff(request, handoff))
+
+
+@router.post("/handoffs/{id}/readback", response={201: schemas.Readback, 200: schemas.Readback})
+def read_back(request: ApiRequest, id: str, body: NewReadback) -> HttpResponse:
+    """The receiver restates what it was sent, and answers the contract's probes."""
+    handoff, actor = find(request, id), request.auth.actor
+    reading = Reading(**dict(body))
+    row, is_new = idempotent_create(
+        request, handoff.readbacks.all(), lambda: (readbacks.read_back(handoff, reading, by=actor), True)
+    )
+    answer: schemas.Readback = {
+        "handoff": str(handoff.pk),
+        "agent": row.agent,
+        "matches": row.matches,
+        "results": row.results,
+        "review": str(row.review_id) if row.review_id else None,
+        "at": clock.stamp(row.at),
+    }
+    return reply(answer, created=is_new)
+
+
+def _document(request: ApiRequest) -> Document:
+    given = {name: value for name in ROUTING if (value := request.GET.get(name))}
+    return read_document(request.body, content_type=request.META.get("CONTENT_TYPE", ""), given=given)
+
+
+def find(request: ApiRequest, id: str) -> Handoff:
+    if handoff := find_handoff(request.auth.project, as_id(id, "handoff")):
+        return handoff
+    raise missing("handoff")

@@ -1,0 +1,72 @@
+from typing import Literal
+
+from django.http import HttpResponse
+from ninja import Router
+from pydantic import Field
+
+from decisions.lifecycle import operations
+from handoffs.db.transaction import project_transaction
+from handoffs.errors import Conflict
+from handoffs.models import Handoff
+from handrail.api import schemas, serializers
+from handrail.api.idempotency import earlier_write, idempotent_change, keep_write
+from handrail.api.requests import Body, Json
+from handrail.api.responses import reply
+from handrail.api.routes.handoffs import find
+from handrail.web.key_auth import ApiRequest
+
+router = Router(tags=["operations"])
+
+
+class Start(Body):
+    arguments: Json = Field(default=None, description="Exactly those in the handoff's `outcome`")
+
+
+class Result(Body):
+    attempt: int = Field(strict=True)
+    outcome: Literal["succeeded", "failed"]
+    result: Json = None
+
+
+@router.post("/handoffs/{id}/start", response={201: schemas.Operation, 200: schemas.Operation})
+def start_operation(request: ApiRequest, id: str, body: Start = Start()) -> HttpResponse:
+    """201 granted; 200 already done; 409 `in_doubt`, `not_approved`, `arguments_differ` or `readback_required`."""
+    found, actor = find(request, id), request.auth.actor
+    with project_transaction(found.project_id) as log:
+        # A repeated idempotency key learns how things stand, but is never granted again.
+        repeated = earlier_write(request) is not None
+        handoff, answer = operations.start(found, body.arguments, by=actor, may_grant=not repeated)
+        if answer == "granted":
+            keep_write(request, handoff.pk, at=log.now)
+    if isinstance(answer, Conflict):
+        raise answer
+    if answer == "in_doubt":
+        card = handoff.reviews.filter(kind="operation", state="open").order_by("seq").last()
+        why = "its task was erased" if handoff.task.erased_at else "a person has been asked"
+        message = f"This was started and has no result, so it may have happened. Do not run it: {why}."
+        raise Conflict("in_doubt", message, attempt=len(handoff.attempts), review=str(card.pk) if card else None)
+    return reply(_answer(handoff, granted=answer == "granted"), created=answer == "granted")
+
+
+@router.post("/handoffs/{id}/result", response=schemas.Handoff)
+def report_result(request: ApiRequest, id: str, body: Result) -> HttpResponse:
+    """Only a reported failure allows another attempt."""
+    found, actor = find(request, id), request.auth.actor
+    rows = request.auth.project.handoffs.all()
+    handoff = idempotent_change(
+        request, rows, lambda: operations.report(found, body.attempt, body.outcome, body.result, by=actor)
+    )
+    return reply(serializers.handoff(request, handoff))
+
+
+def _answer(handoff: Handoff, *, granted: bool) -> schemas.Operation:
+    operation = handoff.operation
+    assert operation is not None
+    return {
+        "handoff": str(handoff.pk),
+        "granted": granted,
+        "state": operation["state"],
+        "attempt": operation["attempt"],
+        "arguments": handoff.outcome["arguments"],
+        "result": operation["result"],
+    }

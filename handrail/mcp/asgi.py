@@ -1,0 +1,49 @@
+"""/mcp, in the outer layer. The SDK is loaded by the first request that is let in, so a stranger never loads it."""
+
+import asyncio
+import importlib
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from handrail.mcp.rest import IN_SCOPE, Rest, ask, body_of
+
+
+class McpEndpoint:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+        self._loading = asyncio.Lock()
+        self._sdk: ASGIApp | None = None
+        self._running: asyncio.Task[None] | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["path"] not in ("/mcp", "/mcp/"):
+            await self.app(scope, receive, send)
+            return
+        scope = {**scope, "path": "/mcp", "query_string": b""}
+        headers = [pair for pair in scope["headers"] if pair[0] != b"content-length"]
+        admission = await ask(self.app, {**scope, "headers": headers})
+        if admission[0]["status"] != 200:
+            for message in admission:
+                await send(message)
+            return
+        rest = Rest(self.app, scope, **json.loads(body_of(admission)))
+        await (self._sdk or await self._load())({**scope, IN_SCOPE: rest}, receive, send)
+
+    def close(self) -> None:
+        if self._running:
+            self._running.cancel()
+
+    async def _load(self) -> ASGIApp:
+        async with self._loading:
+            if self._sdk is None:
+                # On a thread, since the import takes long enough to hold up every other request.
+                thread = ThreadPoolExecutor(1)
+                loading = thread.submit(importlib.import_module, "handrail.mcp.server")
+                thread.shutdown(wait=False)  # it ends with the import, which the loop's own pool would outlive
+                server = await asyncio.wrap_future(loading)
+                ready: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
+                self._running = asyncio.create_task(server.run(ready))
+                self._sdk = await ready
+            return self._sdk

@@ -1,0 +1,1 @@
+"""The inbox: its queue, verdicts, comments and history."""

@@ -1,0 +1,97 @@
+"""A verdict from a card, and the card that comes next."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.urls import reverse
+
+from decisions.models import Review, ReviewKind
+from decisions.reviews.kinds import VerdictInput
+from decisions.reviews.verdicts import give_verdict
+from handoffs.db.transaction import project_transaction
+from handoffs.errors import Conflict, Forbidden, Invalid, Unreadable
+from handoffs.parsing import scalars
+from handoffs.parsing.json_text import read_json
+from handoffs.parsing.values import plain
+from handoffs.text import shorten
+from handrail.pages.inbox.history import label_of
+from handrail.pages.inbox.queue import Filters, order_for
+from handrail.pages.inbox.views import find_review, show
+from handrail.web.auth import PageRequest, page
+from handrail.web.errors.problems import status_of
+from handrail.web.forms import go_back, number_in, source_in, typed
+from handrail.web.titles import allowed_title
+
+
+@page("POST")
+def verdict(request: PageRequest, review_id: UUID) -> HttpResponse:
+    review, filters = find_review(request, review_id), Filters.of(request)
+    try:
+        judgement = _judgement(request)
+        before = order_for(request.current_user, filters)
+        with project_transaction(review.project_id):
+            judged = give_verdict(review, judgement, by=request.current_user.actor)
+            _refuse_if_unknowingly_last(judged, number_in(request, "approvals_shown"))
+    except (Conflict, Forbidden, Invalid, Unreadable) as error:
+        shown = _what_waits_now(find_review(request, review_id))
+        # What was typed for one card is never filled in on another.
+        form = request.POST if shown.pk == review.pk else {}
+        context = {
+            "notice": error.message,
+            "form": form,
+            "unsent": "" if shown.is_open and form else _words(request),
+        }
+        response = show(request, shown, context, status=status_of(error))
+        response["HX-Push-Url"] = reverse("review", args=[shown.pk]) + filters.query
+        return response
+    done = "It needs more approvals" if judged.is_open else label_of(judgement.verdict, review).text
+    done += " as edited" if judged.edit and not judged.is_open and judgement.verdict == "approve" else ""
+    messages.success(request, f"{done}: {shorten(allowed_title(judged), 140)}")
+    following = _following(review.pk, before, order_for(request.current_user, filters))
+    return go_back(request, (reverse("review", args=[following]) if following else reverse("inbox")) + filters.query)
+
+
+def _refuse_if_unknowingly_last(review: Review, approvals_shown: int | None) -> None:
+    """Undo a verdict that settled the card only because others approved after this person last saw its count."""
+    if approvals_shown is not None and not review.is_open and len(review.settled_by) > approvals_shown + 1:
+        message = "Someone else has just approved this, so yours is now the last approval. Nothing was decided yet."
+        raise Conflict("now_last_approval", message)
+
+
+def _following(settled: UUID, before: list[UUID], now: list[UUID]) -> UUID | None:
+    """The next one down that still waits or, from the end, the first."""
+    below = set(before[before.index(settled) + 1 :]) if settled in before else set()
+    return next((pk for pk in now if pk in below), now[0] if now else None)
+
+
+def _judgement(request: PageRequest) -> VerdictInput:
+    edit = {}
+    if "allowed_next_action" in request.POST:
+        edit["allowed_next_action"] = typed(request, "allowed_next_action")
+    if "arguments" in request.POST:
+        edit["arguments"] = plain(read_json(source_in(request, "arguments")))
+    said = {name: typed(request, name) for name in ("verdict", "digest", "reason", "option", "link", "answer")}
+    if said["option"] and said["answer"]:
+        raise Invalid("option_and_answer", "Choose an option or write your own answer, not both.", field="answer")
+    return VerdictInput(**said, owner=typed(request, "owner", scalars.name), edit=edit, decide="decide" in request.POST)
+
+
+def _words(request: PageRequest) -> str:
+    return "\n".join(
+        filter(None, (typed(request, name) for name in ("allowed_next_action", "arguments", "reason", "answer")))
+    )
+
+
+def _what_waits_now(review: Review) -> Review:
+    """The card of the transfer that took this one's place, if one did."""
+    handoff = review.handoff if review.kind == ReviewKind.HANDOFF else None
+    while handoff and handoff.superseded_by:
+        handoff = handoff.task.handoffs.get(pk=handoff.superseded_by)
+    if handoff is None:
+        return review
+    cards = review.project.reviews
+    own = (
+        cards.filter(pk=handoff.held_by) if handoff.held_by else cards.filter(kind=ReviewKind.HANDOFF, handoff=handoff)
+    )
+    return own.first() or review

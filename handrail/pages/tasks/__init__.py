@@ -1,0 +1,1 @@
+"""The task list, a task's page, and what people do from it."""
