@@ -1,1 +1,3 @@
-"""The Django project and its doors. A door parses, calls one function and renders."""
+"""The Django project and its interfaces. An interface parses a request, calls one function and renders the result."""
+
+import handoffs  # noqa: F401  # it makes the names of earlier releases importable

@@ -6,7 +6,7 @@ import re
 import secrets
 from contextvars import ContextVar
 
-from handoffs.checks.secrets import REMOVED, remove_credentials
+from handoffs.credentials import REMOVED, remove_credentials
 
 request_id: ContextVar[str] = ContextVar("request_id", default="")
 

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from handrail.api import api
-from handrail.pages import connect, contracts, decisions, live, memory, policy
+from handrail.pages import contracts, decisions, live, memory, policy
 from handrail.pages.handoffs import compare, compose, handoff
 from handrail.pages.inbox import comments, history, verdicts
 from handrail.pages.inbox import views as inbox
@@ -17,6 +17,7 @@ _AREAS = (
     "notifications",
     "server.monitoring",
     "otlp",
+    "pages.connect",
     "search",
     "sso",
 )
@@ -67,8 +68,6 @@ urlpatterns = [
     path("p/<slug:slug>/phases", phases.board, name="phases"),
     path("p/<slug:slug>/phases/edit", phases.edit_phases, name="edit_phases"),
     path("p/<slug:slug>/signoffs/<uuid:review_id>", phases.record, name="signoff_record"),
-    path("p/<slug:slug>/connect", connect.connect, name="connect"),
-    path("p/<slug:slug>/connect/arrivals", connect.arrivals, name="connect_arrivals"),
     path("p/<slug:slug>/memory", memory.memory_list, name="memory"),
     path("p/<slug:slug>/memory/<str:namespace>/<path:key>", memory.memory_key, name="memory_key"),
     *(path("", include(f"handrail.{area}.urls")) for area in _AREAS),
@@ -77,4 +76,5 @@ urlpatterns = [
 handler400 = responses.bad_request
 handler403 = responses.forbidden
 handler404 = responses.not_found
+handler429 = responses.too_many_attempts  # allauth looks for this one
 handler500 = responses.server_error

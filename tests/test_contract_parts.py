@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handoffs.checks import citations
+from handoffs import citations
 from handoffs.compare.diffs import line_changes
 from handoffs.contracts.parsing import read_contract
 from handoffs.contracts.paths import is_named

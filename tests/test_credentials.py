@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handoffs.checks.secrets import REMOVED, Found, remove_credentials
+from handoffs.credentials import REMOVED, Found, remove_credentials
 
 
 def noise(length):

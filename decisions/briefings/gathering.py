@@ -14,7 +14,7 @@ from decisions.lifecycle import assessment
 from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState
 from decisions.proposals import proposals
 from decisions.task_state import constraints, findings
-from handoffs.checks import citations
+from handoffs import citations
 from handoffs.contracts.values import in_words
 from handoffs.document import Kind
 from handoffs.models import Finding, Handoff, Project, Status, Task, TaskState

@@ -4,8 +4,7 @@ from dataclasses import asdict, replace
 
 from django.db.models import QuerySet
 
-from decisions.cards.storage import close_card, open_card, update_card
-from decisions.lifecycle import transitions
+from decisions.cards.storage import close_card, hold, open_card, update_card
 from decisions.loops import counting
 from decisions.models import Review, ReviewKind, ReviewState
 from handoffs.actors import SYSTEM
@@ -53,7 +52,7 @@ def open_or_update_card(task: Task, *, log: UnitOfWork, holding: Handoff | None 
     if card.detail and not holding and (card.detail["held"] or card.detail["loop"]["cause"] == loop.cause):
         return
     if holding:
-        transitions.hold(holding, card, log=log)
+        hold(holding, card, log=log)
     _fill(card, loop, log)
 
 

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from decisions import seals
 from decisions.models import Review, ReviewKind, ReviewState, Verdict
-from handoffs.actors import Actor
+from handoffs.actors import SYSTEM, Actor
 from handoffs.db import compiled_queries
 from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.db.transaction import UnitOfWork
@@ -60,6 +60,14 @@ def close_card(review: Review, state: ReviewState, *, closing: str, by: Actor, l
     review.state, review.closed_at, review.closing = state, log.now, closing
     compiled_queries.update(review, "state", "closed_at", "closing", "settled_by")
     log_card_event(review, f"review.{state}", {"closing": closing, "settled_by": review.settled_by}, by=by, log=log)
+
+
+def hold(handoff: Handoff, card: Review, *, log: UnitOfWork) -> None:
+    """Make a handoff wait behind a loop's or a sign-off's card."""
+    handoff.held_by = card.pk
+    handoff.save(update_fields=["held_by"])
+    data = {"number": handoff.number, "held_by": str(card.pk), "kind": card.kind}
+    log.append("handoff.held", SYSTEM, data, task=handoff.task, handoff_id=handoff.pk)
 
 
 def log_card_event(review: Review, type: str, data: dict[str, Any], *, by: Actor, log: UnitOfWork) -> Event:

@@ -3,6 +3,7 @@
 from decisions.cards import loop_cards, sync
 from decisions.intake import flagging, recording, trace_dedup
 from decisions.lifecycle import checking
+from decisions.lifecycle.checking import delegations_for
 from decisions.task_state import tasks
 from handoffs.actors import Actor
 from handoffs.checks.screening import Screened, screen
@@ -103,7 +104,7 @@ def _record(handoff: Handoff, screened: Screened, by: Actor, log: UnitOfWork) ->
 
 def _close_delegation(handoff: Handoff, document: Document) -> None:
     # The latest, not the oldest: a log leaves out returns, and one gap must not shift every later pair.
-    before = recording.delegations_for(document, handoff.task).filter(occurred_at__lte=handoff.occurred_at)
+    before = delegations_for(document, handoff.task).filter(occurred_at__lte=handoff.occurred_at)
     if delegation := before.order_by("occurred_at", "number").last():
         recording.pair(handoff, delegation)
         handoff.task.handoffs.filter(pk=delegation.pk).update(awaits_return=False)

@@ -1,9 +1,6 @@
 """Putting a document on its task's timeline: the steps that live and observed handoffs share."""
 
 from datetime import datetime
-from uuid import UUID
-
-from django.db.models import QuerySet
 
 from decisions import seals
 from decisions.loops import counting
@@ -116,19 +113,6 @@ def _follow_turn(task: Task, document: Document, occurred_at: datetime) -> None:
     if not task.handoffs.exclude(turn_id="").filter(turn_id=turn_id).exists():
         task.turn_id, task.turn_is_new = turn_id, True
         counting.reset_counts(task)
-
-
-def delegations_for(document: Document, task: Task) -> QuerySet[Handoff]:
-    """The open delegations that this return could close. Observed and live ones never pair."""
-    found = task.handoffs.filter(
-        awaits_return=True, observed=document.observed, receiver__in=(task.spelling_of(document.sender), "")
-    )
-    if not document.previous:
-        return found
-    try:
-        return found.filter(pk=UUID(document.previous))
-    except ValueError:
-        return found.none()
 
 
 def pair(handoff: Handoff, delegation: Handoff) -> None:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from decisions.contracts import contracts_for
-from decisions.intake import recording
 from decisions.task_state import citations
 from handoffs.checks.completeness import Facts, check
 from handoffs.checks.screening import Screened
@@ -107,4 +109,17 @@ def _delegation_closed_by(document: Document, task: Task | None) -> Handoff | No
     if document.kind != Kind.RETURN or task is None:
         return None
     spoken_for = pending_handoffs(task).filter(kind=Kind.RETURN).values("closes")
-    return recording.delegations_for(document, task).exclude(pk__in=spoken_for).order_by("number").first()
+    return delegations_for(document, task).exclude(pk__in=spoken_for).order_by("number").first()
+
+
+def delegations_for(document: Document, task: Task) -> QuerySet[Handoff]:
+    """The open delegations that this return could close. Observed and live ones never pair."""
+    found = task.handoffs.filter(
+        awaits_return=True, observed=document.observed, receiver__in=(task.spelling_of(document.sender), "")
+    )
+    if not document.previous:
+        return found
+    try:
+        return found.filter(pk=UUID(document.previous))
+    except ValueError:
+        return found.none()

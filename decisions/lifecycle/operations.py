@@ -11,7 +11,7 @@ from decisions.models import Review, ReviewKind, ReviewState
 from decisions.task_state import tasks
 from handoffs import clock
 from handoffs.actors import SYSTEM, Actor
-from handoffs.checks.secrets import remove_credentials
+from handoffs.credentials import remove_credentials
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.digests import digest, same_json
 from handoffs.document import Kind

@@ -1,6 +1,7 @@
 """Where a complete handoff goes: denied, held behind a loop or a sign-off, reviewed, or allowed."""
 
 from decisions.cards import loop_cards, signoff_cards
+from decisions.cards.storage import hold
 from decisions.lifecycle import assessment, transitions
 from decisions.models import Review
 from handoffs.actors import POLICY, SYSTEM, Actor
@@ -20,9 +21,7 @@ def route(handoff: Handoff, *, log: UnitOfWork, in_loop: bool = False) -> None:
     elif in_loop:
         loop_cards.open_or_update_card(task, holding=handoff, log=log)
     elif is_early(handoff):
-        transitions.hold(
-            handoff, signoff_cards.open_or_update_card(task, by=SYSTEM, submitter=handoff.actor, log=log), log=log
-        )
+        hold(handoff, signoff_cards.open_or_update_card(task, by=SYSTEM, submitter=handoff.actor, log=log), log=log)
     elif ruling.then == "review":
         transitions.open_review(handoff, ruling, log=log)
     else:

@@ -59,13 +59,6 @@ def set_terms(review: Review, ruling: PolicyResult, *, now: datetime) -> None:
         review.escalate_to, review.escalated_at = rule.escalate_to, None
 
 
-def hold(handoff: Handoff, card: Review, *, log: UnitOfWork) -> None:
-    handoff.held_by = card.pk
-    handoff.save(update_fields=["held_by"])
-    data = {"number": handoff.number, "held_by": str(card.pk), "kind": card.kind}
-    log.append("handoff.held", SYSTEM, data, task=handoff.task, handoff_id=handoff.pk)
-
-
 def approve(
     handoff: Handoff,
     *,

@@ -5,8 +5,8 @@ from typing import Any
 
 from decisions.policy.evaluation import ROLES
 from decisions.policy.rules import COMPARISONS, Policy, Rule
-from handoffs.checks.secrets import remove_credentials
 from handoffs.compare.drift import CODES
+from handoffs.credentials import remove_credentials
 from handoffs.errors import Invalid
 from handoffs.parsing import scalars
 from handoffs.parsing.formats import read_value

@@ -6,7 +6,7 @@ from decisions.cards.storage import update_card
 from decisions.lifecycle import assessment, transitions
 from decisions.models import Review
 from handoffs.actors import Actor
-from handoffs.checks.secrets import remove_credentials
+from handoffs.credentials import remove_credentials
 from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import same_json
 from handoffs.document import Kind

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from decisions.models import Decision, DecisionStatus
-from handoffs.checks.citations import Cited, Standing
+from handoffs.citations import Cited, Standing
 from handoffs.models import Handoff, Project
 
 

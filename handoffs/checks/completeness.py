@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from handoffs.checks import citations
+from handoffs import citations
 from handoffs.checks.screening import Screened
 from handoffs.contracts.spec import Contract
 from handoffs.contracts.validate import problems_with

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from handoffs.checks.secrets import Found, remove_credentials
+from handoffs.credentials import Found, remove_credentials
 from handoffs.document import Artifact, Document, Kind, fingerprint_of
 from handoffs.errors import Problem
 from handoffs.obligations import Integrity

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from handoffs.checks import citations
-from handoffs.checks.secrets import Found
+from handoffs import citations
 from handoffs.compare.matching import Statements, same
 from handoffs.contracts.paths import is_named
 from handoffs.contracts.values import Values, in_words
+from handoffs.credentials import Found
 from handoffs.document import Document
 from handoffs.parsing.scalars import squash
 from handoffs.text import fold, listed, shorten

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from handoffs.checks.secrets import remove_credentials
 from handoffs.contracts import schemas
 from handoffs.contracts.spec import Contract
+from handoffs.credentials import remove_credentials
 from handoffs.document import Kind
 from handoffs.errors import Invalid
 from handoffs.parsing import scalars

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from handoffs.checks import citations
+from handoffs import citations
 from handoffs.contracts import schemas
 from handoffs.contracts.paths import is_named
 from handoffs.contracts.spec import Contract, FieldSpec

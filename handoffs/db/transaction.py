@@ -17,7 +17,6 @@ from handoffs.db.lookups import find_task, handoff_of, task_of
 from handoffs.digests import digest
 from handoffs.errors import Conflict
 from handoffs.models import Event, Handoff, Project, Task
-from handoffs.projects.roles import require_unarchived
 from handoffs.text import fold
 
 _LOCKED = CompiledQuery(lambda: Project.objects.select_for_update(no_key=True).filter(pk=Param("id")))
@@ -127,3 +126,9 @@ def project_transaction(project_id: int, *, even_if_archived: bool = False) -> I
             log.flush()
         finally:
             _current.reset(token)
+
+
+def require_unarchived(project: Project) -> None:
+    if project.archived_at:
+        message = f"{project.name} is archived, so it can be read but not changed. An admin can bring it back."
+        raise Conflict("project_archived", message)

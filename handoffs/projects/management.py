@@ -8,12 +8,12 @@ from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
 from handoffs.actors import Actor
-from handoffs.db.transaction import UnitOfWork, project_transaction
+from handoffs.db.transaction import UnitOfWork, project_transaction, require_unarchived
 from handoffs.errors import Conflict, Invalid, NotFound
 from handoffs.models import Member, Person, Project, Role
 from handoffs.parsing import scalars
 from handoffs.projects.keys import revoke_keys_of
-from handoffs.projects.roles import require_admin, require_installation_admin, require_unarchived
+from handoffs.projects.roles import require_admin, require_installation_admin
 
 
 def create_project(slug: str, *, by: Actor, name: str = "") -> Project:

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from handoffs.actors import Actor
-from handoffs.checks.secrets import remove_credentials
+from handoffs.credentials import remove_credentials
 from handoffs.db.transaction import project_transaction
 from handoffs.digests import digest
 from handoffs.errors import Conflict, Invalid, NotFound

@@ -4,7 +4,7 @@ from django.db.models import Q
 
 from handoffs.actors import Actor
 from handoffs.db.compiled_queries import CompiledQuery, Param
-from handoffs.errors import Conflict, Forbidden
+from handoffs.errors import Forbidden
 from handoffs.models import Key, Member, Person, Project, Role
 from handoffs.text import fold
 
@@ -69,12 +69,6 @@ def require_installation_admin(by: Actor, to: str) -> None:
     admins = Person.objects.filter(is_superuser=True, is_active=True)
     if by.type != "system" and not (by.is_person and admins.filter(pk=by.person_id or 0).exists()):
         raise Forbidden("role_required", f"Only an installation admin can {to}.")
-
-
-def require_unarchived(project: Project) -> None:
-    if project.archived_at:
-        message = f"{project.name} is archived, so it can be read but not changed. An admin can bring it back."
-        raise Conflict("project_archived", message)
 
 
 def require_contributor(project: Project, by: Actor, to: str) -> None:

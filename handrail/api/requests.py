@@ -10,7 +10,7 @@ from ninja import Schema
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from handoffs.actors import Actor
-from handoffs.checks.secrets import remove_credentials
+from handoffs.credentials import remove_credentials
 from handoffs.document import Source
 from handoffs.errors import NotFound, Unreadable
 from handoffs.parsing import scalars

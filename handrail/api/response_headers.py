@@ -9,7 +9,7 @@ from urllib.parse import quote
 from django.http import HttpRequest, HttpResponse
 from ninja.operation import Operation
 
-from handoffs.checks.secrets import remove_credentials
+from handoffs.credentials import remove_credentials
 from handoffs.text import shorten
 
 IGNORED_HEADER = "Handrail-Ignored-Parameters"

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
 
-from handoffs.projects.roles import require_unarchived
+from handoffs.db.transaction import require_unarchived
 from handrail.api.requests import Paging
 from handrail.web.key_auth import ApiRequest
 from handrail.web.waiting import HEADER, Wait

@@ -13,7 +13,7 @@ from django.http import HttpRequest
 from starlette.requests import Request
 
 from handoffs import clock
-from handoffs.checks.secrets import remove_credentials
+from handoffs.credentials import remove_credentials
 from handoffs.digests import hash_token
 from handoffs.models import Key, Project
 from handoffs.parsing.text import storable

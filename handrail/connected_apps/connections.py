@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 
 from handoffs import clock
 from handoffs.actors import SYSTEM, Actor
-from handoffs.db.transaction import project_transaction
+from handoffs.db.transaction import project_transaction, require_unarchived
 from handoffs.digests import hash_token
 from handoffs.models import Person, Role
 from handoffs.projects.keys import create_unheld_key, revoke_key
-from handoffs.projects.roles import require_unarchived, role_in
+from handoffs.projects.roles import role_in
 from handrail.connected_apps.models import Connection, Token, TokenKind
 
 ACCESS_PREFIX = f"{TokenKind.ACCESS}."

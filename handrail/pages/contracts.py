@@ -35,7 +35,7 @@ fields:  # each is a fact, a constraint or a decision
 @page("GET")
 def contract_list(request: PageRequest, slug: str) -> HttpResponse:
     versions = request.current_user.enter(slug).contracts.defer("source").order_by("name", "version")
-    return render(request, "contracts.html", {"contracts": {row.name: row for row in versions}.values()})
+    return render(request, "contracts/contracts.html", {"contracts": {row.name: row for row in versions}.values()})
 
 
 @page("GET")
@@ -119,7 +119,9 @@ def _editor(
         context |= {field: request.POST.get(field, "") for field in ("expected", "expected_name", "was_in_force")}
     elif versions:
         context |= _knowing(versions[0])
-    return render(request, "contract.html", context | refusal(error), status=status_of(error) if error else 200)
+    return render(
+        request, "contracts/contract.html", context | refusal(error), status=status_of(error) if error else 200
+    )
 
 
 def _knowing(latest: ContractVersion) -> dict[str, Any]:

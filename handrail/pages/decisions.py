@@ -33,7 +33,7 @@ def decisions(request: PageRequest, slug: str) -> HttpResponse:
         "past": Paginator(past, 50).get_page(request.GET.get("page")),
         "back": request.path,
     }
-    return render(request, "decisions.html", context)
+    return render(request, "decisions/decisions.html", context)
 
 
 @page("GET")
@@ -46,7 +46,7 @@ def decision(request: PageRequest, slug: str, ref: str) -> HttpResponse:
         chain.append(later)
     citing = found.cited_by.select_related("task").defer("document").order_by("-seq")
     listing = Paginator(citing, 50).get_page(request.GET.get("page"))
-    return render(request, "decision.html", {"decision": found, "chain": chain, "listing": listing})
+    return render(request, "decisions/decision.html", {"decision": found, "chain": chain, "listing": listing})
 
 
 @page("GET")
@@ -64,12 +64,12 @@ def propose(request: PageRequest, slug: str) -> HttpResponse:
     context: dict[str, Any] = {"old": old, "approvers": members(project, Role.APPROVER)}
     if request.method != "POST":
         start = {"text": old.wording, "rule": old.rule} if old else {}
-        return render(request, "propose.html", {"form": start | form, **context})
+        return render(request, "decisions/propose.html", {"form": start | form, **context})
     try:
         messages.success(request, _save(request, project))
     except (Conflict, Invalid, NotFound, Unreadable) as error:
         context |= {"form": form, "notice": error.message}
-        return render(request, "propose.html", context, status=status_of(error))
+        return render(request, "decisions/propose.html", context, status=status_of(error))
     return go_back(request, reverse("decisions", args=[slug]))
 
 

@@ -18,7 +18,7 @@ def memory_list(request: PageRequest, slug: str) -> HttpResponse:
         "namespaces": memory.search(project).order_by("namespace").values_list("namespace", flat=True).distinct()[:200],
         "asked": asked,
     }
-    return render(request, "memory.html", context)
+    return render(request, "memory/memory.html", context)
 
 
 @page("GET")
@@ -27,4 +27,4 @@ def memory_key(request: PageRequest, slug: str, namespace: str, key: str) -> Htt
     latest = memory.recall(project, namespace, key)
     versions = memory.search(project, namespace=namespace, key=key, history=True).order_by("-version")
     listing = Paginator(versions, 20).get_page(request.GET.get("page"))
-    return render(request, "memory_key.html", {"latest": latest, "listing": listing})
+    return render(request, "memory/memory_key.html", {"latest": latest, "listing": listing})

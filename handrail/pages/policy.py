@@ -55,7 +55,7 @@ def policy(request: PageRequest, slug: str) -> HttpResponse:
             # Once the other version has been shown, saving again is a deliberate overwrite.
             project.refresh_from_db()
             context |= {"expected": project.policy_version, "theirs": project.policy_source}
-        return render(request, "policy.html", context | refusal(error), status=status_of(error))
+        return render(request, "policy/policy.html", context | refusal(error), status=status_of(error))
     trials = applying.preview(project, draft, settings)
     context |= {
         "expected": project.policy_version,
@@ -63,4 +63,4 @@ def policy(request: PageRequest, slug: str) -> HttpResponse:
         "tried": len(trials),
         "trials": [trial for trial in trials if trial.differs] if context["is_draft"] else trials[:20],
     }
-    return render(request, "policy.html", context)
+    return render(request, "policy/policy.html", context)

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from handoffs.checks.secrets import remove_credentials
+from handoffs.credentials import remove_credentials
 from handoffs.errors import Conflict, Invalid, Refused, Unreadable
 from handoffs.parsing import scalars
 from handoffs.parsing.text import storable

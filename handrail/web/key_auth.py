@@ -8,10 +8,10 @@ from django.http import HttpRequest
 from ninja.security import HttpBearer
 
 from handoffs.actors import Actor
+from handoffs.db.transaction import require_unarchived
 from handoffs.errors import Forbidden
 from handoffs.models import Project
 from handoffs.projects.keys import find_key, note_use
-from handoffs.projects.roles import require_unarchived
 from handrail.connected_apps import THROUGH_MCP, connections
 from handrail.web import rate_limit
 from handrail.web.errors.problems import Unauthorized

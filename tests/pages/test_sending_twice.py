@@ -30,7 +30,7 @@ def test_every_form_that_posts_has_an_id():
         for form in re.findall(r'<form[^>]*method="post".*?</form>', path.read_text(), re.DOTALL)
     ]
     assert len(forms) > 50
-    sources = ("{% csrf_token %}", "parts/verdict_fields.html", "account/fields.html", "account/code_field.html")
+    sources = ("{% csrf_token %}", "cards/parts/verdict_fields.html", "account/fields.html", "account/code_field.html")
     assert [name for name, form in forms if not any(source in form for source in sources)] == []
 
 

@@ -29,7 +29,7 @@ def compare(request: PageRequest, slug: str) -> HttpResponse:
     names = [name.strip() for name in request.GET.getlist("handoff") if name.strip()]
     context: dict[str, object] = {"ref": ref, "names": [*names, "", ""][:2]}
     if not names:
-        return render(request, "compare.html", context)
+        return render(request, "handoffs/compare.html", context)
     try:
         if len(names) > 2:
             chosen = shorten(", ".join(names))
@@ -41,7 +41,10 @@ def compare(request: PageRequest, slug: str) -> HttpResponse:
             raise Invalid("same_handoff", "Both name the same handoff. Choose another to compare it with.")
     except Refused as error:
         return render(
-            request, "compare.html", context | refusal(error), status=404 if isinstance(error, NotFound) else 400
+            request,
+            "handoffs/compare.html",
+            context | refusal(error),
+            status=404 if isinstance(error, NotFound) else 400,
         )
     if len(found) == 1:
         number, path = found[0].number, reverse("task", args=[slug, found[0].task.ref])
@@ -56,7 +59,7 @@ def compare(request: PageRequest, slug: str) -> HttpResponse:
         "changed": [field for field in fields if field.how],
         "same": [field for field in fields if not field.how],
     }
-    return render(request, "compare.html", context)
+    return render(request, "handoffs/compare.html", context)
 
 
 def _find(project: Project, ref: str, name: str) -> Handoff:

@@ -53,4 +53,4 @@ def _read(request: PageRequest, form: dict[str, Any]) -> Document:
 
 
 def _render(request: PageRequest, context: dict[str, Any], status: int = 200) -> HttpResponse:
-    return render(request, "compose.html", {**context, "kinds": list(Kind)}, status=status)
+    return render(request, "handoffs/compose.html", {**context, "kinds": list(Kind)}, status=status)

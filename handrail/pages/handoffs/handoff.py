@@ -21,7 +21,7 @@ def handoff(request: PageRequest, slug: str, handoff_id: UUID) -> HttpResponse:
     card = handoff_card(found, found.reviews.filter(kind=ReviewKind.HANDOFF).first(), request.current_user)
     neighbours = found.task.handoffs.filter(number__in=(found.number - 1, found.number + 1)).only("number", "task")
     steps = {"earlier" if other.number < found.number else "later": other for other in neighbours}
-    return render(request, "handoff.html", {"card": card, "back": request.path, **steps})
+    return render(request, "handoffs/handoff.html", {"card": card, "back": request.path, **steps})
 
 
 @page("POST")

@@ -66,7 +66,9 @@ def history(request: PageRequest) -> HttpResponse:
         rows = rows.filter(id__lt=before)
     found = list(rows[: PAGE_LENGTH + 1])
     older = found[PAGE_LENGTH - 1].pk if len(found) > PAGE_LENGTH else None
-    return render(request, "history.html", {"entries": [_entry(each) for each in found[:PAGE_LENGTH]], "older": older})
+    return render(
+        request, "inbox/history.html", {"entries": [_entry(each) for each in found[:PAGE_LENGTH]], "older": older}
+    )
 
 
 def latest_actions(current_user: CurrentUser) -> list[Entry]:

@@ -26,7 +26,7 @@ def inbox(request: PageRequest, review_id: UUID | None = None) -> HttpResponse:
     review = find_review(request, review_id) if review_id else None
     if review and request.htmx.target == "card":
         context = {"card": review_card(review, request.current_user), "filters": Filters.of(request)}
-        return render(request, "inbox.html#card", context)
+        return render(request, "inbox/inbox.html#card", context)
     return show(request, review)
 
 
@@ -39,7 +39,7 @@ def queue(request: PageRequest, review_id: UUID | None = None) -> HttpResponse:
     if review and review.needs > 1 and not outdated:
         card = approvals_so_far(review, request.current_user)
         context |= {"review": review, "card": card, "approving_panels": ("", "edit", "sign")}
-    return render(request, "inbox.html#update", context)
+    return render(request, "inbox/inbox.html#update", context)
 
 
 def show(
@@ -54,7 +54,7 @@ def show(
         "kinds": KINDS,
         "flags": {"any": "Any flag"} | FLAGS,
     }
-    return render(request, "inbox.html", context | (extra or {}), status=status)
+    return render(request, "inbox/inbox.html", context | (extra or {}), status=status)
 
 
 def _queue_context(request: PageRequest, review: Review | None) -> dict[str, Any]:

@@ -14,4 +14,4 @@ def briefing(request: PageRequest, slug: str, ref: str = "") -> HttpResponse:
     project = request.current_user.enter(slug)
     task = get_task(project, ref) if ref else None
     text = briefings.as_markdown(gathering.for_task(task) if task else gathering.for_project(project))
-    return render(request, "briefing.html", {"task": task, "briefing": text})
+    return render(request, "tasks/briefing.html", {"task": task, "briefing": text})

@@ -34,7 +34,7 @@ def task(request: PageRequest, slug: str, ref: str) -> HttpResponse:
     if number := number_in(request, "go"):
         # A form cannot name the place on a page to scroll to.
         return redirect(f"{reverse('task', args=[slug, found.ref])}?handoff={number}{carried}#handoff-{number}")
-    return render(request, "task.html", _task_context(request, found) | {"chosen": chosen, "carried": carried})
+    return render(request, "tasks/task.html", _task_context(request, found) | {"chosen": chosen, "carried": carried})
 
 
 def _task_context(request: PageRequest, found: Task) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def reassign(request: PageRequest, slug: str, ref: str) -> HttpResponse:
         address = reverse("task", args=[slug, found.ref])
         again = {"owner_form": form, "owner_typed": request.POST, "back": address, **refusal(error)}
         response = render(
-            request, "task.html", _task_context(request, get_task(found.project, ref)) | again, status=409
+            request, "tasks/task.html", _task_context(request, get_task(found.project, ref)) | again, status=409
         )
         response["HX-Push-Url"] = address
         return response
@@ -130,7 +130,7 @@ def edit(request: PageRequest, slug: str, ref: str) -> HttpResponse:
             messages.success(request, f"Saved {found.ref}.")
             return redirect("task", slug, found.ref)
     context = {"task": found, "values": values, "edit_form": form, **refusal(error)}
-    return render(request, "task_form.html", context, status=status_of(error) if error else 200)
+    return render(request, "tasks/task_form.html", context, status=status_of(error) if error else 200)
 
 
 def _editable(task: Task) -> dict[str, Any]:

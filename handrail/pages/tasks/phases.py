@@ -55,7 +55,7 @@ def board(request: PageRequest, slug: str) -> HttpResponse:
         "warnings": phases.warnings_for(project, [Phase(**phase) for phase in project.phases]),
         "not_listed": rows.count() - len(tasks),
     }
-    return render(request, "phases.html", context)
+    return render(request, "phases/phases.html", context)
 
 
 @page("GET", "POST")
@@ -128,7 +128,7 @@ def _form(
         "approvers": members(request.current_user.project, Role.APPROVER),
         "may_save": request.current_user.approves if task and not task.phases else request.current_user.administers,
     }
-    return render(request, "phases_form.html", context | (extra or {}), status=status)
+    return render(request, "phases/phases_form.html", context | (extra or {}), status=status)
 
 
 @page("POST")
@@ -149,4 +149,4 @@ def record(request: PageRequest, slug: str, review_id: UUID) -> HttpResponse:
     closed = review.task.events.filter(review_id=review.pk, type="review.settled").first()
     context = {"review": review, "task": review.task, "card": signoff_card(review), "event": closed}
     context |= {"counted": counted_verdicts(review), "held": once_held(review)}
-    return render(request, "signoff_record.html", context)
+    return render(request, "phases/signoff_record.html", context)

@@ -60,7 +60,7 @@ def task_list(request: PageRequest, slug: str) -> HttpResponse:
         "view": view,
         "search": search,
     }
-    return render(request, "task_list.html", context)
+    return render(request, "tasks/task_list.html", context)
 
 
 def _matching(tasks: QuerySet[Task], search: str) -> list[int]:

@@ -30,7 +30,7 @@ class Hop:
 @lru_cache(maxsize=1024)
 def drawn(hop: Hop) -> str:
     """There are few different marks, and a page has many."""
-    return render_to_string("parts/hop.html", {"hop": hop})
+    return render_to_string("tasks/hop.html", {"hop": hop})
 
 
 def headings_for(names: Sequence[str]) -> list[str]:

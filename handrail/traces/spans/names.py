@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from handoffs.checks.secrets import remove_credentials
+from handoffs.credentials import remove_credentials
 from handoffs.digests import digest
 from handoffs.errors import Unreadable
 from handoffs.parsing import scalars

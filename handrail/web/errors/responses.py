@@ -7,6 +7,7 @@ from typing import Any
 from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from handoffs.errors import Refused
@@ -34,7 +35,7 @@ def fail(request: HttpRequest, status: int, code: str, detail: str, /, **details
             "is_inside": not request.path.startswith("/accounts/"),
             "theme": request.COOKIES.get("handrail_theme", ""),
         }
-        response = HttpResponse(render_to_string("failure.html", context), status=status)
+        response = HttpResponse(render_to_string("errors/failure.html", context), status=status)
         response["HX-Retarget"], response["HX-Reswap"], response["HX-Reselect"] = "body", "innerHTML", "main"
     if status == 401:
         response["WWW-Authenticate"] = "Bearer"
@@ -89,6 +90,10 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return fail(request, 404, "not_found", f"There is nothing at {shorten(request.path)}.")
+
+
+def too_many_attempts(request: HttpRequest) -> HttpResponse:
+    return render(request, "errors/too_many_attempts.html", status=429)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
