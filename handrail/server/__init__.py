@@ -1,1 +1,1 @@
-"""The async layer around Django, for whatever would otherwise cost a thread and a connection to wait for."""
+"""The ASGI layer around Django. It does the waiting that would otherwise tie up a thread and a database connection."""

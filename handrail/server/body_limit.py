@@ -1,4 +1,7 @@
-"""The limit on bodies. Reading them here also keeps a slow sender from holding one of Django's threads."""
+"""ASGI middleware that limits the size of request bodies.
+
+It reads each body whole, which also keeps a slow sender from holding one of Django's threads.
+"""
 
 import re
 
@@ -34,7 +37,7 @@ class BodyLimit:
             detail = f"`{header}` names an encoding that cannot be used."
             await _refusal(request, 400, "bad_header", detail)(scope, receive, send)
             return
-        # WSGI knows no chunked bodies, so each is handed on with its length.
+        # WSGI does not support chunked bodies, so the body is passed on with a Content-Length.
         headers = [pair for pair in scope["headers"] if pair[0] not in (b"content-length", b"transfer-encoding")]
         headers.append((b"content-length", b"%d" % len(body)))
         unread: list[Message] = [{"type": "http.request", "body": body}]
@@ -54,7 +57,10 @@ def _refusal(request: Request, status: int, code: str, detail: str) -> Response:
 
 
 def _unusable_header(headers: Headers) -> str | None:
-    """Django decodes with whatever these name, before any view could refuse it."""
+    """Return the name of a header that specifies an unusable encoding, if there is one.
+
+    Django decodes with the encoding that these headers name before any view could refuse the request.
+    """
     for name in ("Content-Type", "Accept"):
         value = ",".join(headers.getlist(name))
         if re.search(r"\*\s*=", value):

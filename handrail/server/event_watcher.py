@@ -1,4 +1,4 @@
-"""Follows the event log for all of this process's waiters, on one thread and one connection."""
+"""Watches the event log for all long-polling requests in this process, using one thread and one connection."""
 
 import asyncio
 import logging
@@ -16,11 +16,11 @@ from handrail.server.pg_notify import NotifyListener
 from handrail.web.waiting import Wait
 
 logger = logging.getLogger(__name__)
-# A write in this process is noticed at once. This is how soon one in another process is, if no hint comes.
+# A write in this process is noticed at once. One in another process is noticed within this time, or sooner by NOTIFY.
 POLL_SECONDS = 0.2
 _RETRY_SECONDS = 0.5
-_GATHER_SECONDS = 0.01  # so that a burst of writes makes one hint
-# These can take a waiter's access away, so every waiter in the project asks again.
+_GATHER_SECONDS = 0.01  # so that a burst of writes sends one NOTIFY
+# These events can take away a waiter's access, so they wake every waiter in the project.
 _CHANGES_ACCESS = ("key.revoked", "member.changed", "member.removed", "project.changed", "project.archived")
 _HEADS = CompiledQuery(lambda: Project.objects.values_list("id", "last_seq"))
 _EVENTS = CompiledQuery(
@@ -46,7 +46,7 @@ class _Waiter:
 
 @dataclass
 class _News:
-    """A project's latest event number, and that of each subject that has changed."""
+    """What has changed in one project: its latest event number, and the latest for each subject that changed."""
 
     last: int
     everyone: int = 0
@@ -56,7 +56,7 @@ class _News:
 @dataclass
 class _Look:
     news: dict[int, _News] = field(default_factory=dict)
-    socket: int | None = None  # on which the next hint will come
+    socket: int | None = None  # becomes readable when the next NOTIFY arrives
     again: bool = False
     failed: bool = False
 
@@ -88,13 +88,13 @@ class EventWatcher:
             self._waiters.discard(waiter)
 
     def wrote(self) -> None:
-        """This process may have changed something that is waited for, here or in another."""
+        """Note that this process may have written something, so that waiters here and in other processes are woken."""
         if self._waiters or self._hints:
             self._has_written = True
             self._due.set()
 
     def stop(self) -> None:
-        """Let every waiter go with the answer that it has."""
+        """Wake every waiter at shutdown, so that each request returns the response that it already has."""
         self.stopping = True
         for waiter in self._waiters:
             waiter.wake()
@@ -113,14 +113,14 @@ class EventWatcher:
                 if not look.again:
                     await self._rest(look.socket)
         finally:
-            # Not waited for, since the thread may be waiting for a database that is down.
+            # Don't wait for the thread, which may be blocked on a database that is down.
             thread.submit(connections.close_all)
             thread.shutdown(wait=False)
 
     async def _rest(self, socket: int | None) -> None:
         loop = asyncio.get_running_loop()
         if socket is not None:
-            with suppress(NotImplementedError):  # on Windows, which is left with the poll
+            with suppress(NotImplementedError):  # Windows has no `add_reader`, and relies on polling
                 loop.add_reader(socket, self._due.set)
         try:
             with suppress(TimeoutError):
@@ -153,7 +153,7 @@ class EventWatcher:
                 self._hints.hear()
                 self._hints.tell(wrote=wrote, waiting=bool(cursors))
             look.news = _read(cursors) if cursors else {}
-            # A hint that came in with those answers has been taken off the socket already.
+            # A notification that arrived during those queries is already off the socket, so it would not wake the loop.
             look.again = bool(self._hints and self._hints.hear())
         except Exception as error:
             self._outage.note(error, expected=isinstance(error, Error))

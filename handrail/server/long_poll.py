@@ -1,7 +1,7 @@
-"""`?wait=`, with no thread and no database connection for each waiter.
+"""Long polling (`?wait=`) that uses no thread or database connection while a request waits.
 
-Django answers at once, and marks an answer that is not final with a header. This layer holds such an answer
-back until its subject changes, then asks Django again. So keys are checked and answers made in one place.
+Django responds at once, and sets a header on a response that is not final. This middleware holds such a response until
+its subject changes, then calls Django again. Authentication and serialization therefore stay in the views.
 """
 
 import asyncio
@@ -56,7 +56,10 @@ class LongPoll:
             await send(message)
 
     async def _ask(self, scope: Scope, receive: Receive, send: Send) -> tuple[list[Message], list[Wait]]:
-        """A final answer is sent as it comes, since it may be a large download. Any other is returned."""
+        """Call Django once. If the response is not final, return its messages and what it waits for.
+
+        A final response is sent straight to the client instead, because it may be a large download.
+        """
         held: list[Message] = []
         waits: list[Wait] = []
         name = HEADER.encode()

@@ -1,4 +1,4 @@
-"""A call with a key goes straight to its view, past the middleware for sessions, forms and messages."""
+"""Django middleware that sends API calls straight to their view, skipping the session, CSRF and message middleware."""
 
 from collections.abc import Callable
 from typing import cast

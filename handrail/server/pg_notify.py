@@ -1,7 +1,7 @@
-"""PostgreSQL's LISTEN and NOTIFY, by which one process tells the others to look at the log now.
+"""PostgreSQL's LISTEN and NOTIFY, which one process uses to tell the others to read the event log now.
 
-NOTIFY takes a lock across the whole cluster, so it is sent after a write and never inside one, and only while
-another process says that it has waiters. A hint that is lost costs one poll's delay.
+NOTIFY takes a cluster-wide lock, so it is sent after a write, never inside one, and only while another process has
+announced that it has waiters. A lost notification (a "hint") only delays a waiter until the next poll.
 """
 
 import time
@@ -20,14 +20,16 @@ def send(hint: str) -> None:
 
 
 class NotifyListener:
-    """Uses the connection of the thread that calls it, which must always be the same one."""
+    """Sends and receives notifications on the calling thread's connection, so only one thread may ever use it."""
 
     def __init__(self) -> None:
         self._listening: Any = None
         self._said_waiting = self._heard_waiting = float("-inf")
 
     def listen(self) -> int:
-        """The socket that becomes readable when a hint arrives, or when the database goes away."""
+        """Start listening, and return the socket that becomes readable on a notification or when the database goes
+        away.
+        """
         connection.ensure_connection()
         if self._listening is not connection.connection:
             with connection.cursor() as cursor:
@@ -37,7 +39,7 @@ class NotifyListener:
             return int(self._listening.fileno())
 
     def hear(self) -> bool:
-        """Whether another process has written since the last call."""
+        """Read pending notifications, and return whether another process has written since the last call."""
         with connection.wrap_database_errors:
             ours = self._listening.info.backend_pid
             heard = {hint.payload for hint in self._listening.notifies(timeout=0) if hint.pid != ours}

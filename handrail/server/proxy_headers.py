@@ -1,4 +1,4 @@
-"""What a proxy in front says about a request: who sent it, and whether over TLS."""
+"""ASGI middleware that takes the client's address and the scheme from a reverse proxy's headers."""
 
 from typing import Any, cast
 
@@ -14,7 +14,7 @@ _FORWARDED_FOR = b"x-forwarded-for"
 
 class ProxyHeaders:
     def __init__(self, app: ASGIApp) -> None:
-        # Handrail speaks no TLS, so an https address means that there is a proxy, perhaps in another container.
+        # Handrail does not serve TLS itself, so an https URL means that there is a proxy, perhaps in another container.
         self._behind_tls = settings.PUBLIC_URL.startswith("https://")
         self._are_named = bool(settings.TRUSTED_PROXIES)
         trusted = settings.TRUSTED_PROXIES or (_LOOPBACK + _PRIVATE if self._behind_tls else _LOOPBACK)
@@ -25,7 +25,7 @@ class ProxyHeaders:
             if self._behind_tls:
                 scope["scheme"] = "https"  # unless the proxy says otherwise
             if not self._are_named and (hops := Headers(scope=scope).getlist(_FORWARDED_FOR.decode())):
-                # Clients can have private addresses too, so only the nearest proxy's word counts.
+                # Clients can have private addresses too, so only the address that the nearest proxy added is trusted.
                 nearest = hops[-1].rpartition(",")[2].encode("latin-1")
                 others = [pair for pair in scope["headers"] if pair[0] != _FORWARDED_FOR]
                 scope["headers"] = [*others, (_FORWARDED_FOR, nearest)]

@@ -1,4 +1,4 @@
-"""Each request gets an id, a line in the log and a place in the counts."""
+"""ASGI middleware that gives each request an id, logs it and counts it for the metrics."""
 
 import logging
 import re
@@ -25,9 +25,9 @@ class RequestLog:
             return
         given = Headers(scope=scope).get("X-Request-ID", "")
         id = given if re.fullmatch(r"[A-Za-z0-9_-]{8,64}", given) else new_request_id()
-        # Never reset: the task ends with the request, and uvicorn logs a crash after this has returned.
+        # The id is never reset, because the task ends with the request and uvicorn logs a crash after this returns.
         request_id.set(id)
-        began, status = time.monotonic(), 499  # as proxies log a client that hung up
+        began, status = time.monotonic(), 499  # proxies log 499 for a client that hung up
 
         async def labelled(message: Message) -> None:
             nonlocal status

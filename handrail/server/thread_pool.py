@@ -1,7 +1,7 @@
-"""Django, on a fixed pool of threads.
+"""Runs Django's WSGI application on a fixed pool of threads.
 
-An ordinary answer crosses to its thread and back once. a2wsgi's own bridge crosses five times, and each crossing waits
-for the interpreter's lock. It also cannot tell that a download's reader has gone, and would keep a thread to the end.
+An ordinary request switches to its thread and back once. a2wsgi's own bridge switches five times, and each switch waits
+for the GIL. It also cannot detect that a client has abandoned a download, so it would hold a thread to the end.
 """
 
 import asyncio
@@ -27,7 +27,7 @@ class WsgiThreadPool:
         self._threads = ThreadPoolExecutor(threads, thread_name_prefix="django")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # `WholeBodies` has read it into one message. A GET is asked again while it waits, and has none.
+        # `BodyLimit` has already read the body into one message. A GET has no body, and `LongPoll` may repeat it.
         body = b"" if scope["method"] == "GET" else (await receive()).get("body", b"")
         environ = build_environ(cast(Any, scope), cast(Any, BytesIO(body)))
         loop = asyncio.get_running_loop()
@@ -53,7 +53,7 @@ class WsgiThreadPool:
 def _stream(
     start: Message, response: StreamingHttpResponse, loop: asyncio.AbstractEventLoop, receive: Receive, send: Send
 ) -> None:
-    """All on one thread, since the parts may be read from that thread's connection."""
+    """Send a streaming response from the current thread, because its parts may be read from the thread's connection."""
 
     def pass_on(message: Message) -> None:
         asyncio.run_coroutine_threadsafe(cast(Any, send(message)), loop).result()

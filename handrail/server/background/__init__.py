@@ -1,1 +1,1 @@
-"""Work that no request asks for. The database says what is due; a thread or a Celery task only comes to look."""
+"""Background jobs. The database records what is due, and a thread or a Celery task checks it periodically."""

@@ -1,4 +1,4 @@
-"""The jobs. Each is safe to run in several processes at once, and to cut short at any moment."""
+"""The list of background jobs. Each is safe to run in several processes at once, and to interrupt at any moment."""
 
 import logging
 import threading
@@ -14,13 +14,13 @@ EVERY_SECONDS = 1
 
 class Job:
     def __init__(self, name: str, function: str, *, is_long: bool = False) -> None:
-        """The function of a long job takes the event that tells it to stop."""
+        """`function` is a dotted path. If `is_long`, it is called with a `threading.Event` that tells it to stop."""
         self.name, self._function, self._is_long = name, function, is_long
         self._running = threading.Lock()
         self._outage = Outage(logger, f"Work on {name}")
 
     def run(self, stopping: threading.Event) -> bool:
-        """Do what is due, unless this process is doing it already. Returns whether anything changed."""
+        """Run the job, unless this process is already running it. Return whether it changed anything."""
         if not self._running.acquire(blocking=False):
             return False
         try:
@@ -41,6 +41,6 @@ DEADLINES = Job("deadlines", "decisions.lifecycle.deadlines.run_due")
 TRACES = Job("traces", "handrail.traces.processing.run_due")
 NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_long=True)
 SEARCH = Job("search", "handrail.search.indexer.run_due", is_long=True)
-# Tallied in each web process's memory, so no worker can do it for them.
+# Refusals are counted in each web process's memory, so a Celery worker cannot save them.
 REFUSALS = Job("refusals", "handrail.connect.refusals.save")
 SHARED = {job.name: job for job in (DEADLINES, TRACES, NOTIFICATIONS, SEARCH)}

@@ -1,4 +1,4 @@
-"""The jobs that a web process runs itself: all of them, unless there is a broker."""
+"""Runs background jobs on threads of the web process. With a broker, only `REFUSALS` runs here."""
 
 import threading
 import time
@@ -9,14 +9,14 @@ from django.db import connection
 
 from handrail.server.background.jobs import DEADLINES, EVERY_SECONDS, NOTIFICATIONS, REFUSALS, SEARCH, TRACES, Job
 
-_PATIENCE = 2  # seconds; a delivery that is cut short is taken up again when its lease ends
+_PATIENCE = 2  # seconds to wait at shutdown; an interrupted delivery is retried when its lease ends
 
 
 class Threads:
     def __init__(self, on_change: Callable[[], object]) -> None:
         self._on_change = on_change
         self._stopping = threading.Event()
-        # Deliveries wait on other people's servers, so they share a thread with nothing.
+        # Deliveries wait on other people's servers, so they get a thread of their own.
         lanes = [[REFUSALS]] if settings.BROKER_URL else [[DEADLINES, REFUSALS, TRACES], [NOTIFICATIONS], [SEARCH]]
         self._threads = [
             threading.Thread(target=self._repeat, args=[jobs], name=jobs[0].name, daemon=True) for jobs in lanes

@@ -1,7 +1,7 @@
 """The jobs as Celery tasks, and their schedule.
 
-A message is only a tick: it names a job and carries no work. So any number may be lost or doubled, and every
-worker can keep the schedule, with no leader to choose and no `celery beat` to keep alive.
+A message (a "tick") only names a job and carries no work, so it does no harm to lose or duplicate one. Every worker can
+therefore run the schedule itself, with no leader election and no `celery beat`.
 """
 
 import logging
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 QUEUE = "handrail"
 _stopping = threading.Event()
 
-# Without Celery's Django fix-up, which would connect to the database anew for each tick.
+# Celery's Django fix-up is turned off because it would reconnect to the database for each tick.
 app = Celery("handrail", fixups=[])
 app.conf.update(
     broker_url=settings.BROKER_URL,
@@ -34,16 +34,16 @@ app.conf.update(
     broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True},
     task_default_queue=QUEUE,
     task_ignore_result=True,
-    worker_cancel_long_running_tasks_on_connection_loss=True,  # ticks are acknowledged first; unset, it only warns
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # ticks are acked early; this only silences a warning
     worker_enable_remote_control=False,
-    # With a limit, the pool of threads leaves ticks unread until Celery's event loop next wakes.
+    # With a prefetch limit, the thread pool leaves ticks unread until Celery's event loop next wakes.
     worker_prefetch_multiplier=0,
 )
 
 
 @signals.setup_logging.connect
 def _keep_our_logging(**_: object) -> None:
-    """With a receiver here Celery leaves logging alone, so its lines lose their secrets too."""
+    """Stop Celery from configuring logging, so that secrets are removed from its log lines as they are from ours."""
 
 
 @signals.worker_shutting_down.connect
@@ -61,7 +61,7 @@ def run_due(name: str) -> None:
 
 
 def tick() -> None:
-    """Ask for each job, unless earlier ticks still wait for a worker."""
+    """Queue one task for each job, unless earlier ticks are still waiting for a worker."""
     with app.connection_for_write() as broker:
         broker.ensure_connection(max_retries=0)
         channel: Any = broker.default_channel
@@ -83,10 +83,10 @@ def _keep_schedule() -> None:
 
 
 def work() -> int:
-    """Until told to stop. Returns the exit status."""
+    """Run a Celery worker and the schedule until told to stop. Return the exit status."""
     worker = app.Worker(
         hostname=f"handrail-{os.getpid()}@{socket.gethostname()}",
-        # A job runs once at a time in a process, so slow deliveries leave threads free for the rest.
+        # A process runs each job only once at a time, so slow deliveries leave threads free for the other jobs.
         pool="threads",
         concurrency=len(SHARED) + 1,
         quiet=True,

@@ -1,1 +1,1 @@
-"""What an operator watches: health, metrics and logs."""
+"""Monitoring for operators: the health check, metrics and outage logs."""

@@ -1,4 +1,4 @@
-"""What Prometheus is told. The database is read at each scrape, so that part is the same from every process."""
+"""The Prometheus metrics. Those from the database are read at each scrape, so every process reports the same values."""
 
 import os
 import socket

@@ -1,4 +1,4 @@
-"""/healthz"""
+"""The health check at /healthz."""
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
@@ -10,6 +10,6 @@ from handoffs.models import Project
 @require_safe
 @never_cache
 def health(request: HttpRequest) -> HttpResponse:
-    """The broker is left out: without it, this process still answers everything."""
+    """Check the database. The broker is not checked, because this process can serve every request without it."""
     Project.objects.exists()  # a failure here is a 503, as in any view
     return JsonResponse({"status": "ok"})

@@ -1,4 +1,4 @@
-"""/metrics"""
+"""The Prometheus endpoint at /metrics."""
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse

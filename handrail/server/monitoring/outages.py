@@ -1,4 +1,4 @@
-"""A failure that repeats is logged when it begins and when it ends, not at every try."""
+"""Logging for a failure that repeats: it is logged when it begins, once a minute and when it ends, not at every try."""
 
 import logging
 import time

@@ -1,4 +1,4 @@
-"""The other processes on the same PostgreSQL."""
+"""Checks on the other Handrail processes that use the same PostgreSQL database."""
 
 import logging
 
@@ -11,7 +11,10 @@ logger = logging.getLogger(__name__)
 
 
 def compare_secret_keys() -> None:
-    """Only a warning, since the keys must differ for a moment while one is being replaced."""
+    """Log an error if another process has a different secret key.
+
+    This does not stop the process, because keys must differ briefly while one is being rotated.
+    """
     if connection.vendor != "postgresql":
         return
     with connection.cursor() as cursor:
