@@ -51,7 +51,8 @@ api = Api(
     docs=Swagger(settings={"validatorUrl": None}),
 )
 api.add_decorator(remarking, mode="view")
-# A task's ref can hold slashes, so `tasks` comes after every module with a route that goes on after one.
+# A task's ref can contain slashes, so `/tasks/{ref}` would also match `/tasks/{ref}/briefing`. The `tasks` module must
+# therefore come after every module that has such a longer route.
 for module in (handoffs, operations, reviews, asking, briefings, tasks, decisions, contracts, policy, memory, events):
     api.add_router("", module.router)
 

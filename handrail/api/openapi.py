@@ -1,4 +1,4 @@
-"""What django-ninja cannot see for itself: the handoff document, the errors and `Idempotency-Key`."""
+"""Adds what django-ninja cannot infer to the OpenAPI document: the handoff body, errors and `Idempotency-Key`."""
 
 from typing import Any, TypeVar
 

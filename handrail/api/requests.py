@@ -41,7 +41,7 @@ def missing(what: str) -> NotFound:
 
 
 def acting_as(actor: Actor, agent: str) -> Actor:
-    """Name the agent behind a key that speaks for any. The record keeps the key's id beside that name."""
+    """If the key may speak for any agent, return an actor named `agent`. The actor still carries the key's id."""
     name = actor.speaking_as(agent)
     return replace(actor, name=name) if agent and actor.speaks_for_any else actor
 
@@ -66,7 +66,10 @@ Json = Annotated[Any, BeforeValidator(plain)]
 
 
 class Body(BaseModel):
-    """An unknown key is refused: a misspelt `edit` must not approve the unedited request."""
+    """Base class of request bodies.
+
+    Unknown keys are refused: a misspelt `edit` must not approve the unedited request.
+    """
 
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
@@ -145,7 +148,7 @@ class NewProposal(Body):
 
 
 def _sources(value: Any, place: str) -> list[dict[str, Any]]:
-    """A list of what could be opened, with `access` on what could not; or `{ref: access}`."""
+    """Read a readback's sources, given as a list (where `access` defaults to ok) or as a `{ref: access}` mapping."""
     if isinstance(value, dict) and "ref" not in value:
         words = {True: "ok", False: "denied"}
         value = [

@@ -1,4 +1,4 @@
-"""What every answer says about its request: which query parameters were ignored, and whether it was a repeat."""
+"""Response headers that tell a client which query parameters were ignored, and whether its request was a repeat."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -16,17 +16,18 @@ IGNORED_HEADER = "Handrail-Ignored-Parameters"
 REPEAT_HEADER = "Idempotent-Replayed"
 _IS_REPEAT = "handrail.is_repeat"
 _MOST_NAMED = 10
-# Its answer is handed to a model's provider as it is, and some providers refuse a keyword that they do not know.
+# This route's body is passed unchanged to a model provider, and some providers refuse unknown schema keywords. So
+# `ignored_parameters` is never added to it.
 _BODY_IS_A_SCHEMA = "/contracts/{name}/schema"
 
 
 def mark_as_repeat(request: HttpRequest) -> None:
-    """Have the answer say that an earlier request did the work, and that this one changed nothing."""
+    """Make the response say that an earlier request did the work, and that this one changed nothing."""
     request.META[_IS_REPEAT] = True
 
 
 def remarking(run: Any) -> Callable[..., HttpResponse]:
-    """Wrap the `run` method of a django-ninja operation."""
+    """Wrap the `run` method of a django-ninja operation, to report repeats and ignored parameters in its response."""
     operation: Operation = run.__self__
     single, repeatable = _parameters_of(operation)
 
@@ -47,7 +48,7 @@ def remarking(run: Any) -> Callable[..., HttpResponse]:
 
 
 def _parameters_of(operation: Operation) -> tuple[set[str], set[str]]:
-    """The names that take one value, and those that take several."""
+    """Return the names of the operation's query parameters, and the names of those that may be repeated."""
     declared = (operation.openapi_extra or {}).get("parameters", [])
     single, repeatable = {item["name"] for item in declared if item["in"] == "query"}, set[str]()
     for model in operation.models:
@@ -64,5 +65,5 @@ def _ignored(request: HttpRequest, single: set[str], repeatable: set[str]) -> It
         if name not in single:
             yield name
         else:
-            # Of several values, only the last is used.
+            # When a parameter is given several times, only its last value is used.
             yield from (f"{name}={value}" for value in dict.fromkeys(values) if value != values[-1])

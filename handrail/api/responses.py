@@ -1,4 +1,4 @@
-"""Sending an answer: plain, paged, written at most once, or still waited for."""
+"""Helpers that build API responses: plain JSON, a page of a list, and a response to hold for long polling."""
 
 import json
 from collections.abc import Callable
@@ -24,7 +24,10 @@ def reply(answer: object, *, created: bool = False) -> HttpResponse:
 def page(
     rows: QuerySet[Row], paging: Paging, render: Callable[[list[Row]], list[Any]], *, by: str = "seq"
 ) -> HttpResponse:
-    """Oldest first, by a number that only grows, so that no row is missed or seen twice."""
+    """Return one page of `rows`, oldest first.
+
+    The column `by` only ever grows, so no row is skipped or listed twice.
+    """
     if paging.cursor is not None:
         rows = rows.filter(**{f"{by}__gt": paging.cursor})
     return page_of(rows.order_by(by), paging.limit, render, by=by)
@@ -41,11 +44,12 @@ def page_of(
 def hold_until_changed(
     request: ApiRequest, response: HttpResponse, *, seconds: float, subject: object = ""
 ) -> HttpResponse:
-    """Ask the outer layer to hold this answer, and to ask again when its subject changes."""
+    """Mark the response so that `LongPoll` holds it for up to `seconds`, and reruns the view when `subject` changes."""
     if seconds:
-        # The project was read with the key, before the subject, so no change can fall between the two.
+        # The project's `last_seq` was loaded with the API key, before the subject was read, so the watcher cannot miss
+        # a change made between the two reads.
         project = request.auth.project
         if subject:
-            require_unarchived(project)  # nobody could end this wait
+            require_unarchived(project)  # nobody could end a wait in an archived project
         response[HEADER] = Wait(project.pk, project.last_seq, str(subject), min(seconds, MAX_WAIT)).encode()
     return response

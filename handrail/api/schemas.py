@@ -1,4 +1,4 @@
-"""The shapes of the API's answers, for the type checker and the OpenAPI document."""
+"""The shapes of the API's responses, for the type checker and the OpenAPI document."""
 
 from typing import Any, Generic, NotRequired, TypeVar
 

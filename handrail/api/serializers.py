@@ -1,4 +1,4 @@
-"""Rows as the API answers with them."""
+"""Functions that turn model instances into the API's JSON."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -31,7 +31,7 @@ def review(request: ApiRequest, row: decided.Review) -> Review:
 
 
 def listed_review(request: ApiRequest, row: decided.Review) -> Review:
-    """One whose verdicts were fetched with those of its list."""
+    """Serialize a review whose verdicts were prefetched, as they are for a list."""
     return _review(request, row, list(row.verdicts.all()))
 
 
@@ -92,7 +92,7 @@ def handoffs(request: ApiRequest, rows: Sequence[models.Handoff]) -> list[Handof
 
 
 def _may_have_card(row: models.Handoff) -> bool:
-    """What the policy allowed, or only recorded, never had one."""
+    """Return whether the handoff can have a card. It never has one if the policy settled it or it was only recorded."""
     return row.status not in ("recorded", "incomplete") and not (row.outcome and row.outcome["by"] == "policy")
 
 

@@ -1,4 +1,4 @@
-"""Turning to a person about a task: a question, a sign-off or a comment."""
+"""Routes that involve a person in a task: questions, sign-offs and comments."""
 
 from django.http import HttpResponse
 from ninja import Router
@@ -35,7 +35,7 @@ class NewComment(Body):
 
 @router.post("/tasks/{path:ref}/questions", response={201: schemas.Review, 200: schemas.Review})
 def ask(request: ApiRequest, ref: str, body: NewQuestion) -> HttpResponse:
-    """Wait on the review; once it is settled, it has the `answer`."""
+    """Ask a person a question. Wait on the returned review, which has the `answer` once it is settled."""
     task, actor = get_task(request.auth.project, ref), request.auth.actor
     review, is_new = idempotent_create(request, task.reviews.all(), lambda: questions.ask(task, by=actor, **dict(body)))
     return reply(serializers.review(request, review), created=is_new)
@@ -43,7 +43,10 @@ def ask(request: ApiRequest, ref: str, body: NewQuestion) -> HttpResponse:
 
 @router.post("/tasks/{path:ref}/signoffs", response={201: schemas.Review, 200: schemas.Review})
 def request_signoff(request: ApiRequest, ref: str, body: NewSignoff = NewSignoff()) -> HttpResponse:
-    """Of the current phase. Naming a `phase` that is signed off gives that sign-off."""
+    """Request a sign-off of the current phase.
+
+    If `phase` names one that is already signed off, that sign-off is returned.
+    """
     task, actor = get_task(request.auth.project, ref), acting_as(request.auth.actor, body.agent)
     said = body.model_dump(exclude={"agent"})
     review, is_new = idempotent_create(
@@ -54,7 +57,7 @@ def request_signoff(request: ApiRequest, ref: str, body: NewSignoff = NewSignoff
 
 @router.post("/tasks/{path:ref}/comments", response={201: Event, 200: Event})
 def comment(request: ApiRequest, ref: str, body: NewComment) -> HttpResponse:
-    """People only. It goes on the timeline, not into briefings."""
+    """Comment on a task (people only). The comment appears on the timeline, but not in briefings."""
     task, actor = get_task(request.auth.project, ref), request.auth.actor
     event, is_new = idempotent_create(
         request, task.events.all(), lambda: (comments.comment(task, body.text, by=actor), True), by="seq"

@@ -21,13 +21,16 @@ class Wanted(Schema):
 
 @router.get("/briefing", response=dict[str, Any], openapi_extra=GIVES_MARKDOWN)
 def get_project_briefing(request: ApiRequest, wanted: Query[Wanted]) -> HttpResponse:
-    """JSON, or Markdown with `Accept: text/markdown`."""
+    """Get the project's briefing as JSON, or as Markdown with `Accept: text/markdown`."""
     return _reply(request, gathering.for_project(request.auth.project), wanted)
 
 
 @router.get("/tasks/{path:ref}/briefing", response=dict[str, Any], openapi_extra=GIVES_MARKDOWN)
 def get_briefing(request: ApiRequest, ref: str, wanted: Query[Wanted], agent: str = "") -> HttpResponse:
-    """JSON, or Markdown with `Accept: text/markdown`. With `agent`, the allowed action is that agent's own."""
+    """Get a task's briefing as JSON, or as Markdown with `Accept: text/markdown`.
+
+    With `agent`, the briefing shows the action that this agent is allowed.
+    """
     return _reply(request, gathering.for_task(get_task(request.auth.project, ref), agent=agent.strip()), wanted)
 
 

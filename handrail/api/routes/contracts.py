@@ -23,14 +23,14 @@ router = Router(tags=["contracts"])
 
 @router.get("/contracts", response=schemas.Page[schemas.Contract])
 def list_contracts(request: ApiRequest, paging: Query[Paging]) -> HttpResponse:
-    """Those in force."""
+    """List the contracts that are in force."""
     rows = request.auth.project.contracts.filter(in_force=True)
     return page(rows, paging, lambda found: [_answer(row) for row in found], by="id")
 
 
 @router.post("/contracts/replay", response=schemas.Replay, openapi_extra=TAKES_YAML)
 def replay_contract(request: ApiRequest, paging: Query[Paging], observed: bool = False) -> HttpResponse:
-    """The body is a draft contract. Lists the past handoffs that it would have stopped, newest first."""
+    """List the past handoffs that the draft contract in the body would have stopped, newest first."""
     contract = read_contract(decode(request.body), default_name="draft")
     result = replay(request.auth.project, contract, limit=paging.limit, before=paging.cursor, observed=observed)
     handoffs = serializers.handoffs(request, [handoff for handoff, _ in result.stopped])
@@ -49,7 +49,10 @@ def get_contract(request: ApiRequest, name: str, query: Query[Version]) -> HttpR
 
 @router.put("/contracts/{name}", response={201: schemas.Contract, 200: schemas.Contract}, openapi_extra=TAKES_YAML)
 def save_contract(request: ApiRequest, name: str) -> HttpResponse:
-    """Admins only. A changed text is a new version; the same text is 200 and no change."""
+    """Save a contract (admins only).
+
+    Changed text makes a new version. Unchanged text returns 200 and changes nothing.
+    """
     project, by, source = request.auth.project, request.auth.actor, decode(request.body)
     saved, is_new = idempotent_create(
         request,
@@ -62,7 +65,7 @@ def save_contract(request: ApiRequest, name: str) -> HttpResponse:
 
 @router.delete("/contracts/{name}", response=schemas.Contract)
 def retire_contract(request: ApiRequest, name: str) -> HttpResponse:
-    """Admins only. It stops applying; its versions stay."""
+    """Retire a contract (admins only). It stops applying, but its versions are kept."""
     project, by = request.auth.project, request.auth.actor
     rows = project.contracts.all()
     return reply(
@@ -72,7 +75,7 @@ def retire_contract(request: ApiRequest, name: str) -> HttpResponse:
 
 @router.get("/contracts/{name}/schema", response=dict[str, Any])
 def get_contract_schema(request: ApiRequest, name: str, query: Query[Version]) -> HttpResponse:
-    """JSON Schema of the fields that a sending model must fill in."""
+    """Get the JSON Schema of the fields that the sending model must fill in."""
     return reply(json_schema(contracts.get_contract(request.auth.project, name, query.version).contract))
 
 

@@ -18,7 +18,7 @@ router = Router(tags=["decisions"])
 def list_decisions(
     request: ApiRequest, paging: Query[Paging], status: DecisionStatus | None = None, task: str = ""
 ) -> HttpResponse:
-    """With `task`, that task's own and the project-wide ones."""
+    """List decisions. With `task`, the list has that task's decisions and the project-wide ones."""
     project = request.auth.project
     rows = proposals.in_scope(project, get_task(project, task)) if task else project.decisions.all()
     if status:
@@ -28,7 +28,10 @@ def list_decisions(
 
 @router.post("/decisions", response={201: schemas.Decision, 200: schemas.Decision})
 def propose(request: ApiRequest, body: NewProposal) -> HttpResponse:
-    """Always makes a proposal, whoever sends it. 200 if the same one is already waiting."""
+    """Propose a decision.
+
+    The result is a proposal even if a person sends it. Returns 200 if the same proposal is already waiting.
+    """
     project, actor = request.auth.project, acting_as(request.auth.actor, body.agent)
     said = body.model_dump(exclude={"agent"})
     proposal, is_new = idempotent_create(
@@ -39,7 +42,7 @@ def propose(request: ApiRequest, body: NewProposal) -> HttpResponse:
 
 @router.get("/decisions/export", openapi_extra=GIVES_MARKDOWN)
 def export_decisions(request: ApiRequest) -> HttpResponse:
-    """All of them, as Markdown."""
+    """Export all of the project's decisions as Markdown."""
     return HttpResponse(export.as_markdown(request.auth.project), content_type="text/markdown; charset=utf-8")
 
 
@@ -50,7 +53,7 @@ def get_decision(request: ApiRequest, ref: str) -> HttpResponse:
 
 @router.post("/decisions/{ref}/withdraw", response=schemas.Decision)
 def withdraw_decision(request: ApiRequest, ref: str, body: Reason = Reason()) -> HttpResponse:
-    """People only."""
+    """Withdraw a decision (people only)."""
     project, actor = request.auth.project, request.auth.actor
     found = proposals.get_decision(project, ref)
     rows = project.decisions.all()

@@ -27,7 +27,7 @@ class Following(Paging, Waiting):
 
 @router.get("/events", response=schemas.Page[Event])
 def list_events(request: ApiRequest, query: Query[Following]) -> HttpResponse:
-    """With `wait`, answers once there is a later event that passes the filters, or when the time is up."""
+    """List events. With `wait`, the response is held until a later event matches the filters or the time is up."""
     project, after = request.auth.project, max(query.after, query.cursor or 0)
     conditions = {"at__gte": moment_in(query.since, "since"), "at__lt": moment_in(query.until, "until")}
     rows = project.events.filter(_of_types(query.type), seq__gt=after)

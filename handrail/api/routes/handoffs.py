@@ -25,14 +25,18 @@ router = Router(tags=["handoffs"])
 
 @router.post("/handoffs", response={201: schemas.Handoff, 200: schemas.Handoff}, openapi_extra=TAKES_DOCUMENT)
 def hand_off(request: ApiRequest) -> HttpResponse:
-    """201 with the handoff; 200 for a repeat; 422 `incomplete`, with `problems` and the recorded `handoff`."""
+    """Submit a handoff.
+
+    Returns 201 with the handoff, or 200 for a repeat. An incomplete handoff gets 422 `incomplete`, with its `problems`
+    and the recorded `handoff`.
+    """
     project, actor = request.auth.project, request.auth.actor
     document = _document(request)
     handoff, is_new = idempotent_create(
         request,
         project.handoffs.all(),
         lambda: submission.submit(project, document, by=actor),
-        # A resumed run sends the same request under another run id.
+        # The fingerprint leaves out the run id, because a resumed run sends the same request under a new one.
         body=[fold(document.task_ref), document.fingerprint()],
     )
     answer = serializers.handoff(request, handoff)
@@ -44,7 +48,7 @@ def hand_off(request: ApiRequest) -> HttpResponse:
 
 @router.post("/handoffs/check", response=schemas.Checked, openapi_extra=TAKES_DOCUMENT)
 def check_handoff(request: ApiRequest) -> HttpResponse:
-    """The same check, with nothing stored."""
+    """Check a handoff as submitting it would, but store nothing."""
     document, problems = submission.preview(request.auth.project, _document(request), by=request.auth.actor)
     return reply({"document": document.as_json(), "problems": [problem.as_json() for problem in problems]})
 
@@ -64,7 +68,7 @@ def list_handoffs(
 
 @router.get("/handoffs/{id}", response=schemas.Handoff)
 def get_handoff(request: ApiRequest, id: str, waiting: Query[Waiting]) -> HttpResponse:
-    """With `wait`, answers once it is no longer pending, or when the time is up."""
+    """Get a handoff. With `wait`, the response is held until the handoff is no longer pending or the time is up."""
     handoff = find(request, id)
     response = reply(serializers.handoff(request, handoff))
     if handoff.status == Status.PENDING:
@@ -74,7 +78,7 @@ def get_handoff(request: ApiRequest, id: str, waiting: Query[Waiting]) -> HttpRe
 
 @router.post("/handoffs/{id}/withdraw", response=schemas.Handoff)
 def withdraw_handoff(request: ApiRequest, id: str, body: Reason = Reason()) -> HttpResponse:
-    """By its sender; by a person, it revokes."""
+    """Withdraw a handoff as its sender. When a person calls this, it revokes the handoff."""
     found, actor = find(request, id), request.auth.actor
     rows = request.auth.project.handoffs.all()
     handoff = idempotent_change(request, rows, lambda: withdrawal.withdraw(found, by=actor, reason=body.reason))

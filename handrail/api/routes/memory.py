@@ -56,7 +56,7 @@ def recall(request: ApiRequest, namespace: str, key: str, query: Query[Version])
 
 @router.put("/memory/{namespace}/{path:key}", response={201: schemas.Memory, 200: schemas.Memory})
 def remember(request: ApiRequest, namespace: str, key: str, body: NewValue) -> HttpResponse:
-    """201 for a new key. 409 `version_conflict` if `expected_version` is not the latest."""
+    """Store a value. Returns 201 for a new key, and 409 `version_conflict` if `expected_version` is not the latest."""
     project, by = request.auth.project, request.auth.actor
 
     def write() -> tuple[MemoryVersion, bool]:

@@ -30,10 +30,14 @@ class Result(Body):
 
 @router.post("/handoffs/{id}/start", response={201: schemas.Operation, 200: schemas.Operation})
 def start_operation(request: ApiRequest, id: str, body: Start = Start()) -> HttpResponse:
-    """201 granted; 200 already done; 409 `in_doubt`, `not_approved`, `arguments_differ` or `readback_required`."""
+    """Ask to start an approved action.
+
+    Returns 201 if the start is granted, and 200 if the action is already done. Otherwise it returns 409 with
+    `in_doubt`, `not_approved`, `arguments_differ` or `readback_required`.
+    """
     found, actor = find(request, id), request.auth.actor
     with project_transaction(found.project_id) as log:
-        # A repeated idempotency key learns how things stand, but is never granted again.
+        # A request that repeats an idempotency key gets the current state, but never a second grant.
         repeated = earlier_write(request) is not None
         handoff, answer = operations.start(found, body.arguments, by=actor, may_grant=not repeated)
         if answer == "granted":
@@ -50,7 +54,7 @@ def start_operation(request: ApiRequest, id: str, body: Start = Start()) -> Http
 
 @router.post("/handoffs/{id}/result", response=schemas.Handoff)
 def report_result(request: ApiRequest, id: str, body: Result) -> HttpResponse:
-    """Only a reported failure allows another attempt."""
+    """Report the result of a started action. Another attempt is allowed only after a reported failure."""
     found, actor = find(request, id), request.auth.actor
     rows = request.auth.project.handoffs.all()
     handoff = idempotent_change(

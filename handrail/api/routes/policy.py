@@ -1,4 +1,4 @@
-"""What admins set for a project: its policy and its phases."""
+"""Routes for a project's policy and phase template, which admins set."""
 
 from django.http import HttpResponse
 from ninja import Query, Router
@@ -28,7 +28,7 @@ class Template(Body):
 
 @router.get("/policy", response=schemas.Policy)
 def get_policy(request: ApiRequest, query: Query[Version]) -> HttpResponse:
-    """The one in force, or an earlier `version`."""
+    """Get the policy in force, or an earlier `version`."""
     project = request.auth.project
     if query.version in (None, project.policy_version):
         return _policy(project)
@@ -40,7 +40,10 @@ def get_policy(request: ApiRequest, query: Query[Version]) -> HttpResponse:
 
 @router.put("/policy", response=schemas.Policy, openapi_extra=TAKES_YAML)
 def save_policy(request: ApiRequest) -> HttpResponse:
-    """Admins only. 422 `invalid_policy` lists each mistake with its line; `warnings` do not stop a save."""
+    """Save the policy (admins only).
+
+    A 422 `invalid_policy` lists each mistake with its line, whereas `warnings` do not prevent the save.
+    """
     project, by, source = request.auth.project, request.auth.actor, decode(request.body)
     return _policy(
         idempotent_change(
@@ -51,7 +54,7 @@ def save_policy(request: ApiRequest) -> HttpResponse:
 
 @router.post("/policy/preview", response=schemas.Page[schemas.Trial], openapi_extra=TAKES_YAML)
 def preview_policy(request: ApiRequest) -> HttpResponse:
-    """What the policy in force and this draft each say of recent handoffs. Nothing is changed."""
+    """Compare how the policy in force and the draft in the body treat recent handoffs. Nothing is changed."""
     project = request.auth.project
     draft = saving.read_draft(project, decode(request.body))
     items = [
@@ -73,7 +76,7 @@ def get_phases(request: ApiRequest) -> HttpResponse:
 
 @router.put("/phases", response=schemas.Phases)
 def save_phases(request: ApiRequest, body: Template) -> HttpResponse:
-    """Admins only. New tasks start with these; tasks under way keep their own."""
+    """Save the project's phases (admins only). New tasks start with them, and existing tasks keep their own."""
     template = [phase.as_phase() for phase in body.phases]
     project, by = request.auth.project, request.auth.actor
     saved = idempotent_change(request, Project.objects.all(), lambda: phases.set_template(project, template, by=by))

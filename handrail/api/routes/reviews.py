@@ -31,7 +31,7 @@ def list_reviews(
 
 @router.get("/reviews/{id}", response=schemas.Review)
 def get_review(request: ApiRequest, id: str, waiting: Query[Waiting]) -> HttpResponse:
-    """With `wait`, answers once it is no longer open, or when the time is up."""
+    """Get a review. With `wait`, the response is held until the review is no longer open or the time is up."""
     review = _find(request, id)
     response = reply(serializers.review(request, review))
     return (
@@ -41,7 +41,11 @@ def get_review(request: ApiRequest, id: str, waiting: Query[Waiting]) -> HttpRes
 
 @router.post("/reviews/{id}/verdicts", response=schemas.Review)
 def give_verdict(request: ApiRequest, id: str, body: NewVerdict) -> HttpResponse:
-    """People only. 409 `stale` if the digest is not the card's, or `already_settled`."""
+    """Give a verdict (people only).
+
+    Returns 409 `stale` if `digest` is not the review's current digest, and 409 `already_settled` if the review is
+    settled.
+    """
     found, actor = _find(request, id), request.auth.actor
     edit = body.edit.model_dump(exclude_unset=True) if body.edit else {}
     judgement = VerdictInput(**body.model_dump(exclude={"edit"}), edit=edit)
@@ -53,7 +57,7 @@ def give_verdict(request: ApiRequest, id: str, body: NewVerdict) -> HttpResponse
 
 @router.post("/reviews/{id}/assign", response=schemas.Review)
 def assign_review(request: ApiRequest, id: str, body: Assignment) -> HttpResponse:
-    """People only. With `person: null`, it is assigned to nobody."""
+    """Assign a review to a person (people only). `person: null` unassigns it."""
     found, actor = _find(request, id), request.auth.actor
     review = idempotent_change(
         request, request.auth.project.reviews.all(), lambda: assignment.assign(found, body.person, by=actor)

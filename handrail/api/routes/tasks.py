@@ -32,7 +32,10 @@ def list_tasks(request: ApiRequest, paging: Query[Paging], state: TaskState | No
 
 @router.post("/tasks", response={201: schemas.Task, 200: schemas.Task})
 def create_task(request: ApiRequest, body: NewTask = NewTask()) -> HttpResponse:
-    """200 if the task exists: then only a goal, plan or acceptance list that is still empty is set."""
+    """Create a task.
+
+    If it already exists, this returns 200 and fills in only a goal, plan or acceptance list that is still empty.
+    """
     project, actor = request.auth.project, request.auth.actor
 
     def write() -> tuple[Task, bool]:
@@ -46,10 +49,10 @@ def create_task(request: ApiRequest, body: NewTask = NewTask()) -> HttpResponse:
     return reply(_answer(request, task, set_phases=body.phases is not None), created=is_new)
 
 
-# A ref can hold slashes, so the routes that go on after it come first.
+# A ref can contain slashes, so the routes with a suffix must be declared before `/tasks/{ref}` itself.
 @router.get("/tasks/{path:ref}/timeline", response=schemas.Page[schemas.Entry])
 def get_timeline(request: ApiRequest, ref: str, paging: Query[Paging]) -> HttpResponse:
-    """The task's events in the order in which they happened. `handoff.received` carries its handoff."""
+    """List the task's events in the order in which they happened. A `handoff.received` event includes its handoff."""
     task = lookups.get_task(request.auth.project, ref)
     rows = task.events.exclude(handoff_id__in=task.handoffs.filter(SEEN_TWICE).values("pk"))
     rows = rows.order_by("occurred_at", "seq")
@@ -76,7 +79,7 @@ def _entries(request: ApiRequest, task: Task, events: list[Event]) -> list[schem
 
 @router.post("/tasks/{path:ref}/finish", response=schemas.Task)
 def finish_task(request: ApiRequest, ref: str, body: Finish = Finish()) -> HttpResponse:
-    """Marks it done. 409 `still_waiting` while it has an open review."""
+    """Mark a task as done. Returns 409 `still_waiting` while the task has an open review."""
     project, actor = request.auth.project, request.auth.actor
     found = lookups.get_task(project, ref)
     task = idempotent_change(
@@ -87,7 +90,10 @@ def finish_task(request: ApiRequest, ref: str, body: Finish = Finish()) -> HttpR
 
 @router.post("/tasks/{path:ref}/erase", response=schemas.Task)
 def erase_content(request: ApiRequest, ref: str, body: Erasure = Erasure()) -> HttpResponse:
-    """Admins only, and for good. 422 `confirmation_required` unless `confirm` is the task's ref."""
+    """Erase a task's content permanently (admins only).
+
+    Returns 422 `confirmation_required` unless `confirm` is the task's ref.
+    """
     project, by = request.auth.project, request.auth.actor
     found = lookups.get_task(project, ref)
     task = idempotent_change(request, project.tasks.all(), lambda: erase_task(found, by=by, **body.model_dump()))
@@ -96,7 +102,7 @@ def erase_content(request: ApiRequest, ref: str, body: Erasure = Erasure()) -> H
 
 @router.post("/tasks/{path:ref}/constraints/{int:id}/lift", response=schemas.Task)
 def lift_constraint(request: ApiRequest, ref: str, id: int, body: Reason = Reason()) -> HttpResponse:
-    """People only. Briefings no longer carry it."""
+    """Lift a constraint (people only), so that briefings no longer include it."""
     task, by = lookups.get_task(request.auth.project, ref), request.auth.actor
     idempotent_change(request, task.constraints.all(), lambda: constraints.lift(task, id, by=by, reason=body.reason))
     task.refresh_from_db()
@@ -110,7 +116,7 @@ def get_task(request: ApiRequest, ref: str) -> HttpResponse:
 
 @router.patch("/tasks/{path:ref}", response=schemas.Task)
 def change_task(request: ApiRequest, ref: str, body: TaskChange) -> HttpResponse:
-    """People only: edit, reassign, close or reopen."""
+    """Edit, reassign, close or reopen a task (people only)."""
     project, by = request.auth.project, request.auth.actor
     found = lookups.get_task(project, ref)
     task = idempotent_change(request, project.tasks.all(), lambda: _change(found, body, by))
