@@ -1,4 +1,7 @@
-"""/mcp, in the outer layer. The SDK is loaded by the first request that is let in, so a stranger never loads it."""
+"""The ASGI middleware that serves /mcp.
+
+The SDK is imported by the first authenticated request, so an anonymous request can never cause it to load.
+"""
 
 import asyncio
 import importlib
@@ -38,10 +41,10 @@ class McpEndpoint:
     async def _load(self) -> ASGIApp:
         async with self._loading:
             if self._sdk is None:
-                # On a thread, since the import takes long enough to hold up every other request.
+                # Import on another thread, because the import is slow enough to hold up every other request.
                 thread = ThreadPoolExecutor(1)
                 loading = thread.submit(importlib.import_module, "handrail.mcp.server")
-                thread.shutdown(wait=False)  # it ends with the import, which the loop's own pool would outlive
+                thread.shutdown(wait=False)  # the thread ends with the import; one from the loop's own pool would stay
                 server = await asyncio.wrap_future(loading)
                 ready: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
                 self._running = asyncio.create_task(server.run(ready))

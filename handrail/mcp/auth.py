@@ -1,4 +1,4 @@
-"""Who may speak MCP. The door puts each request to this view first, and hands on any refusal as it is."""
+"""Authentication for /mcp. `McpEndpoint` sends each request to this view first, and returns any refusal unchanged."""
 
 from urllib.parse import urlsplit
 
@@ -37,7 +37,7 @@ def admit(request: HttpRequest) -> HttpResponse:
 
 
 def _challenge(request: HttpRequest, error: Unauthorized) -> HttpResponse:
-    """The 401 from which a client finds the browser sign-in."""
+    """Return a 401 whose `WWW-Authenticate` header tells the client where to find the browser sign-in."""
     response = responses.fail(request, 401, error.code, error.message)
     metadata = base_url(request) + reverse("mcp_metadata")
     invalid = "" if error.code == "key_required" else 'error="invalid_token", '
@@ -46,7 +46,10 @@ def _challenge(request: HttpRequest, error: Unauthorized) -> HttpResponse:
 
 
 def _trusts(origin: str, request: HttpRequest, caller: Caller) -> bool:
-    """Desktop apps send no origin, or one in a scheme of their own. A hosted app may send its site's."""
+    """Return whether a request with this `Origin` may use /mcp.
+
+    Desktop apps send no origin, or one with a custom scheme. A hosted app may send the origin of its own site.
+    """
     try:
         parts = urlsplit(origin)
     except ValueError:

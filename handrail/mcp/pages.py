@@ -1,4 +1,4 @@
-"""Connected apps: what a person has let work for them."""
+"""The "Connected apps" page, where a person sees and revokes the apps that they have authorized."""
 
 from django.contrib import messages
 from django.http import HttpResponse

@@ -11,7 +11,7 @@ from handrail.mcp.rest import Rest
 from handrail.mcp.tools.briefings import get_briefing
 from handrail.mcp.tools.declarations import Arguments
 
-# A handoff's id, alone or at the end of its page's address.
+# Matches a handoff's id, alone or at the end of the URL of its page.
 _HANDOFF = re.compile(r"(?:\S*/handoffs/)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:[?#]\S*)?", re.IGNORECASE)
 
 _SAVE = """\
@@ -115,7 +115,7 @@ async def draft_contract(rest: Rest, given: Arguments) -> str:
 
 
 def _fenced(text: str) -> str:
-    """In a fence that nothing inside can close."""
+    """Wrap the text in a Markdown code fence that is too long for anything in the text to close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text}\n{fence}"
 

@@ -1,4 +1,7 @@
-"""The REST API, called in this process with the caller's own credential. Keys, limits and waits stay in one place."""
+"""An in-process client for the REST API, which uses the MCP caller's own credential.
+
+Tools go through the API so that authentication, rate limits and long polling are implemented only once.
+"""
 
 import asyncio
 import json
@@ -14,18 +17,18 @@ from handoffs.parsing.text import storable
 from handrail.api.response_headers import REPEAT_HEADER
 from handrail.connected_apps import THROUGH_MCP
 
-# Where in a request's scope the door leaves its `Rest`.
+# The key in the ASGI scope under which `McpEndpoint` stores the request's `Rest`.
 IN_SCOPE = "handrail.rest"
 
 
 @dataclass(frozen=True)
 class Rest:
     app: ASGIApp
-    scope: Scope  # of the request to /mcp
-    agent: str  # empty if the key speaks for any
+    scope: Scope  # the scope of the request to /mcp
+    agent: str  # empty if the key speaks for any agent
     writes: bool
-    idempotency_key: str = ""  # of the tool call that this serves
-    repeats: list[str] = field(default_factory=list)  # the paths of its writes that had been done already
+    idempotency_key: str = ""  # sent by the current tool call
+    repeats: list[str] = field(default_factory=list)  # the paths of writes that the API reported as repeats
 
     async def get(self, path: str, **query: Any) -> Any:
         return await self.send("GET", path, None, **query)
@@ -34,12 +37,12 @@ class Rest:
         return await self.send("POST", path, body, **query)
 
     async def send(self, method: str, path: str, body: Any, **query: Any) -> Any:
-        """The answer, as JSON or as text. A refusal is raised."""
+        """Call the API, and return the response body as parsed JSON or as text. An error response raises `Refused`."""
         content = _encoded(body)
         given = {name: storable(str(value)) for name, value in query.items() if value not in (None, "")}
         headers = [pair for pair in self.scope["headers"] if pair[0] in (b"host", b"authorization")]
         if self.idempotency_key:
-            # Models choose keys such as "2" again and again, so a key names a call only together with its content.
+            # Models reuse keys such as "2", so the key is hashed together with the call's path and body.
             key = digest([self.idempotency_key, path, json.dumps(body, sort_keys=True)])
             headers.append((b"idempotency-key", key.encode()))
         scope = {
@@ -66,12 +69,12 @@ class Rest:
 def _encoded(body: Any) -> bytes:
     if body is None or isinstance(body, str):
         return storable(body or "").encode()
-    # Escaping all but ASCII would swell a body that was within the limit.
+    # Escaping non-ASCII characters could push a body over the size limit that it has already passed.
     return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
 
 
 async def ask(app: ASGIApp, scope: Scope, body: bytes = b"") -> list[Message]:
-    """Make one request of an ASGI application, and return all that it sends."""
+    """Send one request to an ASGI application, and return every message that it sends back."""
     unread: asyncio.Queue[Message] = asyncio.Queue()
     unread.put_nowait({"type": "http.request", "body": body})
     answer: list[Message] = []

@@ -27,7 +27,10 @@ give the user the link and stop. Call save_note before you stop. Each result's `
 
 
 async def run(ready: asyncio.Future[ASGIApp]) -> None:
-    """Serve until cancelled. The SDK's own checks of host and origin stay off, since `admission` has made them."""
+    """Run the SDK's server until cancelled, and pass its ASGI handler to `ready`.
+
+    The SDK's own host and origin checks stay off, because the request to `auth.admit` has already been through them.
+    """
     try:
         server = Server(
             "handrail",
@@ -68,7 +71,7 @@ def tools_offered(*, writes: bool) -> list[types.Tool]:
             annotations=types.ToolAnnotations(
                 title=tool.title,
                 read_only_hint=tool.read_only,
-                # The log only grows, and memory keeps every version.
+                # No tool destroys data: the event log is append-only, and memory keeps every version.
                 destructive_hint=False,
                 idempotent_hint=tool.read_only,
                 open_world_hint=False,

@@ -1,4 +1,7 @@
-"""Dynamic registration (RFC 7591). Anyone may register, so nothing is stored: a client's id is its signed details."""
+"""Dynamic client registration (RFC 7591).
+
+Anyone may register, so nothing is stored: a client's id is its own details, signed.
+"""
 
 import re
 import secrets
@@ -19,7 +22,7 @@ from handrail.mcp.oauth.protocol import AUTH_METHODS, GRANT_TYPES, SCOPES, OAuth
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _MOST_REDIRECTS, _MOST_CHARACTERS = 10, 1000
-# A browser would run these or fetch from them, where it hands any other scheme to an app.
+# A browser runs or fetches URLs with these schemes itself. It passes any other scheme to an app.
 _NOT_APPS = ("javascript", "vbscript", "data", "blob", "file", "filesystem", "about", "view-source", "ftp", "ws", "wss")
 
 
@@ -51,10 +54,10 @@ def find_client(client_id: str) -> Client | None:
 
 
 def destination(uri: str) -> str:
-    """Where a redirect leads, in words. Unlike its name, an app cannot make this up."""
+    """Describe where a redirect URI leads, for the consent page. An app can fake its name, but not this."""
     parts = urlsplit(uri)
     if parts.scheme not in ("http", "https"):
-        # Whole, since some schemes only pass an address on to a browser.
+        # Show the URI and not just its scheme, because some schemes only pass an address on to a browser.
         return f"the app that opens {shorten(uri, 120)}"
     return "an app on your computer" if parts.hostname in LOOPBACK else str(parts.hostname)
 
@@ -96,7 +99,7 @@ def register(request: HttpRequest) -> HttpResponse:
 
 
 def _signer() -> signing.Signer:
-    # Not the usual colon, which would end the id early in an `Authorization: Basic` header.
+    # The default separator is a colon, which would end the id early in an `Authorization: Basic` header.
     return signing.Signer(salt="handrail.mcp.client_id", sep=".")
 
 
@@ -113,7 +116,10 @@ def _redirects(uris: Any) -> list[str]:
 
 
 def _is_usable(uri: str) -> bool:
-    """Narrow enough that a browser and `urlsplit` agree on the host."""
+    """Return whether `uri` may be a redirect URI.
+
+    The rules are strict so that a browser and `urlsplit` agree on the host.
+    """
     if not re.fullmatch(r"[A-Za-z][\w+.-]*:[\w\-.~:/?\[\]@!$&'()*+,;=%]+", uri, re.ASCII):
         return False
     try:
@@ -130,5 +136,5 @@ def _is_usable(uri: str) -> bool:
 
 
 def _on_any_port(uri: str) -> str:
-    """An app on the person's computer listens on whichever port is free (RFC 8252)."""
+    """Remove the port from a loopback URI, because a desktop app listens on whichever port is free (RFC 8252)."""
     return re.sub(r"^(http://(?:localhost|127\.0\.0\.1|\[::1\])):\d+", r"\1", uri)

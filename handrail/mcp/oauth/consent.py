@@ -1,4 +1,4 @@
-"""The page on which a person lets an app work for them."""
+"""The OAuth consent page, where a person allows an app to act for them."""
 
 import re
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class _App:
         return f"{self.redirect_uri}{'&' if '?' in self.redirect_uri else '?'}{query}"
 
 
-# Browsers hold every redirect after a form to `form-action`, and an app's callback may redirect again, to anywhere.
+# Browsers apply `form-action` to every redirect that follows a form post, and an app's callback may redirect anywhere.
 @csp_replace({"form-action": None})
 @page("GET", "POST")
 def authorize(request: PageRequest) -> HttpResponse:
@@ -43,7 +43,7 @@ def authorize(request: PageRequest) -> HttpResponse:
     try:
         challenge = _challenge(request)
     except OAuthError as error:
-        # A link, not a redirect: anyone can register an address, and could bounce people to it through this one.
+        # Show a link instead of redirecting. Anyone can register an address, so this would be an open redirect.
         back = app.reply(request, error=error.code, error_description=error.message)
         return render(request, "mcp/refused.html", context | {"reason": error.message, "back": back}, status=400)
 
@@ -66,7 +66,7 @@ def authorize(request: PageRequest) -> HttpResponse:
 
 
 def _app(request: PageRequest) -> _App:
-    """Until both of these are known good, nothing may be sent to the app's address."""
+    """Validate the client and its redirect URI. Nothing may be sent to that URI until both are known to be good."""
     client = find_client(single(request.GET, "client_id"))
     if client is None:
         message = "This app is not registered here. Remove Handrail from the app, and add it again."
@@ -109,10 +109,10 @@ def _allow(request: PageRequest, app: _App, challenge: str, *, can_write: bool) 
 
 
 def _agent_name(app_name: str) -> str:
-    """`Claude Code (handrail)` suggests claude-code."""
+    """Suggest an agent name from the app's name: `Claude Code (handrail)` gives `claude-code`."""
     return "-".join(re.findall(r"\w+", app_name.partition("(")[0].lower())[:3]) or "assistant"
 
 
 def _redirect(address: str) -> HttpResponse:
-    """Django's own redirects refuse an app's scheme, such as cursor://."""
+    """Build a redirect by hand, because Django's redirect classes refuse custom schemes such as cursor://."""
     return HttpResponse(status=302, headers={"Location": address})

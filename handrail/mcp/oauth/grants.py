@@ -1,4 +1,4 @@
-"""oauthlib checks each grant, and asks `_Lookups` what is stored."""
+"""Validation of token requests. oauthlib checks each grant, and uses `_Lookups` to read what is stored."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,13 +12,13 @@ from handrail.mcp.oauth.clients import Client
 from handrail.mcp.oauth.protocol import SCOPES, OAuthError, check_resource, single
 
 _GRANTS = {"authorization_code": oauth2.AuthorizationCodeGrant, "refresh_token": oauth2.RefreshTokenGrant}
-# oauthlib makes an attribute of whatever it is given, so it gets only these.
+# oauthlib turns every parameter into an attribute of its request object, so it is given only these.
 _PARAMETERS = ("grant_type", "code", "code_verifier", "redirect_uri", "refresh_token")
 NO_GRANT = "The code or refresh token is unknown, used, expired or revoked, or the verifier is wrong. Sign in again."
 
 
 def token_offered(request: HttpRequest, find_client: Callable[[HttpRequest], Client]) -> Token:
-    """The code or refresh token that this request may exchange."""
+    """Validate a token request, and return the stored code or refresh token that it may exchange."""
     given = {name: value for name in _PARAMETERS if (value := single(request.POST, name))}
     if (grant := _GRANTS.get(given.get("grant_type", ""))) is None:
         raise OAuthError("unsupported_grant_type", f"Send a form whose `grant_type` is {' or '.join(_GRANTS)}.")
@@ -32,7 +32,10 @@ def token_offered(request: HttpRequest, find_client: Callable[[HttpRequest], Cli
 
 
 class _Lookups(oauth2.RequestValidator):  # type: ignore[misc]
-    """For one request, from a client that has been authenticated."""
+    """The database lookups that oauthlib needs.
+
+    An instance serves one request, from an already authenticated client.
+    """
 
     token: Token
 
@@ -59,7 +62,7 @@ class _Lookups(oauth2.RequestValidator):  # type: ignore[misc]
         return "S256"
 
     def get_default_redirect_uri(self, *_: Any) -> str:
-        """OAuth 2.1 lets a client leave it out, since PKCE ties the code to the request."""
+        """OAuth 2.1 lets a client omit the redirect URI here, because PKCE ties the code to the original request."""
         return self.token.connection.redirect_uri
 
     def confirm_redirect_uri(self, client_id: str, code: str, redirect_uri: str, *_: Any) -> bool:

@@ -1,4 +1,4 @@
-"""What the OAuth endpoints share: their addresses, their scopes and their kind of error."""
+"""What the OAuth endpoints share: their metadata documents, scopes and error class."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -20,11 +20,14 @@ AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"]
 
 
 class OAuthError(Unreadable):
-    """Its `code` is one of OAuth's own."""
+    """An error whose `code` is one that OAuth defines."""
 
 
 def for_apps(view: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
-    """An endpoint that programs post to. It reads no cookie, so there is no request to forge."""
+    """Decorate a view that OAuth clients post to, so that it returns errors in OAuth's format.
+
+    The view reads no cookie, so it needs no CSRF protection.
+    """
 
     @wraps(view)
     def answer(request: HttpRequest) -> HttpResponse:
@@ -50,7 +53,7 @@ def resource_url(request: HttpRequest) -> str:
 
 
 def check_resource(request: HttpRequest, parameters: QueryDict) -> None:
-    """Tokens open /mcp on this server and nothing else, so none is given for another address."""
+    """Refuse a `resource` that is not this server, because tokens are valid only for its /mcp."""
     ours = {_plain(resource_url(request)), _plain(base_url(request))}
     if any(resource and _plain(resource) not in ours for resource in parameters.getlist("resource")):
         raise OAuthError("invalid_target", f"This server gives access only to {resource_url(request)}.")
@@ -63,7 +66,7 @@ def _plain(url: str) -> str:
 
 @require_safe
 def describe_resource(request: HttpRequest) -> HttpResponse:
-    """RFC 9728"""
+    """Serve the protected resource metadata (RFC 9728)."""
     return JsonResponse(
         {
             "resource": resource_url(request),
@@ -77,7 +80,7 @@ def describe_resource(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def describe_server(request: HttpRequest) -> HttpResponse:
-    """RFC 8414"""
+    """Serve the authorization server metadata (RFC 8414)."""
     base = base_url(request)
     names = ("authorization", "token", "registration", "revocation")
     endpoints: dict[str, Any] = {f"{name}_endpoint": base + reverse(f"oauth_{name}") for name in names}

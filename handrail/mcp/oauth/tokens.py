@@ -33,7 +33,7 @@ def give_tokens(request: HttpRequest) -> HttpResponse:
 
 @for_apps
 def revoke_token(request: HttpRequest) -> HttpResponse:
-    """RFC 7009: an app signs out. An unknown token is no error."""
+    """Revoke a connection when its app signs out (RFC 7009). An unknown token is not an error."""
     client = _client(request)
     if not (secret := single(request.POST, "token")):
         raise OAuthError("invalid_request", "Send the `token` to revoke.")

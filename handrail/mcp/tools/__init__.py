@@ -1,4 +1,4 @@
-"""The tools. Each is a route of the REST API that an agent key may use, so none can decide anything."""
+"""The MCP tools. Each calls REST routes that an agent key may use, so no tool can give a verdict."""
 
 from handrail.mcp.tools import actions, asking, briefings, handoffs
 

@@ -1,4 +1,4 @@
-"""Running an approved action at most once."""
+"""Tools for running an approved action at most once."""
 
 from handrail.mcp.rest import Rest
 from handrail.mcp.tools import reports

@@ -1,4 +1,4 @@
-"""Turning to a person, and finishing."""
+"""Tools for asking a person (questions, proposals and sign-offs) and for finishing a task."""
 
 from handrail.mcp.rest import Rest
 from handrail.mcp.tools import waiting
@@ -12,7 +12,7 @@ async def ask_person(rest: Rest, given: Arguments) -> Json:
 
 
 async def propose_decision(rest: Rest, given: Arguments) -> Json:
-    # Work can usually go on without it.
+    # Don't wait by default, because work can usually continue without the decision.
     given.setdefault("wait_seconds", 0)
     seconds = given.seconds()
     proposal = await rest.post("/decisions", given)

@@ -1,4 +1,4 @@
-"""Briefings, memory and replay."""
+"""Tools for briefings, shared memory and contract replay."""
 
 from handrail.mcp.rest import Rest
 from handrail.mcp.tools.declarations import AGENT, Arguments, Tool, text, whole_number

@@ -1,6 +1,6 @@
 """How a tool is declared, and how its arguments are read.
 
-Only what goes into an address is checked here. The API checks the rest, and forgives what it would forgive anyone.
+Only arguments that go into a URL are validated here. The API validates the rest, as leniently as for any caller.
 """
 
 from collections.abc import Awaitable, Callable
@@ -14,7 +14,7 @@ from handrail.api.mcp_retries import WINDOW
 from handrail.mcp.rest import Rest
 
 Schema = dict[str, Any]
-# Clients give up on a call at about 60 s.
+# MCP clients give up on a call after about 60 seconds, so waits must be shorter.
 USUAL_WAIT, LONGEST_WAIT = 25, 45
 _IDEMPOTENCY_KEY = {
     "type": "string",
@@ -28,7 +28,7 @@ _REPEATED = (
 
 
 class Arguments(dict[str, Any]):
-    """Each method takes an argument out. What is left is the request's body."""
+    """A tool call's arguments. Each method removes and validates one, and what remains is sent as the request body."""
 
     def name(self, key: str) -> str:
         return scalars.path_name(self.pop(key, None), key)
@@ -76,7 +76,7 @@ class Tool:
         }
 
     async def call(self, rest: Rest, sent: dict[str, Any]) -> str | dict[str, Any]:
-        # Models send null for what they mean to leave out. Where any JSON will do, though, null is a value.
+        # Models send null for arguments that they mean to omit. Null is kept only where an argument takes any JSON.
         given = Arguments({key: value for key, value in sent.items() if value is not None or self._takes_any(key)})
         unknown = [] if self.takes_more else [key for key in given if key not in self.offered]
         complaints = [f"`{shorten(key)}` is not an argument." for key in unknown[:10]]
@@ -84,7 +84,7 @@ class Tool:
         if complaints:
             raise Invalid("invalid_arguments", f"{' '.join(complaints)} {self.name} takes: {', '.join(self.offered)}.")
         key = scalars.text(given.get("idempotency_key"), "idempotency_key")
-        if not self.takes_more:  # otherwise it is also one of the handoff's fields, which a contract may ask for
+        if not self.takes_more:  # otherwise the key is also a field of the handoff, which a contract may require
             given.pop("idempotency_key", None)
         rest = replace(rest, idempotency_key=key, repeats=[])
         result = await self.run(rest, given)
@@ -115,7 +115,7 @@ def record(description: str) -> Schema:
 
 
 def records(description: str, **properties: Schema) -> Schema:
-    """A list of objects, each of which needs the first property."""
+    """Return the schema of a list of objects in which only the first property is required."""
     items = {"type": "object", "properties": properties, "required": [next(iter(properties))]}
     return {"type": "array", "items": items, "description": description}
 

@@ -1,4 +1,4 @@
-"""Passing work on, and taking it up."""
+"""Tools for handing work over and for picking it up."""
 
 from handoffs.errors import Conflict, Invalid
 from handrail.mcp.rest import Rest

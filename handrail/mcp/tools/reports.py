@@ -1,4 +1,4 @@
-"""The API's answers, cut down to what a model needs, each with what to do `next`."""
+"""Tool results: the API's responses reduced to what a model needs, with a `next` field that says what to do."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Waiting for a person, which costs neither a thread nor a connection: the outer layer holds the API's answer."""
+"""Waiting for a person. `LongPoll` holds the API's response, so a wait uses no thread or database connection."""
 
 from handoffs.errors import Refused
 from handrail.mcp.rest import Rest
@@ -22,7 +22,7 @@ async def _later(rest: Rest, kind: str, id: str, seconds: float) -> Json:
     try:
         answer: Json = await rest.get(f"/{kind}s/{id}", wait=seconds)
     except Refused as error:
-        # The request was recorded, and the model must not lose its id or think that it has to send it again.
+        # The request was recorded, so give the model its id and make clear that it need not be sent again.
         error.details |= {kind: id, "next": f"It was recorded, but the wait failed. Call wait with this {kind}_id."}
         raise
     return answer
