@@ -1,1 +1,1 @@
-"""Agents' content as HTML. Nothing here trusts its input, and nothing leaves any of it out."""
+"""Renders agents' content as HTML. All input is treated as untrusted, and none of it is ever left out."""

@@ -1,4 +1,4 @@
-"""Commands, files and diffs."""
+"""Renders commands, files and diffs as code blocks."""
 
 import re
 
@@ -19,7 +19,7 @@ def is_diff(text: str) -> bool:
 
 
 def code(text: str, *, diff: bool = False, whole: bool = False) -> SafeString:
-    """A diff keeps its own + and -, so colour is never all that marks a line."""
+    """Render a code block, folded if long unless `whole`. A diff keeps its + and -, so it never relies on colour."""
     diff = diff or is_diff(text)
     first, rest = (text, "") if whole else split(text, ROWS)
     more = fold(_block(rest, diff), holds=size_of(rest), source=rest) if rest else ""
@@ -29,19 +29,19 @@ def code(text: str, *, diff: bool = False, whole: bool = False) -> SafeString:
 def _block(text: str, diff: bool) -> str:
     if text.count("\n") > MOST_LINES:
         return f'<pre dir="ltr"><span class="whole">{escaped(text)}</span></pre>'
-    # An element for each line lets a wrapped line hang, so that it cannot pass for two.
+    # Each line gets its own element so that a wrapped line can be indented, and is not mistaken for two lines.
     lines = _LINE.findall(text)
     marked = _diff_lines(lines) if diff else [f"<span>{_unbroken(line)}</span>" for line in lines]
     return f'<pre dir="ltr">{"".join(marked)}</pre>'
 
 
 def _unbroken(line: str) -> str:
-    """A browser would wrap after the dashes of `--force`, and `-- force` means something else."""
+    """Escape a line and keep its options from wrapping, because `--force` broken as `-- force` means something else."""
     return _OPTION.sub(r'<span class="unbroken">\g<0></span>', escaped(line), count=20)
 
 
 def _diff_lines(lines: list[str]) -> list[str]:
-    # Only before a hunk do `---` and `+++` name files. Elsewhere they remove `--` and add `++`.
+    # `---` and `+++` name files only just before a hunk. Elsewhere they are lines that remove `--` or add `++`.
     names = {
         place
         for index in range(len(lines) - 2)

@@ -1,4 +1,4 @@
-"""A reviewer's edit, as before and after."""
+"""Renders a reviewer's edit as before and after."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,7 +16,7 @@ Place = tuple[str | int, ...]
 
 
 def before_and_after(before: Any, after: Any, title: str) -> SafeString:
-    """Only the values that differ, each under its place. `title` names the whole."""
+    """Render only the values that differ, each labelled with its path. `title` labels a change to the whole value."""
     compared = list(_compare(before, after, ()))
     changes = [change for change in compared if change]
     if len(changes) > MOST_CHANGES:
@@ -28,7 +28,7 @@ def before_and_after(before: Any, after: Any, title: str) -> SafeString:
 
 
 def marked_texts(old: str, new: str, name: str) -> tuple[str, str] | None:
-    """Each as code or as prose, with the words that differ marked. None if they are too long to compare."""
+    """Render both texts as code or prose with the differing words marked, or return None if they are too long."""
     if (marked := marked_changes(old, new)) is None:
         return None
     shape = '<pre dir="ltr">{}</pre>' if is_code(old, name) else '<div class="prose"><bdi>{}</bdi></div>'
@@ -36,7 +36,7 @@ def marked_texts(old: str, new: str, name: str) -> tuple[str, str] | None:
 
 
 def _compare(old: Any, new: Any, place: Place) -> Iterator[tuple[Place, Any, Any] | None]:
-    """A change, or None for a value that stayed."""
+    """Yield `(path, old, new)` for each changed value, and None for each unchanged one."""
     if isinstance(old, dict) and isinstance(new, dict) and old and new:
         for name in old | new:
             yield from _compare(old.get(name, _ABSENT), new.get(name, _ABSENT), (*place, name))
@@ -47,7 +47,10 @@ def _compare(old: Any, new: Any, place: Place) -> Iterator[tuple[Place, Any, Any
 
 
 def _compare_lists(old: list[Any], new: list[Any], place: Place) -> Iterator[tuple[Place, Any, Any] | None]:
-    """Items are paired by content, so that taking one out does not mark all that follow it."""
+    """Compare two lists.
+
+    If their lengths differ, pair items by content, so that a removal does not mark later items.
+    """
     from rapidfuzz.distance import Levenshtein
 
     if len(old) == len(new):

@@ -1,4 +1,4 @@
-"""A value as the JSON that it is."""
+"""Formats a value as exact JSON."""
 
 import json
 from typing import Any
@@ -10,7 +10,7 @@ MOST_INDENTED = 20_000
 
 
 def has_more_parts(data: Any, most: int) -> bool:
-    """Lines count too, since code has an element for each."""
+    """Return whether `data` has more than `most` items. Lines of text count too, since code has an element per line."""
     waiting = [data]
     while waiting and most >= 0:
         part = waiting.pop()
@@ -23,6 +23,6 @@ def has_more_parts(data: Any, most: int) -> bool:
 
 
 def exact_json(data: Any, *, indented: bool = True) -> str:
-    """With hidden characters as escapes. Indenting a huge, deep value would make it sixty times as long."""
+    """Return JSON with hidden characters escaped. A huge value is not indented, which could make it 60 times longer."""
     indent = 2 if indented and not has_more_parts(data, MOST_INDENTED) else None
     return HIDDEN.sub(lambda found: json.dumps(found[0])[1:-1], json.dumps(data, indent=indent, ensure_ascii=False))

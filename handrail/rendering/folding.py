@@ -1,4 +1,7 @@
-"""Long text shows its beginning. The rest is in a `<details>`, which opens without a script and for find-in-page."""
+"""Folding of long text: the beginning is shown, and the rest goes in a `<details>` element.
+
+That element opens without JavaScript, and the browser's find-in-page opens it too.
+"""
 
 from django.utils.safestring import SafeString, mark_safe
 
@@ -9,17 +12,17 @@ ROWS = 10
 
 
 def rows_in(text: str) -> int:
-    """About how many lines this takes on a page."""
+    """Estimate how many lines the text takes on a page."""
     return text.count("\n") + 1 + len(text) // WIDTH
 
 
 def is_long(text: str, rows: int = ROWS) -> bool:
-    """Only what is worth a click is folded: at least as much again as is shown."""
+    """Return whether the text is worth folding, which it is when the fold would hide at least as much as is shown."""
     return rows_in(text) > 2 * rows
 
 
 def split(text: str, rows: int = ROWS) -> tuple[str, str]:
-    """What to show and what to fold, parted after a line, or else after a word."""
+    """Split the text into the part to show and the part to fold, at a line break or else between words."""
     if not is_long(text, rows):
         return text, ""
     end = 0
@@ -42,7 +45,7 @@ def size_of(text: str) -> str:
 
 
 def warning_about(text: str) -> str:
-    """A fold must not be a place to hide hidden characters."""
+    """Return a warning if the text has hidden characters, so that they cannot go unnoticed inside a fold."""
     hidden = len(UNSEEN.findall(text))
     return f' <span class="flagged bad">with {counted(hidden, "hidden character")}</span>' if hidden else ""
 
@@ -52,7 +55,7 @@ def fold(html: str, *, holds: str, source: str) -> str:
 
 
 def folded(text: str) -> SafeString:
-    """Text that is never interpreted."""
+    """Render plain text, folded if it is long. No markup in it is interpreted."""
     first, rest = split(text)
     more = fold(_prose(rest), holds=size_of(rest), source=rest) if rest else ""
     return mark_safe(_prose(first) + more)

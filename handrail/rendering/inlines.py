@@ -1,4 +1,4 @@
-"""The inside of a Markdown paragraph."""
+"""Renders inline Markdown: the emphasis, code and links inside a paragraph."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ def inline(tokens: "Sequence[Token]") -> str:
         if token.nesting < 0:
             html.append(endings.pop())
         elif token.type == "link_open":
-            # What can be clicked is the address itself, so a label cannot lie about where it leads.
+            # Only the URL itself is clickable, so a label cannot disguise where a link leads.
             is_own_label = token.markup == "autolink" or tokens[index + 1].content == token.attrs["href"]
             endings.append(_title(token) if is_own_label else _destination(token, "href"))
         elif token.nesting > 0:
@@ -38,7 +38,7 @@ def inline(tokens: "Sequence[Token]") -> str:
 
 
 def _is_emphasis(tokens: "Sequence[Token]", index: int) -> bool:
-    """`__init__`, `2*3*4` and `src/*/a/*.py` keep their signs."""
+    """Return whether the markup is meant as emphasis. In `__init__`, `2*3*4` and `src/*/a/*.py` it is not."""
     before = tokens[index - 1].content[-1:] if index and tokens[index - 1].type == "text" else ""
     after = tokens[index + 1].content[:1] if tokens[index + 1].type == "text" else ""
     starts_a_word = not before.strip() or before in "([\"'“‘—"

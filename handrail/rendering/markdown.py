@@ -1,4 +1,4 @@
-"""Markdown that hides nothing and loads nothing.
+"""Renders Markdown without hiding any of its text or loading anything from elsewhere.
 
 Raw HTML, comments, entities, backslashes and link definitions are not parsed, so they stay as written. If the parser
 would still lose something, such as a table's extra cell, the whole text is shown as written.
@@ -29,7 +29,7 @@ _ELEMENTS = {"blockquote", "ol", "li", "thead", "tbody", "tr", "th", "td"}
 
 
 class Allowance:
-    """How much parsing one page may do. The parser is slow on hostile text, and a page can hold 2 MB of it."""
+    """A page's budget for parsing Markdown. The parser is slow on hostile text, and a page can hold 2 MB of it."""
 
     def __init__(self, work: int = 20_000) -> None:
         self.left = work
@@ -45,7 +45,7 @@ class Allowance:
 
 
 def _cells(block: str) -> int:
-    """The parser fills short rows out, so a small table can have very many."""
+    """Estimate a block's table cells. The parser pads short rows, so a little text can produce very many cells."""
     lines = block.split("\n")
     return len(lines) * max(line.count("|") for line in lines)
 
@@ -59,7 +59,7 @@ def markdown(text: str, allowance: Allowance, *, whole: bool = False) -> SafeStr
 
 
 def one_line(text: str, allowance: Allowance) -> SafeString:
-    """For a heading, where only a paragraph's own marks can be shown."""
+    """Render text for a heading. Only a single paragraph is parsed, and anything else is shown as written."""
     tokens = _read(text, allowance)
     if tokens and len(tokens) == 3 and tokens[0].type == "paragraph_open":
         return mark_safe(inline(tokens[1].children or []))
@@ -81,7 +81,7 @@ def _parser() -> "MarkdownIt":
             return link
 
     parser = Parser("commonmark", {"html": False, "maxNesting": 12}).enable(["table", "strikethrough"])
-    # Without `newline`, a paragraph keeps its line breaks and indents: agents paste JSON and logs into theirs.
+    # Disabling `newline` keeps a paragraph's line breaks and indents, which matters when agents paste JSON or logs.
     parser.disable(["html_block", "html_inline", "reference", "entity", "escape", "newline"])
     parser.parse("*a*")  # It compiles its rules on first use, which must not happen in two threads at once.
     return parser
@@ -107,7 +107,7 @@ def _kept(tokens: "Sequence[Token]") -> Iterator[str]:
 
 
 def _folded(tokens: "list[Token]", text: str) -> str:
-    """Parted between two blocks. A long first block is folded whole, under its opening words."""
+    """Render the blocks, and fold the later ones. A long first block is folded whole, below its opening words."""
     lines = re.split(r"\r\n?|\n", text)
     starts = [(index, token.map) for index, token in enumerate(tokens) if token.level == 0 and token.map]
     rows = 0
@@ -134,14 +134,14 @@ def _block(token: "Token") -> str:
             label = f"<small>{untrusted(token.info)}</small>" if token.info.strip() else ""
             return label + code(token.content, diff=token.info.strip() in ("diff", "patch"))
         case "heading_open":
-            # Never a heading element: the page's outline is the page's own.
+            # Never emit a heading element, so that agents' text cannot change the page's outline.
             return f'<p class="heading{" first" if token.tag == "h1" else ""}">'
         case "paragraph_open":
             return "<p>"
         case "heading_close" | "paragraph_close":
             return "</p>"
         case "bullet_list_open":
-            # The sign is kept, since a list of `-` and `+` may be a diff.
+            # Keep the bullet character, because a list of `-` and `+` items may be a diff.
             return {"+": '<ul class="plus">', "-": '<ul class="minus">'}.get(token.markup, "<ul>")
         case "bullet_list_close":
             return "</ul>"

@@ -1,4 +1,4 @@
-"""Text, character for character."""
+"""Renders untrusted text so that every character is visible."""
 
 import re
 from html import escape
@@ -7,17 +7,17 @@ from django.utils.safestring import SafeString, mark_safe
 
 from handoffs.text import HIDDEN
 
-# A browser shows a lone carriage return as a new line, which it is not to a shell.
+# A browser shows a lone carriage return as a line break but a shell does not treat it as one, so it counts as hidden.
 UNSEEN = re.compile(f"{HIDDEN.pattern}|\r(?!\n)")
 MOST_MARKS = 50
 HIDDEN_MARK = '<mark class="hidden-character" title="A hidden character">'
 _MARK = HIDDEN_MARK + "U+{:04X}</mark>"
-# No name before the host, and no letters in it that pass for others: the address must read as where it leads.
+# A link must read as where it leads, so it may have no user name before the host and no non-ASCII letters in the host.
 _ADDRESS = re.compile(r"https?://[a-z0-9._:\[\]-]+(?:[/?#]\S*)?|mailto:[!-~]+", re.IGNORECASE | re.ASCII)
 
 
 def untrusted(text: object) -> SafeString:
-    """Someone else's text: escaped, with hidden characters shown, and its direction kept to itself."""
+    """Render someone else's text: escape it, show its hidden characters and isolate its writing direction."""
     return mark_safe(f"<bdi>{escaped(str(text))}</bdi>")
 
 
@@ -25,12 +25,12 @@ def escaped(text: str) -> str:
     marked, count = UNSEEN.subn(lambda found: _MARK.format(ord(found[0])), escape(text), count=MOST_MARKS)
     if count < MOST_MARKS:
         return marked
-    # An element for each of a million would stall the browser.
+    # Mark the remaining characters in plain text, because a million elements would stall the browser.
     return UNSEEN.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", marked)
 
 
 def is_address(text: str) -> bool:
-    """Whether this may be a link."""
+    """Return whether the text is a URL that is safe to show as a link."""
     return bool(_ADDRESS.fullmatch(text)) and not UNSEEN.search(text)
 
 

@@ -1,4 +1,4 @@
-"""Any JSON value as a table. Its text is laid out, but never interpreted."""
+"""Renders any JSON value as tables and lists. Text inside it is never interpreted as markup."""
 
 import json
 import re
@@ -30,7 +30,7 @@ NOT_GIVEN = '<i class="absent">not given</i>'
 
 
 def value(data: Any, name: str = "") -> SafeString:
-    """`name` is the key that it came under, which may say that it is code."""
+    """Render a JSON value. `name` is the key that it was found under, which may show that it is code."""
     if has_more_parts(data, MOST_PARTS):
         return code(exact_json(data))
     return mark_safe(_value(data, name, depth=0))
@@ -41,14 +41,14 @@ def has_parts(data: Any) -> bool:
 
 
 def is_code(text: str, name: str) -> bool:
-    name = name[-SHORT:].lower()  # each item of a list asks about its name, which can be very long
+    name = name[-SHORT:].lower()  # this runs for each item of a list, and the name can be very long
     if _CODE_NAME.search(name) and (name != "code" or " " in text or "(" in text):
         return bool(text.strip())
     return "\n" in text and (is_diff(text) or "\n  " in text or "\n\t" in text)
 
 
 def needs_quotes(text: str) -> bool:
-    """The text `50` never looks like the number, and a space at either end can be seen."""
+    """Return whether the text needs quotes, because it looks like another type (`50`) or has space at either end."""
     return bool(_PASSES_FOR_ANOTHER.fullmatch(text)) or text != text.strip()
 
 
@@ -60,7 +60,7 @@ def _value(data: Any, name: str, depth: int) -> str:
     if not has_parts(data):
         return _single(data, name)
     if depth >= DEEPEST:
-        # Further steps to the right would leave a phone no room.
+        # Deeper indentation would leave no room on a phone.
         return code(exact_json(data, indented=False))
     if isinstance(data, dict):
         return _object(data, depth)
@@ -94,7 +94,7 @@ def _object(data: dict[str, Any], depth: int) -> str:
 
 
 def _replacement(data: dict[str, Any]) -> dict[str, str]:
-    """A coding agent's edit of a file: both texts whole, with what differs marked."""
+    """If the object is a coding agent's file edit, render its old and new text with the differences marked."""
     for names in _BEFORE_AND_AFTER:
         texts = [data.get(name, "") for name in names]
         if all(isinstance(text, str) and text for text in texts):
@@ -119,7 +119,7 @@ def _fits_a_cell(data: Any, name: str) -> bool:
 
 
 def _columns(items: list[Any]) -> list[str]:
-    """The keys of like objects. None, unless they would read well as rows."""
+    """Return column names if the items are similar objects that read well as a table, or else an empty list."""
     if len(items) < 2 or not all(isinstance(item, dict) and item for item in items):
         return []
     columns = list(dict.fromkeys(name for item in items for name in item))
@@ -152,5 +152,5 @@ def _table(items: list[dict[str, Any]], columns: list[str], start: int) -> str:
 
 
 def scrolling(table: str) -> str:
-    """A wide table scrolls by itself, also from the keyboard, and the page does not."""
+    """Wrap a table so that it scrolls sideways by itself, from the keyboard too, and does not widen the page."""
     return f'<div class="rows" tabindex="0" role="group" aria-label="Table">{table}</div>'

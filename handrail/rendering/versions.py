@@ -1,4 +1,4 @@
-"""What changed in a file, line by line."""
+"""Renders the line-by-line changes between two versions of a file."""
 
 from django.utils.safestring import SafeString, mark_safe
 
@@ -10,7 +10,7 @@ _ELEMENTS = {"added": "ins", "removed": "del", "gap": "i", "same": "span"}
 
 
 def changed_lines(lines: list[tuple[str, str]]) -> SafeString:
-    """Where one line took the place of one other, the words that differ stand out within them."""
+    """Render a line diff. Where one line replaced exactly one other, the words that differ are highlighted."""
     kinds = ["same", *(kind for kind, _ in lines), "same", "same"]
     texts = [escaped(text) for _, text in lines]
     pairs = [

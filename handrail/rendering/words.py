@@ -1,4 +1,4 @@
-"""Two versions of a text, each whole, with the words that differ marked."""
+"""Word-level comparison of two versions of a text."""
 
 import re
 
@@ -9,7 +9,7 @@ _WORD = re.compile(r"\w+|\r\n|.", re.DOTALL)
 
 
 def marked_changes(before: str, after: str, elements: tuple[str, str] = ("del", "ins")) -> tuple[str, str] | None:
-    """None if they are too long to compare."""
+    """Return both texts as HTML with the differing words marked, or None if they are too long to compare."""
     from rapidfuzz.distance import Indel
 
     old, new = _WORD.findall(before), _WORD.findall(after)
@@ -20,7 +20,7 @@ def marked_changes(before: str, after: str, elements: tuple[str, str] = ("del", 
     removed, added, old_end, new_end = [], [], 0, 0
     for block in blocks:
         same = "".join(old[block.a : block.a + block.size])
-        # A space that two changed phrases happen to share would chop them into single words.
+        # Ignore a match that is only a space, which would chop a changed phrase into single words.
         if same == " " and block.a > 0 and block.a + 1 < len(old) and block.b + 1 < len(new):
             continue
         removed += [_within(elements[0], old[old_end : block.a]), escaped(same)]
