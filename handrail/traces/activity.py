@@ -1,4 +1,4 @@
-"""What has come of a project's spans, so that a page can explain silence."""
+"""Statistics on a project's spans, so that the Connect page can explain why no handoffs appear."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,13 +8,14 @@ from typing import Literal
 from handoffs.models import Project
 from handrail.traces.models import Span, Traffic
 
-# "attribute" is `handrail.task_ref`; "conversation" is also a thread or session.
+# How spans were grouped into a task. "attribute" means `handrail.task_ref`, and "conversation" covers threads and
+# sessions.
 Grouping = Literal["attribute", "conversation", "team", "trace"]
 
 
 @dataclass(frozen=True)
 class Scope:
-    name: str  # the sender's text; empty if it gave none
+    name: str  # as the sender gave it; may be empty
     spans: int
 
 
@@ -28,10 +29,10 @@ class GroupedTask:
 @dataclass(frozen=True)
 class Activity:
     received: int  # a span that came twice counts once
-    recognised: int  # those that follow a known convention, whether or not they show a handoff
+    recognised: int  # spans that follow a known convention, whether or not they show a handoff
     handoffs: int
-    already_reported: int  # further handoffs, which an adapter had sent before
-    waiting: int  # spans that may show a handoff once another has come
+    already_reported: int  # handoffs not counted above, because an adapter had already sent them
+    waiting: int  # spans that may show a handoff once another span arrives
     first_at: datetime | None  # when the first span arrived
     last_at: datetime | None
     first_handoff_at: datetime | None

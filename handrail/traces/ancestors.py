@@ -9,16 +9,16 @@ from django.db.models import QuerySet
 from handrail.traces.models import Span
 from handrail.traces.spans.facts import AGENT, TOOL
 
-# A handoff cannot change its task, so it waits for the outer spans that may name one: briefly, as a rule, so that a
-# run shows while it is going; longer, where they are known to.
+# A handoff's task cannot be changed later, so it waits for the ancestor spans that may name the task. The wait is
+# usually short, so that a run appears while it is in progress. It is longer where ancestors are known to name tasks.
 PATIENCE = timedelta(seconds=10)
 MORE_PATIENCE = timedelta(minutes=15)
-# Ends a walk among spans that claim to be each other's parents.
+# This limit ends a walk through spans that claim to be each other's parents.
 _MOST_STEPS = 500
 
 
 class Wait(Exception):
-    """A span cannot be judged until another has come, or until this time."""
+    """Raised when a span cannot be interpreted until the span `waits_for` arrives, or until the time `until`."""
 
     def __init__(self, waits_for: str, until: datetime | None = None) -> None:
         self.waits_for, self.until = waits_for, until
@@ -26,7 +26,7 @@ class Wait(Exception):
 
 @dataclass(frozen=True)
 class Lineage:
-    """What a span and its ancestors say of the task."""
+    """What a span and its ancestors say about which task it belongs to."""
 
     task_ref: str = ""
     turn_id: str = ""
@@ -49,11 +49,11 @@ class Lineage:
 
 
 class Trail:
-    """A project's spans, each read at most once in a write."""
+    """Looks up a project's spans and their ancestors, with a cache so that one transaction reads each at most once."""
 
     def __init__(self, project_id: int, known: list[Span]) -> None:
         self.project_id = project_id
-        self.learnt: list[Span] = []  # those whose lineage is new
+        self.learnt: list[Span] = []  # spans with a newly computed lineage, which the caller must save
         self._spans: dict[tuple[str, str], Span | None] = {(span.trace_id, span.span_id): span for span in known}
 
     def beside(self, span: Span) -> QuerySet[Span]:
@@ -66,7 +66,7 @@ class Trail:
         return self._spans.get(key)
 
     def above(self, span: Span) -> Iterator[Span]:
-        """Its ancestors that have a role, the nearest first. Raises `Wait` on reaching one that has not come."""
+        """Yield the span's ancestors that have a role, nearest first. Raise `Wait` at one that has not arrived."""
         for _ in range(_MOST_STEPS):
             if not span.parent_id:
                 return
@@ -80,18 +80,21 @@ class Trail:
         return next((other for other in self.above(span) if other.role == AGENT), None)
 
     def lineage(self, span: Span) -> tuple[Lineage, list[Span]]:
-        """As far as it is known. If an ancestor is still to come, also the spans below that, the highest first."""
+        """Return the span's lineage as far as it is known, and a list of spans.
+
+        If an ancestor has not arrived, the list has the spans below it, highest first. Otherwise it is empty.
+        """
         path = [span]
         while path[-1].lineage is None and len(path) < _MOST_STEPS and (parent := self.parent(path[-1])):
             path.append(parent)
         top = path[-1]
-        # A parent in another process may report elsewhere, or nowhere.
+        # Don't wait for a parent in another process, which may export its spans elsewhere or not at all.
         is_whole = bool(top.lineage or not top.parent_id or top.facts.remote_parent or len(path) == _MOST_STEPS)
         lineage = Lineage(**path.pop().lineage) if top.lineage else Lineage()
         for step in reversed(path):
             lineage = lineage.down_to(step)
             if is_whole and step.role:
-                # Kept, so that a chain that nests ever deeper is not walked again.
+                # Store the lineage, so that a chain that keeps nesting deeper is not walked again.
                 step.lineage = vars(lineage)
                 self.learnt.append(step)
         return lineage, [] if is_whole else path[::-1]

@@ -21,7 +21,7 @@ _MOST_AGENTS = 5
 @dataclass(frozen=True)
 class Gap:
     reason: Reason
-    span: Span  # the one that shows it
+    span: Span  # the span that reveals the gap
     agents: list[str]
 
 
@@ -44,7 +44,7 @@ def find(trace_id: str, *, log: UnitOfWork) -> tuple[Gap, str] | None:
 
 
 def _unresolved(spans: list[Span], trail: Trail) -> Gap | None:
-    """A span that says that there was a handoff, and is still waiting for the spans that say between whom."""
+    """Find a span that indicates a handoff, but is still waiting for the spans that name its sender or receiver."""
     waiting = [span for span in spans if span.waits_for and (span.role == TRANSFER or _calls_for_an_agent(span))]
     if not waiting:
         return None
@@ -71,8 +71,10 @@ def _calls_for_an_agent(span: Span) -> bool:
 
 
 def _uncalled(spans: list[Span], agents: list[Span], trail: Trail) -> Gap | None:
-    """An agent that ran during a tool call of its sibling. OpenLLMetry writes an agent used as a tool like this."""
-    calls: list[Span] = []  # those that are under way
+    """Find an agent that ran during its sibling's tool call, which is how OpenLLMetry records an
+    agent used as a tool.
+    """
+    calls: list[Span] = []  # tool calls in progress
     named = set(agents)
     for span in spans:
         calls = [call for call in calls[-50:] if call.end > span.start]

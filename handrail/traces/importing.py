@@ -1,4 +1,4 @@
-"""A file of OTLP JSON."""
+"""Imports spans from a file of OTLP JSON."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,12 +14,12 @@ from handrail.traces.wire.requests import SentSpan, read_document
 
 
 def count_spans(path: Path) -> int:
-    """Reads the whole file, so that a fault is found before anything is stored."""
+    """Count the file's spans. This parses the whole file, so that an error is found before anything is stored."""
     return sum(len(spans) for spans in _batches(path))
 
 
 def import_spans(project: Project, path: Path, *, on_progress: Callable[[int], None]) -> int:
-    """Returns how many handoffs were new."""
+    """Store the file's spans and record their handoffs. Return how many handoffs were new."""
     now, traces = clock.now(), set()
     for spans in _batches(path):
         store(project, spans, by=COMMAND_LINE, at=now)

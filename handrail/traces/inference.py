@@ -1,6 +1,6 @@
-"""Confirming a sign of a transfer by the agent that runs next.
+"""Confirms a sign of a transfer (see `spans/signs.py`) by finding the agent that runs next.
 
-Agents that only run one after another, or side by side, give no sign, so nothing is inferred for them.
+Agents that merely run one after another, or in parallel, give no sign, so nothing is inferred for them.
 """
 
 from datetime import datetime, timedelta
@@ -18,7 +18,10 @@ _AT_ONCE = 50 * _MILLISECOND
 
 
 class Inference:
-    """Its methods raise `Wait` while a span that may still arrive could change the answer."""
+    """Infers transfers from span order.
+
+    Methods raise `Wait` while a span that may still arrive could change the answer.
+    """
 
     def __init__(self, trail: Trail, *, now: datetime) -> None:
         self.trail, self.now = trail, now
@@ -37,10 +40,13 @@ class Inference:
         return "" if signs.is_same_name(found, sender.facts.agent) else found
 
     def was_handed_to(self, agent: Span) -> bool:
-        """Whether an agent inside a tool took over from the one before it, so that the tool did not call it."""
+        """Return whether an agent inside a tool call took over from an earlier agent, and so was not called by the
+        tool.
+        """
         if (parent := self.trail.parent(agent)) is None:
             return False
-        # OpenInference marks an agent that was handed to. With the others, only an earlier agent's spans can tell.
+        # OpenInference marks an agent that received a transfer. With other instrumentations, only an earlier agent's
+        # spans can show it.
         is_unmarked = agent.facts.framework == "openai-agents" and "openinference" not in agent.facts.scope
         if is_unmarked and agent.start - parent.start > _short_pause(agent):
             self._wait(agent, NEXT_AGENT, REORDERING, agent, parent)
@@ -64,7 +70,7 @@ class Inference:
         return sender
 
     def _following(self, sender: Span, *, anywhere: bool) -> list[Span]:
-        """The first agent to start after the sender ended, and any that started while that one ran."""
+        """Return the first agent to start after the sender ended, and any that started while that one ran."""
         agents = self.trail.beside(sender).filter(role=AGENT, start__gte=_earliest_next_start(sender))
         agents = agents.exclude(pk=sender.pk).exclude(agent="")
         if not anywhere:
@@ -93,11 +99,13 @@ class Inference:
         else:
             self._wait(call, NEXT_AGENT, PATIENCE, sender, found)
         if len(following) > 1 and self._started_together(sender, found, following[1]):
-            raise Wait(NEXT_AGENT)  # either may be the receiver, so the Connect page reports it instead
+            raise Wait(NEXT_AGENT)  # either could be the receiver, so the Connect page reports a gap instead
         return found.facts.agent
 
     def _still_running(self, sender: Span, found: Span) -> str:
-        """The id of a span that has not arrived but has a child since the sender ended, as a running agent has."""
+        """Return the id of a span that looks like a running agent: it has not arrived, but has a child from after the
+        sender ended.
+        """
         since = self.trail.beside(sender).filter(start__range=(sender.end, found.end))
         others = since.exclude(parent_id__in=("", sender.parent_id)).order_by("start")[:_NEARBY]
         return next((span.parent_id for span in others if not self.trail.parent(span)), "")
@@ -115,7 +123,7 @@ class Inference:
 
     def _wait(self, span: Span, waits_for: str, delay: timedelta, *evidence: Span) -> None:
         until = max(each.arrived_at for each in evidence) + delay
-        is_imported = span.patient_until == moment(0)  # see `settling.stop_waiting`
+        is_imported = span.patient_until == moment(0)  # see `processing.stop_waiting`
         if self.now < until and not is_imported:
             raise Wait(waits_for, until)
 
@@ -126,7 +134,7 @@ def _allows(call: Span, agent: Span) -> bool:
 
 
 def _short_pause(*agents: Span) -> int:
-    """A pause, in nanoseconds, that leaves no time for another agent like these to run."""
+    """Return a pause, in nanoseconds, that is too short for another agent like these to have run."""
     return min(_AT_ONCE, *((agent.end - agent.start) // 2 for agent in agents))
 
 

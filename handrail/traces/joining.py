@@ -22,7 +22,7 @@ _LABEL_EVERY_SPAN = ("langgraph", "openai-agents", "openinference", "agent-frame
 class Found:
     origin: str
     document: Document
-    reporters: list[Actor]  # whose keys sent the spans that say who the sender is
+    reporters: list[Actor]  # the keys that sent the spans which identify the sender
     order: tuple[int, int]
 
 
@@ -32,11 +32,11 @@ class Joiner:
         self.inference = Inference(trail, now=now)
 
     def handoffs(self, span: Span) -> list[Found]:
-        """Raises `Wait` if it is too early to say."""
+        """Return the handoffs that the span shows. Raise `Wait` if it is too early to tell."""
         return list(self.each_handoff(span))
 
     def each_handoff(self, span: Span) -> Iterator[Found]:
-        """Yields those that are certain, and then raises `Wait` if the span may show another."""
+        """Yield the handoffs that are certain, and then raise `Wait` if the span may show another."""
         if span.role == TRANSFER:
             yield from self._transfers(span)
         elif span.role == AGENT:
@@ -51,7 +51,7 @@ class Joiner:
         lineage = self._lineage(span)
         wrapper = self.trail.parent(span)
         if facts.at_end and wrapper and (wrapper.facts.agent, wrapper.facts.receivers) == (facts.agent, receivers):
-            return  # a node that only passes on the command of a function with its name
+            return  # this node only relays the command of a function with the same name
         if facts.framework == "openai-agents" and self._was_aborted(span):
             return
         shown_by, notes = span, {} if receivers else _INFERRED
@@ -68,7 +68,10 @@ class Joiner:
             yield self._found(f"{shown_by.span_id}:{number}", kind, span, sender, spelt, at, lineage, notes)
 
     def _was_aborted(self, transfer: Span) -> bool:
-        """A hook that stops a handoff leaves the error on the sender's span, which ends just after the handoff's."""
+        """Return whether a hook stopped the transfer.
+
+        The error is then on the sender's span, which ends just after it.
+        """
         try:
             sender = self.trail.agent_above(transfer)
         except Wait as wait:
@@ -78,7 +81,7 @@ class Joiner:
         return sender is not None and sender.facts.failed
 
     def _confirmed(self, call: Span) -> Iterator[Found]:
-        """A sign of a transfer counts once another agent has taken over."""
+        """Yield the transfer that this call hints at, once another agent is seen to have taken over."""
         sender = self.trail.agent_above(call)
         if sender and (receiver := self.inference.receiver(call, sender)):
             notes = _INFERRED if call.facts.sign == HANDOFF_CALL and not sender.facts.receivers else {}
@@ -86,7 +89,7 @@ class Joiner:
             yield self._found(key, Kind.TRANSFER, call, sender, receiver, call.start, self._lineage(call), notes)
 
     def _departure(self, agent: Span) -> Iterator[Found]:
-        """An agent's own span may say where it sent the task, whatever its handoff tool is called."""
+        """Yield the transfers that an agent's own span names, whatever its handoff tool is called."""
         for receiver in agent.facts.receivers:
             if agent.facts.agent and fold(receiver) != agent.agent:
                 key = _leaving(agent, receiver)
@@ -110,7 +113,7 @@ class Joiner:
         sender = tool if tool.facts.agent else self.trail.agent_above(tool)
         if sender is None or self.inference.was_handed_to(span):
             return
-        # In these, an agent has a span for each of its turns.
+        # In these frameworks an agent has one span per turn, so its turns must share a key.
         takes_turns = span.facts.framework in ("adk", "autogen")
         key = f"{tool.span_id}:{fold(receiver)}" if takes_turns else span.span_id
         ending = {"failed_at" if span.facts.failed else "returned_at": clock.stamp(moment(span.end))}
@@ -124,7 +127,7 @@ class Joiner:
         lineage, loose = self.trail.lineage(span)
         if loose and not lineage.task_ref:
             highest = next(step for step in loose if step.role)
-            # The agent that is still running has the conversation's id.
+            # The conversation id is on the span of the agent that is still running.
             in_agent = highest.role != AGENT and highest.facts.framework not in _LABEL_EVERY_SPAN
             until = self._patient_until(span) + (MORE_PATIENCE if in_agent or self.labels_come_late else timedelta())
             if self.now < until:
@@ -175,5 +178,8 @@ class Joiner:
 
 
 def _leaving(sender: Span, receiver: str) -> str:
-    """Several spans of one agent's run may show the same transfer. They share this key, so it is recorded once."""
+    """Return the key of a transfer.
+
+    Several spans of one agent's run may show it, and the key ensures it is recorded once.
+    """
     return f"{sender.span_id}:{fold(receiver)}"

@@ -11,7 +11,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Span(models.Model):
-    """The little that is kept of a span, for a day, to join those that come later."""
+    """The few facts about a span that are kept, for a day, to match it with spans that arrive later."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     trace_id = models.CharField(max_length=32)
@@ -21,20 +21,20 @@ class Span(models.Model):
     end = models.BigIntegerField()
     arrived_at = models.DateTimeField()  # the same for all spans of one request
     stored_facts = ExactJSONField(default=dict)
-    actor = ExactJSONField(null=True)  # whose key sent it, if it has a role
-    lineage = ExactJSONField(null=True)  # what its ancestors say, once they have all come
+    actor = ExactJSONField(null=True)  # the key that sent the span, if the span has a role
+    lineage = ExactJSONField(null=True)  # what its ancestors say about the task, once they have all arrived
 
-    # Taken from its facts, for looking up.
+    # Copied from `stored_facts`, for use in queries.
     role = models.CharField(max_length=10)
-    agent = models.TextField()  # folded
+    agent = models.TextField()  # normalized with `fold`
     names_task = models.BooleanField(default=False)
 
     shows_handoff = models.BooleanField(default=False)
 
-    # While it may yet show a handoff.
+    # These are set while the span may still turn out to show a handoff.
     waits_for = models.CharField(max_length=16, default="")  # a span's id, NEXT_AGENT or A_LOOK
-    due_at = models.DateTimeField(null=True)  # when to look at it again, if nothing comes
-    patient_until = models.DateTimeField(null=True)  # when it makes do with what has come
+    due_at = models.DateTimeField(null=True)  # when to process it again, if nothing arrives first
+    patient_until = models.DateTimeField(null=True)  # when to stop waiting and use what has arrived
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "trace_id", "span_id"], name="one_row_per_span")]
@@ -76,7 +76,7 @@ class TraceCheck(models.Model):
     reason = models.CharField(max_length=20, default="")
     scope = models.TextField(default="")
     agents = ExactJSONField(default=list)
-    folded_ref = models.TextField(default="")  # of the task that it would belong to, for erasure
+    folded_ref = models.TextField(default="")  # the ref of the task that the trace would belong to, for erasure
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "trace_id"], name="one_check_per_trace")]
@@ -99,6 +99,6 @@ class Traffic(models.Model):
     last_at = models.DateTimeField(null=True)
     first_handoff_at = models.DateTimeField(null=True)
     last_handoff_at = models.DateTimeField(null=True)
-    unrecognised = ExactJSONField(default=dict)  # by instrumentation scope
+    unrecognised = ExactJSONField(default=dict)  # counts by instrumentation scope
     tasks = ExactJSONField(default=list)  # the latest first: [id, how it was grouped, when]
-    labels_come_late = models.BooleanField(default=False)  # it names tasks on outer spans, which end last
+    labels_come_late = models.BooleanField(default=False)  # the project names tasks on outer spans, which end last

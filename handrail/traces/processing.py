@@ -1,4 +1,4 @@
-"""Recording the handoffs of the spans that are due for a look."""
+"""Records the handoffs shown by spans that are due to be processed."""
 
 from collections.abc import Container
 from dataclasses import dataclass, field
@@ -30,13 +30,13 @@ def settle(project_id: int) -> Settled:
     while _due().filter(project_id=project_id).exists():
         with project_transaction(project_id, even_if_archived=True) as log:
             if log.project.archived_at:
-                break  # its spans wait until it is brought back
+                break  # its spans wait until it is unarchived
             _settle(list(_due().filter(project_id=project_id).order_by("start", "-end")[:BATCH]), settled, log)
     return settled
 
 
 def stop_waiting(project_id: int, trace_ids: Container[str]) -> None:
-    """No more spans will come for these traces."""
+    """Make the waiting spans of these traces due now, because no more spans will arrive for them."""
     with project_transaction(project_id) as log:
         waiting = Span.objects.filter(project_id=project_id, due_at__isnull=False)
         for trace_id in set(waiting.values_list("trace_id", flat=True)):
@@ -45,7 +45,7 @@ def stop_waiting(project_id: int, trace_ids: Container[str]) -> None:
 
 
 def run_due() -> bool:
-    """Record what is due, check quiet traces, and forget old spans. Returns whether there was a handoff."""
+    """Process due spans, check quiet traces for gaps and delete old spans. Return whether a handoff was recorded."""
     projects = set(_due().filter(project__archived_at=None).values_list("project_id", flat=True))
     handoffs = sum(settle(project_id).handoffs for project_id in projects)
     unread.check_due()

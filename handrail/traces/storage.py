@@ -1,4 +1,4 @@
-"""Keeping spans until they can be joined, and no longer than a day."""
+"""Stores spans until they can be matched with others, for at most a day."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -25,9 +25,9 @@ _MOST_SCOPES = 50
 
 
 def store(project: Project, sent: Iterable[SentSpan], *, by: Actor, at: datetime) -> None:
-    """In short writes, so that a large request does not hold up the project's agents."""
+    """Store the spans in short transactions, so that a large request does not hold up the project's agents."""
     unique = {(span.trace_id, span.span_id): span for span in sent}
-    # As an exporter would send them: once a parent is stored, so are its children.
+    # Sort by end time, as an exporter sends them, so that children are stored before their parent.
     spans = sorted(unique.values(), key=lambda span: span.end)
     for start in range(0, len(spans), BATCH):
         rows = [(_row(project, span, by, at), span.scope) for span in spans[start : start + BATCH]]
@@ -81,7 +81,7 @@ def _wake(waiting: QuerySet[Span], new: list[Span], at: datetime) -> None:
     agents = [span for span in new if span.role == AGENT]
     if agents and transfers.exists():
         for agent in agents:
-            # More than one, since branches may run side by side.
+            # Wake several transfers, because branches may run in parallel.
             before = transfers.filter(start__lte=agent.start).order_by("-start").values_list("pk", flat=True)[:10]
             Span.objects.filter(pk__in=list(before)).update(due_at=at)
 
@@ -93,7 +93,7 @@ def _count(project: Project, new: list[tuple[Span, str]], at: datetime) -> None:
     traffic.recognised += len(new) - strangers.total()
     traffic.unrecognised = dict((strangers + Counter(traffic.unrecognised)).most_common(_MOST_SCOPES))
     traffic.first_at, traffic.last_at = traffic.first_at or at, at
-    # A span that no framework made is the developer's own, wrapped round a run to say what it belongs to.
+    # A span from no known framework is the developer's own, wrapped around a run to say which task it belongs to.
     traffic.labels_come_late |= any(
         span.facts.task_ref or (span.facts.conversation and not span.facts.framework) for span, _ in new
     )
@@ -101,7 +101,7 @@ def _count(project: Project, new: list[tuple[Span, str]], at: datetime) -> None:
 
 
 def prune() -> None:
-    """A bounded step, which removes more than one batch adds."""
+    """Delete some expired spans. One call does bounded work, but deletes more than one batch adds."""
     old = Span.objects.filter(arrived_at__lt=clock.now() - KEPT_FOR).order_by("arrived_at")
     if doomed := list(old.values_list("pk", flat=True)[: BATCH + 400]):
         Span.objects.filter(pk__in=doomed).delete()

@@ -1,4 +1,4 @@
-"""ADK's transfer does not say to whom. The receiver is the next agent to run, but its span may be the last to come."""
+"""Finds the receiver of an ADK transfer that names none. It is the next agent to run, whose span may arrive last."""
 
 from datetime import datetime
 
@@ -9,16 +9,16 @@ from handrail.traces.models import NEXT_AGENT, Span
 from handrail.traces.spans.facts import AGENT, TRANSFER
 
 _NEARBY = 50
-_LONGEST_PAUSE = 50_000_000  # nanoseconds between two agents, with no third between them
+_LONGEST_PAUSE = 50_000_000  # in nanoseconds: the longest pause between two agents that rules out a third between them
 
 
 def successor(transfer: Span, trail: Trail, *, patient_until: datetime, now: datetime) -> Span | None:
-    """None if this transfer came to nothing."""
+    """Return the span of the agent that took over, or None if the transfer had no effect. May raise `Wait`."""
     sender = trail.agent_above(transfer)
     if sender is None:
         return None
     later = trail.beside(transfer).filter(start__gte=transfer.end).exclude(pk=transfer.pk).order_by("start", "-end")
-    # Older versions run the receiver inside the sender.
+    # Older versions of ADK run the receiver inside the sender's span.
     places = Q(parent_id=sender.parent_id, start__gte=sender.end) | Q(
         parent_id__in=(sender.span_id, transfer.parent_id)
     )
@@ -36,7 +36,9 @@ def successor(transfer: Span, trail: Trail, *, patient_until: datetime, now: dat
 
 
 def _follows_at_once(sender: Span, found: Span, between: list[Span], trail: Trail) -> bool:
-    """Whether no agent whose span is still to come can have run between the two."""
+    """Return whether `found` directly follows `sender`, so that no agent whose span is still to
+    come ran between them.
+    """
     if found.agent == sender.agent:
         return False
     if any(other.start >= sender.end and other.parent_id and not trail.parent(other) for other in between):

@@ -1,4 +1,4 @@
-"""Keeping note of traces whose handoffs could not be read, so that the Connect page can say so."""
+"""Tracks traces whose handoffs could not be read, so that the Connect page can report them."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ def latest(project: Project) -> list[Unread]:
 
 
 def check_later(project: Project, new: list[Span], at: datetime) -> None:
-    """Check each of these spans' traces once it has gone quiet. A late span withdraws an earlier note until then."""
+    """Schedule a check of these spans' traces for when they go quiet. Any earlier finding is cleared until then."""
     fresh = {"last_at": at, "due_at": at + PATIENCE, "reason": "", "agents": [], "folded_ref": ""}
     with_agents = {span.trace_id for span in new if span.role}
     TraceCheck.objects.bulk_create(

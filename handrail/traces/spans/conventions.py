@@ -52,9 +52,9 @@ def _failed(span: SentSpan) -> bool:
 
 
 def _read_failure(span: SentSpan, facts: Facts) -> None:
-    """Record an error, except where a framework reports a transfer that happened as one."""
+    """Mark the facts as failed, except where the framework reports a successful transfer as an error."""
     if facts.framework == "langchain" and facts.role == AGENT and span.status_message.startswith("Command("):
-        # LangGraph leaves an agent for another by raising the command as an exception.
+        # LangGraph moves from one agent to another by raising the command as an exception.
         facts.receivers, facts.at_end = langgraph.command_targets(span.status_message), True
     elif facts.framework == "openai-agents" and facts.role == TRANSFER:
         # The SDK names the receiver only after it has accepted the handoff, so the next agent's span decides.
@@ -120,14 +120,17 @@ def _gen_ai(span: SentSpan, facts: Facts) -> None:
         facts.agent = name(get("gen_ai.agent.name"))
     elif operation == "execute_tool":
         facts.role, facts.call_id = TOOL, name(get("gen_ai.tool.call.id"))
-        # For OpenAI Agents, the name on a tool's span is one placeholder for the whole process.
+        # With OpenAI Agents, the agent name on a tool's span is a placeholder shared by the whole process.
         if facts.framework != "openai-agents":
             facts.agent = name(get("gen_ai.agent.name"), get("traceloop.association.properties.lc_agent_name"))
         _tool(span, name(get("gen_ai.tool.name"), subject), facts)
 
 
 def _agent_framework_workflow(span: SentSpan, facts: Facts) -> None:
-    """Its handoff tools have no spans. The sender's executor sends a message to the receiver's instead."""
+    """Read an Agent Framework workflow span.
+
+    Handoff tools have no spans there, but a message between executors does.
+    """
     get = span.attributes.get
     if get("executor.type") == "HandoffAgentExecutor":
         facts.agent, facts.in_handoff_workflow = name(get("executor.id")), True
@@ -138,7 +141,7 @@ def _agent_framework_workflow(span: SentSpan, facts: Facts) -> None:
 def _open_inference(span: SentSpan, facts: Facts) -> None:
     get = span.attributes.get
     kind = get("openinference.span.kind", "").upper()
-    # The root of a run is of this kind too, but names no agent.
+    # A run's root span also has the kind AGENT, but names no agent.
     if kind == "AGENT" and (agent := name(get("agent.name"), get("graph.node.id"), get("gen_ai.agent.name"))):
         facts.role, facts.agent = AGENT, agent
         facts.handed_to = facts.framework == "openai-agents" and bool(get("graph.node.parent_id"))
@@ -157,7 +160,7 @@ def _tool(span: SentSpan, tool: str, facts: Facts) -> None:
         _adk_transfer(span, facts)
     elif facts.framework == "adk" and get("gen_ai.tool.type") == "AgentTool":
         facts.wraps = tool
-    # Elsewhere a transfer has a span of its own, and `transfer_to_savings` is just a tool.
+    # In other frameworks a transfer has its own span, and `transfer_to_savings` is an ordinary tool.
     elif facts.framework in ("autogen", *_GENERIC) and tool.startswith("transfer_to_"):
         if receiver := name(tool.removeprefix("transfer_to_")):
             described = name(*re.findall(r"^Handoff to (.+)\.$", description))
@@ -166,7 +169,7 @@ def _tool(span: SentSpan, tool: str, facts: Facts) -> None:
             facts.lower_cased = not is_same
     elif facts.framework == "autogen" and (described := name(*re.findall(r"^Handoff to (\w+)\.$", description))):
         facts.role, facts.receivers = TRANSFER, [described]
-    # OpenInference writes a handoff that OpenAI Agents did not make as a tool span with no tool.
+    # OpenInference records a handoff that OpenAI Agents did not carry out as a tool span with no tool name. Skip those.
     elif facts.framework != "openai-agents" or get("tool.name") or get("gen_ai.tool.name"):
         signs.read_tool(tool, get("gen_ai.tool.call.arguments") or get("input.value"), facts)
 
@@ -176,6 +179,7 @@ def _adk_transfer(span: SentSpan, facts: Facts) -> None:
     arguments = get("gen_ai.tool.call.arguments") or get("gcp.vertex.agent.tool_call_args") or get("input.value")
     result = parsed_object(get("gen_ai.tool.call.result") or get("gcp.vertex.agent.tool_response"))
     facts.role = TRANSFER
-    # The tool itself returns nothing. A result came from a callback, so only the next agent's span can tell.
+    # The tool itself returns nothing. Any result came from a callback, and then only the next agent's span shows the
+    # receiver.
     if all(value in (None, "<not specified>") for value in result.values()):
         facts.receivers = list(filter(None, [name(parsed_object(arguments).get("agent_name"))]))

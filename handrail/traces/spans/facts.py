@@ -5,8 +5,8 @@ from typing import Any
 
 AGENT, TOOL, TRANSFER = "agent", "tool", "transfer"
 
-# Signs of a transfer that other spans must confirm.
-HANDOFF_CALL = "handoff call"  # a tool or span that is called a handoff, and leaves the receiver to the program
+# A "sign" is a hint of a transfer that other spans must confirm. There are three kinds.
+HANDOFF_CALL = "handoff call"  # a tool or span that is named like a handoff, and leaves the routing to the program
 NAMES_AGENT = "names agent"  # a span that names a receiver, but may be an ordinary tool or a failed attempt
 MESSAGE = "message"  # a workflow's message to one participant
 
@@ -15,9 +15,9 @@ MESSAGE = "message"  # a workflow's message to one participant
 class Facts:
     role: str = ""
     framework: str = ""  # empty if no convention is recognised
-    agent: str = ""  # the one that runs, or calls the tool
+    agent: str = ""  # the agent that runs, or that calls the tool
     receivers: list[str] = field(default_factory=list)  # of a transfer, if it names them
-    lower_cased: bool = False  # the receiver's name comes from a tool's, which may have lost its capitals
+    lower_cased: bool = False  # the receiver's name was taken from a tool name, which may have lost its capitals
     call_id: str = ""
     wraps: str = ""  # the one agent that this tool calls
     handed_to: bool = False  # this agent runs because of a transfer

@@ -1,6 +1,6 @@
-"""LangGraph's spans, as OpenInference writes them.
+"""Reads LangGraph's spans, as OpenInference writes them.
 
-Their kind says little: any run with "agent" in its name, be it a tool, a node or a router, is of kind AGENT.
+Their span kind is unreliable: any tool, node or router with "agent" in its name has the kind AGENT.
 """
 
 import re
@@ -27,7 +27,7 @@ def read(span: SentSpan, metadata: dict[str, Any], facts: Facts) -> None:
     elif agent and name(span.name) == agent and metadata.get("ls_integration") != "langgraph":
         facts.role, facts.agent = AGENT, agent
     elif node not in _NO_AGENTS and name(span.name) == node:
-        # The nodes inside a prebuilt agent are its steps.
+        # The nodes inside a prebuilt agent are its steps, not agents.
         if metadata.get("ls_integration") == "langchain_create_agent":
             return
         output = parsed(span.attributes.get("output.value"))
@@ -55,7 +55,7 @@ def _commands(output: Any) -> list[dict[str, Any]]:
 
 
 def _from_tool_node(command: dict[str, Any], output: Any) -> bool:
-    """A node that runs tools passes their commands on, and each tool's own span has shown its."""
+    """Return whether a tool node is only relaying a tool's command, which the tool's own span has already shown."""
     messages = command["update"].get("messages") if isinstance(command["update"], dict) else None
     last = messages[-1] if isinstance(messages, list) and messages else None
     return isinstance(output, list) and isinstance(last, dict) and last.get("type") == "tool"
@@ -74,10 +74,10 @@ def _targets(commands: list[dict[str, Any]]) -> list[str]:
 
 
 def _raised_targets(span: SentSpan) -> list[str]:
-    """A command for the parent graph leaves its node as an exception."""
+    """Return the targets of a command for the parent graph, which a node raises as an exception."""
     for exception in span.exceptions:
         message = exception.get("exception.message", "")
-        # One that ends in a tool's message is a tool's, on its way out.
+        # A command that ends in a tool message came from a tool, and is only passing through this node.
         if exception.get("exception.type", "").endswith("ParentCommand") and "tool_call_id=" not in message[-400:]:
             return command_targets(message)
     return []

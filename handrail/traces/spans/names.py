@@ -1,4 +1,4 @@
-"""Making a span's text fit to be a name or a ref. A span cannot be sent back for repair, so nothing is refused."""
+"""Cleans a span's text for use as a name or a ref. A span cannot be sent back for correction, so nothing is refused."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _BREAKS = re.compile("[\x01-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
 def name(*choices: Any) -> str:
-    """The first of these that says anything."""
+    """Return the first choice that is not empty once it has been cleaned."""
     texts = (_clean(str(choice)[:2000]) for choice in choices if type(choice) in (str, int))
     return next(filter(None, texts), "")
 
@@ -34,12 +34,12 @@ def _clean(text: str) -> str:
         return ""
     text = storable(text)
     found = scalars.text(_BREAKS.sub(" ", remove_credentials(text)[0]), "")
-    # The digest keeps two long ids apart.
+    # The digest keeps two long ids distinct after they are shortened.
     return found if len(found) <= scalars.MAX_NAME else f"{found[:180]}…{digest(found)[:12]}"
 
 
 def parsed(text: str | None) -> Any:
-    """The JSON in an attribute. None if there is none, or if it was hidden or cut short."""
+    """Parse an attribute's JSON. Return None if it is absent, redacted or truncated."""
     try:
         return json.loads(text) if text else None
     except (ValueError, RecursionError):

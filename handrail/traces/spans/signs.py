@@ -15,7 +15,10 @@ _RECEIVER_ARGUMENTS = ("to", "agent", "agent name", "to agent", "target", "targe
 
 
 def read_tool(tool: str, arguments: str | None, facts: Facts) -> None:
-    """Note a sign of a transfer. The program does the routing, so only the next agent's span can confirm it."""
+    """If the tool is named like a handoff, set a sign on `facts`.
+
+    Only the next agent's span can confirm the transfer.
+    """
     words = _words(tool)
     if _HANDOFF.fullmatch(words):
         given = {_words(key[:40]): value for key, value in parsed_object(arguments).items()}

@@ -16,7 +16,7 @@ def encoding_for(content_type: str) -> str:
 
 
 def success(encoding: str, rejected: int, reason: str) -> bytes:
-    """An `ExportTraceServiceResponse`."""
+    """Encode an `ExportTraceServiceResponse`."""
     if encoding == JSON:
         partial = {"rejectedSpans": str(rejected), "errorMessage": reason}
         return json.dumps({"partialSuccess": partial} if rejected else {}).encode()
@@ -24,7 +24,7 @@ def success(encoding: str, rejected: int, reason: str) -> bytes:
 
 
 def failure(encoding: str, status: int, message: str) -> bytes:
-    """A `google.rpc.Status`."""
+    """Encode a `google.rpc.Status`."""
     code = _CODES.get(status, _UNKNOWN)
     if encoding == JSON:
         return json.dumps({"code": code, "message": storable(message)}).encode()
@@ -32,7 +32,10 @@ def failure(encoding: str, status: int, message: str) -> bytes:
 
 
 def _number_and_text(number: int, text: str) -> bytes:
-    """Both messages are a number in field 1 and text in field 2, which is not worth a package for `google.rpc`."""
+    """Encode a number in field 1 and text in field 2.
+
+    Both replies have this shape, so no `google.rpc` package is needed.
+    """
     return b"\x08" + _varint(number) + b"\x12" + _sized(storable(text).encode())
 
 

@@ -1,4 +1,4 @@
-"""OTLP's two encodings, read into one shape. A body that cannot be read raises `Unreadable`, and nothing else."""
+"""Parses OTLP protobuf and JSON into one form. A malformed body raises `Unreadable`, never a parser's own error."""
 
 import json
 import re
@@ -24,16 +24,16 @@ Attributes = dict[str, str]
 
 
 class TooLarge(Refused):
-    """Over a limit on size."""
+    """The request is over a size limit."""
 
 
 class Unsupported(Refused):
-    """In an encoding that OTLP does not have."""
+    """The request uses an encoding that OTLP does not define."""
 
 
 @dataclass(frozen=True)
 class SentSpan:
-    """A span as it was sent. Of its attributes only texts and whole numbers are read, all as text."""
+    """A span as it was sent. Only its string and integer attributes are read, and all are kept as strings."""
 
     trace_id: str
     span_id: str
@@ -54,7 +54,7 @@ class SentSpan:
 class Batch:
     spans: list[SentSpan] = field(default_factory=list)
     rejected: int = 0
-    reason: str = ""  # of the first rejection
+    reason: str = ""  # why the first span was rejected
 
     def add(self, span: SentSpan) -> None:
         if len(self.spans) + self.rejected >= MAX_SPANS:
@@ -78,7 +78,7 @@ def _fault(span: SentSpan) -> str:
 
 
 def unzip(body: bytes, encoding: str) -> bytes:
-    """Stops at the limit, however much more the body would make."""
+    """Decompress a body. Stop at the size limit, however large the result would be."""
     encoding = encoding.strip().lower()
     if encoding in ("", "identity"):
         return body
@@ -86,7 +86,7 @@ def unzip(body: bytes, encoding: str) -> bytes:
         raise Unsupported("unsupported_encoding", f"Send gzip or no compression, not {shorten(encoding, 40)}.")
     whole, stream = bytearray(), zlib.decompressobj(_WINDOW_BITS[encoding])
     try:
-        # In small pieces, since gzip may have many members and the end of each copies what is left.
+        # Feed small pieces, because gzip may have many members and zlib copies the remaining input at the end of each.
         for start in range(0, len(body), 4096):
             piece = body[start : start + 4096]
             while piece:
@@ -165,7 +165,7 @@ def read_json(body: bytes) -> Batch:
 
 
 def read_document(document: Any) -> Batch:
-    """OTLP JSON, already parsed. As the specification asks, unknown keys are passed over."""
+    """Read OTLP JSON that is already parsed. Unknown keys are ignored, as the specification requires."""
     if not isinstance(document, dict):
         raise Unreadable("not_otlp", "OTLP JSON is one object, with `resourceSpans`.")
     if other := next((key for key in ("resourceLogs", "resourceMetrics", "resource_spans") if key in document), None):
@@ -211,7 +211,7 @@ def _objects(parent: dict[str, Any], key: str) -> Iterator[dict[str, Any]]:
 
 
 def _number(value: Any) -> int:
-    """A number or its text. What is neither becomes -1, which no field allows."""
+    """Read an integer given as a number or a string. Anything else becomes -1, which no field allows."""
     try:
         return int(value or 0)
     except (TypeError, ValueError, OverflowError):

@@ -9,8 +9,8 @@ _FIXED = {1: 8, 5: 4}
 
 
 def json_has_more(text: str, most: int) -> bool:
-    """Whether it has more objects and lists than this."""
-    # A prompt's brackets are only text, but most bodies have too few for that to matter.
+    """Return whether the JSON has more than `most` objects and arrays."""
+    # Brackets inside strings don't count, but strings are stripped only if the quick count is over the limit.
     return _brackets(text) > most and _brackets(_STRING.sub("", text)) > most
 
 
@@ -19,7 +19,7 @@ def _brackets(text: str) -> int:
 
 
 def protobuf_has_more(body: bytes, descriptor: Any, most: int) -> bool:
-    """Whether it has more messages than this. Raises ValueError for what is not protobuf."""
+    """Return whether the body has more than `most` messages. Raise `ValueError` if it is not protobuf."""
     if len(body) <= 2 * most:
         return False
     at, around = 0, [(len(body), descriptor.fields_by_number)]
