@@ -1,1 +1,1 @@
-"""`/v1/traces`: OpenTelemetry spans become observed handoffs."""
+"""The `/v1/traces` endpoint, which turns OpenTelemetry spans into observed handoffs."""

@@ -33,7 +33,7 @@ def traces(request: HttpRequest) -> HttpResponse:
         cause = database.cause_of(error)
         return _refuse(request, encoding, 503, database.CODE, cause.detail, cause.retry_after)
     except Exception:
-        # After a 500 an exporter drops its spans. After a 503 it sends them again, which is safe.
+        # Respond with 503: an exporter drops its spans after a 500, but resends them after a 503, which is safe.
         logger.exception("Cannot take these spans")
         detail = "Handrail failed to handle this. The server's log has the cause."
         return _refuse(request, encoding, 503, "server_error", detail, 5)
@@ -55,14 +55,14 @@ def _export(request: HttpRequest, encoding: str) -> bytes:
 
 
 def _read(request: HttpRequest, encoding: str) -> requests.Batch:
-    # Not `request.body`, which has the limit of one handoff.
+    # `request.body` is avoided because it enforces the smaller size limit meant for handoffs.
     body = request.read(requests.MAX_TRACE_BYTES + 1)
     if len(body) > requests.MAX_TRACE_BYTES:
         raise requests.TooLarge("too_large", requests.TOO_LARGE)
     body = requests.unzip(body, request.headers.get("Content-Encoding", ""))
     if encoding == replies.PROTOBUF:
         return requests.read_protobuf(body)
-    # `curl -d` sends JSON under a wrong type.
+    # `curl -d` sends JSON with the wrong content type, so look at the body too.
     if request.content_type == replies.JSON or body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
         return requests.read_json(body)
     detail = f"Send {replies.PROTOBUF} or {replies.JSON}. Set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf."
