@@ -1,4 +1,4 @@
-"""Apps that a person has signed in through the browser, and their tokens. The app's label is `mcp`."""
+"""Apps that a person has authorized through OAuth, and their tokens. The Django app label is `mcp`."""
 
-# Marks the scope of a request that an MCP tool makes in this process. Nothing from outside can set it.
+# The ASGI scope key that marks a request made in-process by an MCP tool. An outside request cannot set it.
 THROUGH_MCP = "handrail.through_mcp"

@@ -1,4 +1,4 @@
-"""Making, using and ending connections. Each acts through an agent key whose secret nobody holds."""
+"""Creating, using and revoking app connections. Each connection acts through an agent key whose secret nobody has."""
 
 import secrets
 from datetime import timedelta
@@ -21,7 +21,7 @@ LASTS = {
     TokenKind.ACCESS: timedelta(hours=1),
     TokenKind.REFRESH: timedelta(days=30),
 }
-# An app may lose the answer to a refresh, or refresh from two windows at once.
+# A refresh token can be reused this long, since an app may lose the response or refresh from two windows at once.
 _REFRESH_GRACE = timedelta(minutes=1)
 _MOST_TOKENS = 200
 
@@ -36,7 +36,7 @@ def consent(connection: Connection) -> str:
 
 
 def find_token(secret: str, *kinds: TokenKind) -> Token | None:
-    """The token, if it has not expired and its connection has not been revoked."""
+    """Return the token with this secret, unless it has expired or its connection has been revoked."""
     tokens = Token.objects.select_related("connection__project", "connection__key__works_for")
     return tokens.filter(
         token_hash=hash_token(secret), kind__in=kinds, expires_at__gt=clock.now(), connection__key__revoked_at=None
@@ -44,9 +44,10 @@ def find_token(secret: str, *kinds: TokenKind) -> Token | None:
 
 
 def exchange(token: Token) -> tuple[str, str] | None:
-    """Spend a code or a refresh token on an access token and a refresh token.
+    """Spend a code or a refresh token, and return a new access token and refresh token, or None if it is refused.
 
-    A second use means that two parties hold it, and there is no telling which is the app. So it ends the connection.
+    A second use means that two parties hold the token, and nothing tells which is the app, so it revokes the
+    connection.
     """
     with project_transaction(token.connection.project_id, even_if_archived=True) as log:
         fresh = Token.objects.select_related("connection").filter(pk=token.pk, connection__key__revoked_at=None).first()
@@ -69,7 +70,10 @@ def exchange(token: Token) -> tuple[str, str] | None:
 
 
 def signed_in(secret: str) -> tuple[Connection, bool] | None:
-    """The connection that an access token opens, and whether it may write. The person's role now bounds both."""
+    """Return an access token's connection and whether it may write, and record that it was used.
+
+    Both results are limited by the person's current role in the project.
+    """
     token = find_token(secret, TokenKind.ACCESS)
     if token is None or (role := role_in(token.connection.project, token.connection.person_id)) is None:
         return None
@@ -90,14 +94,17 @@ def revoke(connection: Connection, *, by: Actor) -> None:
 
 
 def _lost_access_since(connection: Connection) -> bool:
-    """Until its code is exchanged, a connection has no key that could have been revoked."""
+    """Return whether the person has lost access since they consented.
+
+    This reads the event log, because a connection has no key to revoke until its code is exchanged.
+    """
     losses = ("member.removed", "member.deactivated", "installation_admin.removed")
     events = connection.project.events.filter(type__in=losses, at__gte=connection.created_at)
     return any(event.data["name"] == connection.person.username for event in events)
 
 
 def _issue(connection: Connection, kind: TokenKind) -> str:
-    # It ends like a key, so that one pasted into a handoff is removed like a key.
+    # The token ends like an API key, so the secret scan removes it if it is pasted into a handoff.
     secret = f"{kind}.hr_{secrets.token_hex(32)}"
     connection.tokens.create(kind=kind, token_hash=hash_token(secret), expires_at=clock.now() + LASTS[kind])
     return secret

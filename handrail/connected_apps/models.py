@@ -11,11 +11,11 @@ class Connection(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     agent = models.TextField()
     can_write = models.BooleanField()
-    app_name = models.TextField()  # the app's own claim
+    app_name = models.TextField()  # as the app gave it; not verified
     client_hash = models.CharField(max_length=64)
     redirect_uri = models.TextField()
     code_challenge = models.CharField(max_length=43)
-    # Made when the code is exchanged. It is the actor on the record, and revoking it ends the connection.
+    # The key is created when the code is exchanged. Events name it as their actor, and revoking it ends the connection.
     key = models.OneToOneField(Key, models.CASCADE, null=True, related_name="+")
     created_at = models.DateTimeField(default=clock.now)
     used_at = models.DateTimeField(null=True)
@@ -28,7 +28,7 @@ class TokenKind(models.TextChoices):
 
 
 class Token(models.Model):
-    """Only its hash is kept. A spent one stays, so that a second use is noticed."""
+    """An OAuth code or token, stored only as a hash. A spent one is kept so that a second use can be detected."""
 
     connection = models.ForeignKey(Connection, models.CASCADE, related_name="tokens")
     kind = models.CharField(max_length=10, choices=TokenKind)
