@@ -1,8 +1,9 @@
 """The full-text index: FTS5 on SQLite, and a `tsvector` with GIN on PostgreSQL.
 
-Neither gives the newest matches of a common word or a prefix without reading them all. So entries are kept on
-shelves, each for one project, one subject and one run of keys, and every token carries its shelf's name. A search
-reads shelves from the newest until it has enough, and never opens another project's.
+Neither database can return the newest matches of a common word or a prefix without reading every match. So the index is
+split into partitions, called shelves, each for one project, one subject and one range of keys. Every token is prefixed
+with its shelf's name. A search reads shelves from the newest until it has enough results, and never reads another
+project's.
 """
 
 import threading
@@ -14,9 +15,9 @@ from django.db import connection, transaction
 from handrail.search.subjects import Subject
 from handrail.search.words import Term, tokens_in
 
-# An entry's id is its project, its subject's code and its key. Its shelf is its id without the lowest bits.
+# An entry's id packs its project, its subject's code and its key. Dropping the id's lowest bits gives its shelf.
 _KEY_BITS, _CODE_BITS, _SHELF_BITS = 38, 3, 14
-# A `tsvector` holds at most 1 MB. SQLite keeps to the same bound, so that it finds the same.
+# A `tsvector` holds at most 1 MB. The same limits apply on SQLite, so that both databases find the same results.
 MOST_TOKENS, MOST_BYTES = 30_000, 600_000
 _FEW = 100
 _SWEEP_LOCK = 0x73776570  # any number, the same in every process
@@ -32,7 +33,7 @@ def _name(shelf: int) -> str:
 
 
 def entry(project_id: int, subject: Subject, key: int, texts: Iterable[str]) -> tuple[int, str]:
-    """With no words, putting it removes the entry."""
+    """Return an index entry's id and tokens. Passing an entry with no tokens to `put` removes it from the index."""
     entry_id = _id(project_id, subject.code, key)
     shelf, tokens, size = _name(entry_id >> _SHELF_BITS), dict[str, None](), 0
     for token in tokens_in(texts):
@@ -68,7 +69,7 @@ def forget(project_id: int) -> None:
 
 
 def shelves() -> dict[tuple[int, int], list[int]]:
-    """By project and subject's code, the newest first."""
+    """Return the shelves of each (project id, subject code), newest first."""
     found: dict[tuple[int, int], list[int]] = {}
     with connection.cursor() as cursor:
         cursor.execute("SELECT shelf FROM handrail_search_shelves ORDER BY shelf DESC")
@@ -78,13 +79,20 @@ def shelves() -> dict[tuple[int, int], list[int]]:
 
 
 def find(terms: list[Term], on: list[int], most: int) -> list[int]:
-    """The keys of the newest entries on these shelves that have every term. No token holds a quote or a backslash."""
+    """Return the keys of the newest entries on these shelves that contain every term.
+
+    Tokens never contain a quote or a backslash, so they need no escaping in the match expression.
+    """
     found = (_in_sqlite if connection.vendor == "sqlite" else _in_postgresql)(terms, on, most)
     return [entry_id % (1 << _KEY_BITS) for entry_id in islice(found, most)]
 
 
 def _in_sqlite(terms: list[Term], on: list[int], most: int) -> Iterator[int]:
-    """FTS5 reads every match of a prefix. So if one term is rare, its few entries are checked for the others."""
+    """Search each shelf in turn.
+
+    FTS5 reads every match of a prefix. So if one term is rare, only that term is looked up, and its few entries are
+    checked for the other terms.
+    """
     terms = list(terms)
     for shelf in on:
         rare = next((term for term in terms if _is_rare(term, shelf)), None) if len(terms) > 1 else None
@@ -94,7 +102,7 @@ def _in_sqlite(terms: list[Term], on: list[int], most: int) -> Iterator[int]:
 
 
 def _is_rare(term: Term, shelf: int) -> bool:
-    # The whole word is quick to count, and if that is common then so is the prefix.
+    # Count the whole word first, which is quick. If the word is common, then so is the prefix.
     forms = dict.fromkeys([Term(term.token, False), term])
     return all(len(_matching(shelf, [form], [], _FEW)) < _FEW for form in forms)
 
@@ -115,7 +123,8 @@ def _matching(shelf: int, looked_up: list[Term], checked: list[Term], most: int)
 def _in_postgresql(terms: list[Term], on: list[int], most: int) -> Iterator[int]:
     queries = [" & ".join(f"'{_name(shelf)}{term.token}'{':*' * term.is_prefix}" for term in terms) for shelf in on]
     with connection.cursor() as cursor:
-        # A lateral join takes the shelves in turn and stops at the limit. `+ 0` keeps it off the primary key.
+        # The lateral join takes the shelves in turn and stops at the limit. `+ 0` stops the planner from scanning the
+        # primary key.
         cursor.execute(
             "SELECT hit.rowid FROM unnest(%s::text[]::tsquery[]) AS query, LATERAL (SELECT rowid FROM"
             " handrail_search_words WHERE words @@ query ORDER BY rowid + 0 DESC LIMIT %s) AS hit LIMIT %s",
@@ -125,12 +134,15 @@ def _in_postgresql(terms: list[Term], on: list[int], most: int) -> Iterator[int]
 
 
 def sweep(stopping: threading.Event) -> bool:
-    """Rewrite the index, since both kinds keep the words of deleted entries. Returns whether it finished."""
+    """Rewrite the index, because both databases keep the words of deleted entries in it. Return whether it finished."""
     return _merge(stopping) if connection.vendor == "sqlite" else _reindex()
 
 
 def _merge(stopping: threading.Event) -> bool:
-    """In short steps, so that writers get their turn. A negative number of pages starts a merge of everything."""
+    """Merge the FTS5 index in short steps, so that other writers get a turn.
+
+    A negative page count starts a full merge.
+    """
     pages = -200
     while not stopping.is_set():
         with transaction.atomic(), connection.cursor() as cursor:
@@ -151,7 +163,7 @@ def _reindex() -> bool:
         if not cursor.fetchone()[0]:
             return False
         try:
-            for left in ("ccnew", "ccold"):  # by a sweep that was cut short
+            for left in ("ccnew", "ccold"):  # left over by an interrupted sweep
                 cursor.execute(f"DROP INDEX CONCURRENTLY IF EXISTS handrail_search_gin_{left}")
             cursor.execute("REINDEX INDEX CONCURRENTLY handrail_search_gin")
         finally:

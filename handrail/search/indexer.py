@@ -1,4 +1,4 @@
-"""Keeping the index up with each project's event log. Any number of processes may do this at once."""
+"""Keeps the search index up to date with each project's event log. Any number of processes may do this at once."""
 
 import threading
 from collections import defaultdict
@@ -17,14 +17,14 @@ _ERASED = "task.erased"
 
 
 class Place(NamedTuple):
-    """The last event that the index has taken in. Its hash shows whether the log is still the same log."""
+    """The last event that has been indexed. Its hash shows whether the log has since been replaced, as by a restore."""
 
     seq: int = 0
     hash: str = ""
 
 
 def run_due(stopping: threading.Event) -> bool:
-    """The background job. It changes nothing that anyone waits for."""
+    """Index new events in the background. Always return False, because no request waits for the index."""
     while not stopping.is_set():
         places = _places()
         heads = {row[0]: Place(row[1], row[2]) for row in Project.objects.values_list("pk", "last_seq", "last_hash")}
@@ -40,7 +40,7 @@ def run_due(stopping: threading.Event) -> bool:
 
 
 def catch_up(projects: Iterable[Project], *, most: int) -> list[Project]:
-    """Take in about `most` events, so that a search finds what has just happened. Returns the projects still behind."""
+    """Index up to about `most` events, so that a search finds recent changes. Return the projects still behind."""
     places, behind = _places(), []
     for project in projects:
         head = Place(project.last_seq, project.last_hash)
@@ -62,9 +62,9 @@ def _places() -> dict[int, Place]:
 
 
 def _step(project_id: int, place: Place) -> int:
-    """Returns how many events it read.
+    """Index the project's next batch of events, and return how many were read.
 
-    Rows are read outside any transaction. One that changes meanwhile has a later event, and is read again.
+    Rows are read outside any transaction. A row that changes meanwhile has a later event, so it is read again.
     """
     log = Event.objects.filter(project_id=project_id)
     if place.seq and not log.filter(seq=place.seq, hash=place.hash).exists():
@@ -92,7 +92,7 @@ def _step(project_id: int, place: Place) -> int:
 def _entries(project_id: int, events: list[Event]) -> Iterator[tuple[int, str]]:
     for subject, changed in _changed(project_id, events).items():
         keys = sorted(changed)
-        # Few at a time, since a document may be megabytes long.
+        # Read only a few rows at a time, because a document may be megabytes long.
         for some in (keys[start : start + 25] for start in range(0, len(keys), 25)):
             rows = {key: row for key, *row in subject.among(project_id, some).values_list(subject.key, *subject.fields)}
             for key in some:
@@ -127,14 +127,17 @@ def _changed(project_id: int, events: list[Event]) -> dict[Subject, set[int]]:
         if type.startswith("decision."):
             changed[DECISION].add(int(data["ref"].removeprefix("D-")))
         else:
-            # Only a key's latest value is searched, so the entry of the version before this one goes.
+            # Only a key's latest value is searchable, so the previous version's entry must be removed.
             versions = MemoryVersion.objects.filter(project_id=project_id, namespace=data["namespace"], key=data["key"])
             changed[MEMORY].update([seq, *versions.filter(version=data["version"] - 1).values_list("seq", flat=True)])
     return changed
 
 
 def _write(project_id: int, entries: dict[int, str], start: Place, end: Place, erasures: int = 0) -> bool:
-    """Unless another process has moved on from `start`, in which case these entries may be out of date."""
+    """Store the entries and move the project's position from `start` to `end`. Return whether that was done.
+
+    Nothing is stored if another process has moved on from `start`, because these entries may then be out of date.
+    """
     with transaction.atomic(), connection.cursor() as cursor:
         if not start.seq:
             cursor.execute(

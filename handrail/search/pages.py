@@ -15,7 +15,7 @@ from handrail.web.forms import number_in
 
 PAGE_LENGTH, MOST_PAGES = 20, 10
 MOST_TYPED = 300
-_CATCH_UP = 200  # events; more are left to the background
+_CATCH_UP = 200  # events indexed during a search; the background job does the rest
 
 
 @page("GET")

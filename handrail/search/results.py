@@ -1,4 +1,4 @@
-"""From what was typed to the things that it names or matches."""
+"""Turns a search query into results: the objects that it names exactly, and those that match its words."""
 
 import heapq
 import re
@@ -39,7 +39,7 @@ class Result:
 
     @property
     def title(self) -> str:
-        """What it is about, unless the first snippet says that."""
+        """The result's title, or an empty string if the first snippet already shows it."""
         if self.subject not in _TITLES:
             return ""
         title = shorten(getattr(self.thing, _TITLES[self.subject]), 160)
@@ -59,7 +59,7 @@ class Hit(NamedTuple):
 
 
 def named_by(typed: str, projects: list[Project]) -> list[Result]:
-    """The tasks and decisions with this ref, or the handoff with this id."""
+    """Return the tasks and decisions with this ref, or the handoff with this id."""
     ref, by_id = fold(typed), {project.pk: project for project in projects}
     found = [(TASK, TASK.rows().filter(project__in=projects, folded_ref=ref))]
     if number := re.fullmatch(r"d-([0-9]{1,9})", ref):
@@ -70,9 +70,9 @@ def named_by(typed: str, projects: list[Project]) -> list[Result]:
 
 
 def hits_for(query: Query, projects: list[Project], subjects: list[Subject], most: int) -> list[Hit]:
-    """The newest first. Asking for more never reorders those before, so pages neither skip nor repeat."""
+    """Return matches, newest first. A larger `most` never reorders earlier ones, so pages neither skip nor repeat."""
     shelves, streams = index.shelves(), []
-    for subject in subjects[::-1]:  # a task made with its first handoff is the older
+    for subject in subjects[::-1]:  # on a tie, a task counts as older than the handoff that created it
         for project in projects:
             on = shelves.get((project.pk, subject.code))
             if on and (keys := index.find(query.terms, on, most)):

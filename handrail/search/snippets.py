@@ -1,4 +1,4 @@
-"""The words around a match, taken from the record as it is now."""
+"""Snippets: the words around a match, taken from the current record and not from the index."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -14,7 +14,7 @@ _PIECE, _OVERLAP = 1500, 400
 
 
 def snippets_of(texts: Iterable[str], query: Query) -> list[Snippet] | None:
-    """None unless every word is there, so that an index that lags never shows what has been erased."""
+    """Return snippets, or None unless every word is in the texts. A lagging index thus never reveals erased content."""
     wanted, found = list(query.patterns), list[Snippet]()
     for piece, is_start, is_end in _pieces(texts):
         folded = plain(piece)
@@ -28,7 +28,7 @@ def snippets_of(texts: Iterable[str], query: Query) -> list[Snippet] | None:
 
 
 def _pieces(texts: Iterable[str]) -> Iterator[tuple[str, bool, bool]]:
-    """Overlapping, so that no match falls between two. Each comes with whether it starts and ends its text."""
+    """Yield overlapping pieces, so that no match is split, each with whether it starts and whether it ends its text."""
     for text in texts:
         for start in range(0, max(1, len(text) - _OVERLAP), _PIECE):
             end = start + _PIECE + _OVERLAP

@@ -1,4 +1,4 @@
-"""The things that can be found, and which of their words count."""
+"""The kinds of object that can be searched ("subjects"), and which of their texts are indexed."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,9 +10,9 @@ from decisions.models import Decision, Review, ReviewKind, Verdict
 from handoffs.models import Event, Handoff, MemoryVersion, Task
 from handoffs.models.handoffs import SEEN_TWICE
 
-# Handrail's own words, and times and digests.
+# These fields are not indexed. They hold Handrail's own fixed values, times and digests.
 _UNSAID = frozenset({"kind", "observed", "occurred_at", "checked_at", "checksum", "sha256", "access", "result"})
-# Here the sender chose the names too.
+# In these fields the sender chose the keys too, so the keys are indexed with the values.
 _FREE = frozenset({"arguments", "state", "quality", "fields"})
 _FIRST = ("allowed_next_action", "summary", "tool", "arguments", "reason")
 _LAST = ("text", "artifacts")
@@ -21,13 +21,13 @@ _LAST = ("text", "artifacts")
 @dataclass(frozen=True)
 class Subject:
     name: str
-    code: int  # part of the stored index
+    code: int  # stored in the index, so it must never change
     rows: Callable[[], QuerySet[Any]]
-    key: str  # a field that grows with each new one in a project
+    key: str  # the name of a field that increases with each new row in a project
     made_at: str
     fields: tuple[str, ...]
-    texts: Callable[..., Iterator[str]]  # from those fields, the most telling first
-    plural: str = ""  # unless it is the name with an s
+    texts: Callable[..., Iterator[str]]  # takes the values of `fields`, and yields the most useful texts first
+    plural: str = ""  # only if it is not the name plus "s"
 
     def among(self, project_id: int, keys: list[int]) -> QuerySet[Any]:
         return self.rows().filter(project_id=project_id, **{f"{self.key}__in": keys})

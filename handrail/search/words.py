@@ -1,4 +1,4 @@
-"""Text as the index sees it. Words are cut and folded here, so that both databases find the same things."""
+"""Tokenizing for search. Words are split and normalized here, so that both databases find the same results."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ from itertools import pairwise
 from handoffs.text import HIDDEN
 
 MOST_TERMS = 12
-_LONGEST = 40  # of a word; the rest is ignored
+_LONGEST = 40  # characters of a word; the rest is ignored
 _SHORTEST_PREFIX = 3
 
 # Thai, Lao, Burmese, Khmer, kana and Han have no spaces, so they are indexed by pairs of characters.
@@ -46,19 +46,22 @@ _FOLDING = _Folding()
 
 
 def plain(text: str) -> str:
-    """Without case or accents. It goes a character at a time, so a match can be traced back to its place."""
+    """Remove case and accents. This works one character at a time, so a match can be mapped back to the original."""
     return text.translate(_FOLDING)
 
 
 def ungrouped(text: str, separators: str = _SEPARATORS) -> str:
-    """With `1,200.50` written as `1200.50`, wherever the digits are grouped by one of these separators."""
+    """Remove these thousands separators from the numbers in the text, so that `1,200.50` becomes `1200.50`."""
     for mark in separators:
         text = _GROUPED[mark].sub(lambda number: "".join(filter(str.isdecimal, number[0])), text)
     return text
 
 
 def tokens_in(texts: Iterable[str]) -> Iterator[str]:
-    """`order-123` gives both words, and a token for the two being joined. `1,200` gives 1200 too. Some may repeat."""
+    """Yield the index tokens of the texts, possibly with repeats.
+
+    `order-123` gives both words and a token for the joined pair. `1,200` also gives `1200`.
+    """
     for text in (form for each in map(plain, texts) for form in dict.fromkeys([each, ungrouped(each)])):
         for run, unspaced in dict.fromkeys((found[0], found[1]) for found in _RUN.finditer(text)):
             if unspaced:
@@ -87,18 +90,18 @@ class Term:
 
 @dataclass(frozen=True)
 class Query:
-    terms: list[Term]  # for the index, which must hold them all
+    terms: list[Term]  # an index entry must contain them all
     patterns: list[re.Pattern[str]]  # one for each word typed, to find it in `plain` text
     is_cut: bool
 
 
 def plain_query(typed: str) -> str:
-    """What was typed, made plain. A typed space separates words, and a typed point may be a decimal point."""
+    """Normalize a query. Spaces and full stops in numbers are kept, since they may be word breaks or decimal points."""
     return ungrouped(plain(typed), ",'’")
 
 
 def read_query(typed: str) -> Query:
-    """Nothing in it is syntax: whatever is not part of a word is a space."""
+    """Parse a search query. There is no query syntax: anything that is not part of a word counts as a space."""
     runs = list(dict.fromkeys((found[0], bool(found[1])) for found in _RUN.finditer(plain_query(typed))))
     terms, patterns = list[Term](), []
     for run, is_unspaced in runs[:MOST_TERMS]:
@@ -107,12 +110,13 @@ def read_query(typed: str) -> Query:
             patterns.append(re.compile(re.escape(run)))
             continue
         parts = _parts(run)
-        # Order 123 is not order 1234. Korean is folded to its letters, so two syllables are long enough.
+        # A number is never a prefix: order 123 is not order 1234. Korean is decomposed into letters, so two syllables
+        # are long enough for a prefix.
         is_prefix = not parts[-1].isdecimal() and (len(parts) > 1 or len(run) >= _SHORTEST_PREFIX)
         *whole, last = _joined(parts) or parts
         terms += [*(Term(token, False) for token in whole), Term(last, is_prefix)]
         patterns.append(_pattern(parts, is_prefix))
-    # The patterns check whatever the index is not asked about.
+    # Terms beyond the limit are not looked up in the index, but the patterns still check them.
     return Query(list(dict.fromkeys(terms))[: 2 * MOST_TERMS], patterns, len(runs) > MOST_TERMS)
 
 
@@ -121,7 +125,7 @@ def _pattern(parts: list[str], is_prefix: bool) -> re.Pattern[str]:
     if parts[0].isdecimal():
         pieces[0] = f"{pieces[0][0]}(?<!{_LETTER}.){pieces[0][1:]}"
     else:
-        # Looking behind only once the word is found lets the engine skip straight to it.
+        # Putting the lookbehind after the word lets the regex engine skip straight to the word.
         pieces[0] += f"(?<!{_LETTER}.{{{len(parts[0])}}})"
     tails = (f"{_LETTER}*" if len(part) == _LONGEST else "" for part in parts)
     whole = _JOINT.join(piece + tail for piece, tail in zip(pieces, tails, strict=True))
@@ -129,5 +133,5 @@ def _pattern(parts: list[str], is_prefix: bool) -> re.Pattern[str]:
 
 
 def _in_any_grouping(digits: str) -> str:
-    """A pattern that allows a separator anywhere before the last three digits."""
+    """Return a pattern for these digits that allows a thousands separator anywhere before the last three."""
     return "".join(f"{digit}[{_SEPARATORS}]?" for digit in digits[:-3]) + digits[-3:]
