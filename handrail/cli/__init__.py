@@ -1,4 +1,4 @@
-"""The `handrail` command. Modules here import Django's parts inside their functions, once it is set up."""
+"""The `handrail` command. Its modules import Django code inside functions, because Django must be set up first."""
 
 import argparse
 import gc
@@ -16,10 +16,10 @@ from handrail.cli.setup import Commands, only_migrator
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    gc.set_threshold(50_000)  # at the default, 700, the collector keeps walking all that is being imported
+    gc.set_threshold(50_000)  # at the default of 700, the garbage collector keeps running during imports
     arguments = _take_data_folder(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # whatever agents wrote, in whatever locale
+        sys.stdout.reconfigure(errors="backslashreplace")  # agents' text must print in any locale
     os.environ["DJANGO_SETTINGS_MODULE"] = "handrail.settings"
     parser, commands = command_line()
 
@@ -61,7 +61,7 @@ def command_line() -> tuple[argparse.ArgumentParser, Commands]:
 
 
 def _take_data_folder(arguments: Sequence[str]) -> list[str]:
-    """`--data` can stand anywhere, and must be known before the settings load."""
+    """Remove `--data` from the arguments and set HANDRAIL_DATA from it, which must happen before the settings load."""
     parser = argparse.ArgumentParser(prog="handrail", add_help=False, allow_abbrev=False)
     parser.add_argument("--data")
     options, rest = parser.parse_known_args(arguments)
@@ -72,7 +72,7 @@ def _take_data_folder(arguments: Sequence[str]) -> list[str]:
 
 def _is_djangos(arguments: list[str], *, ours: Container[str]) -> bool:
     command = arguments[0] if arguments else "-"
-    if command == "check":  # both have one: ours takes a file
+    if command == "check":  # Django has a `check` command too; ours takes a file
         return len(arguments) == 1 or "--deploy" in arguments
     if command in ours or command.startswith("-"):
         return False

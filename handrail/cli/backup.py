@@ -89,7 +89,7 @@ def _begin() -> None:
     import django
 
     django.setup()
-    # Leave by an exception, which removes the drafts.
+    # Turn SIGTERM into an exception, so that temporary files are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 

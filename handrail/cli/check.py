@@ -1,4 +1,4 @@
-"""`handrail check`: the check, with no server, no database and no data folder."""
+"""`handrail check`: checks a handoff offline, with no server, database or data folder."""
 
 import argparse
 import json
@@ -76,7 +76,7 @@ def _bytes_of(name: str) -> bytes:
 
 
 def _may_apply(contract: "Contract", screened: "Screened") -> bool:
-    """A name that the file leaves to the key, or to whoever claims it, could be any."""
+    """Return whether the contract could apply. A sender or receiver that the file leaves out could be any agent."""
     document, route = screened.document, contract.applies_to
     unnamed: dict[str, list[str]] = {
         side: [] for side, name in (("senders", document.sender), ("receivers", document.receiver)) if not name

@@ -25,7 +25,7 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    # A copy can be read twice, even from a pipe or from a log that is still growing.
+    # Work on a copy, which can be read twice even if the source is a pipe or a log that is still growing.
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "handoffs"
         try:
@@ -67,7 +67,10 @@ def _import(path: Path, name: str, slug: str) -> None:
 
 
 def _read_whole(documents: Iterable["Document"], kept: Path) -> tuple[int, Iterator["Document"]]:
-    """Read them all before any is recorded. They wait on disk, to keep memory flat without reading them twice."""
+    """Parse every document before any is recorded, and return their count and an iterator over them.
+
+    They are pickled to the file `kept`, which keeps memory use flat without parsing them twice.
+    """
     total = 0
     with kept.open("wb") as file:
         for document in documents:

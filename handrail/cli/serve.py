@@ -32,7 +32,7 @@ def serve(options: argparse.Namespace) -> None:
     if host not in ("127.0.0.1", "localhost", "::1") and not os.environ.get("HANDRAIL_URL"):
         os.environ["HANDRAIL_URL"] = url
     if options.workers == 1:
-        gc.disable()  # until all is loaded: handrail.asgi switches it on again
+        gc.disable()  # handrail.asgi enables it again once everything is loaded
     open_database()
     _greet(url, demo=options.demo, open_to_all=options.host in _EVERY_ADDRESS)
 
@@ -51,7 +51,7 @@ def serve(options: argparse.Namespace) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
-        proxy_headers=False,  # handrail.outer.proxies reads them
+        proxy_headers=False,  # handrail.server.proxy_headers reads them
         ws="none",
         lifespan="on",
         timeout_graceful_shutdown=10,
@@ -63,13 +63,13 @@ def serve(options: argparse.Namespace) -> None:
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Bound before anything is printed, so that each link works as soon as it shows."""
+    """Bind the server's socket. This is done before any link is printed, so that each link works when it appears."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
         sys.exit(f"handrail: cannot listen on {host}:{port}: {error}. Choose another with --port or --host.")
-    # Inherited by each connection. Without it, a reply in two parts waits 40 ms for an acknowledgement.
+    # Each connection inherits this option. Without it, a response sent in two parts waits 40 ms for a TCP ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

@@ -42,5 +42,5 @@ def only_migrator() -> Iterator[None]:
 
 
 def say(message: str) -> None:
-    """Tell the person at the terminal. Standard output is kept for what a script would capture."""
+    """Print a message to standard error. Standard output is reserved for what a script would capture."""
     print(message, file=sys.stderr)

@@ -32,7 +32,7 @@ def run(options: argparse.Namespace) -> None:
             head = verify(projects[slug], [head for head in heads if head.slug == slug])
             print(f"{slug}: intact. Its head is {head}")
         except Break as found:
-            # The message quotes stored text, which must not drive the terminal.
+            # The message quotes stored text, so escape any control characters before they reach the terminal.
             print(f"{slug}: BROKEN. {''.join(c if c.isprintable() else ascii(c)[1:-1] for c in str(found))}")
             is_whole = False
     if not projects and not heads:
