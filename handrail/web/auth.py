@@ -1,4 +1,4 @@
-"""Who is looking, and at which project. Every page but the sign-in ones starts here."""
+"""Authentication for pages: the signed-in person and the current project. Every page except sign-in uses it."""
 
 import re
 from collections.abc import Callable
@@ -25,12 +25,15 @@ P = ParamSpec("P")
 class CurrentUser:
     person: Person
     held: dict[Project, Role]
-    project: Project | None = None  # the one that this page belongs to
-    waiting: int | None = None  # how many reviews wait for them, if this page has counted
+    project: Project | None = None  # the project that this page belongs to
+    waiting: int | None = None  # how many reviews wait for the person, if this page counted them
 
     @cached_property
     def roles(self) -> dict[Project, Role]:
-        """What they can do now. In an archived project everyone is a viewer, so nothing in it waits for them."""
+        """The person's effective roles.
+
+        In an archived project everyone is a viewer, so nothing there waits for them.
+        """
         return {project: Role.VIEWER if project.archived_at else role for project, role in self.held.items()}
 
     @property
@@ -56,7 +59,7 @@ class CurrentUser:
 
     @property
     def administers(self) -> bool:
-        """Also in an archived project, whose settings and audit log are still its admins'."""
+        """Whether the person is the project's admin. Admins keep the settings and audit log of an archived project."""
         return self.project is not None and self.held[self.project] == Role.ADMIN
 
     @property
@@ -76,7 +79,7 @@ class PageRequest(HttpRequest):
 def page(
     *methods: str,
 ) -> Callable[[Callable[Concatenate[PageRequest, P], HttpResponse]], Callable[..., HttpResponse]]:
-    """A view for people who are signed in."""
+    """Decorate a view that requires sign-in and allows only `methods`. It sets `request.current_user`."""
 
     def decorate(view: Callable[Concatenate[PageRequest, P], HttpResponse]) -> Callable[..., HttpResponse]:
         @wraps(view)
@@ -89,7 +92,7 @@ def page(
                 return view(visit, *args, **kwargs)
             except NotFound:
                 if request.method == "GET" and visit.htmx and not visit.htmx.boosted and not visit.current_user.project:
-                    return HttpResponseClientRefresh()  # a live page, of a project that they have lost
+                    return HttpResponseClientRefresh()  # a live page of a project that the person can no longer see
                 raise
 
         allowed = [*methods, "HEAD"] if "GET" in methods else list(methods)
@@ -106,7 +109,7 @@ def administered(request: PageRequest, slug: str, to: str = "open its settings")
 
 def _to_sign_in(request: PageRequest) -> HttpResponse:
     if request.htmx and request.method == "POST":
-        return HttpResponse(status=401)  # The page says so and stays, with what was typed on it.
+        return HttpResponse(status=401)  # the page shows a notice and keeps what was typed
     if request.method == "GET" and (request.htmx.boosted or not request.htmx):
         wanted = request.get_full_path()
     else:

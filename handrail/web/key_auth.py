@@ -1,4 +1,4 @@
-"""The key picks the project and the actor."""
+"""Authentication by API key or OAuth token. The credential determines the project and the actor."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ class Caller:
     actor: Actor
     key_hash: str = ""
     writes: bool = True
-    app_url: str = ""  # where an app that signed in through the browser lives
+    app_url: str = ""  # the redirect URI, if the caller is an app that signed in through OAuth
 
 
 class ApiRequest(HttpRequest):

@@ -26,5 +26,5 @@ def base_url(request: HttpRequest) -> str:
 
 
 def site_url() -> str:
-    """For links that are made outside a request. Without a public address, it is where `serve` listens."""
+    """Return the base URL for links made outside a request: the public URL, or else where `serve` listens."""
     return settings.PUBLIC_URL or os.environ.get(LISTENING_AT, "http://127.0.0.1:8000")

@@ -11,7 +11,7 @@ from handrail.web.errors.problems import TooMany
 
 
 class WriteCounter:
-    """Each key's writes in the last minute, in this process."""
+    """Counts each key's writes in the last minute. The counts are per process."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -1,8 +1,8 @@
-"""A form that is sent twice has one effect, and both sendings get the same answer.
+"""Makes a form that is submitted twice take effect once, and gives both requests the same response.
 
-Every form carries an id that is new each time the page is drawn (see `templatetags/form_ids.py`). The first request
-with that id and that content claims a `FormSubmission`, and stores its answer there. A repeat gets the stored answer,
-cookies included, because a browser throws away the first answer when its user clicks again.
+Every form carries an id that is new each time the page is rendered (see `templatetags/form_ids.py`). The first request
+with that id and content creates a `FormSubmission`, and stores its response there. A repeat gets the stored response,
+cookies included, because a browser discards the first response when its user clicks again.
 """
 
 import base64
@@ -28,14 +28,14 @@ from handrail.web.errors.responses import fail
 
 FIELD = "form_id"
 REMEMBERED_FOR = timedelta(days=1)
-# An answer can hold a new key or a session, so it is given again only for a short while.
+# A response can contain a new key or a session cookie, so it is replayed only for a short time.
 REPLAY_SECONDS = 600
 WAIT_SECONDS = 15
 _ALREADY_SENT = "This form was sent before, so it was not sent again. Reload the page to see how things stand."
 
 
 class SubmitOnceMiddleware:
-    """List it before the session and CSRF middleware: signing in changes the cookies that they check."""
+    """Must be listed before the session and CSRF middleware, because signing in changes the cookies that they check."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self.get_response = get_response
@@ -63,7 +63,7 @@ class SubmitOnceMiddleware:
             if writes.seen and response.status_code < 400 and isinstance(response, HttpResponse):
                 submission.remember(response)
             else:
-                # A refusal, a preview or a redirect to the sign-in page may be sent again, and is then judged afresh.
+                # After a refusal, a preview or a redirect to sign-in, the form may be submitted again as if new.
                 submission.rows.delete()
         return response
 
@@ -77,10 +77,10 @@ class _WriteDetector:
 
 
 class _Submission:
-    """The stored answer is encrypted with a key made from the form's content, which is not stored."""
+    """One submitted form. Its stored response is encrypted with a key derived from its content, which is not stored."""
 
     def __init__(self, request: HttpRequest) -> None:
-        # An open page gets a new CSRF token from time to time, so that is no part of what was sent.
+        # Leave out the CSRF token, because an open page gets a new one from time to time.
         fields = {name: values for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"}
         files = {name: [file.name, file.size] for name, file in request.FILES.dict().items()}  # type: ignore[union-attr]
         content = digest([request.get_full_path(), fields, files])
@@ -121,7 +121,7 @@ class _Submission:
             answer = json.loads(zlib.decompress(self._cipher.decrypt(stored, ttl=REPLAY_SECONDS)))
         except InvalidToken:
             return None
-        # Only for the browser that sent it, with its cookies as they were before the answer or after it. Otherwise
+        # Replay only to the same browser, whose cookies must be as they were before or after the response. Otherwise
         # another site could sign a visitor in to its own account, by making them repeat its sign-in.
         if self._cookies not in answer["browser"]:
             return None

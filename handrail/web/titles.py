@@ -1,4 +1,4 @@
-"""One line that names what a verdict allows, which after an edit is not what the agent asked for."""
+"""One-line titles for what a verdict allows. After an edit, that differs from what the agent asked for."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from handoffs.text import opening, shorten
 
 
 def allowed_title(review: Review, edit: dict[str, Any] | None = None) -> str:
-    """The card's title with its edit applied, or with an earlier `edit` of it."""
+    """Return the card's title with its current edit applied, or with `edit` if an earlier one is given."""
     edit = review.edit if edit is None else edit
     if not edit or review.handoff is None:
         return review.title

@@ -8,7 +8,7 @@ HEADER = "x-handrail-wait"
 @dataclass(frozen=True)
 class Wait:
     project_id: int
-    seq: int  # the project's last event when the answer was made
+    seq: int  # the project's last event when the response was built
     subject: str  # a handoff's or review's id; empty for any event
     seconds: float
 
@@ -17,6 +17,9 @@ class Wait:
 
     @classmethod
     def decode(cls, header: bytes) -> list["Wait"]:
-        """A page waits on each of its person's projects, and joins them with semicolons."""
+        """Parse the header.
+
+        It can hold several waits, separated by semicolons, since a page waits on several projects.
+        """
         parts = (each.split(",") for each in header.decode().split(";"))
         return [cls(int(project), int(seq), subject, float(seconds)) for project, seq, subject, seconds in parts]

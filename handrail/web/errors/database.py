@@ -1,4 +1,4 @@
-"""When the database counts as unavailable, and why, in words for whoever asked. Its own go only to the log."""
+"""Explains to the client why the database is unavailable. The database's own message goes only to the log."""
 
 import logging
 from dataclasses import dataclass
@@ -22,14 +22,14 @@ _DISK_ERROR = Cause(
 )
 _LOCKED = Cause("locked", "The database is locked by another write that has not ended. Try again.", 1)
 _OTHER = Cause("unreachable", "The database is busy or cannot be reached. Try again.", 1)
-# By SQLSTATE for PostgreSQL, which translates its messages, and by message for SQLite and the system.
+# PostgreSQL translates its messages, so its errors are matched by SQLSTATE. SQLite's and the OS's are matched by text.
 _STATES = {"53100": _DISK_FULL, "58030": _DISK_ERROR, "55P03": _LOCKED, "40P01": _LOCKED}
 _WORDS = {"disk is full": _DISK_FULL, "No space left": _DISK_FULL, "disk I/O": _DISK_ERROR, "is locked": _LOCKED}
 
 
 def cause_of(error: BaseException) -> Cause:
     logger.error("The database is unavailable: %s", " ".join(str(error).split()))
-    # Undoing a write can fail in its turn, and then the reason is an earlier error.
+    # A rollback can fail too, and the real cause is then an earlier exception in the chain.
     link: BaseException | None = error
     while link:
         said = (cause for words, cause in _WORDS.items() if words in str(link))
@@ -40,8 +40,8 @@ def cause_of(error: BaseException) -> Cause:
 
 
 def limit_lock_waits(connection: BaseDatabaseWrapper, **_: object) -> None:
-    """Left alone, PostgreSQL waits for a lock for ever, and a few such writes would take all of a server's threads."""
+    """Set a lock timeout. By default PostgreSQL waits forever, and a few blocked writes would use up all threads."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            # An operator's own limit stands.
+            # Keep any timeout that the operator has set.
             cursor.execute("SELECT set_config('lock_timeout', '5s', false) WHERE current_setting('lock_timeout') = '0'")

@@ -1,4 +1,4 @@
-"""Refusals as HTTP: RFC 9457 problem details."""
+"""Maps refusals to HTTP statuses and RFC 9457 problem details."""
 
 from http import HTTPStatus
 from typing import Any
@@ -10,11 +10,11 @@ TOO_LARGE = "The body is over the limit of 2 MB. Send a link to large content in
 
 
 class Unauthorized(Refused):
-    """No key, or one that opens nothing."""
+    """The request has no key, or its key is not valid."""
 
 
 class TooMany(Refused):
-    """Over the rate limit."""
+    """The caller is over the rate limit."""
 
 
 _STATUS = {

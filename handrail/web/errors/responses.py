@@ -1,4 +1,4 @@
-"""Every way a request can fail, as problem+json for programs and as a page for people."""
+"""Error responses: problem+json for programs, and an HTML page for people."""
 
 import sys
 from collections.abc import Callable
@@ -17,7 +17,8 @@ from handrail.logs import request_id
 from handrail.web.errors import database, problems
 
 _HEADINGS = {403: "You cannot do that", 404: "Nothing here", 500: "Something broke", 503: "Try again shortly"}
-# Probes and scrapers call a process by whatever address it has. One tells nothing, and the other needs a token.
+# These skip the host check, because probes and scrapers call a process by whatever address it has. /healthz reveals
+# nothing, and /metrics needs a token.
 _FOR_ANY_HOST = ("/healthz", "/metrics")
 
 
@@ -61,7 +62,7 @@ class FailureMiddleware:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         try:
-            # This is what keeps other sites from reaching a server on localhost.
+            # The host check keeps other sites from reaching a server on localhost by DNS rebinding.
             if request.path not in _FOR_ANY_HOST:
                 request.get_host()
         except DisallowedHost:
@@ -99,7 +100,7 @@ def too_many_attempts(request: HttpRequest) -> HttpResponse:
 def server_error(request: HttpRequest) -> HttpResponse:
     under = f", under {id}" if (id := request_id.get()) else ""
     detail = f"Handrail failed to handle this. The server's log has the cause{under}."
-    # What a middleware raises comes straight here, and it may be that the database is down.
+    # An exception in a middleware comes straight here, and its cause may be that the database is down.
     return explain(request, sys.exception()) or fail(request, 500, "server_error", detail)
 
 
