@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 # Checks load the settings, which would otherwise set up your own data folder.
 SCRATCH := HANDRAIL_DATA=.venv/scratch
-NOT_QUICK := accounts faults notifications otlp test_access.py
+NOT_QUICK := app/access app/accounts app/notifications app/otlp app/traces system
 
 # Some container images set it, and every process that the tests start would then compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -15,7 +15,7 @@ run: .venv/.run  ## Serve the demo on SQLite. Pass options as ARGS="--port 8080"
 test: .venv/.dev  ## Every test, on SQLite and on PostgreSQL.
 	$(BIN)/python -m tests.run $(ARGS)
 
-quick: .venv/.dev  ## A minute of the tests that need no process of their own, on SQLite. ARGS="tests/otlp" picks others.
+quick: .venv/.dev  ## A minute of the tests that need no process of their own, on SQLite. ARGS="tests/app/traces" picks others.
 	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow" $(or $(ARGS),$(addprefix --ignore=tests/,$(NOT_QUICK)))
 
 lint: .venv/.dev
@@ -38,7 +38,7 @@ bench: .venv/.dev  ## Measure a real server on both databases. ARGS="--help" lis
 	$(BIN)/python -m benchmarks $(ARGS)
 
 faults: .venv/.dev  ## Break a real server on purpose, at length, on both databases. FAULTS_SEED picks another seed.
-	FAULTS=long $(BIN)/python -m tests.run tests/faults $(ARGS)
+	FAULTS=long $(BIN)/python -m tests.run tests/system/faults $(ARGS)
 
 lock:  ## Pin the dependencies in pyproject.toml. Needs uv.
 	uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -o requirements.txt

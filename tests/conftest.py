@@ -1,4 +1,5 @@
 import os
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -13,9 +14,10 @@ from decisions.policy.presets import STARTS
 from decisions.policy.saving import install, start_project
 from handoffs.actors import COMMAND_LINE
 from handoffs.db.transaction import project_transaction
+from handrail.accounts import save_person
 from handrail.connect import refusals
 from tests.support.browsers import BROWSERS
-from tests.support.clients import SAMPLES, agent_of, ok, person_in
+from tests.support.clients import SAMPLES, Browser, agent_of, ok, person_in, session_of
 from tests.support.servers import Server, clean_environment
 
 hypothesis_settings.register_profile(
@@ -116,6 +118,39 @@ def server(_running, environment):
 
 
 @pytest.fixture
+def visit(server, engine):
+    """Open a page in a browser, as a person. A script error, or a request to another host, fails the test."""
+    browser, faults, allowed = BROWSERS.get(engine), [], ["status of 4"]
+
+    def note_message(message):
+        if message.type == "error" and not any(words in message.text for words in allowed):
+            faults.append(message.text)
+
+    def note_request(request):
+        if not request.url.startswith((server.url, "data:")):
+            faults.append(request.url)
+
+    def visit(who, path="/", expected=(), **options):
+        allowed.extend(expected)
+        context = browser.new_context(base_url=server.url, **options)
+        if who:
+            cookie = {"name": settings.SESSION_COOKIE_NAME, "value": session_of(who.person), "url": server.url}
+            context.add_cookies([cookie])
+        context.on("console", note_message)
+        context.on("weberror", lambda found: faults.append(found.error))
+        context.on("dialog", lambda dialog: faults.append(dialog.message))
+        context.on("request", note_request)
+        page = context.new_page()
+        page.goto(path)
+        return page
+
+    yield visit
+    for context in browser.contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
 def url(request):
     return request.getfixturevalue("server").url if "server" in request.fixturenames else None
 
@@ -167,6 +202,13 @@ def outsider(db, url):
 @pytest.fixture
 def second_approver(project, url):
     return person_in(project, "approver", "second-approver", url=url)
+
+
+@pytest.fixture
+def operator(db, url):
+    """An installation admin, who is a member of no project."""
+    person = save_person("operator", admin=True)
+    return SimpleNamespace(person=person, browser=Browser(person, url))
 
 
 @pytest.fixture

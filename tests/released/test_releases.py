@@ -6,7 +6,7 @@ import tarfile
 import pytest
 from django.db import connection
 
-from tests.backups.test_backups import empty_installation
+from tests.app.backups.test_backups import empty_installation
 from tests.released import RELEASES, opened
 from tests.released.comparing import lost_from_answer, lost_from_offer
 from tests.support.servers import HANDRAIL, clean_environment

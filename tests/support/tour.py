@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from playwright.sync_api import Page
 
-from tests.mcp.apps import App
 from tests.support.browsers import WIDE, chromium
 from tests.support.clients import http
 from tests.support.crawling import crawl
+from tests.support.mcp_apps import App
 from tests.support.servers import HANDRAIL, Server, clean_environment
 
 _TASKS = ("SUP-3", "SUP-5", "SUP-6", "SUP-9", "SUP-14")

@@ -1,4 +1,4 @@
-// Plays the story that tests/frameworks/driving.py describes, with the framework that the argument names.
+// Plays the story that tests/ecosystem/frameworks/driving.py describes, with the framework that the argument names.
 // Node cannot fork, so the runs share this process. Each has its own client, agents, models and storage.
 import { appendFileSync } from "node:fs";
 import { createInterface } from "node:readline";

@@ -1,7 +1,0 @@
-from tests.access import Route
-
-ROUTES = {
-    "GET /p/<slug>/connect": Route("member"),
-    "POST /p/<slug>/connect": Route("person", {"agent": "triage"}),
-    "GET /p/<slug>/connect/arrivals": Route("member"),
-}

@@ -1,6 +1,0 @@
-from tests.access import Route
-
-ROUTES = {
-    "GET /p/<slug>/insights": Route("member"),
-    "GET /p/<slug>/insights/handoffs": Route("member"),
-}

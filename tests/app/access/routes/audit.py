@@ -1,0 +1,10 @@
+from tests.app.access.routes import Route
+
+ROUTES = {
+    "GET /p/<slug>/settings/audit": Route("person"),
+    "GET /p/<slug>/settings/audit.csv": Route("person"),
+    "GET /p/<slug>/settings/audit.jsonl": Route("person"),
+    "GET /p/<slug>/erase/<ref>": Route("person"),
+    "POST /p/<slug>/erase/<ref>": Route("person", {"confirm": "SUP-1"}),
+    "POST /api/v1/tasks/<ref>/erase": Route("person", {"confirm": "SUP-1"}),
+}

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.audit.story import tell_story
-
-
-@pytest.fixture
-def story(agent, admin):
-    return tell_story(agent, admin)
