@@ -1,4 +1,4 @@
-"""What the next agent reads first: gathered from the record, fitted to a budget, and written out."""
+"""Briefings, which an agent reads before it starts work. They are gathered from the database, trimmed and rendered."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Fitting a briefing to a size, and saying what that cost."""
+"""Trims a briefing to a number of characters, and records what was left out."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -12,7 +12,7 @@ def fit(briefing: Briefing, render: Callable[[Briefing], str], max_chars: int) -
     if len(whole := render(briefing)) <= max_chars:
         return whole
     items = [_shortened(item, max(200, max_chars // 6)) for item in briefing.items]
-    # First to go is whatever could never fit; then the least worth, and of that the oldest.
+    # Drop items in this order: those too long ever to fit, then the lowest priority, and within a priority the oldest.
     order = sorted(
         (index for index, item in enumerate(items) if item.worth < Worth.KEPT),
         key=lambda n: (len(items[n].text) < max_chars, items[n].worth, _age(items[n], n)),
@@ -26,7 +26,8 @@ def fit(briefing: Briefing, render: Callable[[Briefing], str], max_chars: int) -
     def fits(count: int) -> bool:
         return len(render(without(count))) <= max_chars
 
-    # What is always kept can be very long, and each try would write it out again.
+    # If the items that are never dropped already exceed the budget, skip the search, since each step renders them
+    # again.
     is_hopeless = sum(len(item.text) for item in items if item.worth >= Worth.KEPT) > max_chars
     fewest = len(order) if is_hopeless else bisect_left(range(len(order)), True, key=fits)
     text = render(without(fewest))
@@ -34,12 +35,12 @@ def fit(briefing: Briefing, render: Callable[[Briefing], str], max_chars: int) -
 
 
 def _age(item: Item, position: int) -> tuple[float, int]:
-    """History goes from its start; a list with no times, from its end."""
+    """Return a sort key that drops timestamped items oldest first, and other items from the end of their list."""
     return (item.at.timestamp(), position) if item.at else (0, -position)
 
 
 def _shortened(item: Item, length: int) -> Item:
-    """One long report must not crowd out all the others. People's words are given whole or not at all."""
+    """Truncate a long item so that it cannot crowd out the others. People's words are included whole or not at all."""
     if item.worth >= Worth.PEOPLE or len(item.text) <= length:
         return item
     return replace(item, text=item.text[:length], facts={**item.facts, "cut": len(item.text) - length})

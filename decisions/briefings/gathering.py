@@ -1,4 +1,4 @@
-"""Reading a briefing's items from the record. Every query is bounded, however long the task."""
+"""Collects a briefing's items from the database. Every query is bounded, however long the task is."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -44,7 +44,11 @@ def for_project(project: Project) -> Briefing:
 
 
 def for_task(task: Task, *, agent: str = "", assuming: Handoff | None = None) -> Briefing:
-    """`agent` narrows the allowed action to that agent's. `assuming` previews a pending handoff as if approved."""
+    """Build a task's briefing.
+
+    `agent` limits the allowed action to that agent's. `assuming` is a pending handoff to preview as if it were
+    approved.
+    """
     if task.erased_at:
         about = {"project": task.project.slug, "task_ref": task.ref, "state": task.state, "erased": True}
         gone = Item("goal", "An admin erased this task's content. Nothing more may be done on it.")
@@ -113,7 +117,8 @@ def _left_off(task: Task, in_force: set[str]) -> Iterator[Item]:
             facts = {"note": "possibly out of date: an operation has finished since"}
         yield Item("left_off", note.doc.summary or note.headline, note.sender, note.occurred_at, facts)
         yield from _fields(note)
-        # Neither binds anyone, since nobody reviews a note; but the next agent should know of them.
+        # A note's constraints and decisions bind nobody, since notes are not reviewed, but the next agent should know
+        # of them.
         lifted = set(constraints.lifted_among(task, note.doc.constraints))
         claims = {
             "the note's constraint": [text for text in note.doc.constraints if text not in lifted],
@@ -129,7 +134,7 @@ def _left_off(task: Task, in_force: set[str]) -> Iterator[Item]:
 
 
 def _as_if_approved(pending: Handoff) -> Handoff:
-    """A copy with the edit that waits on its card, if there is one."""
+    """Return the pending handoff, or a copy with its card's edit applied if there is one."""
     card = card_of(pending)
     if card is None or not card.edit:
         return pending
@@ -143,7 +148,7 @@ def _as_if_approved(pending: Handoff) -> Handoff:
 
 
 def _constraints(task: Task, takes_over: Handoff | None, own_parts: list[Handoff]) -> Iterator[Item]:
-    """Those that stand, then those that only this agent's delegations add. Each is given once."""
+    """Yield the task's standing constraints, then any that only this agent's delegations add, without repeats."""
     rows = constraints.standing(task) + (constraints.added_by(takes_over) if takes_over else [])
     yield from (Item("constraints", row.text, row.handoff.sender) for row in rows)
     senders = {text: part.sender for part in own_parts for text in part.obligations.constraints}
@@ -167,7 +172,7 @@ def _delegated(handoff: Handoff) -> Item:
 
 
 def _acceptance(task: Task, mandate: Handoff | None) -> list[str]:
-    """The task's own checks, whatever a transfer says. A delegated part may have its own."""
+    """Return the acceptance checks of the task and its phase. A delegation can add its own, but a transfer cannot."""
     own = mandate.doc.acceptance if mandate and mandate.kind == Kind.DELEGATION else []
     of_phase = task.phase_list[task.phase_index].acceptance if task.phase else []
     return list(dict.fromkeys([*task.acceptance, *of_phase, *own]))
@@ -192,7 +197,7 @@ def _handed_over(handoff: Handoff) -> Iterator[Item]:
 
 
 def _fields(handoff: Handoff) -> Iterator[Item]:
-    """Its own fields and state; for a note, the sections that have no other place."""
+    """Yield the handoff's `state` and `fields`. For a note, these are the sections that fit no other field."""
     document, constraints = handoff.doc, set(handoff.obligations.constraints)
     section, at = ("reports", handoff.occurred_at) if handoff.kind == Kind.NOTE else ("handed_over", None)
     for name, value in {**document.state, **document.fields}.items():

@@ -1,4 +1,4 @@
-"""A briefing as Markdown. Every heading and label is Handrail's; everyone else's words are quoted, on one line."""
+"""Renders a briefing as Markdown. Headings and labels are Handrail's, and all other text is quoted on one line."""
 
 import re
 from collections.abc import Iterator
@@ -80,7 +80,7 @@ def _line(item: Item) -> str:
 
 
 def quote(text: str) -> str:
-    """Nothing inside can end the quotation, start a line, or be markup for a heading."""
+    """Quote text so that nothing in it can end the quotation, start a new line or act as markup for a heading."""
     text = re.sub(
         r"(?<!\\)(\\*+)(”|<(?=[A-Za-z/!?])|\Z)", lambda found: found[1] * 2 + "\\" * len(found[2]) + found[2], text
     )

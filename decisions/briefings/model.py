@@ -1,4 +1,4 @@
-"""A briefing as plain values."""
+"""The data classes of a briefing, and the order and priority of its sections."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -6,11 +6,11 @@ from datetime import datetime
 from enum import IntEnum
 from typing import Any
 
-MOST = 200  # rows of one kind
+MOST = 200  # the most rows of one kind that are read
 
 
 class Worth(IntEnum):
-    """When space runs out, the lowest goes first."""
+    """An item's priority. When space runs out, the lowest is dropped first."""
 
     DETAIL = 1
     CONTEXT = 2
@@ -21,7 +21,7 @@ class Worth(IntEnum):
     KEPT = 7  # never trimmed
 
 
-# In the order in which they are read.
+# The sections in the order in which they are shown, each with its priority.
 SECTIONS = {
     "rules": Worth.KEPT,
     "left_off": Worth.HANDED_OVER,

@@ -1,4 +1,4 @@
-"""What people have said with their verdicts and revocations, as far as it still stands."""
+"""Briefing items from people's verdicts and revocations, limited to those that still apply."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -32,13 +32,13 @@ def verdicts(task: Task, left_out: Counter[str]) -> Iterator[Item]:
 
 
 def _subject(verdict: Verdict) -> object:
-    """When an agent asks the same question again, the new answer replaces the old one."""
+    """Return a key for what the verdict is about, so that a new answer to a repeated question replaces the old one."""
     detail = verdict.review.detail
     return (detail["asked_by"], fold(detail["question"])) if verdict.review.kind == ReviewKind.QUESTION else verdict.pk
 
 
 def _stands(verdict: Any, task: Task) -> bool:
-    """`verdict` is annotated with the present state of its handoff."""
+    """Return whether the verdict still applies. It must be annotated with `handoff_status` and `operation_state`."""
     review = verdict.review
     if verdict.digest != review.digest:
         return False
@@ -47,17 +47,17 @@ def _stands(verdict: Any, task: Task) -> bool:
     if verdict.actor["name"] not in review.settled_by:
         return False
     if review.kind == ReviewKind.SIGNOFF:
-        # A send-back stands until its phase is signed off or removed.
+        # The reason for sending a phase back applies until that phase is signed off or removed.
         left = task.phase_list[task.phase_index :]
         return verdict.verdict == "approve" or position(left, review.detail["phase"]["name"]) is not None
     if verdict.verdict == "approve":
-        # A proposal's reason is given with its decision, for as long as that is in force.
+        # An approved proposal's reason is left out here, because it is shown with the decision while that is in force.
         return bool(review.kind == ReviewKind.HANDOFF and verdict.handoff_status == Status.APPROVED)
     if verdict.verdict == "did_not_happen":
         return bool(verdict.operation_state != "succeeded")
     if verdict.verdict == "stop":
         return task.state == TaskState.CLOSED
-    return not verdict.detail.get("decide")  # an answer that was made a decision is given as that decision
+    return not verdict.detail.get("decide")  # an answer that became a decision is shown as that decision
 
 
 def _words_of(verdict: Verdict) -> Iterator[Item]:
@@ -68,7 +68,7 @@ def _words_of(verdict: Verdict) -> Iterator[Item]:
         yield Item("rejections", verdict.reason, name, verdict.at, facts)
     elif words := " — ".join(filter(None, (verdict.answer, verdict.reason))):
         if verdict.verdict != "answer":
-            # Without what it was about, which may be a request that the person narrowed.
+            # Leave out the card's title, which may describe a wider request than the person allowed.
             facts = {"kind": f"said with the verdict {verdict.verdict}"}
         if review.is_open:
             facts["note"] = "more approvals are needed, so it is not allowed yet"
@@ -76,7 +76,7 @@ def _words_of(verdict: Verdict) -> Iterator[Item]:
 
 
 def revocations(task: Task) -> Iterator[Item]:
-    """The handoffs that a person ended: by revoking them, or by reassigning or closing the task."""
+    """Yield the handoffs that a person ended, by revoking them or by reassigning or closing the task."""
     ended = task.handoffs.filter(status__in=(Status.WITHDRAWN, Status.SUPERSEDED), observed=False)
     for headline, outcome, at in reversed(
         ended.order_by("-number").values_list("headline", "outcome", "settled_at")[:MOST]
