@@ -1,1 +1,4 @@
-"""The policy: an ordered list of rules that allow, review or deny. Only `saving` and `applying` need a database."""
+"""The policy: an ordered list of rules that allow, review or deny.
+
+`saving`, `applying` and `warnings` use the database.
+"""

@@ -1,4 +1,4 @@
-"""Putting stored handoffs to a policy: the one in force, or a draft."""
+"""Evaluates stored handoffs against a policy, either the one in force or a draft."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Trial:
     handoff: Handoff
     now: PolicyResult
     draft: PolicyResult
-    # What one of the project's settings does to the handoff, where the draft comes with a change to that setting.
+    # How a project setting would stop the handoff. These are set only if the draft comes with a change to that setting.
     stop_now: str = ""
     stop_in_draft: str = ""
 
@@ -55,7 +55,7 @@ class Trial:
 
 
 def treatment_of(ruling: PolicyResult) -> str:
-    """Every term of a ruling in words, so that two rulings that read the same treat a handoff the same."""
+    """Describe every term of a result in words, so that two results with the same description treat a handoff alike."""
     rule, terms = ruling.rule, [ruling.summary]
     if not rule.allow_self_approval:
         terms.append("no self-approval")
@@ -68,9 +68,9 @@ def treatment_of(ruling: PolicyResult) -> str:
 
 
 def preview(project: Project, draft: Policy, settings: Mapping[str, bool] | None = None) -> list[Trial]:
-    """What the policy in force and the draft each say of recent handoffs, newest first.
+    """Evaluate recent handoffs, newest first, against both the policy in force and the draft.
 
-    `settings` are those of the project that would change together with the policy.
+    `settings` holds the project settings that would change together with the policy.
     """
     settings = settings or {}
     # An erased handoff has lost the tool and the arguments that rules look at.

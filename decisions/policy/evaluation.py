@@ -1,4 +1,4 @@
-"""What a policy says about a request."""
+"""Evaluates a request against a policy's rules."""
 
 from dataclasses import dataclass
 
@@ -11,8 +11,8 @@ _STRICTNESS: tuple[Then, ...] = ("allow", "review", "deny")
 
 @dataclass(frozen=True)
 class PolicyResult:
-    rule: Rule  # what must happen
-    number: int | None  # of the rule in the policy; None for a default
+    rule: Rule  # the terms that apply
+    number: int | None  # the rule's position in the policy; None for a default
     why: str  # completes "because …"
 
     @property
@@ -21,17 +21,17 @@ class PolicyResult:
 
     @property
     def summary(self) -> str:
-        """Two rulings with the same summary ask the same of people."""
+        """A short description of the outcome, with the number of approvals and the role that they need."""
         if self.then != "review":
             return {"allow": "Allowed", "deny": "Denied"}[self.then]
         return f"Needs {_people(self.rule)}"
 
 
 def evaluate(policy: Policy, request: Request) -> PolicyResult:
-    """The first rule that matches decides.
+    """Return the result of the first rule that matches.
 
-    Where it cannot be told whether a rule matches, both ways are followed and the stricter holds. So a missing
-    or mistyped argument neither slips past a strict rule nor into a lax one.
+    If it is uncertain whether a rule matches, both cases are evaluated and the stricter result applies. A missing or
+    mistyped argument therefore can neither avoid a strict rule nor match a lax one.
     """
     ruling = _first_match(policy, request, naming=None)
     if ruling.then == "allow" and "not_owner" in request.flags:

@@ -1,4 +1,4 @@
-"""A policy from its YAML or JSON, with every mistake named by its place."""
+"""Parses a policy from YAML or JSON, and reports every mistake with its location."""
 
 import re
 from typing import Any
@@ -40,7 +40,7 @@ def _rule(mistakes: Mistakes) -> Node:
         return mistakes.value(choice(dict.fromkeys(known, ())))
 
     def filled(node: Node) -> Node:
-        """A condition left blank would match everything."""
+        """Wrap a reader so that it refuses an empty value, because a blank condition would match everything."""
 
         def read(value: Any, path: Path) -> Any:
             before, found = len(mistakes.found), node(value, path)
@@ -133,7 +133,7 @@ def _duration(value: Any, place: str) -> int:
 
 
 def duration_in_words(seconds: int) -> str:
-    """As a policy would write it, such as `1h 30m`."""
+    """Format a duration as a policy would write it, such as `1h 30m`."""
     parts = []
     for unit, length in reversed(_UNITS.items()):
         count, seconds = divmod(seconds, length)

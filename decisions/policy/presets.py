@@ -1,4 +1,4 @@
-"""The three policies that a new project picks from."""
+"""The three preset policies that a new project can start with."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ class Start:
 
     @property
     def settings(self) -> dict[str, bool]:
-        """The project's settings that belong to this choice, beside its rules."""
+        """The project settings that this preset sets along with its rules."""
         return {"needs_evidence": self.needs_evidence, "loops_hold": self.loops_hold}
 
 

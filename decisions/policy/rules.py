@@ -1,4 +1,4 @@
-"""A policy as it is stored, and what one rule makes of one request."""
+"""The stored form of a policy, and the matching of one rule against one request."""
 
 import operator
 from collections.abc import Callable
@@ -13,13 +13,14 @@ from handoffs.parsing.scalars import squash
 from handoffs.text import fold
 
 Then = Literal["allow", "review", "deny"]
-# True, False, or None where the argument is missing, of another type, or spelt nearly so.
+# Whether a condition matches. None means uncertain: the argument is missing, has another type or is spelt almost the
+# same.
 Fit = bool | None
 
 
 @dataclass(frozen=True)
 class Request:
-    """What a rule can look at."""
+    """The parts of a handoff that a rule can test."""
 
     kind: str
     sender: str = ""
@@ -31,7 +32,7 @@ class Request:
 
 
 class When(BaseModel):
-    """All that are given must hold. Within a list, any one will do."""
+    """A rule's conditions. Every condition that is given must match, and a list matches if any of its items does."""
 
     model_config = ConfigDict(frozen=True, serialize_by_alias=True, validate_by_name=True)
 
@@ -53,7 +54,7 @@ class When(BaseModel):
         ):
             return False
         fits = [named_by(globs, name) for globs, name in names]
-        # A transfer to nobody can be claimed by anybody.
+        # Any agent can claim a handoff that names no receiver, so a condition on `to` may match it.
         unknown = self.receivers and not request.receiver and request.kind in ("transfer", "delegation")
         fits[1] = fits[1] or bool(unknown)
         found = [fit for _, fit in self.argument_fits(request)]
@@ -98,7 +99,10 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 
 
 def _argument(value: Any, path: str) -> Any:
-    """`refund.amount` steps into objects. With `Amount` beside `amount`, nobody knows which the tool reads."""
+    """Look up a dotted path such as `refund.amount` in the arguments.
+
+    The result is `_UNCLEAR` if the tool might read another key, as when both `Amount` and `amount` are present.
+    """
     if isinstance(value, dict) and "." in path and path in value:
         return _UNCLEAR if path.partition(".")[0] in value else value[path]
     for step in path.split("."):

@@ -1,4 +1,4 @@
-"""Giving a project its policy, and changing it."""
+"""Creating a project with a preset policy, and saving new versions of the policy."""
 
 from django.db import transaction
 
@@ -30,9 +30,9 @@ def start_project(slug: str, *, by: Actor, name: str = "", policy: str = "review
 def save_policy(
     project: Project, source: str, *, by: Actor, expected: int | None = None, start: Start | None = None
 ) -> Project:
-    """`expected` is the version that was edited. With `start`, the project takes that choice's settings too.
+    """Save a new version of the policy. Open reviews keep the terms that they were opened with.
 
-    Reviews that are open keep the terms on which they were opened.
+    `expected` is the version that was edited. If `start` gives a preset, its project settings are applied too.
     """
     require_person(project, by, Role.ADMIN, "change the policy")
     policy = read_draft(project, source)
@@ -57,7 +57,10 @@ def settings_changed_by(start: Start, project: Project) -> dict[str, bool]:
 
 
 def read_draft(project: Project, source: str) -> Policy:
-    """A new name in `escalate_to` must be a reviewer's. One that is in force already only gets a warning."""
+    """Parse a policy, and refuse any new name in `escalate_to` that is not a role or a reviewer.
+
+    A name that the current policy already has only gets a warning.
+    """
     policy, mistakes, reviewers = read_policy(source), Mistakes(), members(project, Role.REVIEWER)
     in_force = {fold(name) for rule in Policy.model_validate(project.policy).rules for name in rule.escalate_to}
     for index, rule in enumerate(policy.rules):
@@ -71,7 +74,7 @@ def read_draft(project: Project, source: str) -> Policy:
 
 
 def source_of_version(project: Project, version: int) -> str:
-    """The text of a version, from the event that saved it. Each save adds one to the version, starting at 1."""
+    """Return the text of a policy version, read from the event that saved it. Versions count up from 1."""
     event = project.events.filter(type="policy.saved").order_by("seq")[version - 1 : version].first()
     if event is None:
         raise NotFound(f"There is no version {version} of the policy. The latest is {project.policy_version}.")

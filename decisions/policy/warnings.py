@@ -1,4 +1,4 @@
-"""What a valid policy cannot do with the people that a project has now. None of it stops a save."""
+"""Warnings about rules that the project's current members cannot satisfy. They never prevent a save."""
 
 from collections.abc import Iterator
 
@@ -31,7 +31,7 @@ def warnings_about(project: Project, policy: Policy) -> list[Problem]:
 
 
 def strangers_in(rule: Rule, reviewers: list[Person]) -> Iterator[str]:
-    """The names in `escalate_to` that are neither a role nor one of these people."""
+    """Yield the names in `escalate_to` that are neither a role nor one of these reviewers."""
     known = {*ROLES, *(fold(person.username) for person in reviewers)}
     return (name for name in rule.escalate_to if fold(name) not in known)
 
