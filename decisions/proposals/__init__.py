@@ -1,1 +1,1 @@
-"""Proposals, and the decisions and rules that approvers make of them."""
+"""Proposals, which approvers turn into decisions and rules."""

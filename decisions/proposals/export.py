@@ -1,4 +1,4 @@
-"""A project's decisions as a Markdown file."""
+"""Exports a project's decisions as a Markdown file."""
 
 import re
 from collections.abc import Iterator
@@ -43,6 +43,6 @@ def _entry(decision: Decision) -> Iterator[str]:
 
 
 def _text(text: str) -> str:
-    """On one line, with nothing in it that Markdown would act on."""
+    """Put the text on one line and escape its Markdown syntax."""
     shown = revealed(" ".join(text.split()))
     return re.sub(r"([\\`*_\[\]<>#|&~])", r"\\\1", shown)

@@ -1,4 +1,4 @@
-"""Proposals, and the decisions and rules that approvers make of them."""
+"""Making, deciding and withdrawing proposals, and ending decisions."""
 
 import re
 from collections.abc import Sequence
@@ -26,13 +26,13 @@ def get_decision(project: Project, ref: str) -> Decision:
 
 
 def in_scope(project: Project, task: Task | None) -> QuerySet[Decision]:
-    """The project-wide ones and this task's own, rules first."""
+    """Return the project-wide decisions and this task's own, rules first."""
     scope = Q(task=None) | Q(task=task) if task else Q(task=None)
     return project.decisions.filter(scope).select_related("replaces", "task").order_by("-rule", "number")
 
 
 def recorded(task: Task, text: str) -> Decision | None:
-    """The decision in force, or the open proposal, that has these very words."""
+    """Return the decision in force, or else the open proposal, that has exactly this text."""
     live = (DecisionStatus.APPROVED, DecisionStatus.PROPOSED)
     return in_scope(task.project, task).filter(text=text, status__in=live, options=[]).order_by("status").first()
 
@@ -48,7 +48,10 @@ def propose(
     resolver: str = "",
     replaces: str = "",
 ) -> tuple[Decision, bool]:
-    """Return the proposal, and whether it is new. A replacement keeps what it does not restate."""
+    """Create a proposal and open its card, unless the same one is waiting. Return it, and whether it is new.
+
+    A proposal that `replaces` a decision inherits that decision's task, and its `rule` flag unless one is given.
+    """
     if not text:
         raise Invalid("text_required", "Say what you propose.", field="text")
     with project_transaction(project.pk) as log:
@@ -127,7 +130,7 @@ def _resolver(project: Project, name: str) -> Person:
 
 
 def decide_answer(task: Task, question: str, answer: str, *, by: Actor, reason: str, log: UnitOfWork) -> None:
-    """An approver's answer becomes a decision for its task, in the same step."""
+    """Record an approver's answer as a decision for the task, by proposing and approving it at once."""
     require_person(log.project, by, Role.APPROVER, "make an answer a decision")
     proposal, _ = propose(log.project, question, by=by, task_ref=task.ref, options=[answer])
     card = proposal.reviews.get()
@@ -139,7 +142,7 @@ def decide_answer(task: Task, question: str, answer: str, *, by: Actor, reason: 
 def decide(
     proposal: Decision, *, approved: bool, by: Actor, reason: str, option: str, link: str, log: UnitOfWork
 ) -> None:
-    """Carry out an approver's verdict."""
+    """Save an approver's verdict on a proposal. An approval also supersedes the decision that the proposal replaces."""
     if approved and (option or proposal.options):
         chosen = next((own for own in proposal.options if fold(own) == fold(option)), None)
         if chosen is None:
@@ -162,7 +165,7 @@ def decide(
 
 
 def withdraw(decision: Decision, *, by: Actor, reason: str = "") -> Decision:
-    """An approver can withdraw any decision or proposal; whoever proposed one can while it is undecided."""
+    """Withdraw a decision or proposal. An approver may withdraw any, and a proposer their own while it is undecided."""
     with project_transaction(decision.project_id) as log:
         decision = log.project.decisions.get(pk=decision.pk)
         is_own = decision.decided_by is None and decision.proposed_by.get("person_id") == by.person_id
