@@ -20,7 +20,7 @@ MAX_PHASES = 20
 
 
 def set_template(project: Project, phases: Sequence[Phase], *, by: Actor) -> Project:
-    """New tasks start with these. Tasks under way keep their own."""
+    """Save the phases that new tasks start with. Existing tasks keep their own."""
     with project_transaction(project.pk) as log:
         require_person(log.project, by, Role.ADMIN, "change the project's phases")
         checked = [phase.as_json() for phase in _checked(log.project, phases)]
@@ -34,7 +34,7 @@ def set_template(project: Project, phases: Sequence[Phase], *, by: Actor) -> Pro
 def set_phases(task: Task, phases: Sequence[Phase], *, by: Actor) -> Task:
     with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
-        # Otherwise one approver could strike out another whose signature is required.
+        # Only an admin may change existing phases, or one approver could remove another whose sign-off is required.
         require_person(log.project, by, Role.ADMIN if task.phases else Role.APPROVER, "change this task's phases")
         signed = task.phase_list[: task.phase_index]
         if list(phases[: len(signed)]) != signed:
@@ -56,7 +56,7 @@ def set_phases(task: Task, phases: Sequence[Phase], *, by: Actor) -> Task:
 
 
 def warnings_for(project: Project, phases: Sequence[Phase]) -> list[str]:
-    """Why some of these phases could not be signed off by the people who are approvers now."""
+    """Return a warning for each phase that the project's current approvers could not sign off."""
     names = [person.username for person in members(project, Role.APPROVER)] if phases else []
     found = []
     for phase in phases:

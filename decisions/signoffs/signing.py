@@ -1,4 +1,4 @@
-"""Asking for a phase to be signed off, and what the verdict does."""
+"""Requesting the sign-off of a phase, and applying the verdict."""
 
 from decisions.cards import signoff_cards
 from decisions.lifecycle import routing, transitions
@@ -15,7 +15,10 @@ from handoffs.projects.roles import require_contributor
 
 
 def request_signoff(task: Task, *, by: Actor, phase: str = "", summary: str = "") -> tuple[Review, bool]:
-    """Return the review, and whether it is new. Naming the `phase` makes a repeated request safe."""
+    """Open or update the sign-off card of the current phase. Return the review, and whether it is new.
+
+    If `phase` is given, a repeated request cannot ask about the next phase by mistake.
+    """
     with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_contributor(log.project, by, "ask for a sign-off")
