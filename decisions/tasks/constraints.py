@@ -1,4 +1,4 @@
-"""A person lifts a standing constraint, or makes it a rule."""
+"""Lifting a task's standing constraints, which only a person can do."""
 
 from decisions.cards import sync
 from handoffs.actors import Actor

@@ -19,7 +19,7 @@ def create_task(
     acceptance: Sequence[str] = (),
     owner: str = "",
 ) -> tuple[Task, bool]:
-    """Return the task, and whether it is new. Of one that exists, only what is still empty is set."""
+    """Create a task, or fill in the empty fields of an existing one. Return the task, and whether it is new."""
     if by.type == "agent" and not by.speaks_for_any:
         owner = by.speaking_as(owner)
     with project_transaction(project.pk) as log:

@@ -1,4 +1,4 @@
-"""An agent says that its task is done."""
+"""Marking a task as done."""
 
 from decisions.cards import loop_cards
 from decisions.models import ReviewState
@@ -21,7 +21,8 @@ def finish(task: Task, *, by: Actor, summary: str = "") -> Task:
             return task
         if task.phase:
             raise Conflict("phase_not_signed_off", f"{task.phase} is not signed off. Ask for its sign-off first.")
-        # A card that only says "this has run long" goes, but the counts stay: finishing is no way to reset them.
+        # A loop that holds no work must not block finishing, so its card is closed. The counts are kept, so that an
+        # agent cannot reset them by finishing.
         if task.loop and not task.loop["holds"]:
             task.loop = None
         loop_cards.sync_card(task, log=log)

@@ -1,4 +1,4 @@
-"""What only a person can do to a task."""
+"""Changes to a task that only a person can make: edit, reassign, close and reopen."""
 
 from typing import Any
 
@@ -59,7 +59,8 @@ def close(task: Task, *, by: Actor, reason: str = "") -> Task:
         task.signoff_id = task.loop_card_id = None
         for proposal in task.decisions.filter(status=DecisionStatus.PROPOSED):
             proposals.end(proposal, DecisionStatus.WITHDRAWN, by=by, reason=why, log=log)
-        # Closing a task does not tell anyone whether its refund went out.
+        # Operation cards stay open, because closing the task does not settle whether an action, such as a refund,
+        # happened.
         for review in task.reviews.filter(state=ReviewState.OPEN).exclude(kind=ReviewKind.OPERATION):
             close_card(review, ReviewState.WITHDRAWN, closing=why, by=by, log=log)
         counting.reset_counts(task)
