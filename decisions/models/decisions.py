@@ -13,7 +13,7 @@ class DecisionStatus(models.TextChoices):
 
 
 class Decision(models.Model):
-    """A proposal, until an approver decides it. Its words never change."""
+    """A decision, which is only a proposal until an approver approves it. Its text never changes."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="decisions", db_index=False)
     number = models.PositiveIntegerField()
@@ -34,12 +34,12 @@ class Decision(models.Model):
     reason = models.TextField(default="")
     link = models.TextField(default="")  # where the agreement can be checked
 
-    # Once it is replaced or withdrawn.
+    # These are set once it is replaced or withdrawn.
     ended_by = ExactJSONField(null=True)
     ended_at = models.DateTimeField(null=True)
     end_reason = models.TextField(default="")
 
-    citing: list[Handoff]  # the latest of `cited_by`, where they were fetched
+    citing: list[Handoff]  # the latest of `cited_by`; set only by a prefetch
 
     class Meta:
         constraints = [
@@ -56,7 +56,7 @@ class Decision(models.Model):
 
     @property
     def wording(self) -> str:
-        """What was decided, with the option that was chosen."""
+        """The decision's text, followed by the chosen option if there is one."""
         return f"{self.text} — {self.option}" if self.option else self.text
 
     @property

@@ -25,7 +25,7 @@ class ReviewState(models.TextChoices):
 
 
 class Review(models.Model):
-    """Whatever waits for a person: one card in the inbox."""
+    """Anything that waits for a person. It is shown as one card in the inbox."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     project = models.ForeignKey(Project, models.CASCADE, related_name="reviews", db_index=False)
@@ -37,13 +37,13 @@ class Review(models.Model):
     decision = models.ForeignKey(Decision, models.CASCADE, null=True, related_name="reviews")
 
     title = models.TextField()
-    why = models.TextField()  # what made it wait, in words
+    why = models.TextField()  # why a person is needed, in words
     detail = ExactJSONField(default=dict)  # what the card shows that no other row holds
     digest = models.CharField(max_length=64)
     blocks_agent = models.BooleanField()
     role = models.CharField(max_length=10, choices=Role)
     needs = models.PositiveSmallIntegerField(default=1)
-    required = ExactJSONField(default=list)  # the people who must be among those, by name
+    required = ExactJSONField(default=list)  # usernames of the people who must be among those who approve
     allows_self_approval = models.BooleanField(default=True)
     edit = ExactJSONField(default=dict)
     assignee = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="+")
@@ -52,7 +52,7 @@ class Review(models.Model):
     escalate_to = ExactJSONField(default=list)
     escalated_at = models.DateTimeField(null=True)
     settled_by = ExactJSONField(default=list)  # the people whose verdicts counted
-    submitters = ExactJSONField(default=list)  # the actors whose work it would let through
+    submitters = ExactJSONField(default=list)  # the actors whose work an approval would let through
 
     opened_at = models.DateTimeField()
     closed_at = models.DateTimeField(null=True)
@@ -81,7 +81,7 @@ class Review(models.Model):
 
     @property
     def is_overdue(self) -> bool:
-        """Past its deadline, whether or not anything has acted on that yet."""
+        """Whether the review is open and past its deadline, which can happen before the deadline job expires it."""
         return self.is_open and self.expires_at is not None and self.expires_at <= clock.now()
 
 
@@ -90,7 +90,7 @@ class Verdict(models.Model):
     person = models.ForeignKey(Person, models.PROTECT, related_name="verdicts")
     actor = ExactJSONField()
     verdict = models.CharField(max_length=20)
-    digest = models.CharField(max_length=64)  # of what it covers: the card that the person saw, with their edit
+    digest = models.CharField(max_length=64)  # of the card that the person saw, with their edit
     reason = models.TextField()
     detail = ExactJSONField(default=dict)  # the edit, option, answer or new owner
     at = models.DateTimeField()
@@ -100,5 +100,5 @@ class Verdict(models.Model):
 
     @property
     def answer(self) -> str:
-        """The option that was chosen, and the words that were written."""
+        """The chosen option and the written answer, joined."""
         return " — ".join(filter(None, (self.detail.get("option"), self.detail.get("answer"))))
