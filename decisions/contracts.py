@@ -1,4 +1,4 @@
-"""A project's contracts, and their versions."""
+"""Saving, retiring and looking up a project's contracts. Each change to a contract is a new version."""
 
 from handoffs.actors import Actor
 from handoffs.contracts.parsing import read_contract
@@ -25,9 +25,9 @@ def save_contract(
     expected: int | None = None,
     was_in_force: bool = False,
 ) -> tuple[ContractVersion, bool]:
-    """Return the version in force, and whether it is new.
+    """Save `source` as a new version unless it is unchanged. Return the version in force, and whether it is new.
 
-    `expected` is the latest version that the editor knew of, or 0. `was_in_force` says whether that one applied then.
+    `expected` is the latest version that the editor knew of, or 0. `was_in_force` says whether it was in force then.
     """
     require_person(project, by, Role.ADMIN, "change contracts")
     contract = read_contract(source, name=name)
@@ -72,7 +72,7 @@ def refuse_if_changed(
 
 
 def retire_contract(project: Project, name: str, *, by: Actor, expected: int | None = None) -> ContractVersion:
-    """Stop applying it. Its versions stay, and saving it again brings it back."""
+    """Take a contract out of force. Its versions are kept, and saving it again puts it back in force."""
     with project_transaction(project.pk) as log:
         require_person(log.project, by, Role.ADMIN, "change contracts")
         latest = get_contract(log.project, name)

@@ -1,4 +1,4 @@
-"""What a draft contract would have done to past handoffs. Nothing is changed."""
+"""Contract replay: what a draft contract would have done to past handoffs. Nothing is written."""
 
 import time
 from dataclasses import dataclass, field
@@ -27,21 +27,26 @@ class Total:
 
 @dataclass
 class Replay:
-    """`checked` and `observed_left_out` count up to `next`, so that they add up over pages. `total` counts further."""
+    """One page of a replay.
+
+    `checked` and `observed_left_out` count only as far as `next`, so they add up across pages. `total` also counts what
+    was read beyond that.
+    """
 
     checked: int = 0  # the handoffs on the contract's route
     observed_left_out: int = 0
     stopped: list[tuple[Handoff, list[Problem]]] = field(default_factory=list)  # the newest of them, up to the limit
-    next: int | None = None  # where to go on from, if more remain to be listed or read
+    next: int | None = None  # the cursor of the next page, if more remain to be listed or read
     total: Total = field(default_factory=Total)
 
 
 def replay(
     project: Project, contract: Contract, *, limit: int = 100, before: int | None = None, observed: bool = False
 ) -> Replay:
-    """Newest first. `limit` bounds the list, not the `total`.
+    """Check past handoffs against the contract, newest first. `limit` bounds the list, but not the `total`.
 
-    Observed handoffs are never stopped, so they are tried only on request. Erased ones have nothing left to check.
+    Observed handoffs are never stopped, so they are checked only if `observed` is set. Erased ones have no content to
+    check.
     """
     result, decisions = Replay(), citations.load(project)
     rows = project.handoffs.filter(kind=contract.applies_to.kind).exclude(SEEN_TWICE)

@@ -1,4 +1,7 @@
-"""The digests by which events commit to rows. What each covers is part of the stored format."""
+"""Seals: digests of rows, stored in events so that `verify` can detect a changed row.
+
+The fields that each seal covers are part of the stored format.
+"""
 
 from typing import Any
 
@@ -11,17 +14,17 @@ def of_document(handoff: Any) -> str:
 
 
 def of_handoff(handoff: Any) -> str:
-    """What was worked out from its document, and is acted on in the document's place."""
+    """Seal the values that were derived from the handoff's document, and that are acted on in its place."""
     return digest([handoff.headline, handoff.operation_key, handoff.stored_terms])
 
 
 def of_card(review: Any) -> str:
-    """What it shows, and what it takes to settle it."""
+    """Seal what the card shows and what it takes to settle it."""
     deadline = clock.stamp(review.expires_at) if review.expires_at else None
     needs = [review.role, review.needs, review.required, review.allows_self_approval, deadline]
     return digest([review.title, review.why, review.detail, review.edit, *needs])
 
 
 def of_remains(so_far: str, seq: int, data: Any) -> str:
-    """Folded over an erased task's events, in order, from an empty string."""
+    """Add one event to the seal of an erased task. Call it for each event in order, starting from an empty string."""
     return digest([so_far, seq, digest(data)])
