@@ -8,7 +8,7 @@ from handoffs.models.tasks import Task
 
 
 class Constraint(models.Model):
-    """From an approved transfer. It stands until a person lifts it."""
+    """A constraint from an approved transfer. It applies to the task until a person lifts it."""
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="constraints")
     handoff = models.ForeignKey(Handoff, models.CASCADE, related_name="+")
@@ -20,9 +20,9 @@ class Constraint(models.Model):
 
 
 class Finding(models.Model):
-    """The latest that agents have reported about one piece of work, check or question.
+    """The latest report from agents about one piece of work, check or question.
 
-    A briefing reads these few rows rather than the task's whole history.
+    A briefing reads these few rows instead of the task's whole history.
     """
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="findings", db_index=False)
@@ -41,7 +41,7 @@ class Finding(models.Model):
 
 
 class ArtifactVersion(models.Model):
-    """Which handoffs hold the content of an artifact, so that its last version can be found."""
+    """Records that a handoff contains an artifact's content, so that the artifact's last version can be found."""
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="artifact_versions", db_index=False)
     handoff = models.ForeignKey(Handoff, models.CASCADE, related_name="+")
@@ -58,7 +58,7 @@ class Readback(models.Model):
     reading = ExactJSONField()  # as it was sent
     results = ExactJSONField()
     matches = models.BooleanField()
-    review_id = models.UUIDField(null=True)  # the question that it put to a person
+    review_id = models.UUIDField(null=True)  # the question card that this readback opened
     at = models.DateTimeField()
 
     class Meta:

@@ -8,7 +8,10 @@ from handoffs.models.projects import Project
 
 
 class ContractVersion(models.Model):
-    """Never changed, so that a handoff's record of the versions that it met stays true."""
+    """One version of a contract.
+
+    Its text never changes, so a handoff's record of the versions that it met stays true.
+    """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="contracts", db_index=False)
     name = models.CharField(max_length=80)

@@ -15,7 +15,7 @@ class Event(models.Model):
     type = models.CharField(max_length=40)
     actor = ExactJSONField()
     at = models.DateTimeField()
-    occurred_at = models.DateTimeField()  # its place on a timeline: earlier than `at` if observed
+    occurred_at = models.DateTimeField()  # orders the timeline; earlier than `at` for observed handoffs
     task = models.ForeignKey(Task, models.PROTECT, null=True, related_name="events", db_index=False)
     handoff_id = models.UUIDField(null=True)
     review_id = models.UUIDField(null=True)
@@ -35,9 +35,9 @@ class Event(models.Model):
 
 
 def chained(event: Any, task_ref: str | None, previous_hash: str) -> str:
-    """Covers the digest of `data`, not `data` itself, so that content can be erased and the chain hold.
+    """Return an event's hash. The list of fields is part of the stored format.
 
-    This list is part of the stored format.
+    The hash covers the digest of `data`, not `data` itself, so content can be erased without breaking the chain.
     """
     return digest(
         [

@@ -22,18 +22,19 @@ class Status(models.TextChoices):
     RECORDED = "recorded"
 
 
-# What a handoff reports counts only while it has one of these.
+# What a handoff reports counts only while it has one of these statuses.
 STANDING = (Status.APPROVED, Status.RECORDED)
 
-# States of an action's operation. Before its first start it has none.
+# States of an action's operation. The state is empty until the action is first started.
 IN_FLIGHT = ("started", "in_doubt")
 UNUSED = ("", "failed", "did_not_happen")
 
-# What a trace showed before an adapter reported the same. Lists and timelines show only the adapter's.
+# A traced handoff that an adapter later reported too. Lists and timelines show only the adapter's report.
 SEEN_TWICE = models.Q(observed=True, status=Status.SUPERSEDED)
-# Not `> ""`, which SQLite would scan as a range in place of looking up the value.
+# This is not written as `> ""`, which SQLite would scan as a range instead of looking up the value.
 UNPAIRED = ~models.Q(unpaired="")
-# The few that sending again could bring back. Many tasks may send the very same document.
+# The few handoffs that a repeated submission could return. Only these are indexed by fingerprint, because many tasks
+# may send the same document.
 MAY_STAND = models.Q(status="pending") | models.Q(status="rejected") | models.Q(due_at__isnull=False)
 OBSERVED_TRANSFER = models.Q(observed=True, kind="transfer")
 
@@ -60,36 +61,36 @@ class Handoff(models.Model):
     follows = models.UUIDField(null=True)  # the transfer that it was compared with
 
     held_by = models.UUIDField(null=True)  # the review that it waits behind
-    loop_answer = models.TextField(default="")  # what a person said on releasing it
+    loop_answer = models.TextField(default="")  # what a person said when releasing it from a loop
     outcome = ExactJSONField(null=True)
     settled_at = models.DateTimeField(null=True)
     superseded_by = models.UUIDField(null=True)
     owner_before = models.TextField(default="")  # who gets the task back if this transfer is revoked
     awaits_return = models.BooleanField(default=False)
-    closes = models.UUIDField(null=True)  # a return's delegation
+    closes = models.UUIDField(null=True)  # for a return, the delegation that it closes
 
-    phase = models.TextField(default="")  # the one that it is for
-    phase_index = models.PositiveSmallIntegerField(default=0)  # the one that its task was in
+    phase = models.TextField(default="")  # the phase that it is for
+    phase_index = models.PositiveSmallIntegerField(default=0)  # the phase that its task was in
 
-    # An action's operation.
+    # The state of an action's operation.
     operation_key = models.TextField(default="")
     operation_state = models.CharField(max_length=20, default="")
     attempts = ExactJSONField(default=list)
-    due_at = models.DateTimeField(null=True)  # when its approval runs out, or its attempt should have been reported
-    ending = ExactJSONField(null=True)  # how its approval ends, if the attempt under way comes to nothing
+    due_at = models.DateTimeField(null=True)  # when its approval expires, or its attempt's result is due
+    ending = ExactJSONField(null=True)  # how to end its approval if the running attempt has no effect
 
-    # Taken from the document, for looking up.
+    # Derived from the document, for use in queries.
     headline = models.TextField()
     vocabulary = models.TextField()
     fingerprint = models.CharField(max_length=64)
-    has_work = models.BooleanField(default=False)  # something for a sign-off to show
+    has_work = models.BooleanField(default=False)  # it reports work that a sign-off card should show
     names_task = models.BooleanField()
     turn_id = models.TextField()
-    origin = models.TextField(default="")  # where an observed handoff was read, so that it is read once
+    origin = models.TextField(default="")  # where an observed handoff came from, so that it is recorded once
 
     # For pairing an adapter's report with a trace's.
-    unpaired = models.CharField(max_length=32, default="")  # its route and sort, until it has a twin
-    traced_as = models.TextField(default="")  # the origin of the trace's report that it stands for
+    unpaired = models.CharField(max_length=32, default="")  # a key of its route and source, until it is paired
+    traced_as = models.TextField(default="")  # the `origin` of the traced report that it was paired with
     trace_id = models.TextField(default="")
     thread_id = models.TextField(default="")
     call_id = models.TextField(default="")
@@ -134,14 +135,14 @@ class Handoff(models.Model):
 
     @property
     def next_action(self) -> str:
-        """As it was approved, with any edit; otherwise as it was sent."""
+        """The allowed next action as it was approved, with any edit, or as it was sent if it is not approved."""
         return str(
             self.outcome["allowed_next_action"] if self.status == Status.APPROVED else self.doc.allowed_next_action
         )
 
     @property
     def is_unused(self) -> bool:
-        """Whether it is certain that nothing has been done on the strength of it."""
+        """Whether it is certain that no action has been carried out under this handoff."""
         return self.operation_state in UNUSED
 
     @property

@@ -17,7 +17,7 @@ class MemoryVersion(models.Model):
     actor = ExactJSONField()
     at = models.DateTimeField()
 
-    # Folded here rather than by the database, since SQLite folds only ASCII.
+    # These are case-folded in Python, because SQLite folds only ASCII.
     folded_author = models.TextField()
     folded_text = models.TextField()
 

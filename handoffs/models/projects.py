@@ -15,7 +15,7 @@ class Person(AbstractUser):
 
 
 class Role(models.TextChoices):
-    """Each may do all that the ones before it may."""
+    """A project role. Each role can do everything that the ones before it can."""
 
     VIEWER = "viewer"
     REVIEWER = "reviewer"
@@ -35,7 +35,7 @@ class Project(models.Model):
     policy = ExactJSONField(default=dict)
     policy_source = models.TextField(default="")  # as it was written
     policy_version = models.PositiveIntegerField(default=0)
-    phases = ExactJSONField(default=list)  # those that a new task starts with
+    phases = ExactJSONField(default=list)  # the phases that a new task starts with
 
     needs_evidence = models.BooleanField(default=True)
     allows_personal_keys = models.BooleanField(default=True)

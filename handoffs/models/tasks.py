@@ -24,30 +24,30 @@ class Task(models.Model):
     plan = ExactJSONField(default=list)
     acceptance = ExactJSONField(default=list)
     phases = ExactJSONField(default=list)
-    phase_index = models.PositiveSmallIntegerField(default=0)  # how many are signed off
-    owner = models.TextField(default="")  # empty: free for whoever hands off next
+    phase_index = models.PositiveSmallIntegerField(default=0)  # how many phases are signed off
+    owner = models.TextField(default="")  # if empty, whoever hands off next takes the task
     state = models.CharField(max_length=10, choices=TaskState, default=TaskState.OPEN)
     created_at = models.DateTimeField()
     updated_at = models.DateTimeField()
     erased_at = models.DateTimeField(null=True)
 
-    # Running state, so that a new handoff need not read the task's history.
-    agents = ExactJSONField(default=list)  # as each was first spelt, in order of appearance
+    # Denormalized state, so that a new handoff does not need to read the task's history.
+    agents = ExactJSONField(default=list)  # each name as it was first spelt, in order of appearance
     handoff_count = models.PositiveIntegerField(default=0)
     has_live_handoffs = models.BooleanField(default=False)
     last_occurred_at = models.DateTimeField(null=True)
     last_transfer_id = models.UUIDField(null=True)  # the latest approved one
-    mandate_ended = models.BooleanField(default=False)  # since then it was reassigned, finished or closed
-    silent_since = models.DateTimeField(null=True)  # when people last let its owner go on, if it has not since
+    mandate_ended = models.BooleanField(default=False)  # reassigned, finished or closed since that transfer
+    silent_since = models.DateTimeField(null=True)  # when people last let the owner go on, if it has been silent since
     last_operation_at = models.DateTimeField(null=True)
-    signoff_id = models.UUIDField(null=True)  # the latest card, which may have been closed
+    signoff_id = models.UUIDField(null=True)  # the latest sign-off card, which may be closed
     last_note_id = models.UUIDField(null=True)
     turn_id = models.TextField(default="")
     turn_is_new = models.BooleanField(default=False)
     loop = ExactJSONField(null=True)
-    loop_card_id = models.UUIDField(null=True)  # the latest, which may have been closed
-    loop_counts_after = models.PositiveIntegerField(default=0)  # a handoff's number
-    attended_after = models.PositiveIntegerField(default=0)  # likewise, when a person last decided
+    loop_card_id = models.UUIDField(null=True)  # the latest loop card, which may be closed
+    loop_counts_after = models.PositiveIntegerField(default=0)  # loop counts start after this handoff number
+    attended_after = models.PositiveIntegerField(default=0)  # the handoff number when a person last decided
     unattended = models.PositiveIntegerField(default=0)
     incomplete_in_a_row = ExactJSONField(default=dict)  # by sender
 
@@ -71,7 +71,7 @@ class Task(models.Model):
 
     @property
     def phase(self) -> str:
-        """The current one; empty if it has none, or none left."""
+        """The name of the current phase, or an empty string if the task has no phases left."""
         return str(self.phases[self.phase_index]["name"]) if self.phase_index < len(self.phases) else ""
 
     @property
@@ -80,7 +80,7 @@ class Task(models.Model):
         return self.state == TaskState.OPEN and waited >= timedelta(minutes=self.project.stalled_minutes)
 
     def spelling_of(self, agent: str) -> str:
-        """The one spelling that an agent has on this task, so that names compare with `==`."""
+        """Return the spelling that this task already uses for the agent, so that names can be compared with `==`."""
         folded = fold(agent)
         return next((known for known in self.agents if fold(known) == folded), agent)
 
