@@ -30,7 +30,7 @@ def create_key(
     person: Person | None = None,
     label: str = "",
 ) -> str:
-    """Return the new key. This is the only time that it can be seen."""
+    """Create a key and return its secret. This is the only time that the secret can be seen."""
     if person and (agent or works_for):
         raise Invalid("bad_key", "A key is either a person's or an agent's, not both.")
     with project_transaction(project.pk) as log:
@@ -44,13 +44,13 @@ def create_key(
 
 
 def create_unheld_key(project: Project, *, agent: str, works_for: Person) -> Key:
-    """A key whose secret nobody holds, for an app that signs in as a member's agent. Any member may have one."""
+    """Create a key whose secret is discarded, for an app that signs in as a member's agent. Any member may have one."""
     with project_transaction(project.pk) as log:
         return _issue(log, by=works_for.as_actor(), agent=agent, works_for=works_for, person=None, label="")[0]
 
 
 def revoke_key(key: Key, *, by: Actor) -> None:
-    """An admin may, and so may the person whose key it is or for whom it works."""
+    """Revoke a key. An admin may do so, and so may the key's owner or the person whom its agent works for."""
     with project_transaction(key.project_id, even_if_archived=True) as log:
         if not by.is_person or by.person_id not in (key.person_id, key.works_for_id):
             require_admin(log.project, by, "revoke someone else's key")
@@ -58,13 +58,13 @@ def revoke_key(key: Key, *, by: Actor) -> None:
 
 
 def revoke_keys_of(person: Person, *, by: Actor, log: UnitOfWork) -> None:
-    """Their own keys and those of the agents that work for them, so that none works again if they come back."""
+    """Revoke the person's own keys and their agents' keys, so that none works again if the person rejoins."""
     for key in log.project.keys.filter(Q(person=person) | Q(works_for=person), revoked_at=None).order_by("pk"):
         _revoke(key, by=by, log=log)
 
 
 def find_key(token: str) -> Key | None:
-    """The key that this token opens, if it still may."""
+    """Return the key for this token, or None if it is unknown or revoked, or its person has left the project."""
     key = _KEY.first(hash=hash_token(token))
     if key is None:
         return None
@@ -80,7 +80,7 @@ def find_key(token: str) -> Key | None:
 
 
 def note_use(key: Key) -> None:
-    """Costs a write only once in a while, however busy the key is."""
+    """Update the key's `last_used_at`, at most every few minutes however busy the key is."""
     now = clock.now()
     if key.last_used_at is None or now - key.last_used_at >= USE_NOTED_EVERY:
         Key.objects.filter(pk=key.pk, last_used_at=key.last_used_at).update(last_used_at=now)

@@ -17,7 +17,7 @@ from handoffs.projects.roles import require_admin, require_installation_admin
 
 
 def create_project(slug: str, *, by: Actor, name: str = "") -> Project:
-    """A person who creates a project becomes its first admin."""
+    """Create a project. If a person creates it, they become its first admin."""
     require_installation_admin(by, "create a project")
     slug = slug.strip().lower()
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug):
@@ -38,7 +38,7 @@ def create_project(slug: str, *, by: Actor, name: str = "") -> Project:
 
 
 def slug_for(name: str) -> str:
-    """A free slug made from a name. One with no Latin letters or digits gives `project`, then `project-2`."""
+    """Return an unused slug for a name. A name with no Latin letters or digits gives `project`, then `project-2`."""
     if twin := Project.objects.filter(name=name).first():
         message = f"There is already a project called {name} ({twin.slug}). Choose another name, or give a slug."
         raise Conflict("project_exists", message)
@@ -71,7 +71,7 @@ def change_settings(project: Project, *, by: Actor, **settings: Any) -> Project:
 
 
 def wanted_instead(setting: str, value: Any) -> str:
-    """What a setting must be, if this value will not do."""
+    """Describe the allowed range if this value is outside it. Otherwise return an empty string."""
     if setting.startswith("loop_") and not (value == 0 or 2 <= value <= 100_000):
         return "from 2 to 100,000, or 0 to turn that count off"
     if setting.endswith("_minutes") and not 1 <= value <= 525_600:
@@ -80,7 +80,7 @@ def wanted_instead(setting: str, value: Any) -> str:
 
 
 def set_archived(project: Project, archived: bool, *, by: Actor) -> None:
-    """An archived project stays exactly as it is, open reviews included, until it is brought back."""
+    """Archive or unarchive a project. While it is archived, nothing in it changes, including its open reviews."""
     with project_transaction(project.pk, even_if_archived=True) as log:
         require_admin(log.project, by, "archive it" if archived else "bring it back")
         if archived != (log.project.archived_at is not None):
@@ -90,7 +90,10 @@ def set_archived(project: Project, archived: bool, *, by: Actor) -> None:
 
 
 def give_role(project: Project, person: Person, role: Role, *, by: Actor) -> None:
-    """A project's admin changes its members' roles. Others join by invitation, or are added from above."""
+    """Set a person's role, as a project admin.
+
+    Adding a new member without an invitation takes an installation admin.
+    """
     with project_transaction(project.pk, even_if_archived=True) as log:
         require_admin(log.project, by, "change roles")
         member = log.project.members.filter(person=person).first()
@@ -102,7 +105,7 @@ def give_role(project: Project, person: Person, role: Role, *, by: Actor) -> Non
 
 
 def set_role(person: Person, role: Role, *, by: Actor, log: UnitOfWork) -> None:
-    """For a write that has already checked who may."""
+    """Add a member or change their role. The caller must already have checked that the actor may do so."""
     member = log.project.members.filter(person=person).first()
     if member is None:
         log.project.members.create(person=person, role=role)
@@ -122,19 +125,19 @@ def remove_member(project: Project, person: Person, *, by: Actor) -> None:
         _keep_an_admin(member, by)
         member.delete()
         log.append("member.removed", by, {"name": person.username, "was": member.role})
-        # An installation admin keeps every project, and so the keys that they have in it.
+        # An installation admin still has access to every project, so their keys are kept.
         if not member.person.is_superuser:
             revoke_keys_of(person, by=by, log=log)
 
 
 def last_admin_of(project_id: int) -> Member | None:
-    """The project's only active admin, if it has just one."""
+    """Return the project's active admin if it has exactly one, or else None."""
     admins = Member.objects.filter(project_id=project_id, role=Role.ADMIN, person__is_active=True)[:2]
     return admins[0] if len(admins) == 1 else None
 
 
 def _keep_an_admin(leaving: Member, by: Actor) -> None:
-    """Whoever has the command line can always name another."""
+    """Refuse to remove the last admin. The command line is exempt, because it can always name another."""
     if by.type != "system" and last_admin_of(leaving.project_id) == leaving:
         name = leaving.person.username
         raise Conflict("last_admin", f"{name} is this project's last admin. Make someone else an admin first.")

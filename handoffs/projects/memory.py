@@ -1,4 +1,4 @@
-"""Values that a project's agents share. Each write is a new version; none is ever a rule."""
+"""Shared memory: values that a project's agents store. Each write is a new version, and none is ever a rule."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -20,7 +20,7 @@ from handoffs.text import fold, shorten
 def remember(
     project: Project, namespace: str, key: str, value: Any, *, by: Actor, agent: str = "", expected: int | None = None
 ) -> MemoryVersion:
-    """`expected` is the version that the writer last read; 0 if it expects there to be none."""
+    """Store a new version of a key. `expected` is the version that the writer last read, or 0 for a new key."""
     namespace, key = scalars.path_name(namespace, "namespace"), scalars.path_name(key, "key")
     if not namespace or not key or "/" in namespace or remove_credentials([namespace, key])[1]:
         raise Invalid("bad_key", "Name a namespace without a slash, and a key. Neither can hold a credential.")
@@ -76,7 +76,7 @@ def search(
     until: datetime | None = None,
     history: bool = False,
 ) -> QuerySet[MemoryVersion]:
-    """The latest version of each key or, with `history`, every version."""
+    """Return the matching keys' latest versions, or all of their versions if `history` is set."""
     conditions = {
         "namespace": namespace.strip(),
         "key": key.strip(),

@@ -14,7 +14,7 @@ _LIVE_KEY = CompiledQuery(lambda: Key.objects.filter(pk=Param("id"), revoked_at=
 
 
 def roles_of(person: Person) -> dict[Project, Role]:
-    """Every project that this person can see, by name, with the archived ones last."""
+    """Return the person's role in each project that they can see, sorted by name with archived projects last."""
     if person.is_superuser:
         roles = dict.fromkeys(Project.objects.order_by("name"), Role.ADMIN)
     else:
@@ -24,7 +24,7 @@ def roles_of(person: Person) -> dict[Project, Role]:
 
 
 def role_in(project: Project, person_id: int | None) -> Role | None:
-    """Read afresh, so that a role lost a moment ago does not count."""
+    """Query the person's current role. It is never cached, so a role that was just removed does not count."""
     if not (active := _ACTIVE.values(id=person_id or 0)):
         return None
     if active[0][0]:
@@ -33,7 +33,7 @@ def role_in(project: Project, person_id: int | None) -> Role | None:
 
 
 def members(project: Project, needed: str) -> list[Person]:
-    """Everyone who has this role or a higher one, by name."""
+    """Return everyone who has this role or a higher one, sorted by username."""
     roles = [role for role in Role if role.covers(needed)]
     has_role = Q(is_superuser=True) | Q(memberships__project=project, memberships__role__in=roles)
     return list(Person.objects.filter(has_role, is_active=True).distinct().order_by("username"))
@@ -52,7 +52,7 @@ def require_person(project: Project, by: Actor, needed: str, to: str) -> Role:
 
 
 def require_role(project: Project, role: Role | None, needed: str, to: str) -> Role:
-    """For a write that has already read the person's role."""
+    """Refuse a role lower than `needed`. This is for a caller that has already loaded the person's role."""
     if role is None or not role.covers(needed):
         have = f"yours is {role}" if role else "you have none"
         raise Forbidden("role_required", f"It takes the {needed} role in {project.name} to {to}; {have}.")
@@ -60,7 +60,7 @@ def require_role(project: Project, role: Role | None, needed: str, to: str) -> R
 
 
 def require_admin(project: Project, by: Actor, to: str) -> None:
-    """An admin of the project may, and so may the command line."""
+    """Refuse anyone but an admin of the project or the command line."""
     if by.type != "system":
         require_person(project, by, Role.ADMIN, to)
 
@@ -72,7 +72,7 @@ def require_installation_admin(by: Actor, to: str) -> None:
 
 
 def require_contributor(project: Project, by: Actor, to: str) -> None:
-    """Agents may, and so may every person but a viewer."""
+    """Refuse viewers. Agents, and people with any higher role, are allowed."""
     if by.is_person:
         require_person(project, by, Role.REVIEWER, to)
         return
@@ -87,7 +87,7 @@ def require_personal_keys(project: Project) -> None:
 
 
 def _require_live_key(project: Project, by: Actor) -> None:
-    """The key was accepted before its write took the lock, and may have been revoked while it waited."""
+    """Check the key again under the project's lock, because it may have been revoked while the write waited."""
     if by.key_id and not _LIVE_KEY.values(id=by.key_id):
         raise Forbidden("bad_key", "This key has been revoked, so nothing was changed.")
     if by.uses_personal_key:
