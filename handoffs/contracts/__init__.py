@@ -1,1 +1,1 @@
-"""Contracts: what a handoff on a route must hold. Reading and checking one needs no database."""
+"""Contracts say what a handoff on a route must contain. Parsing and checking one needs no database."""

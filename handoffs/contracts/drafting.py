@@ -1,4 +1,4 @@
-"""A first draft of a contract, from a handoff."""
+"""Generates a first draft of a contract from a handoff."""
 
 import re
 from typing import Any
@@ -11,7 +11,7 @@ _WORTH_REQUIRING = ("goal", "acceptance", "sources", "constraints", "checks")
 
 
 def draft_from(document: Document, *, dropped: list[str], missing: list[str]) -> str:
-    """YAML that asks for what this handoff had, what it lacked, and each constraint that it dropped."""
+    """Return contract YAML that requires what this handoff had, what it lacked, and each constraint that it dropped."""
     import yaml
 
     said = document.as_json()

@@ -48,7 +48,8 @@ def _property(name: str, spec: FieldSpec, own: dict[str, Any]) -> dict[str, Any]
     if spec.json_schema is not None:
         schema = without_dialect(spec.json_schema)
         if "$ref" in repr(schema):
-            schema["$id"] = f"urn:handrail:field:{squash(name).encode().hex()}"  # so that `#` is still this part
+            # makes `#` still refer to this subschema
+            schema["$id"] = f"urn:handrail:field:{squash(name).encode().hex()}"
     elif spec.type == "decision":
         schema = {"type": "string", "description": "The ref of an approved decision, such as D-7"}
     else:

@@ -1,4 +1,4 @@
-"""A contract from its YAML or JSON, with every mistake named by its place."""
+"""Parses a contract from YAML or JSON, and reports every mistake with its location."""
 
 import re
 from typing import Any
@@ -19,7 +19,10 @@ MAX_FIELDS = 200
 
 
 def read_contract(text: str, *, name: str = "", default_name: str = "") -> Contract:
-    """`name` is the one that it is being saved under, which the text may repeat but not contradict."""
+    """Parse a contract.
+
+    `name` is the name that it is being saved under, which the text may repeat but not contradict.
+    """
     if len(text) > MAX_LENGTH:
         raise Invalid("invalid_contract", f"A contract can be at most {MAX_LENGTH:,} characters long.")
     mistakes = Mistakes()

@@ -1,4 +1,4 @@
-"""Whether an artifact is the one that a contract names."""
+"""Matches artifact paths against the names in a contract."""
 
 from fnmatch import fnmatchcase
 
@@ -6,11 +6,14 @@ from handoffs.text import fold
 
 
 def is_named(path: str, wanted: str) -> bool:
-    """`wanted` is a file name, a path or a glob, never a substring. `**` is any number of folders."""
+    """Return whether `path` matches `wanted`, which is a file name, a path or a glob, but never a substring.
+
+    `**` matches any number of folders.
+    """
     steps, globs = _steps(path), _steps(wanted)
     if len(globs) == 1:
         globs = ["**", *globs]
-    reached = {0}  # how many of the steps the globs so far can account for
+    reached = {0}  # how many path segments the globs so far can have matched
     for glob in globs:
         if glob == "**":
             reached = set(range(min(reached), len(steps) + 1))

@@ -1,4 +1,4 @@
-"""JSON Schema (2020-12) that cannot fetch anything or hang: patterns run on RE2, and work is counted."""
+"""JSON Schema (2020-12) validation that cannot fetch anything or hang: patterns run on RE2, and work is limited."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -23,13 +23,13 @@ _PLAIN = (
     *("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly"),
 )
 _KEYWORDS = (*_HOLD_A_SCHEMA, *_HOLD_A_LIST, *_HOLD_NAMED, *_PLAIN)
-# jsonschema runs the keys of the first through Python's backtracking `re`, from inside the others too.
+# jsonschema matches `patternProperties` with Python's backtracking `re`, and also does so from inside `unevaluated…`.
 _UNSUPPORTED = ("patternProperties", "unevaluatedProperties", "unevaluatedItems", "$id", "$anchor", "$dynamicRef")
 _FORMATS = ("date", "date-time", "email", "uri", "uuid", "ipv4", "ipv6")
 
 
 def with_text_where_meant(schema: Any) -> Any:
-    """Plain values, but `enum: [1.10]` beside `type: string`, and `pattern: 123`, stay as typed."""
+    """Resolve a schema's YAML scalars, but keep `pattern: 123`, and `enum: [1.10]` with `type: string`, as text."""
     if isinstance(schema, list):
         return [with_text_where_meant(item) for item in schema]
     if not isinstance(schema, dict):
@@ -93,7 +93,7 @@ def _target(ref: Any) -> Path | None:
 
 
 def _refers_to_itself(parts: dict[Path, Any]) -> bool:
-    """Whether references go round without stepping into a part of the value."""
+    """Return whether references form a cycle that never descends into the value, and so would never end."""
     from graphlib import CycleError, TopologicalSorter
 
     graph: TopologicalSorter[Path] = TopologicalSorter()
@@ -131,7 +131,10 @@ _spend: ContextVar[Callable[[], None]] = ContextVar("spend")
 
 
 def complaints(schema: dict[str, Any], value: Any) -> list[str]:
-    """What is wrong with the value, each as the end of a sentence about it. What cannot be checked is wrong."""
+    """Return the value's schema errors, each worded to end a sentence about it.
+
+    A value that cannot be checked fails.
+    """
     steps, deadline = iter(range(MAX_STEPS)), time.monotonic() + MAX_SECONDS
 
     def spend() -> None:
@@ -162,7 +165,7 @@ def _validator() -> Callable[[dict[str, Any]], Any]:
             yield ValidationError(f"{value!r} does not match {wanted!r}")
 
     def unique(validator: Any, wanted: bool, value: Any, schema: Any) -> Iterator[ValidationError]:
-        # jsonschema's own compares every pair of objects.
+        # jsonschema's own `uniqueItems` compares every pair of objects, which takes quadratic time.
         if wanted and isinstance(value, list) and len(set(map(digest, value))) < len(value):
             yield ValidationError("its items are not all different")
 
@@ -178,7 +181,7 @@ def _validator() -> Callable[[dict[str, Any]], Any]:
     formats = FormatChecker(["date", "email", "uuid", "ipv4", "ipv6"])
     for name, shape in {"uri": r"^[A-Za-z][A-Za-z0-9+.-]*:\S+$", "date-time": r"^\d{4}-\d\d-\d\dT\S+Z$"}.items():
         formats.checks(name)(_matches(shape))
-    # Without `$schema`, which would make jsonschema switch back to its own validator at a `$ref` to the root.
+    # `$schema` is removed because it would make jsonschema switch back to its own validator at a `$ref` to the root.
     return lambda schema: safe(without_dialect(schema), format_checker=formats, registry=Registry())
 
 

@@ -19,11 +19,11 @@ class FieldSpec(_Part):
     json_schema: dict[str, Any] | None = Field(default=None, alias="schema")
     description: str = ""
     probe: str = ""
-    within: Literal["arguments"] | None = Field(default=None, alias="in")  # the only place where it counts
+    within: Literal["arguments"] | None = Field(default=None, alias="in")  # if set, the field counts only there
 
 
 class Route(_Part):
-    """Names or globs. An empty list matches anything."""
+    """Which handoffs a contract applies to. Each list holds names or globs, and an empty list matches anything."""
 
     senders: list[str] = Field(default=[], alias="from")
     receivers: list[str] = Field(default=[], alias="to")

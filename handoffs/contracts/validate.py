@@ -1,4 +1,4 @@
-"""Whether a document meets a contract, and what it commits its receiver to if it does."""
+"""Validates a document against a contract, and works out the obligations that it puts on its receiver."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,7 +25,7 @@ _WHAT_TO_SEND = {
 
 
 def problems_with(document: Document, contract: Contract, standing: citations.Standing | None) -> list[Problem]:
-    """`standing` is None where the record is not at hand; cited decisions then go unchecked."""
+    """Return the document's problems. If `standing` is None, as it is offline, cited decisions are not checked."""
     values = Values(document)
     found = [
         replace(problem, type=spec.type)
@@ -37,7 +37,10 @@ def problems_with(document: Document, contract: Contract, standing: citations.St
 
 
 def _first_problems(name: str, spec: FieldSpec, values: Values, standing: citations.Standing | None) -> list[Problem]:
-    """The problems of the field's value or, if it has none, of the first argument that could be read in its place."""
+    """Return the problems of the field's value.
+
+    If that value is fine, return those of the first similarly spelt argument that the tool might read instead.
+    """
     found = values.find(name, spec.within)
     rivals = [value for value in values.spelt_like(name) if value is not found.value] if found else []
     for value in [found.value if found else None, *rivals]:

@@ -14,7 +14,7 @@ from handoffs.parsing.scalars import squash
 
 class Found(NamedTuple):
     value: Any
-    place: str  # `arguments`, `fields`, `state`, `constraints`, or `document` for one of its own fields
+    place: str  # `arguments`, `fields`, `state`, `constraints`, or `document` for a built-in field
 
 
 class Values:
@@ -35,7 +35,8 @@ class Values:
     def _named(self) -> dict[str, Found]:
         document = self.document
         stated = dict(text.split(":", 1) for text in document.constraints if ":" in text)
-        # The last wins: what an action will really run with outranks what its sender says beside it.
+        # Later entries win, so the arguments that an action will really run with override what its sender says
+        # elsewhere.
         places = {
             "constraints": {name: text.strip() for name, text in stated.items()},
             "state": document.state,
@@ -58,7 +59,10 @@ class Values:
         return found
 
     def find(self, name: str, within: str | None = None) -> Found | None:
-        """None if it is missing, null, blank or empty. Within `arguments`, only the exact name reaches the tool."""
+        """Return the value and its place, or None if it is missing, null, blank or empty.
+
+        With `within="arguments"` the name must match exactly, because only the exact name reaches the tool.
+        """
         if within:
             found = Found(self._arguments.get(name), within)
         else:
@@ -74,12 +78,12 @@ class Values:
         return found.value if found else None
 
     def spelt_like(self, name: str) -> list[Any]:
-        """Every argument with some spelling of this name. With `Amount` beside `amount`, a tool may read either."""
+        """Return every argument with any spelling of this name. Given `Amount` and `amount`, a tool may read either."""
         return self._spellings.get(squash(name), []) if self.document.kind == "action" else []
 
 
 def as_meant(value: Any, schema: dict[str, Any] | None) -> Any:
-    """The value as its schema means it. Raises ValueError for a date that cannot be read one way only."""
+    """Convert a value to the type and format that its schema asks for. Raise `ValueError` for an ambiguous date."""
     schema = schema or {}
     if schema.get("type") == "string" and isinstance(value, int | float):
         value = json.dumps(value)
@@ -90,7 +94,7 @@ def as_meant(value: Any, schema: dict[str, Any] | None) -> Any:
         return read_date(value).isoformat()
     if schema.get("format") == "date-time":
         return read_moment(value).isoformat().replace("+00:00", "Z")
-    # The YAML reader keeps `10.50` as text, in case it is a version; here a number is plainly meant.
+    # The YAML reader keeps `10.50` as text in case it is a version, but here the schema asks for a number.
     if schema.get("type") in ("number", "integer") and re.fullmatch(r"-?(0|[1-9][0-9]{0,14})\.[0-9]{1,15}0", value):
         return value if re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", value) else float(value)
     return value
