@@ -1,4 +1,4 @@
-"""The check that every handoff meets, with or without a contract."""
+"""The completeness check, which applies to every handoff, with or without a contract."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from handoffs.text import shorten
 
 @dataclass(frozen=True)
 class Facts:
-    """What the record says about a document. The defaults are for checking without it, and find no fault."""
+    """What the check needs to know from the database. The defaults are for offline checks, and cause no problems."""
 
     needs_evidence: bool = True
     has_delegation_to_close: bool = True
@@ -26,7 +26,7 @@ class Facts:
 
 
 def check(screened: Screened, facts: Facts, contracts: Sequence[Contract] = ()) -> list[Problem]:
-    """Every problem at once, so that the sender can repair them in one go."""
+    """Return all of the handoff's problems at once, so that the sender can fix them together."""
     document = screened.document
     found = [problem for contract in contracts for problem in problems_with(document, contract, facts.decisions)]
     named = {(problem.code, problem.field) for problem in found}
@@ -64,7 +64,7 @@ def _references(document: Document, facts: Facts) -> Iterator[Problem]:
 
 
 def _phase(document: Document, facts: Facts) -> Iterator[Problem]:
-    # A note permits nothing, and its "Phase" is often the writer's own.
+    # A note is not checked, because it permits nothing and its "Phase" heading often means something else.
     if not document.phase or facts.phases is None or document.kind == Kind.NOTE:
         return
     left = ", ".join(phase.name for phase in facts.phases[facts.phases_signed_off :])

@@ -1,4 +1,4 @@
-"""Comparing what a receiver says it understood with what it was sent."""
+"""Compares a receiver's readback with the handoff that it was sent."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,12 +16,12 @@ from handoffs.parsing.scalars import squash
 from handoffs.text import words
 
 CLOSE_ENOUGH = 0.5
-_MOST_WEIGHED = 24  # weighing is slow, and the project is locked meanwhile
+_MOST_WEIGHED = 24  # constraints compared in full; that is slow, and holds the project's lock
 
 
 @dataclass(frozen=True)
 class Reading:
-    """The receiver's side."""
+    """What the receiver says that it understood."""
 
     agent: str = ""
     goal: str = ""
@@ -34,7 +34,7 @@ class Reading:
 @dataclass(frozen=True)
 class Result:
     item: str
-    method: str  # probe; hint, for a comparison of words; or source
+    method: str  # "probe", "source", or "hint" for a comparison of words
     sent: str
     said: str
     matches: bool
@@ -52,7 +52,7 @@ def compare(
 
 
 def agrees(results: Sequence[Result]) -> bool:
-    """Probes and sources decide. Words are only a hint, so they decide only where there is no probe."""
+    """Return whether the readback matches. Word comparisons are only hints, so they count only if there is no probe."""
     has_probes = any(result.method == "probe" for result in results)
     return all(result.matches for result in results if result.method != "hint" or not has_probes)
 

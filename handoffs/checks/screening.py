@@ -1,4 +1,4 @@
-"""What must be done to a document as it was sent, before any of it is stored: check hashes, remove secrets."""
+"""The first step for a received document, before any of it is stored: verify its hashes and remove secrets."""
 
 import hashlib
 import re
