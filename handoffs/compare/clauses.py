@@ -1,4 +1,4 @@
-"""Where a statement can be cut, and how its words can be moved, without changing what it says."""
+"""Splits statements into sentences and clauses, and normalizes word order, without changing their meaning."""
 
 import re
 
@@ -26,7 +26,7 @@ _LONGEST = 60
 
 
 def sentences(text: str) -> list[str]:
-    """Cut at full stops and semicolons, but leave an exception with its rule and a list with its heading."""
+    """Split at full stops and semicolons, but keep an exception with its rule and a list with its heading."""
     pieces = _SENTENCE_END.split(tidy(text))
     groups = [[pieces[0]]]
     headed = bool(_HEADING.match(pieces[0]))
@@ -40,7 +40,11 @@ def sentences(text: str) -> list[str]:
 
 
 def clauses(sentence: str) -> tuple[list[str], bool]:
-    """The clauses joined by "and" that hold by themselves, and whether they say all of it in any order."""
+    """Split a sentence at "and".
+
+    Return the clauses that are true on their own, and whether together they say everything that the sentence does, in
+    any order.
+    """
     pieces = _AND.split(sentence)
     if len(pieces) == 1 or _FRONTED.match(sentence) or _HEADING.match(sentence):
         return [sentence], True
@@ -78,7 +82,10 @@ def _stands_alone(mark: str, clause: str) -> bool:
 
 
 def arranged(terms: list[str]) -> tuple[str, ...]:
-    """One order for the orders that mean the same. Every other order stays, since it may say who does what."""
+    """Put terms in a canonical order where the order does not matter.
+
+    Any other order is kept, since it may say who does what.
+    """
     if len(terms) > _LONGEST:
         return tuple(plain(terms))
     terms = list(terms)
@@ -86,14 +93,14 @@ def arranged(terms: list[str]) -> tuple[str, ...]:
         terms.pop()
     if terms and terms[0] in LINKS and terms.count(PAUSE) == 1:
         pause = terms.index(PAUSE)
-        # A condition in front covers both halves of "A and B"; behind, it may not.
+        # A leading condition covers both halves of "A and B", but a trailing one may not, so it is not moved then.
         if "and" not in terms[pause:]:
             terms = terms[pause + 1 :] + terms[:pause]
     return tuple(_direction(_bound(plain(_list(_active(terms))))))
 
 
 def _active(terms: list[str]) -> list[str]:
-    """Read "the report is checked by Ann" as "Ann checks the report"."""
+    """Turn passive voice into active: "the report is checked by Ann" becomes "Ann checks the report"."""
     for at, term in enumerate(terms):
         if term != PAST:
             continue
@@ -103,7 +110,7 @@ def _active(terms: list[str]) -> list[str]:
             continue
         if {"and", "or", "if", "unless", "when", "before", "after", "only", PAUSE} & set(subject):
             break
-        # In "do not use files that are signed", the "not" is another verb's.
+        # In "do not use files that are signed", the "not" belongs to another verb.
         if {NOT, "may"} & set(subject[:-2]) or (subject[:1] == [NOT] and len(subject) > 1):
             break
         mood = [word for word in subject if word in (NOT, "may")]
@@ -117,7 +124,7 @@ def _active(terms: list[str]) -> list[str]:
 
 
 def _list(terms: list[str]) -> list[str]:
-    """Sort a closing list of single words: "in French, German and English"."""
+    """Sort a trailing list of single words, as in "in French, German and English"."""
     if len(terms) < 4 or terms[-2] not in ("and", "or"):
         return terms
     start = len(terms) - (4 if terms[-3] == PAUSE else 3)
@@ -130,7 +137,7 @@ def _list(terms: list[str]) -> list[str]:
 
 
 def _bound(terms: list[str]) -> list[str]:
-    """With one number, there is no doubt what "at most" is about, wherever it stands."""
+    """Move a bound such as "at most" to the front if there is only one number that it can refer to."""
     numbers = [term for term in terms if is_number(term)]
     bounds = [term for term in terms if term in BOUNDS]
     if len(numbers) != 1 or len(bounds) != 1 or not bounds[0].isalpha():
@@ -140,7 +147,7 @@ def _bound(terms: list[str]) -> list[str]:
 
 
 def _direction(terms: list[str]) -> list[str]:
-    """Read "to B from A" as "from A to B"."""
+    """Reorder "to B from A" as "from A to B"."""
     if terms.count("to") == terms.count("from") == 1:
         to, source = terms.index("to"), terms.index("from")
         if to < source and not ({NOT, "only", *LINKS} - {"to", "from"}) & set(terms[to:]):

@@ -5,10 +5,13 @@ CONTEXT = 3
 
 
 def line_changes(before: str, after: str) -> list[tuple[str, str]] | None:
-    """Each line as added, removed or same, with long equal stretches as a gap. None if it is too long to compare."""
+    """Return `(kind, text)` pairs, where kind is added, removed, same, or gap for a long run of equal lines.
+
+    Return None if the texts are too long to compare.
+    """
     from rapidfuzz.distance import Indel
 
-    # Not `splitlines`, which would also part lines at hidden characters, and drop them.
+    # `splitlines` is avoided because it would also split at hidden characters, and drop them.
     old, new = (text.replace("\r\n", "\n").removesuffix("\n").split("\n") for text in (before, after))
     if max(len(old), len(new)) > MAX_LINES:
         return None

@@ -1,4 +1,4 @@
-"""The flags that compare a handoff with what came before it. None of them holds it."""
+"""Flags that compare a handoff with earlier ones. None of these flags holds a handoff back."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from handoffs.parsing.scalars import squash
 from handoffs.text import fold, listed, shorten
 
 MOST_OF_A_KIND = 20
-# Every flag. The first three are raised by the gate, and hold a handoff.
+# The code of every flag. The first three are raised on intake, not here, and can hold a handoff back.
 CODES = (
     *("loop", "phase_not_signed_off", "not_owner", "dropped_constraint", "dropped_question", "missing_output"),
     *("changed_goal", "changed_acceptance", "unrecorded_decision", "failed_check", "secret_removed"),
@@ -30,7 +30,7 @@ class Flag:
 
 
 def bounded(flags: Iterable[Flag]) -> Iterator[Flag]:
-    """Flags of one kind: the first few, then a count of the rest."""
+    """Yield the first few flags of one kind, and then one flag that counts the rest."""
     flags = iter(flags)
     yield from islice(flags, MOST_OF_A_KIND)
     if rest := list(flags):
@@ -42,9 +42,12 @@ def _quoted(text: str) -> str:
 
 
 def dropped_constraints(document: Document, own: Sequence[str], before: Sequence[str], number: int) -> Iterator[Flag]:
-    """A contract's `name: value` is also carried by a plain field of that name."""
+    """Flag each earlier constraint that this handoff lacks.
+
+    A field with the same name and value keeps `name: value`.
+    """
     spellings = [text.partition(":")[0] for text in before if ":" in text]
-    # One spelling of each, or a long value would be written out for every one.
+    # Keep one spelling of each name, or a long value would be formatted once for every spelling.
     values, names = Values(document), {squash(name): name for name in spellings}.values()
     kept = [*own, *(f"{name}: {in_words(value)}" for name in names if (value := values.get(name)) is not None)]
     statements, earlier = Statements(kept), Statements(before)
@@ -71,7 +74,10 @@ def loose_ends(document: Document, number: int) -> Iterator[LooseEnd]:
 
 
 def follow_up(document: Document, ends: Sequence[LooseEnd], settled: Sequence[str]) -> tuple[list[Flag], list[str]]:
-    """The flags for what vanished, and what this handoff answers. `settled` is what people have answered."""
+    """Return flags for the loose ends that this handoff drops, and the texts of those that it answers.
+
+    `settled` holds the texts that are already answered or decided.
+    """
     still_open = [end.text for end in loose_ends(document, 0)]
     performed = [item.claim for item in document.checks if item.result != "not_performed"]
     reported = [*performed, *document.completed, *(item.finding for item in document.observations)]
@@ -126,7 +132,7 @@ def _some(texts: list[str]) -> str:
 
 
 def unrecorded_decisions(document: Document, in_force: Mapping[str, Sequence[str]]) -> Iterator[Flag]:
-    """`in_force` has the wordings of each decision that applies, by ref."""
+    """Flag stated decisions that are not on record. `in_force` maps each applicable decision's ref to its wordings."""
     decided = Statements(text for texts in in_force.values() for text in texts)
     each = {ref: Statements(texts) for ref, texts in in_force.items()}
     for cited in map(citations.read, document.decisions):

@@ -1,4 +1,4 @@
-"""Counting loops, over plain values."""
+"""Loop detection, as pure functions over counts and word sets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ MAX_WORDS = 400
 
 @dataclass(frozen=True)
 class Limits:
-    """The counts at which a task is in a loop. Zero turns one off."""
+    """The counts at which a task is considered to be in a loop. Zero turns a limit off."""
 
     repeats: int = 3
     transfers: int = 5
@@ -25,7 +25,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class Counts:
-    """Each includes the handoff that is being counted."""
+    """The current counts, each of which includes the handoff that is being counted."""
 
     repeats: int = 0
     transfers: int = 0
@@ -34,7 +34,7 @@ class Counts:
 
 
 Cause = Literal["repeats", "transfers", "incomplete", "unattended"]
-# The gravest first. Only the first two hold work.
+# The most serious cause comes first. Only the first two can hold work back.
 CAUSES: tuple[Cause, ...] = ("repeats", "transfers", "incomplete", "unattended")
 HOLDING: tuple[Cause, ...] = CAUSES[:2]
 
@@ -43,11 +43,11 @@ HOLDING: tuple[Cause, ...] = CAUSES[:2]
 class Loop:
     cause: Cause
     counts: Counts
-    cycle: list[str]  # who passes to whom, from the sender whose handoff was counted
-    first: int  # the numbers of the task's handoffs that it spans
+    cycle: list[str]  # the agents in the loop, starting with the sender whose handoff was counted
+    first: int  # `first` and `last` are the handoff numbers that the loop spans
     last: int
     holds: bool = False
-    words: list[str] = field(default_factory=list)  # what keeps coming back
+    words: list[str] = field(default_factory=list)  # the words that keep being repeated
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Loop":
@@ -73,7 +73,7 @@ class Loop:
 
 
 def vocabulary(document: Document) -> str:
-    """The distinct words of a handoff's content, as they are stored for comparing."""
+    """Return the distinct words of a handoff's content, in the form that is stored for later comparisons."""
     found = dict.fromkeys(word[:64] for text in document.content() for word in words(text))
     return " ".join(list(found)[:MAX_WORDS])
 
@@ -93,6 +93,6 @@ def cause_of(counts: Counts, limits: Limits) -> Cause | None:
 
 
 def cycle(hops: Sequence[tuple[str, str]]) -> list[str]:
-    """The agents of the last round. `hops` runs up to the one that was counted."""
+    """Return the agents in the loop's latest round. `hops` is (sender, receiver) pairs, ending with the counted one."""
     start = max((n for n, hop in enumerate(hops[:-1]) if hop == hops[-1]), default=len(hops) - 1)
     return list(dict.fromkeys(agent for hop in hops[start:] for agent in hop if agent))

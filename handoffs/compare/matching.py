@@ -1,7 +1,7 @@
-"""Whether a statement is still the same one.
+"""Decides whether two statements, such as constraints, say the same thing.
 
-A missed change costs more than a flagged rewording, so nothing here matches by a score: two statements are the
-same only if their terms are, in the same order or in one that is known to mean the same.
+Missing a real change is worse than flagging a rewording, so sameness is never decided by a score. Two statements are
+the same only if they have the same terms, in the same order or in one that is known to mean the same.
 """
 
 from collections import Counter, defaultdict
@@ -30,11 +30,11 @@ from handoffs.text import words
 
 Signature = tuple[str, ...]
 
-# How many candidates any search that is not a plain look-up may try.
+# The most candidates that a search tries when a direct lookup fails.
 _CANDIDATES = 32
-# Comparing runs under a project's write lock. Text past these bounds is compared by its exact words.
+# Comparisons run under the project's write lock, so text beyond these limits is only compared word for word.
 _LONGEST = 4000
-MOST_READ = 100_000  # of `weight`, on each side of a `Statements`
+MOST_READ = 100_000  # total `weight`, both of the statements in a `Statements` and of its lookups
 _NEGATIONS = frozenset(plain(read_terms("not without neither nor except excluding avoid instead rather")))
 _DOUBTS = _NEGATIONS | frozenset(plain(read_terms("or maybe perhaps whether unsure wrong inte nicht 不 没 或")))
 _OPPOSITES = {MAX: {MIN, ">"}, "<": {MIN, ">"}, MIN: {MAX, "<"}, ">": {MAX, "<"}}
@@ -52,14 +52,14 @@ class _Statement:
 
     @cached_property
     def parts(self) -> list["_Statement"]:
-        """Its sentences or, if it is one sentence, the clauses that hold by themselves."""
+        """The statement's sentences or, if it is one sentence, the clauses that are true on their own."""
         if self.exact:
             return []
         return [_Statement(part) for part in dict.fromkeys(self._cut[0]) if len(part) < len(self._tidy)]
 
     @cached_property
     def leaves(self) -> list["_Statement"]:
-        """The smallest parts that together say all of it."""
+        """The smallest parts that together say everything that the statement does."""
         if not (self.parts and self._cut[1]):
             return [self]
         return [leaf for part in self.parts for leaf in part.leaves]
@@ -112,12 +112,12 @@ def _alike(first: Signature, second: Signature) -> bool:
 
 
 def _outline(signature: Signature) -> Signature:
-    """What no tolerated typo can change."""
+    """Reduce a signature to the parts that a tolerated typo cannot change."""
     return tuple(term[0] if may_hold_typo(term) else term for term in signature)
 
 
 def weight(text: str) -> int:
-    """What reading it costs, in characters. Even the shortest takes some time."""
+    """Return the cost of parsing a text, in characters, including a fixed cost for even the shortest."""
     return min(len(text), _LONGEST) + 40
 
 
@@ -126,10 +126,10 @@ def same(a: str, b: str) -> bool:
 
 
 class Statements:
-    """Statements among which others can be looked up, each in a time that does not grow with their number."""
+    """An index of statements. The time of a lookup does not grow with their number."""
 
     def __init__(self, statements: Iterable[str]) -> None:
-        # Most statements are handed on letter for letter, so none is read until a look-up needs it.
+        # Most statements are passed on unchanged, so none is parsed until a lookup needs it.
         texts = list(statements)
         read = accumulate(map(weight, texts))
         self._statements = [_Statement(text, exact=size > MOST_READ) for text, size in zip(texts, read, strict=True)]
@@ -139,7 +139,7 @@ class Statements:
             self._verbatim.setdefault(statement.text, index)
 
     def find(self, text: str) -> int | None:
-        """The index of a statement that is the same as this one, or carries it whole."""
+        """Return the index of a statement that is the same as `text` or contains all of it, or None."""
         if text in self._verbatim:
             return self._verbatim[text]
         self._looked_up += weight(text)
@@ -156,7 +156,7 @@ class Statements:
         return None
 
     def nearest(self, text: str) -> int | None:
-        """The index of the statement that is most plainly a changed version of this one."""
+        """Return the index of the statement that is most likely a changed version of `text`, or None."""
         wanted = _Statement(text)
         shared: Counter[int] = Counter()
         postings = (self._postings[term] for term in sorted(wanted.content) if term in self._postings)
@@ -172,7 +172,7 @@ class Statements:
 
     @cached_property
     def _holders(self) -> dict[Signature, dict[int, None]]:
-        """For each signature an ordered set of indexes: whole statements first, then those that carry it."""
+        """Maps each signature to an ordered set of indexes: statements that equal it, then those that contain it."""
         holders: dict[Signature, dict[int, None]] = defaultdict(dict)
         parts = [(index, part) for index, statement in enumerate(self._statements) for part in statement.carried()]
         for index, statement in [*enumerate(self._statements), *parts]:
@@ -214,14 +214,14 @@ def _closeness(old: _Statement, new: _Statement) -> float:
 
 
 def holds(answer: str, value: str) -> bool:
-    """Whether an answer states this value, and neither denies it nor offers it as one of several guesses."""
+    """Return whether an answer states this value, without denying it or offering it as one of several guesses."""
     answer, spelt = answer[: _LONGEST + len(value)], words(value)
     if len(spelt) == 1 and spelt[0] in _TRUTHS:
         said = [term for term in read_terms(answer) if term in _TRUTHS]
         return bool(said) and {_TRUTHS[term] for term in said} == {_TRUTHS[spelt[0]]} and not _denies_truth(answer)
     wanted = plain(read_terms(value))
     if not wanted:
-        # A value such as "all" or "IS" is a filler anywhere else, so it has to be the whole answer.
+        # A value such as "all" or "IS" is normally dropped as a filler word, so it must be the whole answer.
         return bool(value.strip()) and same(answer, value)
     if _states(read_terms(answer), wanted):
         return True
@@ -260,7 +260,9 @@ def _states(terms: list[str], wanted: list[str]) -> bool:
 
 
 def resemblance(restated: str, original: str) -> float:
-    """The share of the original's content words that the restatement has; 0 if a number or negation changed."""
+    """Return the share of the original's content words that the restatement has, or 0 if a number
+    or negation changed.
+    """
     new, old = _Statement(restated), _Statement(original)
     if not old.content:
         return float(bool(original.strip()) and old.same_as(new))
@@ -282,12 +284,12 @@ def resemblance(restated: str, original: str) -> float:
 
 
 def _counts(statement: _Statement) -> set[tuple[str, str]]:
-    """Each number, with the word for what it counts."""
+    """Return each number paired with the word for what it counts."""
     return {(a, b) for a, b in pairwise(statement.terms) if is_number(a) and b in statement.content}
 
 
 def _polarity(statement: _Statement) -> tuple[set[str], set[str], set[str]]:
-    """The words straight after a negation, all words in its reach, and the words outside it."""
+    """Return three sets: the words right after a negation, all negated words, and the words that are not negated."""
     heads, denied, stated = set[str](), set[str](), set[str]()
     negated = waiting = False
     for term in statement.terms:

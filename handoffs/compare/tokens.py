@@ -1,4 +1,4 @@
-"""The terms of a statement: its words and numbers, each in one spelling, without those that say nothing."""
+"""Tokenizes a statement into terms: its words and numbers in a canonical spelling, without filler words."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from handoffs.text import UNSPACED
 
-# Text is folded to lower case, so no word can be mistaken for one of these.
+# Marker terms. Text is lower-cased, so no real word can be mistaken for one of these.
 NOT, MAX, MIN, BE, PAUSE, PAST = "NOT", "MAX", "MIN", "BE", "PAUSE", "ED"
 BOUNDS = frozenset({MAX, MIN, "<", ">"})
 
@@ -52,7 +52,7 @@ _SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 9)}
 _MONTH = "|".join(_MONTHS)
-# Real words that are one slip of the fingers apart from another.
+# Real words that are one typo away from another real word.
 _NEAR_WORDS = _word_set("""complaint compliant casual causal marital martial aboard abroad desert dessert discreet
     perfect prefect percept precept corner coroner apprais appris course coarse bought brought thought through thorough
     interest intrastat interstat stationary stationeri stationari proceed preced contend content""")
@@ -112,7 +112,7 @@ _VOWEL = re.compile("[aeiouy]")
 
 
 def tidy(text: str) -> str:
-    """One Unicode form for each character. Letter case and line ends stay."""
+    """Normalize Unicode characters, keeping letter case and line endings."""
     if text.isascii():
         return text
     text = _RAISED.sub(lambda match: f"^{match[1]}" if match[1] else " ", text.translate(_TYPOGRAPHY))
@@ -124,7 +124,10 @@ def is_number(term: str) -> bool:
 
 
 def read_terms(text: str) -> list[str]:
-    """The terms in order, with BE and PAUSE where they stood and PAST after the stem of a participle."""
+    """Return the text's terms in order.
+
+    BE marks a form of "be", PAUSE marks punctuation and PAST follows a participle.
+    """
     tokens = _money(_count(_tokens(text)))
     terms: list[str] = []
     negated = counted = False
@@ -164,9 +167,10 @@ def plain(terms: list[str]) -> list[str]:
 
 
 def is_typo(first: str, second: str) -> bool:
-    """Whether two long stems differ by a slip of a kind that seldom makes another word.
+    """Return whether two long stems differ by a kind of typo that seldom produces another real word.
 
-    Changed letters mostly do (employer, employee), as do additions at either end (typical, atypical).
+    A changed letter often does produce one (employer, employee), and so does an addition at either end (typical,
+    atypical).
     """
     short, long = sorted((first, second), key=len)
     if not (may_hold_typo(short) and may_hold_typo(long)) or short[0] != long[0]:
@@ -226,7 +230,7 @@ def _number(text: str) -> str:
 
 
 def _count(tokens: list[str]) -> list[str]:
-    """Put figures for "twenty-five", "two hundred fifty" and "1.5 million"."""
+    """Convert "twenty-five", "two hundred fifty" and "1.5 million" to digits."""
     counted: list[str] = []
     room = 0  # What a following word may add to the number being read: below 10 after "twenty".
     for token in tokens:
@@ -276,7 +280,7 @@ def _stem(word: str) -> tuple[str, ...]:
         root = root[:-1]
     elif _SHORT_SYLLABLE.fullmatch(root):
         root += "e"
-    # After one short syllable the e makes another word: plan, plane.
+    # Keep the final e after one short syllable, where it makes a different word: plan, plane.
     if root.endswith("e") and len(root) > 3 and not _SHORT_SYLLABLE.fullmatch(root[:-1]):
         root = root[:-1]
     elif root.endswith("y") and len(root) > 3 and root[-2] not in "aeiou":
