@@ -1,1 +1,1 @@
-"""From bytes to a `Document`. Every function here raises `Unreadable`, and nothing else, for bad input."""
+"""Parses bytes into a `Document`. For bad input, every function here raises `Unreadable` and nothing else."""

@@ -1,4 +1,4 @@
-"""Dates and times in any spelling that has one meaning.
+"""Parses dates and times in any unambiguous format.
 
 The message of each `ValueError` completes the sentence "`field` …".
 """
@@ -29,11 +29,11 @@ _UNKNOWN = "which is not a date. Write it as 2027-01-15, or with a time as 2027-
 
 
 class _Unclear(Exception):
-    """Holds what follows the quoted value in the message."""
+    """An ambiguous or unrecognized date. Its text follows the quoted value in the error message."""
 
 
 def read_moment(text: str) -> datetime:
-    """In UTC. A time with no zone is taken as UTC, and a date alone as its first moment."""
+    """Parse a time, and return it in UTC. A time with no zone is taken as UTC, and a date alone as midnight."""
     try:
         return _read(text).astimezone(UTC)
     except OverflowError:
@@ -41,7 +41,7 @@ def read_moment(text: str) -> datetime:
 
 
 def read_date(text: str) -> date:
-    """The day as it was written, whatever time and zone follow it."""
+    """Return the date as it was written, ignoring any time and zone after it."""
     return _read(text).date()
 
 
@@ -74,7 +74,7 @@ def _parse(text: str) -> datetime:
             f"and zone names such as {zone[1]} are not read, since many stand for several zones. "
             "Give the offset, as in 2027-01-15T09:00:00-06:00."
         )
-    # An offset that stands apart from its time would otherwise pass for a number in the date.
+    # An offset that is separated from its time would otherwise be read as a number in the date.
     if re.search(r"\+|(^| )-\d", f"{before} {after}"):
         raise _Unclear(_UNKNOWN)
     return datetime.combine(_day(f"{before} {after}"), _time(clock))
@@ -99,7 +99,7 @@ def _time(clock: re.Match[str]) -> time:
 
 
 def _named(word: str, names: list[str]) -> int:
-    """The place, from 1, of the name that the word spells or abbreviates; otherwise 0."""
+    """Return the 1-based position of the name that `word` spells or abbreviates, or 0 if there is none."""
     return next((n for n, name in enumerate(names, 1) if len(word) >= 3 and name.upper().startswith(word)), 0)
 
 

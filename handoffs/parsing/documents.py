@@ -35,7 +35,7 @@ CHECK = Shape(
         "version": text,
         "checked_at": moment,
     },
-    # Kept as other keys, these would leave a failed check under `verified` reading as passed.
+    # Without these aliases the keys would be ignored, and a failed check under `verified` would read as passed.
     aliases=dict.fromkeys(("status", "outcome", "passed"), "result"),
     main="claim",
     defaults={"result": "not_performed"},
@@ -102,7 +102,10 @@ DOCUMENT = Shape(
 def read_document(
     raw: bytes, *, content_type: str = "", filename: str = "", given: Mapping[str, str] | None = None
 ) -> Document:
-    """JSON, YAML or a Markdown note. `given` holds the `kind`, `task_ref`, `from` and `to` sent beside the body."""
+    """Parse JSON, YAML or a Markdown note.
+
+    `given` has any `kind`, `task_ref`, `from` and `to` sent outside the body.
+    """
     whole = read_text(raw, content_type=content_type)
     passage = find_handoff(whole, declared_format(content_type, filename), DOCUMENT.names)
     if passage.format is Format.MARKDOWN:
@@ -119,7 +122,7 @@ def read_document(
 def document_from(
     value: Any, *, given: Mapping[str, str] | None = None, default_kind: Kind = Kind.TRANSFER
 ) -> Document:
-    """Read a parsed value that is within the limits."""
+    """Build a `Document` from a parsed value that has already passed `within_limits`."""
     if not isinstance(value, dict):
         raise Unreadable("not_an_object", 'A handoff is one object, such as {"to": "drafter", "goal": "…"}.')
     data = DOCUMENT(value, "")
@@ -143,7 +146,7 @@ def _fill_in(data: dict[str, Any], given: Mapping[str, str]) -> None:
 
 
 def _artifacts_digest(value: dict[str, Any]) -> str:
-    """Empty if RFC 8785 has no form for them, as for integers past 2^53."""
+    """Return the RFC 8785 digest of the artifacts, or "" if that form cannot hold them, as with integers past 2^53."""
     import rfc8785
 
     sent: Any = next((item for key, item in value.items() if squash(key) == "artifacts" and item is not None), [])

@@ -11,16 +11,16 @@ _OPENING = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+([\w+-]*+)[ \t]*+(.*)")
 class Block:
     language: str
     line: int  # of the opening fence
-    body: str  # starts on that line, so its own first line is usually empty
+    body: str  # starts on the fence's line, so its first line is usually empty
     closed: bool
 
     def in_place(self) -> str:
-        """The body, on the lines that it has in the whole text."""
+        """Return the body padded with blank lines, so that its line numbers match the whole text's."""
         return "\n" * (self.line - 1) + self.body
 
 
 def split_fences(text: str) -> tuple[list[Block], list[str]]:
-    """The fenced blocks, and the lines outside them that are not blank."""
+    """Return the fenced blocks, and the non-blank lines outside them."""
     blocks: list[Block] = []
     outside: list[str] = []
     lines = enumerate(text.split("\n"), start=1)

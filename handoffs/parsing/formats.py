@@ -1,4 +1,4 @@
-"""JSON, YAML or Markdown: what the sender said it is, and how each is parsed."""
+"""The input formats (JSON, YAML and Markdown): which one the sender declared, and how each is parsed."""
 
 import re
 from dataclasses import dataclass
@@ -24,7 +24,8 @@ LANGUAGES = {
     **dict.fromkeys(("yaml", "yml"), Format.YAML),
     **dict.fromkeys(("markdown", "md"), Format.MARKDOWN),
 }
-# Broken JSON counts: behind a comment, in a shell's quotes, or encoded twice. `[a link](…)` and `[2027-01-15]` do not.
+# This also matches broken JSON: after a comment, in shell quotes, or encoded twice. It does not match `[a link](…)` or
+# `[2027-01-15]`.
 _LIKE_JSON = re.compile(
     r"""\s*+ (?: //[^\n]*+\s*+ | /\*(?:[^*]|\*(?!/))*+\*/\s*+ )*+
     (?: ["']?\{
@@ -35,7 +36,7 @@ _LIKE_JSON = re.compile(
 
 @dataclass(frozen=True)
 class Passage:
-    """The part of the input that is read. It keeps its line numbers."""
+    """The part of the input to parse, with its original line numbers."""
 
     format: Format
     text: str
@@ -45,7 +46,7 @@ class Passage:
 
 
 def read_value(raw: bytes) -> Any:
-    """A configuration file, in JSON or YAML. Scalars may be `Typed`: `values.plain` resolves them."""
+    """Parse a JSON or YAML configuration file. Its scalars may be `Typed`, which `values.plain` resolves."""
     text = read_text(raw)
     if starts_like_json(text):
         return read_json(text)
@@ -57,7 +58,9 @@ def read_value(raw: bytes) -> Any:
 
 
 def declared_format(content_type: str, filename: str) -> Format | None:
-    """None for a type that tells nothing, such as curl's default."""
+    """Return the format that the content type or file name declares, or None if neither does, as
+    with curl's default.
+    """
     subtype = re.split(r"[/+-]", content_type.partition(";")[0].strip().lower())[-1]
     extension = filename.strip().lower().rpartition(".")[2] if "." in filename else ""
     return LANGUAGES.get(subtype) or LANGUAGES.get(extension)
@@ -73,14 +76,14 @@ def unfenced(block: Block) -> Passage:
         return Passage(Format.JSON, block.in_place())
     if starts_like_json(block.body):
         return json_or_yaml(block.in_place()) if language is Format.YAML else Passage(Format.JSON, block.in_place())
-    # Unlike JSON, YAML that was cut short is still valid.
+    # Unlike JSON, truncated YAML is still valid, so only the missing fence shows that it was cut short.
     if not block.closed:
         raise invalid("a code fence that is never closed opens", block.line, "It may be cut short: send all of it.")
     return Passage(Format.YAML, block.in_place())
 
 
 def json_or_yaml(text: str) -> Passage:
-    """For text that is said to be YAML and starts like JSON: `{to: drafter}` is both."""
+    """Choose the format of text that is declared as YAML but starts like JSON, such as `{to: drafter}`."""
     try:
         read_json(text)
     except Unreadable as error:

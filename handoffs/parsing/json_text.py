@@ -1,4 +1,4 @@
-"""Strict JSON: exact integers, no NaN, no key twice."""
+"""A strict JSON parser: integers are exact, and NaN and duplicate keys are refused."""
 
 import json
 import math
@@ -38,7 +38,7 @@ def parse_json(text: str, *, first_line: int = 1) -> Any:
 
 
 def array_items(file: TextIO) -> Iterator[Any]:
-    """One at a time. It raises ValueError at what it cannot read so: a mistake, or an item of over 2 MB."""
+    """Yield the items of a JSON array one at a time. Raise `ValueError` at a syntax error or an item over 2 MB."""
     text, at, more, lead = "", 0, True, _OPENS
     while True:
         if more and len(text) - at < MAX_BYTES:
@@ -54,7 +54,7 @@ def array_items(file: TextIO) -> Iterator[Any]:
 
 
 def _advice(error: json.JSONDecodeError) -> str:
-    """The parser says what it expected; this says what people and models write instead."""
+    """Return advice for the mistakes that people and models commonly make, which the parser's message does not name."""
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if not rest.strip() or error.msg.startswith("Unterminated"):
         return " It may be cut short: send all of it."
@@ -72,7 +72,7 @@ def _advice(error: json.JSONDecodeError) -> str:
 
 
 def _line_of_refusal(text: str, code: str) -> int:
-    """The parser's hooks are not told where they are, so this takes a second look."""
+    """Scan the text again to find an error's line, because the parser's hooks are not told their position."""
     line = 1
     open_keys: list[set[str] | None] = []  # None for a list
     expects_key = False
@@ -124,7 +124,7 @@ def _integer(spelling: str) -> int:
     return int(spelling)
 
 
-# strict=False lets a line break stand inside a string, as models often write it.
+# strict=False allows a raw line break inside a string, which models often write.
 _DECODER = json.JSONDecoder(
     object_pairs_hook=_object,
     parse_constant=_not_finite,

@@ -1,4 +1,4 @@
-"""Where in a JSON or YAML text a value stands, so that an error can name its line."""
+"""Finds the line of a value in JSON or YAML text, for error messages."""
 
 import json
 import re
@@ -36,18 +36,18 @@ class _Place:
         if step in self.inside:
             return self.inside[step]
         if isinstance(step, int):
-            # One item stands for a list of one.
+            # A single value is accepted in place of a list of one.
             return self if step == 0 else None
         wanted = squash(step)
         return next((place for key, place in self.inside.items() if squash(str(key)) == wanted), None)
 
 
 def line_of(text: str, path: Sequence[str | int]) -> int | None:
-    """The line of a key or an item, or else of its nearest parent. None if even the first step is not there."""
+    """Return the line of a key or item, or else of its nearest parent. Return None if even the first step is absent."""
     text = prepared(text)
     tokens = json_tokens(text) if _LIKE_JSON.match(text) else _yaml_tokens(text)
     place = _Place(None)
-    # What was found before a fault still has its lines.
+    # After a syntax error, the lines found before it can still be used.
     with suppress(Unreadable, ValueError, StopIteration):
         _fill(place, next(tokens)[0], tokens, depth=1, until=path[0] if path else None)
     for step in path:
@@ -58,7 +58,7 @@ def line_of(text: str, path: Sequence[str | int]) -> int | None:
 
 
 def with_line(error: Unreadable, text: str) -> Unreadable:
-    """The same error, naming the line of its field, such as `checks[0].result`."""
+    """Return the error with the line of its field, such as `checks[0].result`, added to the message."""
     steps = re.findall(r"\[([0-9]{1,9})\]|([^.\[\]]+)", error.details.get("field", ""))
     line = line_of(text, [key or int(index) for index, key in steps]) if steps else None
     if line is None:

@@ -1,4 +1,4 @@
-"""Telling a YAML handoff from a Markdown note, by their outermost lines, when the sender did not say."""
+"""Guesses whether undeclared input is a YAML handoff or a Markdown note, from its least indented lines."""
 
 import re
 from collections.abc import Mapping
@@ -18,25 +18,28 @@ _FRONT_MATTER = re.compile(r"\s*+---[ \t]*+\n(.*?)^(?:---|\.\.\.)[ \t]*+$(.*)", 
 @dataclass
 class _Outline:
     known: set[str] = field(default_factory=set)
-    for_programs: bool = False  # a key that routes the handoff, or is spelt as in `next_step`
+    for_programs: bool = False  # has a routing key, or a key spelt like `next_step`
     pairs: int = 0
-    prose: int = 0  # lines that YAML has no place for
-    headings: int = 0  # or comments
+    prose: int = 0  # lines that are not valid YAML
+    headings: int = 0  # or YAML comments, which look the same
     subheading: int = 0  # the line of the first `##`
     has_section: bool = False  # a heading with prose right under it
 
 
 def key_of(line: str, names: Mapping[str, str]) -> str | None:
-    """The field that a `key: value` line sets."""
+    """Return the field that a `key: value` line sets, or None."""
     pair = _KEY.match(line)
     return names.get(squash(pair[1])) if pair else None
 
 
 def means_yaml(text: str, names: Mapping[str, str]) -> bool:
-    """True for broken YAML too, if it plainly means to be a handoff. A note loses nothing, so doubt favours it."""
+    """Return whether the text is meant as a YAML handoff, even a broken one.
+
+    When in doubt this returns False, because parsing text as a note loses nothing.
+    """
     if (parts := _FRONT_MATTER.match(text)) and parts[2].strip():
         head, body = _outline(parts[1], names), _outline(parts[2], names)
-        # A field set on both sides of the rule shows two YAML documents.
+        # If the same field is set on both sides of `---`, these are two YAML documents and not front matter.
         return bool(head.known & body.known) and not body.prose and not body.headings
     found = _outline(text, names)
     if not found.known or found.has_section:

@@ -1,4 +1,4 @@
-"""Readers of single values. Each takes the value and its place, and returns a plain value."""
+"""Readers of single values. Each takes a value and its path (for error messages), and returns a plain value."""
 
 import re
 import unicodedata
@@ -24,7 +24,7 @@ def wrong(place: str, complaint: str) -> Unreadable:
 
 
 def squash(key: str) -> str:
-    """`taskRef`, `Task-Ref` and `task ref` are one key."""
+    """Normalize a key, so that `taskRef`, `Task-Ref` and `task ref` are the same."""
     return (key if key.isalnum() else _BETWEEN_WORDS.sub("", key)).casefold()
 
 
@@ -40,19 +40,19 @@ def text(value: Any, place: str) -> str:
 
 
 def prose(value: Any, place: str) -> str:
-    """Text, or a list of lines."""
+    """Read text, which may be given as a list of lines."""
     if isinstance(value, list):
         return "\n".join(filter(None, (text(line, f"{place}[{n}]") for n, line in enumerate(value))))
     return text(value, place)
 
 
 def verbatim(value: Any, place: str) -> str:
-    """Text whose every byte counts, since it may have a hash."""
+    """Read text without changing it, because it may have a hash."""
     return str(value) if isinstance(value, str) else text(value, place)
 
 
 def page(value: Any, place: str) -> str:
-    """Text kept whole, whichever system's line ends it came with."""
+    """Read text without changing anything but its line endings."""
     return unix_lines(verbatim(value, place))
 
 
@@ -66,7 +66,7 @@ def name(value: Any, place: str) -> str:
 
 
 def path_name(value: Any, place: str) -> str:
-    """A name that goes into an address."""
+    """Read a name that will be part of a URL."""
     found = name(value, place)
     if {".", ".."} & set(found.split("/")):
         raise wrong(place, "cannot be `.` or `..`, or have one between slashes: no link could reach it.")
@@ -81,7 +81,7 @@ def task_ref(value: Any, place: str) -> str:
 
 
 def choice(spellings: dict[str, tuple[str, ...]]) -> Reader:
-    """One of a few words, each with the other ways in which it is written."""
+    """Return a reader that accepts one of a few words. `spellings` maps each word to its other spellings."""
     known = {squash(other): word for word, others in spellings.items() for other in (word, *others)}
 
     def read(value: Any, place: str) -> str:
@@ -115,7 +115,7 @@ def confidence(value: Any, place: str) -> float | None:
 
 
 def moment(value: Any, place: str) -> str:
-    """A time in any spelling that has one meaning, as ISO 8601 in UTC."""
+    """Read a time in any unambiguous format, and return it as ISO 8601 in UTC."""
     found = text(value, place)
     if not found:
         return ""
@@ -129,7 +129,7 @@ def moment(value: Any, place: str) -> str:
 
 
 def _unix_time(found: str) -> datetime | None:
-    # Ten digits of seconds span 2001 to 2286. Other lengths are more likely dates written without marks.
+    # Ten digits of seconds span 2001 to 2286. Other lengths are more likely dates written without separators.
     if re.fullmatch(r"[1-9][0-9]{9}(\.[0-9]+)?", found):
         return _EPOCH + timedelta(seconds=float(found))
     if re.fullmatch(r"[1-9][0-9]{12}(\.[0-9]+)?", found):
@@ -138,12 +138,12 @@ def _unix_time(found: str) -> datetime | None:
 
 
 def mapping(value: Any, place: str) -> dict[str, Any]:
-    """An object in which whatever looks like a number is one."""
+    """Read an object, treating everything that looks like a number as one."""
     return dict(plain(_object(value, place)))
 
 
 def record(value: Any, place: str) -> dict[str, Any]:
-    """An object in which YAML's `1.10` may be a version, and so stays text."""
+    """Read an object, keeping a YAML number such as `1.10` as text because it may be a version."""
     return dict(as_written(_object(value, place)))
 
 

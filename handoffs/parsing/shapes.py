@@ -11,11 +11,11 @@ from handoffs.parsing.values import as_written
 
 @dataclass(frozen=True)
 class Shape:
-    """An object whose keys may be spelt in any style. Unknown keys are kept under `fields`."""
+    """A reader of objects whose keys may be spelt in any style. Unknown keys are kept under `fields`."""
 
     readers: dict[str, Reader]
     aliases: dict[str, str] = field(default_factory=dict)
-    main: str = ""  # the key that a bare text stands for
+    main: str = ""  # the key that a plain string is shorthand for
     defaults: dict[str, Any] = field(default_factory=dict)
     main_is_required: bool = True
 
@@ -46,7 +46,7 @@ class Shape:
 
 
 def _says_nothing(name: str, value: Any) -> bool:
-    # Empty arguments are still the arguments that a person approves.
+    # Empty `arguments` are kept, because they are still what a person approves.
     return value is None or (name != "arguments" and value in ("", [], {}))
 
 
@@ -55,7 +55,7 @@ def _inside(place: str, key: str) -> str:
 
 
 class _Values:
-    """Values by name, refusing two spellings that disagree."""
+    """Collects values by name, and refuses two spellings of one name that have different values."""
 
     def __init__(self, place: str) -> None:
         self.place = place
@@ -72,7 +72,7 @@ class _Values:
 
 
 def list_of(reader: Reader) -> Reader:
-    """A list, where one item stands for a list of one. Blank items are left out."""
+    """Return a reader of lists. It accepts a single item as a list of one, and drops blank items."""
 
     def read(value: Any, place: str) -> list[Any]:
         items = value if isinstance(value, list) else [value]
@@ -82,7 +82,7 @@ def list_of(reader: Reader) -> Reader:
 
 
 def statement(value: Any, place: str) -> str:
-    """An item in a list of text. `{law: Sweden}`, which is how YAML reads `- law: Sweden`, is text too."""
+    """Read an item of a list of text. YAML parses `- law: Sweden` as an object, so that is turned back into text."""
     if isinstance(value, dict):
         pairs = (f"{key}: {scalars.prose(item, _inside(place, key))}" for key, item in value.items())
         return "; ".join(scalars.text(pair, place) for pair in pairs)

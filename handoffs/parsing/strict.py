@@ -1,4 +1,4 @@
-"""Reading a file of settings, where a misspelt key must be refused rather than kept."""
+"""Readers for configuration files, where a misspelt key must be refused instead of kept."""
 
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
@@ -17,7 +17,7 @@ MAX_MISTAKES = 50
 
 
 class Mistakes:
-    """Builds readers that note each mistake with its place and go on, so that all come back at once."""
+    """Builds readers that record each mistake with its path and continue, so that all are reported at once."""
 
     def __init__(self) -> None:
         self.found: list[tuple[Path, str]] = []
@@ -35,7 +35,7 @@ class Mistakes:
         return read
 
     def each(self, node: Node) -> Node:
-        """A list, where one item stands for a list of one."""
+        """Return a reader of lists, which accepts a single item as a list of one."""
 
         def read(value: Any, path: Path) -> list[Any]:
             if isinstance(value, list):
@@ -47,7 +47,7 @@ class Mistakes:
         return read
 
     def named(self, node: Node) -> Node:
-        """An object whose keys are the writer's own."""
+        """Return a reader of objects whose keys are chosen by the author."""
 
         def read(value: Any, path: Path) -> dict[str, Any]:
             result, seen = {}, set()
@@ -61,7 +61,7 @@ class Mistakes:
         return read
 
     def record(self, nodes: dict[str, Node]) -> Node:
-        """An object with these keys, in any style of spelling, and no others."""
+        """Return a reader of objects that allows only these keys, in any style of spelling."""
         names = {squash(name): name for name in nodes}
 
         def read(value: Any, path: Path) -> dict[str, Any]:

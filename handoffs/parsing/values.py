@@ -1,4 +1,4 @@
-"""Parsed values: their limits, and scalars that remember how they were typed."""
+"""Limits on parsed values, and scalars that remember how they were written."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ MAX_ITEMS = 5000
 
 
 class Typed(str):
-    """A scalar as it was typed, with the value that it has where text is not meant: `1.10` and 1.1."""
+    """A scalar as it was written (`1.10`), with the `value` to use where text is not wanted (1.1)."""
 
     value: Any
 
@@ -29,12 +29,12 @@ class Numeral(Typed):
 
 
 def plain(value: Any) -> Any:
-    """Ordinary JSON values, with every `Typed` scalar resolved."""
+    """Convert to ordinary JSON values, replacing every `Typed` scalar with its value."""
     return _resolve(value, numerals_are_text=False)
 
 
 def as_written(value: Any) -> Any:
-    """Ordinary JSON values, for places where nothing says whether text or a number is meant."""
+    """Like `plain`, but keep each `Numeral` as text. Use it where nothing says whether text or a number is meant."""
     return _resolve(value, numerals_are_text=True)
 
 
@@ -53,7 +53,7 @@ def too_deep() -> Unreadable:
 
 
 def within_limits(value: Any, *, place: str = "the input", depth: int = 1) -> Any:
-    """Refuse what is too deep or too long, and make every text storable."""
+    """Refuse a value that is nested too deeply or has too many items. Return it with every string safe to store."""
     if type(value) is str:
         return storable(value)
     if not isinstance(value, dict | list):

@@ -1,4 +1,4 @@
-"""A Markdown note, read into the keys of the handoff document. What is in doubt is kept under `fields`."""
+"""Parses a Markdown note into the keys of a handoff document. Anything uncertain is kept under `fields`."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from handoffs.parsing.values import within_limits
 
 
 def read_note(text: str) -> dict[str, Any]:
-    """The mapping that `document_from` reads. It has a `kind` only if the front matter gives one."""
+    """Parse a note into a mapping for `document_from`. It has a `kind` only if the front matter gives one."""
     text = normalised(text)
     front, body = split(unfenced(text))
     found = read_sections(outline(blocks_of(body)), hands_over=hands_over(front))

@@ -1,7 +1,7 @@
-"""Markdown to a flat run of blocks, each holding its own source text.
+"""Parses Markdown into a flat list of blocks, each holding its own source text.
 
-Only the outermost blocks are parsed. Quotes, nested lists, link definitions and table cells stay text, because
-the parser's rules for them can take quadratic time, or skip whatever lies past their nesting limit.
+Only the outermost blocks are parsed. Quotes, nested lists, link definitions and table cells stay text, because the
+parser's rules for them can take quadratic time, or skip whatever lies past their nesting limit.
 """
 
 import re
@@ -46,7 +46,7 @@ def normalised(text: str) -> str:
 
 
 def unfenced(text: str) -> str:
-    """Undo what pasting does to a whole note: colour codes, an indent, a model's fence. Line numbers do not move."""
+    """Remove colour codes, a common indent and a code fence around the whole note. Line numbers are preserved."""
     text = re.sub(r"\x1b\[[\d;]{0,20}m", "", text)
     lines = textwrap.dedent("\n".join(line.rstrip() for line in text.rstrip().split("\n"))).split("\n")
     first = next((number for number, line in enumerate(lines) if line), 0)
@@ -83,7 +83,7 @@ def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A template's guidance, which is not content."""
+    """A parser rule for HTML comments, which are a template's instructions and not content."""
     if state.sCount[start] or not _line(state, start).startswith("<!--"):
         return False
     if state.bMarks[start] > state.env["last_comment_end"]:
@@ -96,7 +96,7 @@ def _comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _structure(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A label or a tag ends the paragraph or list above it, even with no blank line between."""
+    """A parser rule that makes a label or a tag end the paragraph or list above it, even with no blank line between."""
     if state.sCount[start] >= (state.blkIndent or 4):
         return False
     line = _line(state, start)
@@ -146,7 +146,7 @@ _KINDS: dict[str, Kind] = {"table": "table", "code_block": "code", "hr": "rule"}
 
 
 def _underlined(lines: list[str], tags: frozenset[str], *, level: int, tight: bool) -> Iterator[Block]:
-    """Text above `---` is as often a paragraph above a rule as it is a heading."""
+    """Decide whether text above `---` is a heading or, just as often, a paragraph above a horizontal rule."""
     *above, last, underline = lines
     title = labels.unstyled(last)
     is_prose = title.endswith((".", "。", "!")) or title.startswith((">", "<")) or len(title) > MAX_TITLE // 2

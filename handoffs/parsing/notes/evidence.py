@@ -1,4 +1,4 @@
-"""Items as artifacts, sources and checks. Each reader answers with nothing when the item is not one."""
+"""Reads a note's items as artifacts, sources and checks. Each reader returns nothing for an item of another kind."""
 
 import re
 
@@ -21,7 +21,7 @@ _RESULT = {word: result for result, words in _RESULTS.items() for word in words.
 
 
 def _leading_paths(text: str) -> tuple[list[tuple[str, str]], str]:
-    """The paths that start a text, each with its link's words, and the rest."""
+    """Return the paths at the start of the text, each with its link text, and the rest of the text."""
     paths: list[tuple[str, str]] = []
     start = end = 0
     while len(paths) < 10 and (found := _PATH.match(text, start)):
@@ -66,7 +66,7 @@ def _in_row(item: Item) -> tuple[list[tuple[str, str]], list[str]]:
 
 
 def result_of(item: Item, field: str) -> str:
-    """A check has passed only where the note says so in as many words."""
+    """Return a check's result, or "" if it is unclear. A check counts as passed only if the note says so explicitly."""
     if field == "not_performed":
         return field if item.state in ("", "open") else ""
     if item.state == "open":

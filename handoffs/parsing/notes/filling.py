@@ -1,4 +1,4 @@
-"""A section whose heading is understood, read into its field along with its subsections."""
+"""Reads a section with a recognized heading, and its subsections, into the document's field."""
 
 from dataclasses import replace
 
@@ -23,7 +23,7 @@ def fill(found: Found, section: Section, said: Meaning) -> None:
 
 
 def _decides(inner: Meaning, outer: str, depth: int) -> bool:
-    """Whether a subheading or label names a field of its own. Most only describe an item of their parent."""
+    """Return whether a subheading or label selects a field of its own. Most only describe an item of their parent."""
     if inner.field in ("", "group", outer):
         return False
     if inner.field in PROSE and inner.field != "allowed_next_action":
@@ -60,13 +60,15 @@ def _fill(found: Found, section: Section, name: str, *, heading: str, context: s
 
 
 def _takes_back(section: Section, name: str) -> bool:
-    """As "Partly" does under "Completed", and "Resolved" under "Blockers"."""
+    """Return whether a subsection contradicts its parent, like "Partly" under "Completed" or "Resolved" under
+    "Blockers".
+    """
     if section.source.casefold().startswith("<details"):
         return True  # folded away, as old work often is
     if name in ("completed", "passed"):
         statuses = (block.text for block in section.blocks if meaning(block.title).name == meaning("status").name)
         return is_unfinished(section.title) or any(map(is_unfinished, statuses))
-    # A long subheading is an item, which may well speak of old or finished things.
+    # A long subheading is an item, and may just mention old or finished things, so only its parenthesis is checked.
     title = unnumbered(section.title)
     remark = title if len(title.split()) <= 2 else title.partition("(")[2]
     if name == "decisions" and is_unfinished(remark):
@@ -98,7 +100,7 @@ def _prose(found: Found, blocks: list[Block], name: str, *, heading: str, title:
 
 
 def _list(found: Found, blocks: list[Block], name: str, *, heading: str, context: str, is_an_item: bool) -> None:
-    """A subheading over a plain list groups its items. Over prose, it is one item, with all that is under it."""
+    """Add blocks to a list field. A subheading over a plain list groups its items, but over prose it makes one item."""
     items = list(items_of(blocks))
     has_prose = any(block.kind not in ("item", "table") for block in blocks)
     mixed = any(item.state for item in items) or (

@@ -1,4 +1,4 @@
-"""What has been read from a note's sections so far."""
+"""Collects the values that have been read from a note's sections."""
 
 import re
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from handoffs.parsing.values import MAX_ITEMS
 from handoffs.text import shorten
 
 PROSE = ("goal", "summary", "reason", "return_when", "allowed_next_action", "phase")
-# `Completed: 2026-03-01` and `Verified: no` answer their label. They are not items of it.
+# `Completed: 2026-03-01` and `Verified: no` only answer their label, so they are not list items.
 _ONLY_AN_ANSWER = re.compile(r"[\W\d]*|(?:yes|no|true|false)\W*", re.I)
 
 
@@ -35,7 +35,7 @@ class Found:
             self.kept.append((heading, markdown))
 
     def place(self, items: list[Item], name: str, *, heading: str, context: str) -> None:
-        """Put each item under `name`, or where its checkbox says. The rest are kept under the heading."""
+        """Add each item to the field `name`, or to the one that its checkbox implies. Keep the rest under `heading`."""
         left: list[str] = []
         header = ""
         for item in items:

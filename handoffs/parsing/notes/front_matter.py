@@ -1,4 +1,4 @@
-"""The YAML above a note, and how it is joined with what the sections say."""
+"""Parses a note's YAML front matter, and merges it with the values from the note's sections."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ def _field(key: str) -> str:
 
 
 def split(text: str) -> tuple[dict[str, Any], str]:
-    """The front matter and the rest. A note may also just begin with a rule."""
+    """Return the front matter and the rest of the note. A leading `---` may also be just a horizontal rule."""
     lines = text.split("\n")
     start = next((number for number, line in enumerate(lines) if line), 0)
     if lines[start] != "---":
@@ -32,7 +32,7 @@ def split(text: str) -> tuple[dict[str, Any], str]:
     if not said or not _KEY.match(said[0]):
         return {}, text
     opening = "\n".join(inside).strip().partition("\n\n")[0].split("\n")
-    # Reading these as prose would send the note to the wrong task or agent.
+    # Routing keys must not be read as prose, which would send the note to the wrong task or agent.
     routes = any((key := _KEY.match(line)) and _field(key[1]) in ROUTING for line in opening)
     if end is None:
         if routes and _KEY.match(inside[0]):
@@ -79,14 +79,16 @@ def joined(front: dict[str, Any], found: Found) -> dict[str, Any]:
 
 
 def _means_something_else(key: str, value: Any, *, is_handed_over: bool) -> bool:
-    """Front matter written for another reader: `task: 3` is no permission, and `state: paused` is no object."""
+    """Return whether a key was meant for another tool: `task: 3` is not an allowed action, nor `state: paused` an
+    object.
+    """
     if _field(key) in ("state", "quality", "fields"):
         return not isinstance(value, dict)
     return squash(key) == "text" or (squash(key) == "task" and not is_handed_over)
 
 
 def _both(name: str, above: Any, values: list[Any]) -> tuple[Any, str]:
-    """One field from the front matter and the sections, and any text that it has no room for."""
+    """Merge one field's values from the front matter and the sections. Return the result, and any text left over."""
     if name not in PROSE:
         items = above if isinstance(above, list) else [] if above in (None, "") else [above]
         known = {value for value in items if isinstance(value, str)}
@@ -101,7 +103,7 @@ def _both(name: str, above: Any, values: list[Any]) -> tuple[Any, str]:
 
 
 def _keyed(sections: list[tuple[str, Any]], *, taken: set[str]) -> dict[str, Any]:
-    """Keys that differ even to a reader that ignores letter case and spacing."""
+    """Turn headings into keys that are unique even when letter case and spacing are ignored."""
     if len(sections) > MAX_ITEMS:
         message = f"The note has {len(sections):,} sections; the limit is {MAX_ITEMS:,}. Send a summary or a link."
         raise Unreadable("too_many_items", message)

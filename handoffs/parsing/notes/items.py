@@ -1,4 +1,4 @@
-"""A section's blocks as list items, and what each item says of its own state."""
+"""Turns a section's blocks into list items, and reads whether each item is done."""
 
 import re
 from collections.abc import Iterator
@@ -44,7 +44,10 @@ class Item:
 
 
 def items_of(blocks: list[Block]) -> Iterator[Item]:
-    """A list item, a row or a paragraph each. Code stays with the text above it, and so does a list after a colon."""
+    """Yield one item for each list item, table row or paragraph.
+
+    A code block stays with the text above it, and so does a list that follows a colon.
+    """
     group: list[Block] = []
     for block in blocks:
         introduced = bool(group) and group[0].kind in ("paragraph", "label") and group[0].source.endswith((":", "："))
@@ -71,7 +74,7 @@ def _items(group: list[Block]) -> Iterator[Item]:
 
 
 def boxed(text: str) -> tuple[State, str]:
-    """The state of the checkbox or tick that starts an item, and the rest."""
+    """Return the state of the checkbox or tick that starts an item, and the rest of its text."""
     if text.startswith("~~"):
         return "doubtful", text
     if not (box := _BOX.match(text)) or (box[1] or "").isdigit():
@@ -89,7 +92,7 @@ def _cells(row: str) -> list[str]:
 def _rows(table: str) -> Iterator[Item]:
     head, rule, *rows = table.split("\n")
     if len(head) + len(rule) > MAX_TITLE * 5 or head.count("|") > MAX_COLUMNS:
-        # Each row repeats the column names, which would multiply so wide a table.
+        # Each row's text repeats the column names, so a very wide table is kept as one item instead.
         yield Item(table, table, "doubtful")
         return
     names = _cells(head)
@@ -112,7 +115,7 @@ def _state_of(status: str) -> State:
 
 
 def admits_unfinished(line: str) -> bool:
-    """Whether a line under "Completed" says that it is not. `Fixed the failed login` says no such thing."""
+    """Return whether a line under "Completed" says that it is unfinished. `Fixed the failed login` does not."""
     line = _BULLET.sub("", line[: MAX_TITLE * 5], count=1) if _BULLET.match(line) else line[: MAX_TITLE * 5]
     if boxed(line)[0] in ("open", "doubtful") or re.search("[❌⏳🚧🟡🔄]", line):
         return True
@@ -128,7 +131,7 @@ def row_is_unfinished(item: Item) -> bool:
 
 
 def without_open_boxes(text: str) -> tuple[str, list[str]]:
-    """An item, and the unticked boxes that were nested in it."""
+    """Return an item's text without its nested unticked boxes, and the texts of those boxes."""
     first, *lines = text.split("\n")
     parts: dict[bool, list[str]] = {True: [], False: [first]}
     for is_open, run in groupby(lines, key=lambda line: _nested(line)[0] == "open"):

@@ -8,7 +8,7 @@ _BOLD = re.compile(r"([^\w\s*>`|#<-]{0,4} ?)(\*\*|__)(?!\s)(.{1,120}?)\2[ \xa0]{
 _PLAIN = re.compile(r"([^:：*`|<>#]{1,60})(?::(?:\s|$)|：)")
 _TAG = re.compile(r"<(/?)([a-z][\w-]{0,60})(?: [^<>]{0,200})?>", re.I)
 _STYLES = frozenset({"a", "b", "i", "u", "em", "strong", "code", "kbd", "span", "sub", "sup", "small", "p"})
-# Whatever else a note's opening lines say, these start a line of their own.
+# These metadata labels, common at the top of a note, count as labels although they name no field.
 _DETAILS = frozenset({"date", "branch", "author", "updated", "last updated", "project", "repo", "from", "to", "commit"})
 
 
@@ -17,7 +17,7 @@ def unstyled(title: str) -> str:
 
 
 def _labelled(line: str) -> tuple[str, str, bool] | None:
-    """The label, what follows it, and whether a colon stands between them."""
+    """Return a line's label, the text after it, and whether a colon separates them."""
     if bold := _BOLD.match(line):
         after = line[bold.end() :].strip()
         title = f"{bold[1]}{bold[3]} {bold[4] or ''}"
@@ -37,13 +37,13 @@ def _labelled(line: str) -> tuple[str, str, bool] | None:
 
 
 def label(line: str) -> tuple[str, str] | None:
-    """`**Goal**: ship it`, as its label and its value."""
+    """Split a line such as `**Goal**: ship it` into its label and its value."""
     found = _labelled(line)
     return (found[0], found[1]) if found and found[1] and found[2] else None
 
 
 def heading(line: str) -> tuple[str, int] | None:
-    """A label alone on its line, or `##Goal` without its space, with the number of `#`."""
+    """Recognize a label alone on its line, or `##Goal` without its space. Return the title and the number of `#`."""
     if hashes := re.match(r"#{1,6}(?=[^#])", line):
         title = unstyled(line[hashes.end() :])
         spaced = line[hashes.end()].isspace()
@@ -53,11 +53,11 @@ def heading(line: str) -> tuple[str, int] | None:
 
 
 def closed_tags(body: str) -> frozenset[str]:
-    """A tag that is never closed is a placeholder, such as `<name>`."""
+    """Return the names of the tags that are closed somewhere. An unclosed tag, such as `<name>`, is a placeholder."""
     return frozenset(name.casefold() for name in re.findall(r"</([\w-]{1,61})>", body)) - _STYLES
 
 
 def tag(line: str, tags: frozenset[str]) -> tuple[bool, str, str] | None:
-    """Whether the tag that starts this line closes, its name, and the rest of the line."""
+    """If a tag starts this line, return whether it is a closing tag, its name, and the rest of the line."""
     found = _TAG.match(line)
     return (bool(found[1]), found[2], line[found.end() :]) if found and found[2].casefold() in tags else None

@@ -1,4 +1,4 @@
-"""Blocks, nested under their headings and tags."""
+"""Builds a tree of sections by nesting blocks under their headings and tags."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -23,10 +23,13 @@ class Section:
     is_bare: bool = True  # nothing is under it, not even a placeholder
 
     def has_content(self) -> bool:
-        """A subheading can be its own content: `### Goal: ship it`, or a step with nothing more to say."""
+        """Return whether the section has content.
+
+        A subheading can count: `### Goal: ship it`, or a step with no detail.
+        """
         if self.blocks or any(child.has_content() or child.says_itself() for child in self.children):
             return True
-        # Directly under a title, an empty heading is a template's.
+        # An empty heading directly under the title is left over from a template, and is not content.
         is_a_title = self.level == 1 and meaning(self.title).field in ("", "goal", "summary")
         return any(child.is_a_statement() for child in self.children if not is_a_title or child.level == LABEL_LEVEL)
 
@@ -35,13 +38,13 @@ class Section:
         return bool(value) and not says_nothing(value)
 
     def is_a_statement(self) -> bool:
-        """A heading with nothing under it, which is not a template's empty section either."""
+        """Return whether this is a heading with nothing under it, and not just a template's empty section."""
         if not self.is_bare or self.children or self.source.rstrip("*_").endswith(":"):
             return False
         return len(words(self.title)) > 1 and not (meaning(self.title).field or says_nothing(self.title))
 
     def markdown(self) -> str:
-        """Everything below the heading."""
+        """Return the Markdown of everything below the heading."""
         parts = [written(self.blocks), *(f"{child.source}\n\n{child.markdown()}".strip() for child in self.children)]
         return "\n\n".join(filter(None, parts))
 
@@ -56,7 +59,7 @@ def written(blocks: Iterable[Block]) -> str:
 
 
 def outline(blocks: Iterable[Block]) -> Section:
-    """The note as a tree. Placeholders and rules are left out."""
+    """Return the note as a tree of sections, without placeholders and horizontal rules."""
     root = Section()
     path = [root]
     headings = 0
@@ -76,7 +79,7 @@ def outline(blocks: Iterable[Block]) -> Section:
         elif block.kind == "close":
             _close(path, block.title)
         elif block.kind == "unclosed":
-            # It has swallowed every later heading, so it belongs to no one section.
+            # An unclosed fence has swallowed every later heading, so it belongs to no single section.
             root.children.append(Section("Unclosed code block", LABEL_LEVEL, blocks=[block]))
         else:
             if path[-1].level == LABEL_LEVEL and _ends(path[-1], block):
@@ -102,12 +105,12 @@ def _close(path: list[Section], name: str) -> None:
 
 
 def _ends(section: Section, block: Block) -> bool:
-    """A bold heading has no end of its own: a rule ends it, and so does a label that is its peer."""
+    """Return whether this block ends a section with a bold heading, as a horizontal rule or a similar label does."""
     if block.kind == "rule":
         return True
     after_a_list = bool(section.blocks) and section.blocks[-1].kind == "item"
     if block.kind != "label":
-        # "Do not:" introduces one list, and must not be put before the paragraph that follows it.
+        # "Do not:" applies to one list, and must not be prefixed to the paragraph after it.
         return block.kind == "paragraph" and after_a_list and meaning(section.title).forbids
     return after_a_list or bool(meaning(block.title).field and meaning(section.title).field)
 

@@ -1,4 +1,4 @@
-"""Text that only holds a place."""
+"""Recognizes placeholder text, such as "None", "TBD" or `<fill in>`."""
 
 import re
 
@@ -36,7 +36,7 @@ def _is_placeholder(line: str) -> bool:
         return False
     line = _DRESSING.sub("", line)
     if label := _LABEL.match(line):
-        # With no value, it may head what is below it.
+        # A label with no value may be the heading of what follows, so it is judged by its own text.
         line = line[label.end() :].strip() or line
     line = line.strip("*_ ")
     words = simple(line)
@@ -54,6 +54,6 @@ def _is_placeholder(line: str) -> bool:
 
 
 def denies(text: str) -> bool:
-    """`None, since all is merged` is worth keeping, but it is not a blocker, a file or a step."""
+    """Return whether text like `None, since all is merged` says there is nothing. It is kept, but not as an item."""
     opening = _EXPLAINED.split(text[:MAX_TITLE].lstrip("(（*_ "), maxsplit=1)[0]
     return bool(_EMPTY.fullmatch(words := simple(opening))) and words not in ("todo", "null", "empty", "placeholder")

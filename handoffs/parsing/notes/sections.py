@@ -1,4 +1,4 @@
-"""Which field each section of a note fills."""
+"""Decides which field each section of a note fills."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ from handoffs.parsing.notes.outline import Section, outline, written
 from handoffs.parsing.notes.placeholders import says_nothing
 from handoffs.parsing.notes.titles import Meaning, is_past, meaning, names_a_handoff, simple
 
-# A later session's list replaces these. It adds to all the others.
+# For these fields, a later session replaces an earlier one. For all others, it adds to them.
 GOES_STALE = ("goal", "summary", "phase", "planned", "allowed_next_action", "open_questions", "awaiting_approval")
 
 
@@ -32,7 +32,7 @@ class _Note:
     found: Found = field(default_factory=Found)
 
     def meaning(self, section: Section) -> Meaning:
-        # As a label, "State" is as often that of the working tree.
+        # "State" is a summary only as a heading. As a label, it just as often means the state of the working tree.
         if simple(section.title) == "state" and section.level < LABEL_LEVEL:
             return Meaning("summary", "state")
         return meaning(section.title, hands_over=self.hands_over)
@@ -41,7 +41,7 @@ class _Note:
         return any(self.meaning(child).field for child in section.descendants())
 
     def open(self, group: Section, *, is_top: bool) -> None:
-        """Look into the note itself, its title, its latest session, or a heading that only groups others."""
+        """Classify the contents of a container: the whole note, its title, its latest session or a grouping heading."""
         labelled, prose = _labelled(group.blocks) if is_top else ([], group.blocks)
         is_all_there_is = is_top and not (group.children or labelled or self.known or self.found.kept)
         if prose and is_all_there_is and (not group.title or names_a_handoff(group.title)):
@@ -101,7 +101,7 @@ class _Note:
             self.found.keep(label, value or label)
 
     def stale(self) -> set[Section]:
-        """Sections that say again what another says, unless they are clearly the latest to say it."""
+        """Return the sections that compete with another for the same field, except one that is clearly the latest."""
         rivals: dict[object, list[Section]] = defaultdict(list)
         for section, said in self.known:
             if said.field in GOES_STALE and (section.has_content() or section.says_itself() or not section.is_bare):
@@ -125,7 +125,7 @@ class _Note:
 
 
 def _labelled(blocks: list[Block]) -> tuple[list[Section], list[Block]]:
-    """Under a title, each `**Label**: value` is a section, in a list or not. The rest is prose."""
+    """Split the blocks under a title into sections, one for each `**Label**: value` in a list or not, and prose."""
     sections: list[Section] = []
     prose: list[Block] = []
     introduces = False
@@ -149,7 +149,7 @@ def _labelled(blocks: list[Block]) -> tuple[list[Section], list[Block]]:
 
 
 def _unquoted(blocks: list[Block]) -> Iterator[Block]:
-    """Opening labels are often set in a quote."""
+    """Unwrap a block quote that holds only labels, as a note's opening lines often do."""
     for block in blocks:
         if block.kind == "paragraph" and re.match(r"> ?\*\*", block.text):
             inner = list(blocks_of(re.sub(r"(?m)^> ?", "", block.text)))
@@ -160,7 +160,9 @@ def _unquoted(blocks: list[Block]) -> Iterator[Block]:
 
 
 def _set_aside_closing_words(root: Section) -> None:
-    """A paragraph after the note's very last list is a farewell more often than one more item."""
+    """Move a paragraph after the note's last list to its own section, since it is usually a sign-
+    off and not an item.
+    """
     *_, last = root, *root.descendants()
     is_a_list = meaning(last.title).field not in ("", "group", *PROSE)
     if is_a_list and last.level and [block.kind for block in last.blocks[-2:]] == ["item", "paragraph"]:

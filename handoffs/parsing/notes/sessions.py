@@ -1,4 +1,4 @@
-"""A note that several sessions appended to: which part is the latest?"""
+"""Finds the latest part of a note that several sessions have added to."""
 
 import re
 
@@ -17,7 +17,7 @@ _DATES = [
         rf"\b{_MONTH} {_DAY},? (?P<year>\d{{4}})",
     )
 ]
-# 01/02/2026 marks a session, but cannot put it in order.
+# A date such as 01/02/2026 marks a session, but is too ambiguous to sort by.
 _AMBIGUOUS_DATE = re.compile(r"\b\d\d?[/.-]\d\d?[/.-]\d{4}\b")
 _SESSION = r"(?:session|sessao|sesion|sitzung|hand ?off|update|会话|セッション|세션)"
 _NUMBERED = re.compile(rf"\b{_SESSION} ?(\d{{1,3}})\b")
@@ -54,7 +54,10 @@ def is_session(title: str) -> bool:
 
 
 def latest(sections: list[Section]) -> Section | None:
-    """By what the headings say, never by position: some notes add at the top, and some at the bottom."""
+    """Return the latest section, or None if that is unclear.
+
+    This goes by headings and dates, never by position, because some notes add at the top and some at the bottom.
+    """
     sections = [section for section in sections if not is_past(section.title)]
     marked = [section for section in sections if _LATEST.search(simple(section.title))]
     if len(sections) <= 1 or len(marked) == 1:
@@ -62,7 +65,7 @@ def latest(sections: list[Section]) -> Section | None:
     for order in (_dated, _numbered):
         keys = [order(section) for section in sections]
         if all(keys):
-            # A day with no time cannot be put before or after a time on that day.
+            # A date with no time cannot be ordered against a time on the same day.
             last = max(keys)
             sections = [section for section, key in zip(sections, keys, strict=True) if key == last[: len(key)]]
             if len(sections) == 1:

@@ -1,4 +1,4 @@
-"""What a heading or a label means."""
+"""Interprets a heading or a label: which field it names, and whether a remark in it changes that."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from handoffs.parsing.notes.vocabulary import FILLERS, HEADINGS, NEXT_ACTION_ALIASES
 
-# Nothing longer is a name, and the patterns below never see more than this.
+# Longer text is never treated as a heading's name, and the patterns below see at most this much.
 MAX_TITLE = 200
 
 _NUMBER = re.compile(
@@ -51,11 +51,11 @@ class Meaning:
     field: str = ""  # empty for a section that is not understood
     name: str = ""  # the same for two spellings of one heading
     value: str = ""  # what follows the name, as in `Goal: ship it`
-    forbids: bool = False  # its items would say the opposite without it
+    forbids: bool = False  # its items would mean the opposite without the heading, as under "Do not"
 
 
 def simple(title: str) -> str:
-    """Lower-case words, without accents, emoji or punctuation."""
+    """Return the title as lower-case words, without accents, emoji or punctuation."""
     letters = unicodedata.normalize("NFKD", title[:MAX_TITLE].casefold())
     letters = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f\u00ad\u200b]", "", letters))
     return " ".join(re.findall(r"[^\W_]+", letters.replace("ℹ", "")))
@@ -75,7 +75,7 @@ def _loose(words: str) -> str:
 
 _PHRASES = {simple(phrase): field for field, phrases in HEADINGS.items() for phrase in phrases.split(",")}
 _EXACT = {_exact(words): field for words, field in _PHRASES.items()}
-# Without their fillers these are everyday words: "Open", "What", "Action".
+# Without their filler words these are everyday words ("Open", "What", "Action"), so they must match exactly.
 _ONLY_EXACT = {"", "open", "what", "action", "where", "outstanding", "unknown", "state", "task", "phase", "message"}
 _LOOSE = {key: field for words, field in _PHRASES.items() if (key := _loose(words)) not in _ONLY_EXACT}
 
@@ -111,7 +111,7 @@ def meaning(title: str, *, hands_over: bool = False) -> Meaning:
         return Meaning("constraints", words, forbids=True)
     field = "allowed_next_action" if hands_over and _exact(words) in NEXT_ACTION_ALIASES else _field(name)
     remarks = " ".join(_ASIDE.findall(bare[:end]))
-    # After a colon comes content, unless it is a word or two that takes the heading back: "Done: partly".
+    # Text after a colon is content, unless it is a word or two that contradicts the heading, as in "Done: partly".
     if field == "completed" or (field not in ("goal", "summary") and len(value.split()) <= 2):
         remarks += f" {value}"
     if _contradicts(field, remarks, title):
@@ -129,7 +129,7 @@ def _contradicts(field: str, remarks: str, title: str) -> bool:
 
 
 def is_unfinished(title: str) -> bool:
-    """Negated, partial or taken back."""
+    """Return whether the title says that the work is not done, partly done or undone."""
     words = simple(title)
     return any(pattern.search(words) for pattern in (_NEGATED, _PARTLY)) or bool(
         _UNFINISHED_MARK.search(title[:MAX_TITLE])
@@ -138,14 +138,16 @@ def is_unfinished(title: str) -> bool:
 
 
 def is_over(title: str, field: str) -> bool:
-    """Whether these words say that what is under them no longer stands."""
+    """Return whether the title says that its section no longer applies."""
     words = simple(title)
     was_open = field in ("planned", "open_questions", "awaiting_approval", "not_performed")
     return bool(_PAST.search(words) or (was_open and _CLOSED.search(words) and not _NEGATED.search(words)))
 
 
 def is_past(title: str) -> bool:
-    """True of "Previous session" and "Handoff (old)", but not of "Handoff: retire the old API"."""
+    """Return whether the title marks an earlier session: "Handoff (old)" does, but "Handoff: retire the old API" does
+    not.
+    """
     remarks = (simple(remark) for remark in _ASIDE.findall(title[:MAX_TITLE]))
     return bool(_PAST_SESSION.match(simple(title))) or any(_PAST.fullmatch(remark) for remark in remarks)
 

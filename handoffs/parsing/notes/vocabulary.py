@@ -1,4 +1,4 @@
-"""The headings that people and agents write, by the field that each one fills. A comma ends a phrase."""
+"""The headings that people and agents write, by the field that each one fills. Commas separate the phrases."""
 
 # Words that a heading can gain or lose without changing its meaning.
 FILLERS = """

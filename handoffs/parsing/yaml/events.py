@@ -1,4 +1,4 @@
-"""PyYAML's parser, and its complaints in plain words. Its constructors, which guess types, are never used."""
+"""Runs PyYAML's event parser and rewords its errors. PyYAML's constructors, which guess types, are never used."""
 
 import re
 from collections.abc import Iterator
@@ -18,12 +18,12 @@ def invalid(cause: str, line: int, fix: str) -> Unreadable:
 
 
 def prepared(text: str) -> str:
-    """The text that the events' positions refer to."""
+    """Normalize the text for parsing. The positions in parser events refer to this result."""
     return storable(unix_lines(text)).lstrip("\ufeff")
 
 
 def events_of(text: str, *, first_line: int = 1) -> Iterator[Any]:
-    """One at a time, so that a reader can stop before deep nesting makes the parser slow."""
+    """Yield parser events one at a time, so that the caller can stop before deep nesting makes the parser slow."""
     import yaml
 
     if control := _CONTROL.search(text):

@@ -1,4 +1,4 @@
-"""Strict YAML: one document, no tags, no key twice, and scalars that keep their spelling."""
+"""A strict YAML reader: one document, no tags, no duplicate keys, and scalars that keep their spelling."""
 
 import re
 from dataclasses import dataclass
@@ -11,14 +11,14 @@ from handoffs.parsing.yaml.events import QUOTE_IT, events_of, invalid, prepared
 from handoffs.parsing.yaml.scalars import unquoted
 from handoffs.text import shorten
 
-# What a value weighs besides its text, so that aliases cannot multiply empty lists for free.
+# The size counted for each value on top of its text, so that aliases cannot multiply empty lists for free.
 _WEIGHT = 16
 _ODD_INDENT = re.compile(r"-?[^\S \t\n]")
 _COLON = re.compile(r"\s*:")
 
 
 def read_yaml(text: str, *, first_line: int = 1) -> Any:
-    """Unquoted scalars are `Typed`, and null is None, as is a text that holds only comments."""
+    """Parse YAML. Unquoted scalars become `Typed`. Null, or a text that has only comments, becomes None."""
     return within_limits(_Builder(prepared(text), first_line).stream())
 
 
@@ -34,7 +34,7 @@ class _Builder:
         self.first_line = first_line
         self.events = events_of(text, first_line=first_line)
         self.anchors: dict[str, _Anchored | None] = {}  # None while its value is being read
-        self.weight = 0  # of everything so far, with aliases written out
+        self.weight = 0  # the size so far, with aliases expanded
         self.repeated = 0  # the part of that which aliases added
 
     def stream(self) -> Any:
@@ -42,7 +42,7 @@ class _Builder:
         for event in self.events:
             if _is(event, "DocumentStartEvent"):
                 value = self.node(next(self.events), depth=1)
-                # A stray `---` at either end makes an empty document, which says nothing.
+                # A stray `---` at either end makes an empty document, which is ignored.
                 if value is not None and result is not None:
                     raise invalid("a second document starts", self.line(event), "Send one at a time.")
                 result = result if value is None else value
@@ -88,7 +88,7 @@ class _Builder:
         self.weight += len(event.value)
         if event.style:
             return storable(event.value)
-        # Text copied from a web page is often indented so, and YAML would take nested keys for outer ones.
+        # Text copied from a web page is often indented with such spaces, and YAML would read nested keys as outer ones.
         if _ODD_INDENT.match(event.value):
             raise invalid("a no-break or wide space is used to indent", self.line(event), "Use ordinary spaces.")
         return unquoted(event.value)
@@ -135,7 +135,7 @@ class _Builder:
 
 
 def _is(event: Any, kind: str) -> bool:
-    # By name, so that PyYAML is imported only once there is YAML to read.
+    # Compare by class name, so that PyYAML is not imported until there is YAML to read.
     return type(event).__name__ == kind
 
 

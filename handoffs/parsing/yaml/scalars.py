@@ -1,4 +1,4 @@
-"""What an unquoted YAML scalar means: the core schema of YAML 1.2, where `no`, `1:30` and dates are text."""
+"""Resolves unquoted scalars by the core schema of YAML 1.2, in which `no`, `1:30` and dates are text."""
 
 import math
 import re
@@ -8,7 +8,8 @@ from handoffs.parsing.values import Numeral, Typed
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
-# A leading zero marks an id or a postcode, and parsers disagree on whether it means octal. It is no number here.
+# Digits with a leading zero stay text. They are usually an id or a postcode, and parsers disagree on whether they are
+# octal.
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*)|0o[0-7]+|0x[0-9a-fA-F]{1,800}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|(0|[1-9][0-9]*)(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 
@@ -25,7 +26,10 @@ def unquoted(spelling: str) -> Typed | None:
 
 
 def _number(spelling: str) -> int | float | None:
-    """None for what JSON cannot hold, too: `.inf` is text, and so is `12e4567`, a commit."""
+    """Return the number, or None if this is not one that JSON can hold.
+
+    `.inf` and the commit id `12e4567` stay text.
+    """
     if len(spelling) > MAX_DIGITS or spelling[0] not in "+-.0123456789":
         return None
     if _INTEGER.fullmatch(spelling):
