@@ -13,9 +13,9 @@ class Actor:
     name: str
     person_id: int | None = None
     key_id: int | None = None
-    speaks_for_any: bool = False  # a harness's key
+    speaks_for_any: bool = False  # the key may use any agent name, as a harness needs to
     works_for: str = ""
-    connected_by: int | None = None  # the person who signed this app in, and whose role bounds it
+    connected_by: int | None = None  # the person who authorized this app, and whose role limits it
 
     @property
     def is_person(self) -> bool:
@@ -26,7 +26,7 @@ class Actor:
         return self.is_person and self.key_id is not None
 
     def speaking_as(self, sender: str) -> str:
-        """The agent name that goes on this actor's handoff."""
+        """Return the sender name for this actor's handoff. Raise `Forbidden` if its key may not use that name."""
         if self.type != "agent" or self.speaks_for_any:
             return sender or "agent"
         if sender and fold(sender) != fold(self.name):

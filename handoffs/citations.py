@@ -1,4 +1,7 @@
-"""Citing decisions: `D-7`, `D-7: its words` or `its words (D-7)`. Anything else is a claim."""
+"""Parses and checks citations of decisions: `D-7`, `D-7: its words` or `its words (D-7)`.
+
+Other text is only a claim.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -19,7 +22,7 @@ class Citation:
 
 @dataclass(frozen=True)
 class Cited:
-    """A decision, as it stands for the task that cites it."""
+    """The state of a cited decision, as seen from the task that cites it."""
 
     status: str
     other_task: str = ""

@@ -1,4 +1,4 @@
-"""The time of a write. The demo and the tests set it; nothing else does."""
+"""The clock that writes use. Only the demo and the tests override it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,5 +22,5 @@ def at(moment: datetime) -> Iterator[None]:
 
 
 def stamp(moment: datetime) -> str:
-    """The one spelling of a time in answers and in hashed text."""
+    """Format a time in the one form that is used in API responses and in hashed text."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")

@@ -1,4 +1,4 @@
-"""Taking credentials out of a document before anything stores it."""
+"""Finds and removes credentials in a document before it is stored."""
 
 import base64
 import re
@@ -33,7 +33,7 @@ _SHORT_KEY = rf"(?:{_LINE_END}{_KEY_LINE}++)++{_LINE_END}-{{4,5}} ?END {_KEY_EDG
 _CUT_KEY = (
     rf"(?:{_LINE_END}(?:Proc-Type|DEK-Info|Version|Comment): [^\r\n\\]{{0,120}}+)*+"
     rf"(?:(?:{_LINE_END}| )*+{_KEY_LINE}{{16,}}+)++"
-    # A short last line belongs to the key unless it goes on as a sentence.
+    # A short last line belongs to the key, unless it continues as a sentence.
     rf"(?:{_LINE_END}(?:[A-Za-z]*+[0-9+/=]{_KEY_LINE}*+|[A-Za-z]++(?! \w)))?+"
 )
 
@@ -70,8 +70,8 @@ _PREFIXED = {
     "a JSON Web Token": rf"eyJ(?:{_ALNUM}|[-_](?!eyJ)){{8,}}+\.{_TOKEN}*+\.{_TOKEN}++{_DOTTED}",
 }
 
-# The label stays, so that a person can still tell what was there. These only look ahead, so that a value
-# which turns out to be no secret is still searched for others.
+# The label is kept, so that a person can still tell what was removed. These patterns are lookaheads, so a value that
+# turns out not to be a secret is still searched for other secrets.
 _LABELLED = {
     "an AWS secret key": (
         rf"(?i:secret[_ -]?access[_ -]?key|aws[_ -]?secret(?:[_ -]?key)?){_IS}",
@@ -115,7 +115,7 @@ _AT_A_WORD = [
     *(f"(?={label}(?P<labelled{number}>{secret}))." for number, (label, secret) in enumerate(_LABELLED.values())),
 ]
 _SECRET = re.compile(
-    # The first characters of all the patterns, which spare most positions the list of alternatives.
+    # This lookahead lists the first character of every pattern, so most positions never try the alternatives.
     r"(?=[-:1ABGSabeghnprswxy])(?:"
     rf"(?P<private_key>-{{4,5}} ?BEGIN {_KEY_EDGE}(?:{_WHOLE_KEY}|{_SHORT_KEY}|{_CUT_KEY}))"
     rf"|:(?://|\\/\\/){_URL}"
@@ -138,7 +138,7 @@ _Path = tuple["_Path", str | int] | None
 
 
 def remove_credentials(value: Any) -> tuple[Any, list[Found]]:
-    """A JSON value without its secrets, and what was where. With none, the value itself comes back."""
+    """Return the JSON value without its secrets, and a list of what was found where. A clean value is not copied."""
     found: list[Found] = []
     return _clean(value, None, found), found
 
@@ -178,7 +178,7 @@ def _clean(value: Any, path: _Path, found: list[Found]) -> Any:
 
 
 def _key_lines(items: Sequence[Any], start: int) -> int:
-    """How many items from here on are the lines of a private key, as in a file that was read into a list."""
+    """Return how many items from `start` are the lines of a private key, as when a file was read into a list."""
 
     def is_line(index: int, pattern: re.Pattern[str]) -> bool:
         return index < len(items) and isinstance(items[index], str) and bool(pattern.fullmatch(items[index]))
@@ -206,7 +206,8 @@ def _redact(text: str, label: str = "") -> tuple[str, list[str]]:
         group = match.lastgroup or ""
         start, end = match.span(group)
         if start >= len(label) and _is_secret(_KINDS[group], match[group]):
-            # Where two rules find one secret, its own prefix names it better than its label does.
+            # If two patterns find the same secret, prefer the one that matched its prefix, which names it more
+            # precisely.
             secrets.append((start - len(label), not group.startswith("prefixed"), end - len(label), _KINDS[group]))
     if not secrets:
         return text, []
@@ -220,7 +221,7 @@ def _redact(text: str, label: str = "") -> tuple[str, list[str]]:
 
 
 def _is_secret(kind: str, text: str) -> bool:
-    """Tell a secret from the prose and the placeholders that stand in the same places."""
+    """Return whether a match is a real secret, and not prose or a placeholder in the same position."""
     match kind:
         case "a password in a URL":
             return not _STAND_IN.fullmatch(text)

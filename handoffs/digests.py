@@ -17,12 +17,12 @@ def digest(value: Any) -> str:
 
 
 def hash_token(token: str) -> str:
-    """Tokens are 256 random bits, so a slow password hash would add nothing."""
+    """Hash a token with plain SHA-256. Tokens are 256 random bits, so a slow password hash would add nothing."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 def same_json(first: Any, second: Any) -> bool:
-    """Equal as JSON: 50 is 50.0, which JavaScript cannot tell apart, but 1 is not true."""
+    """Compare two values as JSON: 50 equals 50.0, which JavaScript cannot tell apart, but 1 does not equal true."""
     if isinstance(first, dict) and isinstance(second, dict):
         return first.keys() == second.keys() and all(same_json(first[key], second[key]) for key in first)
     if isinstance(first, list) and isinstance(second, list):

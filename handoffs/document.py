@@ -1,4 +1,4 @@
-"""The handoff document as it is stored and answered. `reading` turns what people send into one."""
+"""The handoff document, as it is stored and returned by the API. `handoffs.parsing` builds one from what is sent."""
 
 import re
 from collections.abc import Iterator
@@ -113,11 +113,11 @@ class Document(Part):
     observed: bool = False
     occurred_at: str = ""
     text: str = Field(default="", description="A Markdown note, whole")
-    # The RFC 8785 digest of `artifacts` before they were read, to compare with `checksum`. It is not stored.
+    # The RFC 8785 digest of `artifacts` as they were sent, to compare with `checksum`. It is not stored.
     sent_artifacts_digest: SkipJsonSchema[str] = Field(default="", exclude=True)
 
     def as_json(self) -> dict[str, Any]:
-        """Only what was said: empty fields are left out."""
+        """Return the document as JSON, without its empty fields."""
         data = self.model_dump(exclude_defaults=True, exclude={"kind", "fields"})
         return {"kind": self.kind.value, **data, **({"fields": self.fields} if self.fields else {})}
 
@@ -129,9 +129,9 @@ class Document(Part):
         return bool(performed or self.sources or self.artifacts or self.completed or self.observations)
 
     def content(self) -> Iterator[str]:
-        """What this handoff says, the most telling first.
+        """Yield the texts of this handoff, the most informative first.
 
-        The goal, acceptance checks and constraints are left out: a healthy task repeats them every time.
+        The goal, acceptance checks and constraints are left out, because a healthy task repeats them every time.
         """
         yield from filter(None, (self.allowed_next_action, self.summary, self.reason))
         yield from (item.question for item in self.open_questions)
@@ -155,7 +155,7 @@ class Document(Part):
 
 
 def fingerprint_of(stored: dict[str, Any]) -> str:
-    """The same for two sendings of one request. The task, run ids and times are left out."""
+    """Return a digest that is the same when a request is sent twice. It leaves out the task, run ids and times."""
     data = {name: value for name, value in stored.items() if name not in ("task_ref", "run", "occurred_at")}
     if "checks" in data:
         data["checks"] = [{name: check[name] for name in check if name != "checked_at"} for check in data["checks"]]

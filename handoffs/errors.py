@@ -1,4 +1,4 @@
-"""What a read or a write refuses with. Each door turns these into its own kind of reply."""
+"""The exceptions that refuse a read or a write. Each interface turns them into its own kind of response."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -19,7 +19,10 @@ class Problem:
 
 
 class Refused(Exception):
-    """Nothing was changed. `code` is stable for programs; `message` is for people and models."""
+    """Base class of refusals.
+
+    Nothing was changed. `code` is stable, for programs; `message` is for people and models.
+    """
 
     def __init__(self, code: str, message: str, **details: Any) -> None:
         super().__init__(message)
@@ -29,11 +32,11 @@ class Refused(Exception):
 
 
 class Unreadable(Refused):
-    """The input cannot be understood at all."""
+    """The input cannot be parsed."""
 
 
 class Invalid(Refused):
-    """The request is understood, but a value in it will not do."""
+    """The request can be parsed, but a value in it is not acceptable."""
 
 
 class Forbidden(Refused):
@@ -46,4 +49,4 @@ class NotFound(Refused):
 
 
 class Conflict(Refused):
-    """The request was made for a state of things that no longer holds."""
+    """The request conflicts with the current state."""

@@ -1,4 +1,4 @@
-"""What was worked out about a handoff when it arrived. It is kept, since contracts change."""
+"""What was derived from a handoff and its contracts when it arrived. It is stored because contracts change later."""
 
 from typing import Any, Literal
 
@@ -13,9 +13,9 @@ class Probe(BaseModel):
 
 
 class Obligations(BaseModel):
-    contracts: dict[str, int] = Field(default_factory=dict)  # each that applied, with its version
+    contracts: dict[str, int] = Field(default_factory=dict)  # the version of each contract that applied
     found_in: dict[str, str] = Field(default_factory=dict)  # for each contract field, the part that held its value
-    constraints: list[str] = Field(default_factory=list)  # its own, and its contracts' as `name: value`
+    constraints: list[str] = Field(default_factory=list)  # the handoff's own, and contract fields as `name: value`
     cites: list[str] = Field(default_factory=list)
     expected_outputs: list[str] = Field(default_factory=list)
     probes: dict[str, Probe] = Field(default_factory=dict)

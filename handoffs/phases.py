@@ -12,7 +12,7 @@ class Phase:
     name: str
     acceptance: list[str] = field(default_factory=list)
     approvers: list[str] = field(default_factory=list)  # each of these people must sign
-    approvals: int = 1  # in all
+    approvals: int = 1  # the total number of approvals needed
 
     @property
     def needs(self) -> int:

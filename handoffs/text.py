@@ -7,8 +7,8 @@ import unicodedata
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{UNSPACED}]|[^\\W{UNSPACED}]+")
 
-# Characters that take no room or reorder their neighbours, so that text reads as something it is not.
-# The joiners (U+200C, U+200D) are left alone: Persian, Indic scripts and emoji need them.
+# Characters that are invisible or reorder their neighbours, and so can disguise text. The joiners (U+200C, U+200D) are
+# not included, because Persian, Indic scripts and emoji need them.
 HIDDEN = re.compile(
     "[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2028-\u202e"
     "\u2060-\u206f\u3164\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e007f\U000e0100-\U000e01ef]"
@@ -16,12 +16,12 @@ HIDDEN = re.compile(
 
 
 def fold(name: str) -> str:
-    """The form in which refs and agent names are compared."""
+    """Normalize a ref or an agent name for comparison."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
 def revealed(text: str) -> str:
-    """With each hidden character spelt out, as `[U+202E]`."""
+    """Replace each hidden character with its code point, such as `[U+202E]`."""
     return HIDDEN.sub(lambda found: f"[U+{ord(found[0]):04X}]", text)
 
 
@@ -30,7 +30,7 @@ def words(text: str) -> list[str]:
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
-    """The share of all their words that both have. Empty texts are like nothing."""
+    """Return the Jaccard similarity of two word sets. An empty set is similar to nothing."""
     shared = len(first & second)
     return shared / (len(first) + len(second) - shared) if shared else 0.0
 
@@ -41,11 +41,11 @@ def shorten(text: str, length: int = 80) -> str:
 
 
 def opening(text: str, length: int) -> str:
-    """The first paragraph, if it can stand alone, and otherwise the start of the whole."""
+    """Shorten the text to its first paragraph if that can stand alone, or else to its beginning."""
     first, _, rest = text.partition("\n\n")
     return shorten(f"{first} …" if rest and len(first) >= 20 and not first.endswith(":") else text, length)
 
 
 def listed(names: list[str]) -> str:
-    """`a`, `a and b`, `a, b and c`."""
+    """Join names as `a`, `a and b` or `a, b and c`."""
     return " and ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
