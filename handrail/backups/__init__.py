@@ -1,1 +1,1 @@
-"""One file that holds an installation, and restores into either database."""
+"""Backups: one file that holds a whole installation, and can be restored into SQLite or PostgreSQL."""

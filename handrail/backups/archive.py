@@ -1,6 +1,6 @@
-"""The backup file: gzipped JSON Lines. A header; for each table its name and its rows; and an end mark.
+"""The backup file format, which is gzipped JSON Lines.
 
-This is a stored format. Every later release must read it.
+The file has a header, then each table's name and rows, then an end marker. Every later release must be able to read it.
 """
 
 import gzip
@@ -32,7 +32,7 @@ class Table(BaseModel):
 
 
 def write(target: IO[bytes], header: Header, tables: Iterable[tuple[Table, Iterable[list[Any]]]]) -> dict[str, int]:
-    """Returns how many rows each model has."""
+    """Write a backup to `target`, and return the number of rows of each model."""
     counts: dict[str, int] = {}
     with gzip.GzipFile(filename="", fileobj=target, mode="wb", compresslevel=3) as file:
         file.write(_line(header.model_dump()))
@@ -67,7 +67,7 @@ def too_new(release: object, what: str) -> Unreadable:
 
 
 class Reader:
-    """Reads once, from start to end, so that a pipe will do."""
+    """Reads a backup in one pass without seeking, so that it can come from a pipe."""
 
     def __init__(self, source: IO[bytes]) -> None:
         self._file = gzip.GzipFile(fileobj=source, mode="rb")

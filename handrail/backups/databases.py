@@ -1,4 +1,4 @@
-"""An empty database to fill, which takes the place of the present one only if all goes well."""
+"""Provides an empty database to restore into, which replaces the current one only if the restore succeeds."""
 
 import sqlite3
 import tempfile
@@ -14,7 +14,7 @@ from handoffs.errors import Conflict
 from handoffs.models import Person, Project
 from handrail.backups import tables
 
-# Without a project or a person, nothing else in a database is of any use.
+# A database counts as unused if these tables are empty, since nothing else is of any use without a project or a person.
 _ROOTS = (Project._meta.db_table, Person._meta.db_table)
 
 
@@ -33,7 +33,7 @@ def _refuse_if_used() -> None:
 
 @contextmanager
 def _beside(overwrite: bool) -> Iterator[None]:
-    """SQLite cannot migrate inside one transaction, so the work is done in a draft file."""
+    """Restore into a temporary file and then copy it over, because SQLite cannot run migrations in one transaction."""
     if not overwrite:
         if _is_ruined():
             raise Conflict("database_in_use", "The database here cannot be read. To replace it, add --overwrite.")
@@ -42,7 +42,7 @@ def _beside(overwrite: bool) -> Iterator[None]:
     path = live.settings_dict["NAME"]
     with tempfile.TemporaryDirectory(dir=Path(path).parent, prefix="restoring-") as folder:
         draft = Path(folder) / "draft.sqlite3"
-        # Under the usual alias, since that is the one that data migrations use.
+        # Point the default alias at the temporary file, because data migrations use that alias.
         live.close()
         live.settings_dict["NAME"] = draft
         try:
@@ -57,12 +57,13 @@ def _beside(overwrite: bool) -> Iterator[None]:
         with live.lock.held(), live.wrap_database_errors, closing(sqlite3.connect(draft)) as source:
             if not overwrite:
                 _refuse_if_used()
-            # One transaction. Renaming the file would leave its old write-ahead log to be replayed over it.
+            # SQLite's backup API copies in one transaction. Renaming the file instead would leave the old write-ahead
+            # log to be replayed over it.
             source.backup(live.connection)
 
 
 def _is_ruined() -> bool:
-    """Whether SQLite cannot so much as open it, which is one of the reasons to restore."""
+    """Return whether the database is too corrupt for SQLite to open, which is one reason to restore."""
     try:
         connection.introspection.table_names()
     except OperationalError:
@@ -75,7 +76,7 @@ def _is_ruined() -> bool:
 
 @contextmanager
 def _in_place(overwrite: bool) -> Iterator[None]:
-    """PostgreSQL can undo dropping a table."""
+    """Drop the tables and restore in one transaction, which PostgreSQL can roll back."""
     with transaction.atomic(), connection.cursor() as cursor:
         present = set(connection.introspection.table_names())
         for table in sorted(present & set(_ROOTS)):

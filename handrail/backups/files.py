@@ -1,4 +1,4 @@
-"""Writing a file that holds secrets: whole or not at all, and for its owner only."""
+"""Writes a file that holds secrets: atomically, and readable only by its owner."""
 
 import os
 import tempfile
@@ -19,7 +19,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
-    if os.name == "posix":  # the new name must outlive a power cut too
+    if os.name == "posix":  # sync the folder, so that the rename survives a power cut too
         folder = os.open(path.parent, os.O_RDONLY)
         try:
             os.fsync(folder)

@@ -1,4 +1,4 @@
-"""Restoring a backup of any age: migrate to where it was made, load it, and migrate on."""
+"""Restores a backup from any release: migrate to the backup's schema, load its rows, then run later migrations."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ from handrail.backups.files import replacing
 
 
 def restore(backup: archive.Reader, *, overwrite: bool = False) -> None:
-    """All of it, with its secret key, or nothing."""
+    """Restore the backup's data and its secret key. If anything fails, nothing is changed."""
     header, loader = backup.header, MigrationLoader(None)
     if unknown := tables.unknown_among(header.migrations, loader):
         raise archive.too_new(header.release, f"its migration {unknown[0]}")
@@ -39,7 +39,7 @@ def _migrate(wanted: tables.Migrations) -> None:
 
 
 def _after_step(action: str, *_: Any) -> None:
-    # PostgreSQL alters no table whose deferred checks are still to run.
+    # Run deferred constraint checks now, because PostgreSQL will not alter a table while they are pending.
     if action == "apply_success" and connection.vendor == "postgresql":
         connection.check_constraints()
 

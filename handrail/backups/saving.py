@@ -1,4 +1,4 @@
-"""Taking a backup, while others write."""
+"""Takes a backup from a consistent snapshot, while other processes keep writing."""
 
 from importlib.metadata import version
 from typing import IO
@@ -14,7 +14,7 @@ from handrail.backups import archive, tables
 
 
 def back_up(target: IO[bytes]) -> dict[str, int]:
-    """The database is taken at the migrations that it has, so a backup before an upgrade changes nothing."""
+    """Write a backup, and return its row counts. No migration is run, so this is safe to do before an upgrade."""
     with snapshot():
         loader = MigrationLoader(connection)
         applied = sorted(loader.applied_migrations)

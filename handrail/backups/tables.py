@@ -1,4 +1,4 @@
-"""Any model's rows as plain JSON values, and back, with the models as they were at a given set of migrations."""
+"""Converts any model's rows to and from JSON values, using the models as they were at a given set of migrations."""
 
 import base64
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -34,7 +34,7 @@ def fields_of(model: type[Model]) -> dict[str, "Field[Any, Any]"]:
 
 
 def read_rows(model: type[Model]) -> Iterator[list[Any]]:
-    # Text is copied as it is stored, whatever its field would make of it.
+    # Text columns are copied as they are stored, without their field's conversion.
     columns = [Cast(name, TextField()) if _is_text(field) else F(name) for name, field in fields_of(model).items()]
     for row in model._base_manager.order_by().values_list(*columns).iterator(chunk_size=100):
         yield [_plain(value) for value in row]
@@ -66,14 +66,14 @@ def _loader_of(field: "Field[Any, Any]") -> Callable[[Any], Any]:
 
 
 def write_rows(model: type[Model], columns: list[str], rows: Iterable[list[Any]]) -> None:
-    """In SQL, since saving a model would stamp its `auto_now` times afresh."""
+    """Replace a table's rows using raw SQL, because saving a model would reset its `auto_now` fields."""
     quote, fields = connection.ops.quote_name, [fields_of(model)[name] for name in columns]
     loaders = [_loader_of(field) for field in fields]
     values: Any = ([None if v is None else load(v) for load, v in zip(loaders, row, strict=True)] for row in rows)
     table = quote(model._meta.db_table)
     target = f"{table} ({', '.join(quote(str(field.column)) for field in fields)})"
     with connection.cursor() as cursor:
-        cursor.execute(f"DELETE FROM {table}")  # what a migration put there is in the backup too
+        cursor.execute(f"DELETE FROM {table}")  # rows that a migration inserted are in the backup too
         if connection.vendor == "sqlite":
             cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", values)
             return
