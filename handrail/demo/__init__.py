@@ -1,4 +1,4 @@
-"""The sample project, made through the same functions as any other."""
+"""The demo project. It is created through the same functions as any real project."""
 
 from django.db import transaction
 
@@ -19,13 +19,13 @@ FIRST_HANDOFF = {
 
 
 def open_demo() -> tuple[Person, str]:
-    """Make the project unless it is there. Returns its admin, and a new agent key."""
+    """Create the demo project if it does not exist. Return its admin and a new agent key."""
     with transaction.atomic():
         project = Project.objects.filter(slug=SLUG).first()
         if project is None and not any(find_person(name) for name in PEOPLE.values()):
             project = stories.play(Stage())
         made = project.events.filter(seq=1).first() if project else None
-        # Someone's own project or account of the same name must not be opened by the demo's link.
+        # The demo's sign-in link must never open a real project or account that happens to have the same name.
         if project is None or made is None or made.actor != SYSTEM.as_json():
             raise Conflict("demo_taken", "The demo's names are in use here. Give it a folder of its own with --data.")
         return Person.objects.get(username=PEOPLE["admin"]), create_key(project, by=SYSTEM)

@@ -1,4 +1,4 @@
-"""Where people must be asked: a large refund, an e-mail in doubt, a question, and a phase to sign off."""
+"""Demo stories that need a person: a large refund, an e-mail in doubt, a question, and a phase to sign off."""
 
 from decisions.cards import questions
 from decisions.lifecycle import operations

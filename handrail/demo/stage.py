@@ -1,4 +1,4 @@
-"""The demo's people and agents, and a clock that runs from some days ago to now."""
+"""Helpers for demo stories: the people and agents, and a clock that can be set in the past."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
