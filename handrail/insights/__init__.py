@@ -1,1 +1,1 @@
-"""What a project's handoffs add up to: routes, waits, omissions, and reviews that could be spared."""
+"""The Insights page: statistics on a project's routes, waits and omissions, and reviews that could be automated."""

@@ -1,4 +1,4 @@
-"""The policy rule that allows one route and no other, and where it belongs in a policy."""
+"""Suggests a policy rule that allows exactly one route, and finds its position in the policy."""
 
 import glob
 import json
@@ -20,14 +20,14 @@ class Allowance:
 
 
 def allowance_for(requests: list[Request], policy: Policy) -> Allowance | None:
-    """These are on one route. None if the policy allows them already, or no rule can."""
+    """Return a rule that allows these requests' route, or None if the policy already allows them or no rule can."""
     source = _source(requests[0])
     try:
         (rule,) = read_policy(f"rules:\n{source}").rules
     except Invalid:
         return None  # a name that is too long once escaped
     reviewed = [(request, ruling) for request in requests if (ruling := evaluate(policy, request)).then == "review"]
-    # As low as it can go and still work, so that it overrides as few rules as possible.
+    # Put the rule as low as it can go and still take effect, so that it overrides as few rules as possible.
     end = len(policy.rules) + 1
     for number in sorted({ruling.number or end for _, ruling in reviewed}, reverse=True):
         tried = _with(rule, number, policy)
@@ -47,6 +47,9 @@ def _source(request: Request) -> str:
 
 
 def _exactly(name: str) -> str:
-    """A YAML string whose pattern matches only this name. Matching normalises, which makes `*` of a full-width star."""
+    """Return a YAML string with a glob that matches only this name.
+
+    The name is normalized before it is escaped, because matching would turn a full-width asterisk into `*`.
+    """
     quoted = json.dumps(glob.escape(unicodedata.normalize("NFKC", name)), ensure_ascii=False)
     return HIDDEN.sub(lambda found: f"\\U{ord(found[0]):08x}", quoted)

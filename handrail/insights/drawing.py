@@ -1,6 +1,6 @@
-"""The map's geometry: agents in a column, routes down its right side and up its left.
+"""Lays out the route map: agents in a column, with routes going down on its right and up on its left.
 
-Unlike a ring, a column keeps every name level and full size on a phone, however many agents there are.
+Unlike a ring, a column keeps every name horizontal and full size on a phone, however many agents there are.
 """
 
 import math
@@ -15,15 +15,15 @@ from handrail.insights.routes import Route
 MOST_AGENTS, MOST_ROUTES, MOST_LANES = 12, 30, 11
 WIDTH, BOX_WIDTH = 328, 116
 _MIDDLE, _STUB, _PORT, _MARK = WIDTH // 2, 18, 11, 17
-_ROOM = _MIDDLE - BOX_WIDTH // 2 - _STUB - 9  # for the lanes of one side
+_ROOM = _MIDDLE - BOX_WIDTH // 2 - _STUB - 9  # the width available for one side's lanes
 _WORD_END = re.compile(r"[-_ ./]|[a-z](?=[A-Z])")
-_UP, _DOWN = -1, 1  # also the side: left and right
+_UP, _DOWN = -1, 1  # these also give the side: left and right
 
 
 @dataclass
 class Box:
     name: str
-    lines: list[tuple[str, float]]  # the name as it fits, and the middle of each line
+    lines: list[tuple[str, float]]  # each line of the name, with its vertical centre
     y: float
     height: float
     x: int = _MIDDLE - BOX_WIDTH // 2
@@ -32,11 +32,11 @@ class Box:
 @dataclass
 class Line:
     route: Route
-    top: int  # the places of its agents in the column
+    top: int  # `top` and `bottom` are its agents' positions in the column
     bottom: int
     side: int
     lane: int = 0
-    ports: dict[bool, float] = field(default_factory=dict)  # by whether it leaves there
+    ports: dict[bool, float] = field(default_factory=dict)  # the y of its start (True) and its end (False)
     path: str = ""
     head: str = ""
     weight: str = ""
@@ -74,7 +74,7 @@ def draw(routes: list[Route]) -> Drawing:
 
 
 def _choose(routes: list[Route]) -> list[Route]:
-    """Those with the most trouble and then the busiest, while they fit."""
+    """Choose as many routes as fit, preferring those with the most loops and failures, and then the busiest."""
     chosen: list[Route] = []
     agents: set[str] = set()
     for route in sorted(routes, key=lambda route: -route.trouble):
@@ -85,7 +85,7 @@ def _choose(routes: list[Route]) -> list[Route]:
 
 
 def _in_order(routes: list[Route]) -> list[str]:
-    """Whoever began comes first, and then each agent as work first reached it, so that work mostly runs down."""
+    """Order the agents by when work first reached them, so that most routes point down."""
     first = sorted(routes, key=lambda route: route.handoffs.rows[-1].seq)
     return list(dict.fromkeys(end for route in first for end in route.ends))
 
@@ -102,7 +102,10 @@ def _in_lanes(routes: list[Route], column: list[str]) -> list[Line]:
 
 
 def _assign_lanes(lines: list[Line]) -> int:
-    """Short routes go innermost, so that few cross. Returns how many lanes the fuller side takes."""
+    """Give each line a lane, with short routes innermost so that few cross.
+
+    Return the lane count of the fuller side.
+    """
     placed: list[Line] = []
     for line in sorted(lines, key=lambda line: (line.bottom - line.top, line.top)):
         beside = (other for other in placed if other.side == line.side)
@@ -113,7 +116,7 @@ def _assign_lanes(lines: list[Line]) -> int:
 
 
 def _stack(names: list[str], lines: list[Line], column: list[str]) -> list[Box]:
-    """Each box is tall enough to give every route that touches it a port of its own."""
+    """Stack the agents' boxes, each tall enough to give every route that touches it a separate connection point."""
     boxes, y = [], 4.0
     for place, name in enumerate(names):
         touching = [
@@ -167,7 +170,7 @@ def _trace(lines: list[Line]) -> None:
 
 
 def _clear_spot(x: float, start: float, end: float, marked: list[tuple[float, float]], crossings: list[float]) -> float:
-    """As near the middle of the line as other marks allow, and off any line that it could be taken to belong to."""
+    """Return the y for a mark: as near the line's middle as other marks allow, and away from lines that cross it."""
     middle, reach = (start + end) / 2, int(abs(end - start) / 2) + _MARK
     spots = (middle + way * away for away in range(0, reach, 3) for way in (1, -1))
     free = [y for y in spots if all(math.dist((x, y), other) >= _MARK for other in marked)] or [middle]
@@ -176,7 +179,7 @@ def _clear_spot(x: float, start: float, end: float, marked: list[tuple[float, fl
 
 
 def _fitted(name: str) -> list[str]:
-    """On one line or two. A longer name loses its middle, since names often differ only at the end."""
+    """Wrap a name onto one or two lines. A longer name loses its middle, since names often differ only at the end."""
     name = HIDDEN.sub("\ufffd", name)
     first = _taking(name)
     if first == name:
@@ -190,7 +193,7 @@ def _fitted(name: str) -> list[str]:
 
 
 def _taking(text: str) -> str:
-    """As much as fits in a box, by a generous guess at each letter's width."""
+    """Return as much of the text as fits in a box, using a generous estimate of each letter's width."""
     used = 0.0
     for n, letter in enumerate(text):
         is_wide = unicodedata.east_asian_width(letter) in "WF" or letter in "mwMW@"

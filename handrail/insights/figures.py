@@ -1,4 +1,4 @@
-"""A number on the page is a list of handoffs, so the two cannot disagree."""
+"""Each number on the page is a `Figure` that holds the handoffs it counts, so a number and its list always agree."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,12 +10,12 @@ from handrail.insights.window import Row
 @dataclass
 class Figure:
     subject: tuple[str, ...]
-    title: str  # of its list
+    title: str  # the heading of its list of handoffs
     rows: list[Row] = field(default_factory=list)
 
     @cached_property
     def key(self) -> str:
-        """Names it in an address, without putting agents' words there."""
+        """An id for use in URLs. It is a digest, so that agents' text stays out of them."""
         return digest(list(self.subject))[:16]
 
     @property

@@ -1,4 +1,4 @@
-"""Routes that people always approve as they are."""
+"""Finds routes whose handoffs people always approve without edits."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from handrail.insights.window import Row, Window
 
 LEAST_APPROVALS = 5
 MOST_HABITS = 10
-_TRIED = 20  # of a route's newest handoffs, against the policy, to place its rule
+_TRIED = 20  # how many of a route's newest handoffs are evaluated to position its rule
 _BATCH = 200
 
 
@@ -33,7 +33,7 @@ class Habit:
 @dataclass
 class Habits:
     found: list[Habit]
-    unexamined: int  # routes that qualify too, beyond the bound
+    unexamined: int  # further routes that qualify, but were over the limit
 
 
 def habits_in(window: Window, figures: Figures) -> Habits:
@@ -57,7 +57,7 @@ def habits_in(window: Window, figures: Figures) -> Habits:
             spoilt.add(route)
         elif window.cards[row.id].state == ReviewState.SETTLED:
             routes[route].append(row)
-    # No rule can say "to nobody": leaving `to` out would allow every receiver.
+    # Skip routes with no receiver. A rule cannot express that, and leaving out `to` would allow every receiver.
     plain = [route for route, rows in routes.items() if len(rows) >= LEAST_APPROVALS and route[2]]
     plain = sorted(set(plain) - spoilt, key=lambda route: (-len(routes[route]), route))
 
@@ -78,13 +78,17 @@ def habits_in(window: Window, figures: Figures) -> Habits:
 
 
 def _revoked(rows: list[Row]) -> set[UUID]:
-    """An approval that a person took back counts against its route."""
+    """Return the handoffs whose approval a person revoked, which count against their route."""
     withdrawn = Handoff.objects.filter(pk__in=[row.id for row in rows if row.status == Status.WITHDRAWN])
     return {pk for pk, outcome in withdrawn.values_list("pk", "outcome") if (outcome or {}).get("by") == "people"}
 
 
 def _with_routes(rows: list[Row], objected: set[UUID]) -> Iterator[tuple[tuple[str, ...], Row]]:
-    """An action's route ends at its tool. Only the document has that, so it is read only where it could matter."""
+    """Yield each row with its route.
+
+    An action's route ends at its tool, which only the document holds. So documents are loaded only for senders with
+    enough approvals to qualify.
+    """
     plain = Counter(fold(row.sender) for row in rows if row.kind == Kind.ACTION and row.id not in objected)
     actions = [row.id for row in rows if row.kind == Kind.ACTION and plain[fold(row.sender)] >= LEAST_APPROVALS]
     tools = {

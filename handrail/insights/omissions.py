@@ -1,4 +1,4 @@
-"""The fields that handoffs lack, and the constraints that fall out of them."""
+"""Counts the fields that handoffs lack and the constraints that they drop."""
 
 import re
 from collections.abc import Callable, Iterator

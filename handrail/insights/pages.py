@@ -1,4 +1,4 @@
-"""The insights, and the handoffs behind each of their figures."""
+"""The Insights page, and the list of handoffs behind each of its figures."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Any

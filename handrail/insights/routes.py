@@ -15,7 +15,7 @@ _FAILED = (Status.INCOMPLETE, Status.REJECTED, Status.EXPIRED)
 
 @dataclass
 class Route:
-    ends: tuple[str, str]  # folded, since an agent may be spelt differently on each task
+    ends: tuple[str, str]  # case-folded, since an agent may be spelt differently on each task
     sender: str
     receiver: str
     handoffs: Figure
@@ -28,7 +28,7 @@ class Route:
 
 
 def routes_in(window: Window, figures: Figures) -> list[Route]:
-    """The busiest first."""
+    """Return the routes in the window, busiest first."""
     routes: dict[tuple[str, str], Route] = {}
     spellings = {"": NOBODY}
     for row in (row for row in window.rows if row.kind in _HOPS):

@@ -89,7 +89,7 @@ def _most_first(routes: dict[tuple[str, ...], Waited]) -> list[Waited]:
 
 
 def _held(window: Window) -> dict[UUID | None, datetime | None]:
-    """The handoffs that were held, and when each was released. Only the log remembers."""
+    """Return the handoffs that were held, and when each was released. Only the event log records this."""
     flagged = (row for row in window.rows if any(flag["code"] in _HOLDING_FLAGS for flag in row.flags))
     tasks = {row.task_id for row in flagged if not row.observed}
     events = Event.objects.filter(task__in=tasks, type__in=("handoff.held", "handoff.released")).order_by("seq")

@@ -1,4 +1,4 @@
-"""The handoffs that one view of the insights counts."""
+"""The window: the set of handoffs that one view of the Insights page counts."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -50,7 +50,7 @@ class Card(NamedTuple):
 class Window:
     project: Project
     period: str
-    # A figure's link carries these two, so that its list is not moved by the clock or by newer handoffs.
+    # A figure's link includes these two values, so that its list does not change as time passes or handoffs arrive.
     now: datetime
     last_seq: int
 
@@ -61,7 +61,10 @@ class Window:
 
     @cached_property
     def _beyond(self) -> tuple[int, datetime] | None:
-        """The newest handoff that the bound leaves out. The bound is on arrival, for which there is an index."""
+        """The `seq` and time of the newest handoff beyond `MOST_HANDOFFS`.
+
+        The limit goes by arrival, which is indexed.
+        """
         newest = self.project.handoffs.filter(seq__lte=self.last_seq).order_by("-seq")
         seq = newest.values_list("seq", flat=True)[MOST_HANDOFFS : MOST_HANDOFFS + 1]
         return next(((found, newest.values_list("created_at", flat=True).get(seq=found)) for found in seq), None)
@@ -72,12 +75,12 @@ class Window:
 
     @property
     def cut_at(self) -> datetime | None:
-        """If the bound cuts into the period, when the newest handoff that it leaves out arrived."""
+        """When the newest handoff beyond the limit arrived, or None if the limit does not shorten the period."""
         return self._beyond[1] if self._beyond and self._beyond[1] >= self.since else None
 
     @cached_property
     def rows(self) -> list[Row]:
-        """Newest first."""
+        """The handoffs in the window, newest first."""
         found = self.project.handoffs.filter(seq__range=(self.first_seq, self.last_seq), occurred_at__gte=self.since)
         return [Row(*row) for row in found.exclude(SEEN_TWICE).order_by("-seq").values_list(*Row._fields)]
 
