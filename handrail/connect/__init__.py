@@ -1,1 +1,1 @@
-"""The Connect page: a key, a snippet for each way in, and why nothing has arrived."""
+"""Data for the Connect page: a snippet for each way to connect, and the requests that were recently refused."""

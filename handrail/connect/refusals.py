@@ -1,6 +1,6 @@
-"""Requests that agents were refused, kept for a week so that the Connect page can explain silence.
+"""Records agents' refused requests for a week, so that the Connect page can explain why nothing arrives.
 
-They are tallied in memory and saved once a second, so that a stranger's requests cannot each cost a write.
+They are counted in memory and saved once a second, so that anonymous requests cannot each cause a write.
 """
 
 import threading
@@ -25,7 +25,8 @@ from handrail.connected_apps.models import Token
 KEPT_FOR = timedelta(days=7)
 _MOST_UNSAVED = 100
 _DOORS = {"/api/": "REST", "/mcp": "MCP", "/v1/traces": "traces"}
-# With no key there is no project, and every project's admins see the row. So it holds none of the sender's words.
+# A request without a valid key has no project, so every project's admins see its row. The row therefore gets one of
+# these fixed messages, and none of the sender's text.
 _WITHOUT_A_KEY = {
     "key_required": "The request had no `Authorization: Bearer KEY` header.",
     "bad_key": "The key is not one that this server made.",
@@ -46,7 +47,7 @@ _unsaved: dict[_Kind, tuple[int, str]] = {}
 
 
 def note(request: HttpRequest | Request, code: str, detail: str) -> None:
-    """Count a refusal. It touches no database, so the async layer can call it too."""
+    """Count a refusal in memory. This does not use the database, so the ASGI layer can call it too."""
     path = request.path if isinstance(request, HttpRequest) else request.scope["path"]
     if isinstance(request, HttpRequest) and THROUGH_MCP in request.META.get("asgi.scope", {}):
         path = "/mcp"

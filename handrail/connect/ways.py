@@ -10,7 +10,7 @@ class Way:
     name: str
     title: str
     gives: str
-    setup: str  # for a shell; empty if it needs nothing installed
+    setup: str  # shell commands; empty if nothing needs installing
     snippet: str
 
 
