@@ -29,7 +29,10 @@ _turns: "defaultdict[Path, threading.Lock]" = defaultdict(threading.Lock)
 
 
 class WriteLock:
-    """One connection's handle on the lock. Its file stays open, since opening it costs more than a statement."""
+    """One connection's handle on the write lock.
+
+    The lock file stays open, as opening it costs more than a statement.
+    """
 
     def __init__(self, database: Path) -> None:
         self._threads = _turns[database]
@@ -75,7 +78,7 @@ class WriteLock:
 
 @lru_cache(256)
 def _with_question_marks(query: str) -> str:
-    """As Django does on each run, which takes longer than most statements."""
+    """Convert `%s` placeholders to `?`. It is cached because Django's conversion takes longer than most statements."""
     return base.FORMAT_QMARK_REGEX.sub("?", query).replace("%%", "%")
 
 
@@ -119,7 +122,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         path = Path(conn_params["database"])
         with _creating:
             self.lock = WriteLock(path)
-            # Never opened if it is there: closing any handle to a file drops SQLite's locks on it.
+            # Never open an existing file here: closing any handle to a file drops SQLite's locks on it.
             if not path.exists():
                 path.touch(mode=0o600)
         connection = super().get_new_connection(conn_params)

@@ -1,7 +1,8 @@
-"""Fixed statistics for SQLite's planner, which describe a large installation.
+"""Fixed statistics for SQLite's query planner, which describe a large installation.
 
-With none, it takes a project to hold ten rows, and may read all of one to find a single row. Statistics gathered by
-ANALYZE would change the plans as data grows. These give the tests the same plans as every installation.
+Without statistics, the planner assumes that a project has ten rows, and may scan a whole project to find one.
+Statistics from ANALYZE would change the plans as data grows. Fixed ones give the tests the same plans as every
+installation.
 """
 
 from math import ceil
@@ -15,8 +16,8 @@ _GROWING = (
     *("handoffs_task", "handoffs_handoff", "handoffs_event", "handoffs_memoryversion", "decisions_review"),
     *("decisions_verdict", "notifications_delivery", "otlp_span", "otlp_tracecheck"),
 )
-# A value of one of these columns leaves one row in so many. The state that is asked for is nearly always `open`.
-# A value of any other column is taken to leave a few rows.
+# The selectivity of each column: one value matches one row in this many. `state` is high because queries nearly always
+# ask for `open`. A value of any other column is assumed to match a few rows.
 _ONE_IN = {
     "project_id": 2,
     "person_id": 2,
@@ -26,11 +27,11 @@ _ONE_IN = {
     "state": 1000,
     "task_id": 1000,
 }
-_LOAD = "ANALYZE sqlite_master"  # makes the table of statistics if there is none, and reads it
+_LOAD = "ANALYZE sqlite_master"  # creates the statistics table if it is missing, and loads it
 
 
 class SchemaEditor(DatabaseSchemaEditor):
-    """Writes them after each migration, since a table or an index that is made again has lost its own."""
+    """Writes the statistics after each migration, because a table or index that is recreated loses them."""
 
     def __exit__(self, error_type: Any, *rest: Any) -> None:
         super().__exit__(error_type, *rest)
@@ -44,7 +45,9 @@ class SchemaEditor(DatabaseSchemaEditor):
 
 
 def _statistics(cursor: Any, table: str) -> list[tuple[str, str, str]]:
-    """For each index: its rows, then how many share a value of its first column, of its first two, and so on."""
+    """Return a `sqlite_stat1` row for each index: its row count, then the rows per value of each
+    prefix of its columns.
+    """
     found = []
     for _, index, is_unique, _, is_partial in cursor.execute(f"PRAGMA index_list({table})").fetchall():
         counts = [_ROWS // 100 if is_partial else _ROWS]
