@@ -41,7 +41,7 @@ INSTALLED_APPS = [
     "ninja",
     "template_partials",
 ]
-# These two apps began inside the interfaces that use them. Their labels and migrations keep those names.
+# These two apps keep the labels and migration packages of the interfaces that use them, as released.
 MIGRATION_MODULES = {"mcp": "handrail.mcp.migrations", "otlp": "handrail.otlp.migrations"}
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -24,7 +24,7 @@ def _provider() -> dict[str, Any]:
         raise ImproperlyConfigured(f"Single sign-on also needs {' and '.join(missing)}.")
     try:
         parts = urlsplit(issuer)
-        # It is TLS that vouches for the provider's tokens.
+        # Require HTTPS except on loopback, because only TLS authenticates the provider's tokens.
         schemes = ("http", "https") if parts.hostname in ("localhost", "127.0.0.1", "::1") else ("https",)
         if parts.scheme not in schemes or not parts.hostname:
             raise ValueError
@@ -48,7 +48,7 @@ PASSWORDS_ARE_ON = _switch("HANDRAIL_PASSWORDS", default=True)
 if not (PASSWORDS_ARE_ON or OIDC):
     raise ImproperlyConfigured("HANDRAIL_PASSWORDS=0 needs single sign-on. Set HANDRAIL_OIDC_ISSUER.")
 
-# The same apps with or without a provider, so that every database has the same tables.
+# These apps are installed with or without a provider, so that every database has the same tables.
 ACCOUNT_APPS = ["allauth", "allauth.account", "allauth.mfa", "allauth.socialaccount"]
 AUTH_USER_MODEL = "handoffs.Person"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -74,11 +74,11 @@ MFA_RECOVERY_CODES_SHOW_ONCE = True
 MFA_TOTP_ISSUER = "Handrail"
 MFA_TOTP_TOLERANCE = 1
 SOCIALACCOUNT_ADAPTER = "handrail.sso.views.Arrivals"
-# Sign-in attempts are counted here, so that the count holds across processes and restarts.
+# Sign-in attempts are counted in a database cache, so that the count is shared by processes and survives restarts.
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "handrail_cache",
-        "OPTIONS": {"MAX_ENTRIES": 50_000},  # a full cache drops live counts, and the default is 300
+        "OPTIONS": {"MAX_ENTRIES": 50_000},  # a full cache drops current counts, and the default is only 300
     }
 }

@@ -14,7 +14,7 @@ if BROKER_URL:
             raise ValueError
         int(_broker.path.strip("/") or 0)
     except ValueError:
-        # Without the value, which may hold a password.
+        # The message leaves out the value, which may contain a password.
         raise ImproperlyConfigured(
             "HANDRAIL_BROKER_URL must look like redis://:password@redis.example.com:6379/0 (or rediss:// for TLS), "
             "with the password percent-encoded."

@@ -15,7 +15,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {"plain": {"()": "handrail.logs.Formatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "level": _level.upper()}},
-    # Libraries say nothing below a warning: that is where they print what they send.
+    # Libraries log only warnings and above, because at lower levels they print the data that they send.
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}, "handrail": {"level": _level.upper()}},
 }

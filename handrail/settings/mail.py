@@ -1,4 +1,4 @@
-"""Mail, and the other ways in which people are told."""
+"""Settings for e-mail and other notifications."""
 
 from email.utils import parseaddr
 from urllib.parse import unquote, urlsplit
@@ -15,7 +15,7 @@ try:
     if _url and (_smtp.scheme not in _PORTS or not _smtp.hostname or _smtp.path.strip("/") or _smtp.query):
         raise ValueError
 except ValueError:
-    # Without the value, which may hold a password.
+    # The message leaves out the value, which may contain a password.
     raise ImproperlyConfigured(
         "HANDRAIL_SMTP_URL must look like smtp+starttls://user:password@mail.example.com:587 "
         "(or smtps://, or smtp:// for no encryption), with the user and password percent-encoded."

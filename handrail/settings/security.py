@@ -16,7 +16,7 @@ SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "handrail_session", "handrail_csrf"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _url.startswith("https://")
 SECURE_SSL_HOST = urlsplit(_url).netloc or None
 SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
-# Browsers' preload lists take no site with less than a year, so joining them stays the operator's choice.
+# The default is under the year that browsers' preload lists require, so joining them stays the operator's choice.
 _hsts_seconds = environment.whole_number("HANDRAIL_HSTS_SECONDS", 180 * 24 * 3600)
 # HSTS holds for every port of a host, so on localhost it would break other apps.
 SECURE_HSTS_SECONDS = _hsts_seconds if SECURE_SSL_REDIRECT and _host != "localhost" else 0
