@@ -88,7 +88,7 @@ def retire(request: PageRequest, slug: str, name: str) -> HttpResponse:
 
 
 def _expected(request: PageRequest, name: str) -> int:
-    """The latest version of this contract that the form knew of. A new contract's text can change its name."""
+    """Return the latest version of this contract that the form knew of, or 0 if the text now names another contract."""
     known = request.POST.get("expected_name", name)
     return (number_in(request, "expected") or 0) if known.lower() == name.lower() else 0
 
@@ -125,5 +125,5 @@ def _editor(
 
 
 def _knowing(latest: ContractVersion) -> dict[str, Any]:
-    """The form's hidden fields, from which a save can tell that someone else has changed the contract."""
+    """Return the form's hidden fields, which let a save detect that someone else has changed the contract."""
     return {"expected": latest.version, "expected_name": latest.name, "was_in_force": latest.in_force}

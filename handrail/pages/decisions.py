@@ -1,4 +1,4 @@
-"""What people have decided, kept apart from what is only proposed."""
+"""The pages for decisions and proposals."""
 
 from typing import Any
 
@@ -80,7 +80,7 @@ def _save(request: PageRequest, project: Project) -> str:
             project,
             typed(request, "text"),
             by=actor,
-            # Looked up first: a person's slip of the finger should not create a task.
+            # Look the task up first, so that a typo in its ref does not create a new task.
             task_ref=get_task(project, task_ref).ref if task_ref else "",
             rule="rule" in request.POST,
             options=lines_in(request, "options"),

@@ -1,4 +1,4 @@
-"""The one question that a browser keeps open for all its tabs: has anything changed?"""
+"""The long-polling endpoint that tells a browser when something has changed. One request serves all of its tabs."""
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.middleware.csrf import get_token
@@ -12,14 +12,14 @@ from handrail.pages.navigation import waiting_for
 from handrail.web.auth import CurrentUser
 from handrail.web.waiting import HEADER, Wait
 
-# Under the 30 s after which some proxies give up on a quiet request.
+# This is under the 30 s after which some proxies drop an idle request.
 HOLD_SECONDS = 25
 
 
 @never_cache
 @require_safe
 def live(request: HttpRequest) -> HttpResponse:
-    """Held while `seen` is still the version of the answer."""
+    """Return the latest event number of each project. The response is held while `seen` equals its `version`."""
     if not isinstance(request.user, Person):
         return JsonResponse({"trouble": "signed-out"}, status=401)
     current_user = CurrentUser(request.user, roles_of(request.user))
@@ -31,7 +31,7 @@ def live(request: HttpRequest) -> HttpResponse:
             "heads": heads,
             "waiting": waiting_for(current_user).count(),
             "person": current_user.person.pk,
-            # Signing in again changes it, and the forms that are already open must go on working.
+            # Signing in again changes the CSRF token, and forms that are already open need the new one.
             "token": get_token(request),
         }
     )

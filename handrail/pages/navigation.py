@@ -1,4 +1,4 @@
-"""What the sidebar and the sign-in pages need."""
+"""Template context for the sidebar and the sign-in pages."""
 
 import json
 from typing import Any

@@ -47,7 +47,7 @@ def policy(request: PageRequest, slug: str) -> HttpResponse:
             saving.save_policy(project, source, expected=expected, start=start, by=request.current_user.actor)
             messages.success(request, "The policy is in force.")
             return redirect("policy", slug)
-        # The text in force is not read again, so that the page opens whatever has changed around it.
+        # The policy in force is not validated again, so that the page still opens after, say, a reviewer has left.
         draft = saving.read_draft(project, source) if has_new_text else Policy.model_validate(project.policy)
         saving.refuse_if_changed(project, expected if has_new_text else None)
     except (*MENDABLE, Forbidden) as error:

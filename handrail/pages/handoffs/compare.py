@@ -63,7 +63,7 @@ def compare(request: PageRequest, slug: str) -> HttpResponse:
 
 
 def _find(project: Project, ref: str, name: str) -> Handoff:
-    """By its id, by its page's or its entry's address, by `REF#7`, or by its number in the task `ref`."""
+    """Find a handoff by its id, the URL of its page or timeline entry, `REF#7`, or its number in the task `ref`."""
     handoffs: QuerySet[Handoff]
     if len(name) > 2000:
         raise Invalid("bad_handoff", f"“{shorten(name)}” is too long to name a handoff.")

@@ -1,4 +1,4 @@
-"""A person pastes, uploads or types a handoff or a note, and sees how it was read before it is saved."""
+"""The page where a person pastes, uploads or types a handoff, and previews how it was parsed before saving it."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ def compose(request: PageRequest, slug: str) -> HttpResponse:
         document = _read(request, form)
         shown, problems = submission.preview(project, document, by=actor)
         seen = digest(shown.as_json())
-        # Saved only as it was shown: after any change, the button shows it again.
+        # Save only what was previewed. If anything has changed, the button shows a new preview instead.
         if form.get("save") == seen:
             handoff, is_new = submission.submit(project, document, by=actor)
             messages.success(request, f"Saved on {handoff.task.ref}." if is_new else "This was already there.")

@@ -14,15 +14,15 @@ from handrail.rendering.folding import is_long
 from handrail.rendering.values import NOT_GIVEN, has_parts, is_code, needs_quotes, value
 from handrail.web.labels import FLAGS, status_label
 
-# Past these, a value is shown whole on each side.
+# Beyond these limits, a value is shown whole on each side instead of part by part.
 MOST_PARTS = 60
 MOST_FIELDS = 300
 DEEPEST = 6
 _ABSENT = object()
 _TITLES = {"task_ref": "Task", "acceptance": "Done when", "fields": "Other fields", "text": "Note"}
-# What the agents said comes before how it was sent and what came of it.
+# These fields are shown last, after what the agents said.
 _LAST = ("status", "reason_for_its_status", "as_people_edited_it", "flags", "problems", "run", "occurred_at")
-# The items of these lists are matched by what names them.
+# The items of these lists are paired by this key.
 _NAMED_BY = {"artifacts": "path", "sources": "ref", "checks": "claim"}
 Path = tuple[str, ...]
 
@@ -47,7 +47,7 @@ def fields_of(first: Handoff, second: Handoff) -> list[Field]:
 
 
 def _facts(handoff: Handoff) -> dict[str, Any]:
-    """What it said, and what came of it."""
+    """Return the handoff's document together with its route, status and outcome."""
     outcome = handoff.outcome or {}
     edits = {
         name: outcome[name]
@@ -62,7 +62,7 @@ def _facts(handoff: Handoff) -> dict[str, Any]:
         "flags": list(dict.fromkeys(FLAGS[code] for code in handoff.flag_codes)),
         "problems": [problem.get("message", "") for problem in handoff.problems],
     }
-    # The record wins: it has one spelling for each agent, and the task that was found.
+    # The row's values override the document's, because they have the task's spelling of each agent and its real ref.
     said = {name: part for name, part in handoff.document.items() if name != "observed"}
     return said | {name: part for name, part in (route | record).items() if part}
 
@@ -131,7 +131,7 @@ def _sides(old: Any, new: Any, name: str) -> tuple[str, str]:
 
 
 def _is_prose(text: str) -> bool:
-    """A file may end in a line break and still be compared by its words."""
+    """Return whether the text can be compared word by word. A trailing line break, as in a file, is allowed."""
     return not needs_quotes(text.rstrip("\n"))
 
 

@@ -1,4 +1,4 @@
-"""What a person decided, and what came of it."""
+"""The history page: a person's verdicts, and what happened after each."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -72,9 +72,9 @@ def history(request: PageRequest) -> HttpResponse:
 
 
 def latest_actions(current_user: CurrentUser) -> list[Entry]:
-    """The last few actions that they approved this week."""
+    """Return the last few actions that the person approved in the past week."""
     since = clock.now() - timedelta(days=7)
-    # Picked from their latest verdicts, so that the inbox never reads a long history to find none.
+    # Search only their latest verdicts, so that the inbox never scans a long history that has no actions.
     latest = (
         Verdict.objects.filter(person=current_user.person).order_by("-id").values_list("id", flat=True)[:PAGE_LENGTH]
     )

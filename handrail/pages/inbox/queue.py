@@ -1,4 +1,4 @@
-"""Which of the reviews that wait for a person are listed, and in what order."""
+"""Filters and orders the reviews in a person's inbox."""
 
 from dataclasses import asdict, dataclass, fields
 from datetime import timedelta
@@ -45,7 +45,7 @@ class Filters:
 
     @classmethod
     def of(cls, request: PageRequest) -> "Filters":
-        """A verdict keeps the filters of the page that it was given on."""
+        """Read the filters from the URL. A POST reads them from the referring page, so that a verdict keeps them."""
         given = QueryDict(request.headers.get("Referer", "").partition("?")[2]) if request.POST else request.GET
         return cls(**{each.name: given.get(each.name, "").replace("\0", "").strip()[:200] for each in fields(cls)})
 
@@ -59,7 +59,11 @@ class Filters:
 
 
 def order_for(current_user: CurrentUser, filters: Filters) -> list[UUID]:
-    """What is about to expire, soonest first; then blocked agents; within each, their own and then the oldest."""
+    """Return the ids of the matching reviews in inbox order.
+
+    Reviews that are about to expire come first, then those that block an agent. Within each group, those that are
+    assigned to the person or escalated come first, and then the oldest.
+    """
     rows = _narrowed(waiting_for(current_user), filters).order_by(
         Case(When(expires_at__lte=clock.now() + DUE_SOON, then=F("expires_at"))).asc(nulls_last=True),
         "-blocks_agent",
@@ -69,14 +73,14 @@ def order_for(current_user: CurrentUser, filters: Filters) -> list[UUID]:
     )
     if not (filters.agent or filters.flag or filters.mine):
         return list(rows.values_list("pk", flat=True))
-    # These facts are in JSON that is stored as text, so the database cannot pick by them.
+    # These filters need JSON that is stored as text, so they are applied in Python.
     return [
         facts["pk"] for facts in rows.values(*_FACTS, *_JOINED_FACTS) if _admits(dict(facts), filters, current_user)
     ]
 
 
 def listed(order: list[UUID], current_user: CurrentUser) -> list[Review]:
-    """With only what their rows in the list show."""
+    """Load these reviews in order, with only the fields that the list shows."""
     rows = Review.objects.select_related("task", "handoff", "decision", "assignee")
     found = rows.only(*_SHOWN).in_bulk(order)
     projects = {project.pk: project for project in current_user.roles}
@@ -117,7 +121,7 @@ def _flags(facts: dict[str, Any]) -> set[str]:
 
 
 def _is_theirs(facts: dict[str, Any], current_user: CurrentUser) -> bool:
-    """It was assigned or escalated to them, it names them, or it comes from an agent that works for them."""
+    """Return whether the review is assigned or escalated to the person, names them, or comes from their agent."""
     person = current_user.person
     named = [*facts["required"], *(actor.get("works_for") for actor in facts["submitters"])]
     if facts["escalated_at"]:

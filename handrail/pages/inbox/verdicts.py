@@ -1,4 +1,4 @@
-"""A verdict from a card, and the card that comes next."""
+"""The view that takes a verdict from a card and moves on to the next card."""
 
 from uuid import UUID
 
@@ -53,14 +53,14 @@ def verdict(request: PageRequest, review_id: UUID) -> HttpResponse:
 
 
 def _refuse_if_unknowingly_last(review: Review, approvals_shown: int | None) -> None:
-    """Undo a verdict that settled the card only because others approved after this person last saw its count."""
+    """Roll back a verdict that settles the card only because others have approved since this person loaded it."""
     if approvals_shown is not None and not review.is_open and len(review.settled_by) > approvals_shown + 1:
         message = "Someone else has just approved this, so yours is now the last approval. Nothing was decided yet."
         raise Conflict("now_last_approval", message)
 
 
 def _following(settled: UUID, before: list[UUID], now: list[UUID]) -> UUID | None:
-    """The next one down that still waits or, from the end, the first."""
+    """Return the next review down the list that still waits, or else the first one."""
     below = set(before[before.index(settled) + 1 :]) if settled in before else set()
     return next((pk for pk in now if pk in below), now[0] if now else None)
 
@@ -84,7 +84,7 @@ def _words(request: PageRequest) -> str:
 
 
 def _what_waits_now(review: Review) -> Review:
-    """The card of the transfer that took this one's place, if one did."""
+    """Return the card of the transfer that superseded this review's handoff, or else the review itself."""
     handoff = review.handoff if review.kind == ReviewKind.HANDOFF else None
     while handoff and handoff.superseded_by:
         handoff = handoff.task.handoffs.get(pk=handoff.superseded_by)

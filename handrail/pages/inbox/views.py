@@ -32,7 +32,7 @@ def inbox(request: PageRequest, review_id: UUID | None = None) -> HttpResponse:
 
 @page("GET")
 def queue(request: PageRequest, review_id: UUID | None = None) -> HttpResponse:
-    """The list, whether the open card still stands as it is shown, and its count of approvals."""
+    """Render the live update: the list, whether the open card is out of date, and its count of approvals."""
     review = find_review(request, review_id) if review_id else None
     outdated = review if review and (not review.is_open or review.digest != request.GET.get("digest")) else None
     context = _queue_context(request, review) | {"outdated": outdated}
@@ -58,7 +58,7 @@ def show(
 
 
 def _queue_context(request: PageRequest, review: Review | None) -> dict[str, Any]:
-    """The list is a page at a time: the one that was asked for, or else the one that has the open card."""
+    """Return the context for one page of the list: the requested page, or else the one that has the open card."""
     filters = Filters.of(request)
     order = order_for(request.current_user, filters)
     request.current_user.waiting = None if filters.chosen else len(order)

@@ -1,4 +1,4 @@
-"""One click on what agents only said: a claimed decision, or a standing constraint."""
+"""Views that act on what agents said: record a claimed decision, lift a constraint, or make it a rule."""
 
 from uuid import UUID
 

@@ -32,7 +32,7 @@ def task(request: PageRequest, slug: str, ref: str) -> HttpResponse:
     chosen = number_in(request, "with")
     carried = f"&with={chosen}" if chosen else ""
     if number := number_in(request, "go"):
-        # A form cannot name the place on a page to scroll to.
+        # Redirect, because a form cannot set the fragment to scroll to.
         return redirect(f"{reverse('task', args=[slug, found.ref])}?handoff={number}{carried}#handoff-{number}")
     return render(request, "tasks/task.html", _task_context(request, found) | {"chosen": chosen, "carried": carried})
 
@@ -62,7 +62,7 @@ def _task_context(request: PageRequest, found: Task) -> dict[str, Any]:
 
 
 def _before_done(task: Task, waiting: list[Review]) -> str:
-    """What must happen before the task can be marked as done, if anything must."""
+    """Describe what must happen before the task can be marked as done, or return "" if nothing must."""
     if task.phase:
         return "its phases are signed off"
     in_the_way = [review for review in waiting if review.blocks_agent or review.kind != ReviewKind.LOOP]
@@ -134,7 +134,7 @@ def edit(request: PageRequest, slug: str, ref: str) -> HttpResponse:
 
 
 def _editable(task: Task) -> dict[str, Any]:
-    """As the form would send it back untouched, so that an item of several lines is split only if it is edited."""
+    """Return the values as an untouched form would post them, so that a multi-line item is split only if edited."""
     return {"goal": task.goal, "plan": _lines_of(task.plan), "acceptance": _lines_of(task.acceptance)}
 
 

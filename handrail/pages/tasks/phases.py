@@ -1,4 +1,4 @@
-"""Every task by its phase, the form for a list of phases, and the record of a sign-off."""
+"""The phase board, the form that edits phases, and the record of a sign-off."""
 
 from dataclasses import replace
 from typing import Any
@@ -35,7 +35,7 @@ def board(request: PageRequest, slug: str) -> HttpResponse:
     rows = project.tasks.filter(state=TaskState.OPEN).exclude(phases=[]).order_by("-updated_at")
     cards = project.reviews.filter(kind=ReviewKind.SIGNOFF, state=ReviewState.OPEN)
     waiting = {card.task_id: card for card in cards}
-    # Whatever waits is listed, however many other tasks there are.
+    # Tasks that wait for a sign-off are always listed, even beyond `MOST_TASKS`.
     tasks = {task.pk: task for task in [*rows.filter(pk__in=cards.values("task_id")), *rows[:MOST_TASKS]]}
     orders = [project.phases, *(task.phases for task in tasks.values())]
     columns: dict[str, list[dict[str, Any]]] = {phase["name"]: [] for order in orders for phase in order}
@@ -93,14 +93,14 @@ def edit_phases(request: PageRequest, slug: str, ref: str = "") -> HttpResponse:
 
 
 def _stored(project: Project, task: Task | None) -> tuple[list[Phase], list[Phase]]:
-    """The phases that are signed off, and those that can still be edited."""
+    """Return the phases that are signed off, and those that can still be edited."""
     if task:
         return task.phase_list[: task.phase_index], task.phase_list[task.phase_index :]
     return [], [Phase(**phase) for phase in project.phases]
 
 
 def _in_words(rows: list[Phase]) -> dict[str, list[str]]:
-    """The whole list is one value, since its order matters. It is shown to someone whose edit clashes with it."""
+    """Describe the phases as one `EditForm` value, since their order matters. It is shown when two edits conflict."""
 
     def describe(phase: Phase) -> str:
         signers = f", {listed(sorted(phase.approvers))} must sign" if phase.approvers else ""

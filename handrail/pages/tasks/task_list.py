@@ -50,7 +50,7 @@ def task_list(request: PageRequest, slug: str) -> HttpResponse:
     for task in shown:
         task.project = project
     waiting = Counter(open_reviews.filter(task__in=shown).values_list("task_id", flat=True))
-    # Traces and imports seldom state a goal, and a column of bare refs tells nobody anything.
+    # Traces and imports seldom state a goal, so show the first handoff's headline instead of a bare ref.
     firsts = Handoff.objects.filter(task__in=[task for task in shown if not task.goal], number=1)
     openings = dict(firsts.values_list("task_id", "headline"))
     context = {
@@ -64,9 +64,9 @@ def task_list(request: PageRequest, slug: str) -> HttpResponse:
 
 
 def _matching(tasks: QuerySet[Task], search: str) -> list[int]:
-    """The ids of the tasks whose row in the list holds every word, in any letter case and with or without accents.
+    """Return the ids of the tasks whose row in the list contains every word, ignoring case and accents.
 
-    The words are compared here, since SQLite folds only ASCII and PostgreSQL's folding depends on its locale.
+    The words are compared in Python, because SQLite folds only ASCII and PostgreSQL's folding depends on its locale.
     """
     words = plain_query(search).split()
     numbers = {word for word in words if re.search("[0-9]{4}", word)}  # a row may write these as 1,200

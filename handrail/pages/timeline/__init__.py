@@ -15,10 +15,10 @@ class Timeline:
     rows: list[Entry | Fold]
     earlier: int | None  # the cursors of the pages on either side
     later: int | None
-    top: int | None  # of the latest page, for a live update to keep
+    top: int | None  # the first event of the latest page, which a live update keeps in place
     numbers: list[int]  # of the handoffs on this page, in order
     all_observed: bool
-    missing: str  # what was asked for and is not here
+    missing: str  # a message, if the requested entry does not exist
 
 
 def timeline_of(
@@ -30,7 +30,10 @@ def timeline_of(
     event: int | None = None,
     top: int | None = None,
 ) -> Timeline:
-    """The latest page, unless another is named: by a cursor (`after=0` is the first), or by an entry to mark."""
+    """Return one page of the timeline, by default the latest.
+
+    `before` and `after` are cursors (`after=0` is the first page). `handoff` and `event` name an entry to highlight.
+    """
     marked, missing = None, ""
     if handoff is not None:
         seq = task.handoffs.filter(number=handoff).values_list("seq", flat=True).first()

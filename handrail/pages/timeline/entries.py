@@ -1,4 +1,4 @@
-"""A page of events as the entries that a person reads."""
+"""Turns a page of events into timeline entries."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,14 +22,14 @@ class Entry:
     in_loop: bool = False
     marked: bool = False
 
-    # A handoff.
+    # Set if the entry is a handoff.
     handoff: Handoff | None = None
     mark: str = ""
     pair: Pair | None = None
     edits: Sequence[str] = ()  # what people allowed in place of what was asked
     is_inferred: bool = False  # from a trace in which no span named the receiver
 
-    # Anything else.
+    # Set for any other entry.
     text: str = ""
     quote: str = ""
     about: Handoff | None = None
@@ -42,7 +42,7 @@ class Entry:
 
     @property
     def flags(self) -> dict[str, str]:
-        """Each kind's title, with its messages. A long run has an entry of its own."""
+        """The title of each kind of flag, with its messages. A long run is left out, since it has its own entry."""
         found: dict[str, str] = {}
         for flag in self.handoff.flags if self.handoff else ():
             if flag.get("cause") != "unattended":
@@ -52,7 +52,7 @@ class Entry:
 
     @property
     def is_timed(self) -> bool:
-        """A report that named no time has only that of its import."""
+        """Whether the entry has a real time. An observed handoff that gave none has only the time of its import."""
         return not (self.handoff and self.handoff.observed and self.handoff.occurred_at == self.handoff.created_at)
 
     @property
@@ -62,7 +62,7 @@ class Entry:
 
 def entries_of(task: Task, events: Sequence[Event], marked: Event | None) -> tuple[list[Entry], Lanes]:
     received = [event.handoff_id for event in events if event.type == "handoff.received" and event.handoff_id]
-    # By key alone, here and below: given the task as well, SQLite would walk all of its handoffs.
+    # Query by primary key alone, here and below. Given the task too, SQLite would scan all of its handoffs.
     handoffs = Handoff.objects.defer("document", "stored_terms", "attempts").in_bulk(received)
     shown = [handoffs[pk] for pk in received]
     named = {event.handoff_id for event in events} | {handoff.closes for handoff in shown}
@@ -92,7 +92,7 @@ def entries_of(task: Task, events: Sequence[Event], marked: Event | None) -> tup
 
 
 def _outcome(event: Event) -> Status | None:
-    """How this event settled its handoff, if it did."""
+    """Return the status that this event gave its handoff, or None if it did not settle one."""
     if event.type == "handoff.withdrawn":
         return Status.WITHDRAWN
     if event.type == "verdict.given" and event.data.get("kind") == "handoff" and event.data.get("settles"):
@@ -110,7 +110,7 @@ def _told(event: Event, about: Handoff | None) -> Said:
 
 
 def _says(previous: Entry, event: Event) -> bool:
-    """Whether the entry just above is the handoff that this event settled, and so says it already."""
+    """Return whether the previous entry is the handoff that this event settled, and so already shows the outcome."""
     handoff = previous.handoff
     return handoff is not None and handoff.pk == event.handoff_id and handoff.status == _outcome(event)
 
@@ -128,14 +128,14 @@ def _edits(handoffs: Sequence[Handoff]) -> dict[UUID, list[str]]:
 
 
 def _inferred(handoffs: Sequence[Handoff]) -> set[UUID]:
-    """Only a traced transfer can be inferred, so no other document is loaded."""
+    """Return the handoffs whose receiver was inferred. Only traced transfers can be, so only they are loaded."""
     traced = [each.pk for each in handoffs if each.observed and each.trace_id and each.kind == Kind.TRANSFER]
     documents = Handoff.objects.filter(pk__in=traced).values_list("pk", "document")
     return {pk for pk, document in documents if document.get("run", {}).get("fields", {}).get("inferred") is True}
 
 
 def _looping(handoffs: Sequence[Handoff]) -> set[int]:
-    """The handoffs from the first of each loop to the one that was flagged. A long run alone is not shaded."""
+    """Return the numbers of the handoffs in each loop, from its first to the flagged one. A long run is not a loop."""
     spans = [
         (flag["first"], handoff.number)
         for handoff in handoffs

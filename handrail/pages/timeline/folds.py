@@ -1,4 +1,4 @@
-"""Folding the handoffs that repeat a round which stays in sight above them."""
+"""Folds away handoffs that repeat a round. The first round stays visible above the fold."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ LONGEST_ROUND = 24  # twelve delegations with their returns
 class Fold:
     entries: Sequence[Entry]
     handoffs: Sequence[Handoff]
-    round: Sequence[Handoff]  # what they repeat
+    round: Sequence[Handoff]  # the visible round that they repeat
     alike: bool
     span: tuple[str, str]
 
@@ -41,7 +41,7 @@ class Fold:
     def title(self) -> str:
         times = len(self.handoffs) // len(self.round)
         rounds = f"{times} more round{'s' if times > 1 else ''}"
-        # Nothing is claimed of words that were erased, or never captured.
+        # Don't say that the words are the same if they were erased or never captured.
         if not any(handoff.headline and handoff.fingerprint for handoff in self.handoffs):
             return rounds if len(self.round) > 1 else f"{times} more on the same route"
         if len(self.round) == 1:
@@ -51,7 +51,7 @@ class Fold:
 
     @property
     def routes(self) -> list[list[str]]:
-        """The round as chains of agents: one, if each handoff starts where the last ended."""
+        """The round as chains of agents. There is one chain if each handoff starts where the last one ended."""
         chains: list[list[str]] = []
         for handoff in self.round:
             if not chains or chains[-1][-1] != handoff.sender:
@@ -93,7 +93,7 @@ def folded(entries: Sequence[Entry], lanes: Lanes) -> list[Entry | Fold]:
 
 
 def _handoffs_from(entries: Sequence[Entry], start: int) -> list[Handoff]:
-    """Any other entry ends the run, so no fold can hold a decision or an operation."""
+    """Return the consecutive handoffs from `start`. Any other entry ends the run, so no fold hides a decision."""
     run = []
     for entry in entries[start:]:
         if not entry.handoff:
@@ -103,14 +103,14 @@ def _handoffs_from(entries: Sequence[Entry], start: int) -> list[Handoff]:
 
 
 def _repeats(run: Sequence[Handoff], length: int) -> tuple[int, bool]:
-    """How many handoffs fold behind the first round of this length, and whether they say what it said."""
+    """Return how many handoffs to fold after a first round of this length, and whether their words repeat it."""
     end = length
     while end < len(run) and _adds_no_news(run[end], run[end % length]):
         end += 1
     end -= end % length
     same = next((n for n in range(length, end) if not _alike(run[n], run[n % length])), end)
     same -= same % length
-    # Rounds in other words may be getting somewhere, so the last one stays in sight, and a few are not worth a fold.
+    # Rounds with different words may be making progress, so the last one stays visible, and a few are not folded.
     if same < end - length and end >= 4 * length and _is_cycle(run[:length]):
         return end - 2 * length, False
     return (same - length if same - length > 1 else 0), True
@@ -137,7 +137,7 @@ def _flags(handoff: Handoff) -> set[tuple[str, str]]:
 def _alike(handoff: Handoff, first: Handoff) -> bool:
     if handoff.fingerprint == first.fingerprint:
         return True
-    # One changed digit makes another action.
+    # Actions must match exactly, because one changed digit makes a different action.
     return handoff.kind != Kind.ACTION and overlap(_words(handoff), _words(first)) >= NEARLY_THE_SAME
 
 

@@ -13,7 +13,7 @@ from handoffs.document import Kind
 from handoffs.models import Handoff, Status
 
 MAX_LANES = 16
-# About as many characters as a heading shows: upright, and slanted as they are with more than four lanes.
+# Roughly how many characters a lane heading shows when upright, and when slanted (with more than four lanes).
 _UPRIGHT, _SLANTED = 10, 16
 
 
@@ -23,18 +23,18 @@ class Hop:
 
     start: str
     end: str
-    head: str  # right, left, cross, or the mark of one that goes nowhere: square, ring
+    head: str  # right, left or cross; square for an action, ring for a note
     dashed: bool
 
 
 @lru_cache(maxsize=1024)
 def drawn(hop: Hop) -> str:
-    """There are few different marks, and a page has many."""
+    """Render a hop's mark. It is cached because a page has many marks, but few distinct ones."""
     return render_to_string("tasks/hop.html", {"hop": hop})
 
 
 def headings_for(names: Sequence[str]) -> list[str]:
-    """Names that would be cut to the same text lose what they share instead: `cus…billing` and `cus…tech`."""
+    """Shorten names that would be truncated to the same text by removing what they share: `cus…billing`, `cus…tech`."""
     visible, headings = _SLANTED if len(names) > 4 else _UPRIGHT, []
     for name in names:
         alike = [other for other in names if other[:visible] == name[:visible]]
@@ -43,7 +43,7 @@ def headings_for(names: Sequence[str]) -> list[str]:
         last_word = re.split(r"[\W_]|(?<=[a-z])(?=[A-Z])", shared)[-1]
         kept = len(last_word) if len(last_word) <= 3 or name == shared else 3
         headings.append(f"{name[:3]}…{name[len(shared) - kept :]}" if len(shared) - kept > 4 else name)
-    # Among three or more, some may still begin alike. A number in front always tells them apart.
+    # With three or more names, some may still start alike. A leading number always tells them apart.
     seen = Counter(heading[:visible] for heading in headings)
     return [f"{n} {text}" if seen[text[:visible]] > 1 else text for n, text in enumerate(headings, start=1)]
 
@@ -76,7 +76,7 @@ class Lanes:
         return Hop(f"{start:.1f}%", f"{end:.1f}%", head, dashed=not went_ahead and head != "cross")
 
     def span(self, handoffs: Sequence[Handoff]) -> tuple[str, str]:
-        """The left edge and the width of a box around these handoffs' lanes."""
+        """Return the left edge and the width of a box around these handoffs' lanes."""
         places = [self._places.get(name, 50) for h in handoffs for name in (h.sender, h.receiver or h.sender)]
         margin = min(35 / max(self.count, 1), 6)
         return f"{min(places) - margin:.1f}%", f"{max(places) - min(places) + 2 * margin:.1f}%"

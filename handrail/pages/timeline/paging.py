@@ -1,4 +1,4 @@
-"""Which of a task's events make one page. Every query starts from an index and stops after a page's worth."""
+"""Selects the events for one page of a timeline. Every query uses an index and stops after one page."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -27,7 +27,10 @@ def latest(task: Task) -> Page:
 
 
 def grown(task: Task, top: int) -> Page:
-    """The latest page for someone who has it open: it keeps its top until it is twice as long as usual."""
+    """Return the latest page for a live update.
+
+    It keeps `top` as its first event until it is twice the usual length.
+    """
     found = _nearest(task, None, forward=False, length=2 * PAGE_LENGTH)
     kept = (n for n, event in enumerate(found[: 2 * PAGE_LENGTH], start=1) if event.seq == top)
     length = next(kept, PAGE_LENGTH)
@@ -53,7 +56,7 @@ def around(task: Task, middle: Event) -> Page:
 
 
 def find(task: Task, seq: int) -> Event | None:
-    """The event with this number, if it is on this task's timeline."""
+    """Return the event with this number, or None if it is not on this task's timeline."""
     event = task.project.events.filter(seq=seq).first()
     if event is None or event.task_id is None:
         return event if event and _decided_for_the_project(task, event, True, 1).filter(pk=event.pk).exists() else None
@@ -61,7 +64,7 @@ def find(task: Task, seq: int) -> Event | None:
 
 
 def _nearest(task: Task, edge: Event | None, *, forward: bool, length: int = 0) -> list[Event]:
-    """One more than a page of events on one side of the edge, the nearest first."""
+    """Return a page of events plus one, on one side of `edge`, nearest first."""
     most = (length or PAGE_LENGTH) + 1
     found = list(_beyond(_shown(task.events.all()), edge, forward)[:most])
     found += _beyond(_decided_for_the_project(task, edge, forward, most), edge, forward)[:most]
@@ -71,7 +74,7 @@ def _nearest(task: Task, edge: Event | None, *, forward: bool, length: int = 0) 
 def _beyond(events: QuerySet[Event], edge: Event | None, forward: bool) -> QuerySet[Event]:
     side, sign = ("gt", "") if forward else ("lt", "-")
     if edge:
-        # The first condition says nothing new, but it is the one that the index can start from.
+        # The first condition is redundant, but it is the one that lets the database use the index.
         events = events.filter(**{f"occurred_at__{side}e": edge.occurred_at})
         events = events.filter(Q(**{f"occurred_at__{side}": edge.occurred_at}) | Q(**{f"seq__{side}": edge.seq}))
     return events.order_by(f"{sign}occurred_at", f"{sign}seq")
@@ -85,10 +88,10 @@ def _shown(events: QuerySet[Event]) -> QuerySet[Event]:
 
 
 def _decided_for_the_project(task: Task, edge: Event | None, forward: bool, most: int) -> QuerySet[Event]:
-    """These belong to every task that was under way.
+    """Return the events of project-wide decisions, which appear on the timeline of every task that was in progress.
 
-    A timeline that shows a decision also shows its end, even if the task had ended by then. The events are looked up
-    by their decisions' times: events without a task include every write to memory.
+    A timeline that shows a decision also shows its end, even if the task had ended by then. The events are looked up by
+    their decisions' times, because the events without a task also include every write to memory.
     """
     decided = task.project.decisions.filter(task=None, decided_at__isnull=False).exclude(status="rejected")
     refs, moments = set[str](), set[datetime]()
@@ -105,7 +108,8 @@ def _decided_for_the_project(task: Task, edge: Event | None, forward: bool, most
     if edge:
         times = [at for at in times if (at >= edge.occurred_at if forward else at <= edge.occurred_at)]
     events = task.project.events.filter(task=None, type__in=_PROJECT_WIDE, occurred_at__in=times[: most + 1])
-    # Ending a decision also withdraws the proposals that would have replaced it, which no timeline has shown.
+    # Ending a decision also withdraws the proposals that would have replaced it. Leave those out, since no timeline
+    # showed them.
     undecided = [pk for pk, data in events.values_list("pk", "data") if data["ref"] not in refs]
     return events.exclude(pk__in=undecided)
 

@@ -1,4 +1,4 @@
-"""What each delegation says of its return, and each return of its delegation."""
+"""Links each delegation on a timeline with its return."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,13 +13,13 @@ _WENT_AHEAD = (Status.APPROVED, Status.RECORDED)
 @dataclass(frozen=True)
 class Pair:
     text: str
-    number: int | None = None  # the other one's
+    number: int | None = None  # the number of the other handoff
     headline: str = ""
     tone: str = ""
 
 
 def pairs_of(handoffs: Sequence[Handoff], numbered: dict[UUID, Handoff]) -> dict[UUID, Pair]:
-    """`numbered` holds at least the delegations that these returns close."""
+    """Return a `Pair` for each delegation and return. `numbered` must hold the delegations that these returns close."""
     delegations = [h for h in handoffs if h.kind == Kind.DELEGATION and h.status in _WENT_AHEAD]
     closing = Handoff.objects.filter(closes__in=[h.pk for h in delegations], status__in=(*_WENT_AHEAD, Status.PENDING))
     returns = {h.closes: h for h in closing.only("closes", "number", "status", "headline").order_by("number")}
@@ -38,6 +38,6 @@ def _return_of(delegation: Handoff, found: Handoff | None) -> Pair:
     if found:
         return Pair("returned in", found.number, found.headline)
     if not delegation.awaits_return:
-        # A trace shows that a delegation ended, but no return of its own.
+        # A trace can show that a delegation ended without recording a separate return.
         return Pair("ended, with no return recorded")
     return Pair("still open: no return was seen" if delegation.observed else "still open: no return yet", tone="info")
