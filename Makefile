@@ -2,12 +2,11 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 # Checks load the settings, which would otherwise set up your own data folder.
 SCRATCH := HANDRAIL_DATA=.venv/scratch
-NOT_QUICK := app/access app/accounts app/notifications app/otlp app/traces system
 
 # Some container images set it, and every process that the tests start would then compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test quick lint format lock screenshots bench faults
+.PHONY: run test unit quick lint format lock screenshots bench faults
 
 run: .venv/.run  ## Serve the demo on SQLite. Pass options as ARGS="--port 8080".
 	$(BIN)/handrail serve --demo $(ARGS)
@@ -15,8 +14,11 @@ run: .venv/.run  ## Serve the demo on SQLite. Pass options as ARGS="--port 8080"
 test: .venv/.dev  ## Every test, on SQLite and on PostgreSQL.
 	$(BIN)/python -m tests.run $(ARGS)
 
-quick: .venv/.dev  ## A minute of the tests that need no process of their own, on SQLite. ARGS="tests/app/traces" picks others.
-	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow" $(or $(ARGS),$(addprefix --ignore=tests/,$(NOT_QUICK)))
+unit: .venv/.dev  ## The tests that need no database, in seconds.
+	$(BIN)/pytest -q tests/unit $(ARGS)
+
+quick: .venv/.dev  ## The unit and app tiers on SQLite, in about a minute. ARGS="tests/app/api" picks a part.
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow" $(or $(ARGS),tests/unit tests/app)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -16,6 +16,7 @@ from handoffs.actors import COMMAND_LINE
 from handoffs.db.transaction import project_transaction
 from handrail.accounts import save_person
 from handrail.connect import refusals
+from tests import tiers
 from tests.support.browsers import BROWSERS
 from tests.support.clients import SAMPLES, Browser, agent_of, ok, person_in, session_of
 from tests.support.servers import Server, clean_environment
@@ -32,11 +33,7 @@ signals.request_finished.disconnect(close_old_connections)
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
-    for item in items:
-        if {"server", "environment"} & set(item.fixturenames) or {"packaging", "frameworks"} & set(item.keywords):
-            item.add_marker("slow")
-        if not {"db", "transactional_db", "django_db"} & {*item.fixturenames, *item.keywords}:
-            item.add_marker("once")
+    tiers.check_and_mark(items)
     yield
     # Together, so that each test process starts its server and each browser once.
     items.sort(key=lambda item: ("server" in item.fixturenames, "visit" in item.fixturenames, _engine_of(item)))

@@ -21,7 +21,7 @@ def main():
     failed = pytest_on("SQLite", "")
     if pg_ctl := programs.find("postgresql"):
         with programs.postgresql(pg_ctl, WITHOUT_FLUSHING) as url:
-            return pytest_on("PostgreSQL", url, "-m", "everywhere or not (packaging or frameworks or once)") or failed
+            return pytest_on("PostgreSQL", url, "-m", "not once") or failed
     print("Skipped the run on PostgreSQL:", programs.how_to_get("postgresql"))
     return failed or programs.in_ci()
 

@@ -13,7 +13,6 @@ from tests.support.environments import UV
 from tests.support.servers import Server, clean_environment
 from tests.support.waiters import Waiter
 
-pytestmark = pytest.mark.packaging
 ROOT = Path(__file__).parents[2]
 
 

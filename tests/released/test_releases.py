@@ -6,9 +6,9 @@ import tarfile
 import pytest
 from django.db import connection
 
-from tests.app.backups.test_backups import empty_installation
 from tests.released import RELEASES, opened
 from tests.released.comparing import lost_from_answer, lost_from_offer
+from tests.support.backups import empty_installation
 from tests.support.servers import HANDRAIL, clean_environment
 
 each_release = pytest.mark.parametrize(

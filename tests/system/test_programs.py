@@ -8,8 +8,6 @@ import pytest
 
 from tests.support import programs
 
-pytestmark = pytest.mark.slow
-
 
 def test_the_scripts_parse_in_node():
     scripts = list((Path(__file__).parents[2] / "static").rglob("*.js"))

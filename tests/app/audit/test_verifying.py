@@ -1,4 +1,3 @@
-import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -9,7 +8,6 @@ from decisions.models import Decision, Review, Verdict
 from handoffs.digests import digest
 from handoffs.models import Event, Handoff, Project, Task
 from handrail.demo import open_demo
-from tests.support.servers import HANDRAIL
 
 HANDOFF = "UPDATE handoffs_handoff SET {} WHERE number = 3"
 ACTION = "UPDATE handoffs_handoff SET {} WHERE operation_state = 'succeeded'"
@@ -138,19 +136,3 @@ def test_the_demo_is_intact(db):
     project = Project.objects.get()
 
     assert verify(project.pk) == Head.of(project)
-
-
-@pytest.mark.once
-def test_the_command_names_each_projects_first_break(environment, project, agent, admin, outsider):
-    admin.approve(agent.hand_off())
-    intact = Head.of(Project.objects.get(slug="other"))
-    Verdict.objects.update(reason="Never said")
-
-    heads = ["--head", str(intact), "--head", f"gone:1:{'0' * 64}"]
-    done = subprocess.run([*HANDRAIL, "verify", *heads], env=environment, capture_output=True, text=True)
-
-    gone, other, support = done.stdout.splitlines()
-    assert done.returncode == 1
-    assert gone.startswith("gone: BROKEN.")
-    assert other == f"other: intact. Its head is {intact}"
-    assert support.startswith(f"support: BROKEN. Verdict {Verdict.objects.get().pk} on review")

@@ -4,9 +4,9 @@ import pytest
 
 from handrail.traces import unread
 from handrail.traces.models import TraceCheck
-from tests.app.backups.test_backups import contents, taken
 from tests.app.connect.test_page import PAGE, text_of
 from tests.app.traces.spans import Trace, let_time_pass, recorded, routes, send
+from tests.support.backups import contents, taken
 from tests.support.clients import later, ok
 
 HEADING = "Handoffs may be missing"

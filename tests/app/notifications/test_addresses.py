@@ -5,7 +5,6 @@ import ssl
 import threading
 import time
 from datetime import UTC, datetime
-from ipaddress import ip_address
 
 import pytest
 from cryptography import x509
@@ -17,7 +16,6 @@ from handrail.notifications import work
 from handrail.notifications.destinations import add_channel, add_webhook, send_test
 from handrail.notifications.models import Delivery
 from handrail.notifications.transports import outgoing
-from handrail.notifications.transports.addresses import is_allowed, is_public
 from handrail.notifications.transports.outcomes import Undelivered
 from tests.app.notifications.receivers import receiving
 
@@ -26,27 +24,6 @@ pytestmark = pytest.mark.once
 
 def post(url, seconds=30):
     return outgoing.request("POST", url, {}, b"{}", deadline=time.monotonic() + seconds)
-
-
-def test_only_global_addresses_are_public():
-    private = (
-        "127.0.0.1 0.0.0.0 10.0.0.1 172.16.0.1 192.168.1.1 169.254.169.254 100.100.100.200 192.0.0.192 224.0.0.1 "
-        "255.255.255.255 168.63.129.16 :: ::1 fe80::1 fec0::1 fd00:ec2::254 ff0e::1 ::ffff:127.0.0.1 ::10.0.0.1 "
-        "64:ff9b::a00:1 64:ff9b:1::1 2002:7f00:1:: 2001::1"
-    )
-    assert [each for each in private.split() if is_public(ip_address(each))] == []
-    assert all(is_public(ip_address(each)) for each in ("8.8.8.8", "2606:4700::1", "64:ff9b::808:808"))
-
-
-@pytest.mark.parametrize(
-    ("entry", "allowed"),
-    [
-        *((entry, True) for entry in ("chat.corp", "chat.corp:8065", "10.1.2.3", "10.1.2.3:8065", "10.1.0.0/16")),
-        *((entry, False) for entry in ("corp", "chat.corp:80", "10.1.2.3:80", "10.2.0.0/16", "fd00::/8")),
-    ],
-)
-def test_the_operator_can_list_names_addresses_and_networks(entry, allowed):
-    assert is_allowed("Chat.corp.", 8065, ip_address("10.1.2.3"), [entry]) == allowed
 
 
 def test_the_rule_is_applied_at_each_send_to_webhooks_and_channels(project, receiver, settings):

@@ -6,7 +6,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from handrail.pages.timeline import paging
-from handrail.templatetags.handrail import icon
 from tests.support.clients import ok
 
 
@@ -122,8 +121,3 @@ def test_more_rows_cost_no_more_queries(agent, approver):
     for number in range(1, 5):
         add(number)
     assert queries() == few
-
-
-def test_every_icon_that_a_template_names_exists(settings):
-    sources = "".join(path.read_text() for path in settings.TEMPLATES[0]["DIRS"][0].rglob("*.html"))
-    assert {icon(name)[:4] for name in re.findall(r'{% icon "(.*?)"', sources)} == {"<svg"}

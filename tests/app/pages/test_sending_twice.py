@@ -13,7 +13,6 @@ from handrail.web import resubmission
 from tests.app.administration.steps import KEYS, PASSWORD, invite, shown_once
 from tests.support.clients import Browser, later, session_of
 from tests.support.forms import form_with
-from tests.support.races import at_once
 
 pytestmark = pytest.mark.django_db
 TASK = "/p/support/tasks/SUP-1"
@@ -45,15 +44,6 @@ def test_a_comment_is_added_once_but_can_be_written_again(agent, reviewer):
     form.send(text="And the broker")
     form_with("text", reviewer.browser, TASK).send(text="Chase the carrier")
     assert comments() == ["Chase the carrier", "And the broker", "Chase the carrier"]
-
-
-def test_sendings_that_arrive_together_have_one_effect_and_one_answer(server, admin):
-    form, before = form_with("label", admin.browser, KEYS), Key.objects.count()
-
-    answers = at_once(*[lambda: form.send(label="Build server")] * 4)
-
-    assert len({shown_once(answer) for answer in answers}) == 1
-    assert Key.objects.count() == before + 1
 
 
 def test_a_note_is_saved_once(agent, reviewer):

@@ -1,5 +1,4 @@
 import threading
-import time
 
 from django.core.management import call_command
 from django.db import connection
@@ -101,11 +100,3 @@ def test_an_upgrade_indexes_what_was_there_before(transactional_db, agent, admin
         cursor.execute("INSERT INTO handrail_search_progress SELECT id, last_seq, last_hash, 0 FROM handoffs_project")
     call_command("migrate", "search", verbosity=0)
     assert [len(found(admin, word)) for word in ("1200", "quokka")] == [1, 1]
-
-
-def test_the_server_indexes_without_being_asked(server, agent):
-    note(agent, "About axolotl")
-    patience = time.monotonic() + 30
-    while "axolotl" not in indexed_words():
-        assert time.monotonic() < patience
-        time.sleep(0.1)

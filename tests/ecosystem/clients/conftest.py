@@ -1,11 +1,6 @@
 import socket
-import sys
 
 import pytest
-
-from tests.support.environments import ROOT
-
-sys.path.insert(0, str(ROOT / "clients/python"))
 
 
 @pytest.fixture(params=["sync", "async"])

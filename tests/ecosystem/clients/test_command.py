@@ -8,7 +8,6 @@ from handrail_client.command.task_file import task_of
 from tests.ecosystem.clients.command_support import asked, ended
 from tests.ecosystem.clients.python_support import allow_actions
 
-pytestmark = pytest.mark.frameworks
 NOTE = "# Handoff\n\n## Completed\n- Größe geprüft\n\n## Next steps\n- Ship it\n"
 
 

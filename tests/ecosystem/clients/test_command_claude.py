@@ -10,7 +10,6 @@ from handrail_client.command.claude import matches, pattern
 from tests.ecosystem.clients.command_support import asked, ended, outcomes
 from tests.ecosystem.clients.python_support import allow_actions, meanwhile
 
-pytestmark = pytest.mark.frameworks
 PUSH = {"command": "cd app && git push --force", "description": "Push"}
 GATE = ("claude", "pre-tool-use")
 

@@ -10,8 +10,6 @@ from tests.ecosystem.clients.command_support import asked, ended, outcomes
 from tests.ecosystem.clients.python_support import allow_actions
 from tests.support.programs import eventually
 
-pytestmark = pytest.mark.frameworks
-
 
 @pytest.fixture
 def remote(shell, tmp_path):

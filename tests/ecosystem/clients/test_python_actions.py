@@ -10,8 +10,6 @@ from handrail_client import DidNotHappen, Handrail, InDoubt, Rejected, Withdrawn
 from tests.ecosystem.clients.python_support import allow_actions, card, judged, meanwhile
 from tests.support.clients import ok
 
-pytestmark = pytest.mark.frameworks
-
 
 @pytest.fixture
 def client(server, agent):

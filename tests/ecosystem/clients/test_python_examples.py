@@ -1,10 +1,6 @@
 import shutil
 
-import pytest
-
 from tests.ecosystem.clients.command_support import CLIENT, asked, ended, installed
-
-pytestmark = pytest.mark.frameworks
 
 
 def example(shell, name):

@@ -11,7 +11,6 @@ from opentelemetry.sdk.trace import TracerProvider
 from tests.ecosystem.clients.python_support import Awaiting, allow_actions, judged
 from tests.support.clients import SAMPLES, ok
 
-pytestmark = pytest.mark.frameworks
 CALL = Call("SUP-1", "call_1", "thread-1", "turn-1")
 FILLED = {"allowed_next_action": "Draft it", "sources": ["a.pdf"]}
 

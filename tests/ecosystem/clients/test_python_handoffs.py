@@ -20,8 +20,6 @@ from handrail_client import (
 from tests.ecosystem.clients.python_support import TRANSFER, judged, set_policy
 from tests.support.clients import codes, ok
 
-pytestmark = pytest.mark.frameworks
-
 
 def test_a_task_from_its_first_handoff_to_its_end(handrail, reviewer):
     handrail.open_task("SUP-1", goal="Renew the lease")

@@ -9,8 +9,6 @@ from tests.support.clients import Api, agent_of, person_in
 from tests.support.programs import eventually
 from tests.support.servers import Server
 
-pytestmark = pytest.mark.frameworks
-
 
 @pytest.fixture
 def handrail(form, faulty, agent):

@@ -1,9 +1,6 @@
-import pytest
 from handrail_client import Handoff
 
 from tests.support.clients import ok
-
-pytestmark = pytest.mark.once
 
 
 def test_a_handoff_says_whether_its_task_was_erased(agent, admin):

@@ -15,7 +15,6 @@ from pydantic import BaseModel, Field, field_validator
 
 from tests.support.clients import ok
 
-pytestmark = pytest.mark.frameworks
 REFUND = {"order": "A-7", "amount": 500}
 
 

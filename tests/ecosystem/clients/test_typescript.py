@@ -9,8 +9,6 @@ from tests.support.environments import agent_environment
 from tests.support.manual import snippets
 from tests.support.servers import Server
 
-pytestmark = pytest.mark.frameworks
-
 
 @pytest.fixture(scope="module")
 def run_case():
@@ -23,7 +21,6 @@ def test_the_client(case, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path)
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("case", cases_in("client-manual.mjs"))
 def test_the_manual(case, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path, snippets=snippets("typescript", "ts"))

@@ -1,11 +1,6 @@
-import sys
-
 import pytest
 
 from tests.ecosystem.coding_agents.agents import Workstation
-from tests.support.environments import ROOT
-
-sys.path.insert(0, str(ROOT / "clients/python"))
 
 
 @pytest.fixture

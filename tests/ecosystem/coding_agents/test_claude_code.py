@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from handrail_client.command.claude_settings import TOOLS
 from playwright.sync_api import expect
 
@@ -10,7 +9,6 @@ from tests.ecosystem.clients.command_support import asked, outcomes
 from tests.ecosystem.clients.python_support import allow_actions
 from tests.support.browsers import press, ready
 
-pytestmark = pytest.mark.frameworks
 SETTINGS = ".claude/settings.local.json"
 
 
@@ -18,7 +16,6 @@ def bash(command, **more):
     return [("Bash", {"command": command, **more})]
 
 
-@pytest.mark.browser
 def test_a_gated_command_waits_on_a_card_and_approving_it_in_a_browser_runs_it_once(
     workstation, agent, approver, visit
 ):

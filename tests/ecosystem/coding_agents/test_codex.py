@@ -2,12 +2,8 @@
 
 import json
 
-import pytest
-
 from tests.ecosystem.clients.command_support import asked, outcomes
 from tests.ecosystem.clients.python_support import allow_actions
-
-pytestmark = pytest.mark.frameworks
 
 
 def run(command, **more):

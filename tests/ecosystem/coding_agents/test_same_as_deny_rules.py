@@ -3,14 +3,11 @@
 import json
 import re
 
-import pytest
 from handrail_client.command.rules.matching import ToolCall, is_held
 from handrail_client.command.rules.paths import Folders
 from handrail_client.command.rules.syntax import parse_rule
 
 from tests.ecosystem.coding_agents.agents import Workstation
-
-pytestmark = pytest.mark.frameworks
 
 RULES = [
     *["Bash(terraform apply *)", "Bash(terraform state:*)", "Bash(terraform * -destroy)", "Bash(terraform init)"],

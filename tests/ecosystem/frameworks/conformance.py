@@ -9,8 +9,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-import pytest
-
 from tests.ecosystem.frameworks.driving import delegate, hand_off, refund, say, ship, together
 from tests.support.programs import eventually
 
@@ -360,7 +358,6 @@ def finish(play, person):
     assert (last["type"], last["data"]["summary"]) == ("task.finished", "The refund is made")
 
 
-@pytest.mark.frameworks
 class Conformance:
     exceptions = {}
 

@@ -17,7 +17,6 @@ EDITED = {"order": "A-7", "amount": 40}
 LATER = "# Later, in any process:\n"
 
 
-@pytest.mark.once
 class Manual:
     script, last_words = SCRIPT, "billing is done"
 

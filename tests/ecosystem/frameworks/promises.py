@@ -23,7 +23,6 @@ def statuses(api, kind="transfer"):
     return [handoff["status"] for handoff in api.items("/handoffs") if handoff["kind"] == kind]
 
 
-@pytest.mark.frameworks
 class Promises(Conformance):
     @streaming_or_not
     def test_the_sender_repairs_an_incomplete_handoff(self, play, admin, routing, stream):

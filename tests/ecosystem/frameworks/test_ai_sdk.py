@@ -5,8 +5,6 @@ from tests.ecosystem.frameworks.conformance import DoesNotApply
 from tests.ecosystem.frameworks.node_hosts import NodeConformance, NodeFramework
 from tests.support.manual import snippets
 
-pytestmark = pytest.mark.frameworks
-
 
 class TestAiSdk(NodeConformance):
     framework = NodeFramework("ai-sdk")
@@ -25,13 +23,11 @@ def test_the_adapter(case, stream, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path, stream=stream)
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("case", cases_in("ai-sdk-calls.mjs", "edits.mjs"))
 def test_calls(case, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path)
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("case", cases_in("ai-sdk-manual.mjs"))
 def test_the_manual(case, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path, snippets=snippets("ai-sdk", "ts"))

@@ -5,8 +5,6 @@ from tests.ecosystem.frameworks.conformance import SetUpIsRefused
 from tests.ecosystem.frameworks.node_hosts import NodeConformance, NodeFramework
 from tests.support.manual import snippets
 
-pytestmark = pytest.mark.frameworks
-
 CASES = cases_in("adapters.mjs", "mastra.mjs")
 UNSTREAMED = [case for case in CASES if case.startswith("a workflow")]
 
@@ -38,13 +36,11 @@ def test_suspending(case, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path)
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("case", cases_in("mastra-calls.mjs"))
 def test_calls(case, run_case, server, agent, admin, bank, tmp_path):
     run_case(case, agent, admin, tmp_path, bank=bank)
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("case", cases_in("mastra-manual.mjs"))
 def test_the_manual(case, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path, snippets=snippets("mastra", "ts"))

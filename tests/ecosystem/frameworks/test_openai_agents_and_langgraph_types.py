@@ -1,13 +1,10 @@
 import subprocess
 import sys
 
-import pytest
-
 from tests.ecosystem.frameworks.driving import HERE
 from tests.support.environments import BUILT, ROOT, python_with
 
 
-@pytest.mark.frameworks
 def test_both_adapters_pass_strict_mypy_against_their_frameworks():
     python, client = python_with(HERE / "openai_agents_and_langgraph.txt"), ROOT / "clients/python"
     options = ["--config-file", HERE / "openai_agents_and_langgraph.ini", "--python-executable", python]

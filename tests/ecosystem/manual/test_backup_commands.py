@@ -15,8 +15,6 @@ from django.conf import settings
 from tests.support import programs
 from tests.support.manual import replaced, snippets
 
-pytestmark = pytest.mark.once
-
 IDS = "SELECT CAST(id AS text) FROM handoffs_handoff"
 
 

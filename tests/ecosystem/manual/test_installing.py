@@ -9,8 +9,6 @@ from packaging.requirements import Requirement
 from tests.support.environments import ROOT
 from tests.support.manual import snippets
 
-pytestmark = pytest.mark.once
-
 
 @pytest.mark.parametrize(
     ("page", "tested_with"),

@@ -25,8 +25,6 @@ from tests.support.manual import EXAMPLE, blocks
 from tests.support.programs import eventually
 from tests.support.servers import clean_environment
 
-pytestmark = pytest.mark.once
-
 ROOT = Path(__file__).parents[3]
 PAGES = {page: page.read_text() for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 WHOLE = "".join(text for page, text in PAGES.items() if page.name != "README.md")

@@ -21,8 +21,6 @@ from tests.support.environments import ROOT
 from tests.support.manual import exported, replaced, snippets
 from tests.support.servers import clean_environment
 
-pytestmark = [pytest.mark.once, pytest.mark.slow]
-
 
 @pytest.fixture
 def export(monkeypatch):

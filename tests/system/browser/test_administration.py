@@ -33,8 +33,6 @@ def test_a_model_can_read_an_archive_but_not_write(server, agent, admin):
         model.fails("project_archived", "remember", namespace="a", key="b", value=1)
 
 
-@pytest.mark.once
-@pytest.mark.browser
 def test_a_newcomer_joins_and_open_pages_end_with_access(visit, agent, admin, operator, approver):
     agent.hand_off()
     managing = visit(admin, PEOPLE)

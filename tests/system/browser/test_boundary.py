@@ -1,12 +1,9 @@
 """Contracts, flags, briefings and notes, in the browser."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsers import press
 from tests.support.clients import ok, refused, texts
-
-pytestmark = [pytest.mark.browser, pytest.mark.once]
 
 
 def test_a_handoff_that_went_wrong_becomes_a_contract(visit, agent, admin):

@@ -1,7 +1,4 @@
-import pytest
 from playwright.sync_api import expect
-
-pytestmark = [pytest.mark.browser, pytest.mark.once]
 
 
 def test_awkward_content_fits_a_phone_and_a_wide_table_scrolls_by_keyboard(visit, agent, reviewer):

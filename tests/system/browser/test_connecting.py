@@ -1,13 +1,10 @@
 import subprocess
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsers import press
 from tests.support.clients import http
 from tests.support.servers import clean_environment
-
-pytestmark = [pytest.mark.browser, pytest.mark.once]
 
 
 def test_an_admin_connects_an_agent_and_sees_it_arrive(visit, admin, server):

@@ -7,7 +7,6 @@ from tests.support.browsers import PHONE, WIDE
 from tests.support.environments import node_path
 from tests.support.tour import tour_of_the_demo
 
-pytestmark = [pytest.mark.browser, pytest.mark.slow]
 AXE = Path(__file__).parent / "axe"
 WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 # All that the colours or the layout can change.

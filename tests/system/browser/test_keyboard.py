@@ -1,12 +1,9 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsers import ready
 from tests.support.clients import ok
-
-pytestmark = [pytest.mark.browser, pytest.mark.once]
 
 
 def test_ten_mixed_items_are_cleared_by_keyboard_alone(visit, agent, admin):

@@ -8,8 +8,6 @@ from handoffs.projects.management import remove_member
 from tests.support.browsers import press
 from tests.support.clients import agent_of, member, ok, session_of
 
-pytestmark = [pytest.mark.browser, pytest.mark.once]
-
 
 def test_an_update_leaves_the_card_the_focus_and_what_was_typed(visit, agent, reviewer, approver):
     reading = agent.hand_off(action="Being read")

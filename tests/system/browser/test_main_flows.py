@@ -12,7 +12,7 @@ from tests.support.browsers import open_card, press, ready
 from tests.support.clients import ok
 from tests.support.waiters import Waiter
 
-pytestmark = [pytest.mark.browser, pytest.mark.everywhere]
+pytestmark = pytest.mark.everywhere
 PASSWORD = "plum-kettle-orbit"
 
 

@@ -11,7 +11,6 @@ from playwright.sync_api import expect
 from tests.support.browsers import press, ready
 from tests.support.clients import ok
 
-pytestmark = [pytest.mark.browser, pytest.mark.once]
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
 TWO_APPROVERS = {"rules": [{"when": {"kind": "action"}, "then": "review", "approvals": 2}]}
 

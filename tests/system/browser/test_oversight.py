@@ -1,11 +1,9 @@
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsers import open_card, press
 from tests.support.clients import codes, ok, refused
 from tests.support.waiters import Waiter
 
-pytestmark = [pytest.mark.browser, pytest.mark.once]
 CHECKS = {"Research": "Three quotes are compared", "Drafting": "The notice period is stated", "Send": "It was sent"}
 
 

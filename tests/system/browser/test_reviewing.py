@@ -5,8 +5,6 @@ from tests.support.browsers import open_card, press
 from tests.support.clients import SAMPLES, ok, refused
 from tests.support.waiters import Waiter
 
-pytestmark = [pytest.mark.browser, pytest.mark.once]
-
 
 def post_sample(agent, name):
     return agent.post("/handoffs", (SAMPLES / "handoffs" / name).read_bytes())

@@ -1,12 +1,9 @@
 """What a person has typed stays when the page changes around it, and goes once it has been sent."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsers import PHONE, press
 from tests.support.clients import ok
-
-pytestmark = [pytest.mark.browser, pytest.mark.once]
 
 
 def test_an_answer_stays_when_the_card_is_shown_as_it_is_now(visit, agent, reviewer):

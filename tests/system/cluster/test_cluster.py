@@ -20,7 +20,7 @@ from tests.support.programs import eventually
 from tests.support.servers import HANDRAIL, Server, Worker, clean_environment
 from tests.support.waiters import Waiter
 
-pytestmark = [pytest.mark.slow, pytest.mark.once]
+pytestmark = pytest.mark.once
 SEED = """
 import json, os
 from decisions.policy.saving import start_project

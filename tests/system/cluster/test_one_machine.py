@@ -14,7 +14,7 @@ from tests.support.clients import http, ok
 from tests.support.programs import eventually
 from tests.support.servers import HANDRAIL, Server, clean_environment
 
-pytestmark = [pytest.mark.slow, pytest.mark.once]
+pytestmark = pytest.mark.once
 CLIENT = Path(__file__).parents[3] / "clients" / "python"
 
 

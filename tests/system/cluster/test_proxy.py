@@ -20,7 +20,7 @@ from tests.support.programs import eventually, free_port
 from tests.support.servers import HANDRAIL, Server, clean_environment
 from tests.system.cluster.nginx import nginx
 
-pytestmark = [pytest.mark.slow, pytest.mark.once]
+pytestmark = pytest.mark.once
 PASSWORD = "plum kettle orbit"
 
 
@@ -52,7 +52,6 @@ def client_at(address, server, **options):
     return httpx.Client(base_url=server.url, transport=transport, timeout=60, trust_env=False, **options)
 
 
-@pytest.mark.browser
 def test_sign_in_live_updates_waits_and_mcp(proxied, agent, reviewer, monkeypatch):
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")  # Playwright keeps an event loop on this thread
     reviewer.person.password = PBKDF2PasswordHasher().encode(PASSWORD, "a salt that is long enough")

@@ -1,10 +1,3 @@
-import sys
-
-from tests.support.environments import ROOT
-
-sys.path.insert(0, str(ROOT / "clients/python"))
-
-
 def pytest_terminal_summary(terminalreporter):
     for report in terminalreporter.getreports("passed"):
         for name, value in report.user_properties:

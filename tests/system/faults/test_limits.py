@@ -1,18 +1,10 @@
 """Input past a limit is refused quickly, and input within the limits costs no more than its size."""
 
-import json
-
 import pytest
 
-from handoffs.compare import changes, matching
-from handoffs.document import Document
-from handoffs.errors import Refused
-from handrail.traces.wire import requests
-from tests.app.traces import spans
-from tests.support.clients import ok
 from tests.system.faults.capped import measure
 from tests.system.faults.form import LONG
-from tests.system.faults.large import PAST, WITHIN, statements
+from tests.system.faults.large import PAST, WITHIN
 
 pytestmark = pytest.mark.once
 
@@ -45,51 +37,6 @@ def test_no_step_costs_the_square_of_its_input(environment):
     jobs = [(name, int(WITHIN[name][0] * share)) for name, share in WERE_QUADRATIC.items()]
 
     assert measure(environment, jobs, seconds=12)[-1]["memory"] < 80
-
-
-def test_a_card_reads_only_so_much_of_long_lists_closely_and_still_shows_each_change(monkeypatch):
-    read = []
-    monkeypatch.setattr(matching, "read_terms", lambda text: read.append(text) or text.split())
-    before, after = (
-        Document(**{name: statements(5000, f"{name}{turn}") for name in ("constraints", "decisions", "completed")})
-        for turn in (0, 1)
-    )
-
-    assert [len(change.texts) for change in changes.between(before, after)] == [5000] * 6
-    assert len(read) < 5000
-
-
-def test_a_readback_is_matched_with_its_constraint_wherever_that_stands_in_a_long_list(agent, reviewer):
-    wanted = "Do not contact the landlord before Friday"
-    handoff = reviewer.approve(agent.hand_off(constraints=[*statements(300, 0), wanted]))
-
-    said = {"constraint": "don't contact the landlord before Friday"}
-    results = ok(agent.post(f"/handoffs/{handoff['id']}/readback", said))["results"]
-
-    assert [(found["sent"], found["matches"]) for found in results if found["item"] == "constraint"] == [(wanted, True)]
-
-
-@pytest.mark.parametrize("reader", [requests.read_json, requests.read_protobuf])
-def test_the_parts_of_spans_are_counted_but_not_the_brackets_in_their_text(reader, monkeypatch):
-    def body(values):
-        trace = spans.Trace()
-        trace.span("step", None, 0, 1, values)
-        return (
-            json.dumps(spans.document(trace.spans)).encode()
-            if reader is requests.read_json
-            else spans.protobuf(trace.spans)
-        )
-
-    monkeypatch.setattr(requests, "MAX_PARTS", 100)
-    prompt = '{"a": [\\"\n\x00' * 500
-
-    assert reader(body({"prompt": prompt})).spans[0].attributes == {"prompt": prompt}
-    assert len(reader(body({str(number): "" for number in range(40)})).spans[0].attributes) == 40
-    with pytest.raises(requests.TooLarge):
-        reader(body({str(number): "" for number in range(51)}))
-    for length in range(201, 400):
-        with pytest.raises(Refused):
-            reader(body({"prompt": prompt})[:length])
 
 
 # Made only in the long form, so that the short one has nothing to report as skipped.

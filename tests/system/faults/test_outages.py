@@ -110,7 +110,6 @@ def test_a_full_disk_under_sqlite(environment, project, agent, reviewer, tmp_pat
 @on_postgresql
 @pytest.mark.skipif(not LONG, reason="It sets up a PostgreSQL of its own, so only the long form runs it.")
 @pytest.mark.django_db
-@pytest.mark.slow
 def test_a_full_disk_and_then_a_crash_under_postgresql(tmp_path):
     with disks.small_disk(48) as disk, programs.PostgreSQL(programs.need("postgresql")) as cluster:
         if not disk:

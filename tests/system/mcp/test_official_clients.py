@@ -24,7 +24,7 @@ from tests.support.programs import eventually
 NODE = Path(__file__).parent / "node"
 
 
-@pytest.mark.frameworks
+@pytest.mark.once
 def test_the_typescript_client_lists_and_calls_the_tools(server, agent, reviewer):
     env = agent_environment(agent, PATH=node_path(NODE))
     with subprocess.Popen(["node", "call.mjs"], cwd=NODE, env=env, stdout=subprocess.PIPE) as process:
@@ -43,7 +43,7 @@ def test_the_typescript_client_lists_and_calls_the_tools(server, agent, reviewer
     assert first == retried != repeated
 
 
-@pytest.mark.frameworks
+@pytest.mark.once
 def test_the_typescript_client_signs_in_and_refreshes(server, agent, reviewer):
     env, pipe = agent_environment(agent, PATH=node_path(NODE)), subprocess.PIPE
     with subprocess.Popen(["node", "sign-in.mjs"], cwd=NODE, env=env, stdin=pipe, stdout=pipe, text=True) as process:
@@ -56,7 +56,6 @@ def test_the_typescript_client_signs_in_and_refreshes(server, agent, reviewer):
     assert [note["from"] for note in agent.items("/handoffs")] == ["editor"]
 
 
-@pytest.mark.browser
 @pytest.mark.once
 def test_the_python_client_signs_in_through_the_browser(server, admin, monkeypatch):
     from mcp.client.oauth import BrowserAuth

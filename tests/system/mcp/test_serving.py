@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from handrail.asgi import THREADS
-from handrail.mcp.tools.declarations import Arguments
 from tests.support.clients import Browser, ok, refused
 from tests.support.mcp_apps import App, knock
 from tests.support.programs import eventually
@@ -28,10 +27,6 @@ def begin_call(port, key, tool, /, **arguments):
 def result_of(connection):
     with connection.getresponse() as response:
         return json.load(response)["result"]["structuredContent"]
-
-
-def test_no_call_waits_as_long_as_a_client_will():
-    assert [Arguments(given).seconds() for given in ({}, {"wait_seconds": 600}, {"wait_seconds": "0"})] == [25, 45, 0]
 
 
 def test_more_calls_wait_than_there_are_threads(server, agent, reviewer):
@@ -60,7 +55,6 @@ def proxied(environment):
         yield server, port
 
 
-@pytest.mark.slow
 def test_behind_a_proxy_it_loads_the_sdk_late_and_lets_waiters_go_when_it_stops(proxied, agent, reviewer):
     (server, port), public = proxied, "https://handrail.example:8443"
     local, host = f"http://127.0.0.1:{port}", {"Host": "handrail.example:8443"}

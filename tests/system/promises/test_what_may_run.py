@@ -14,7 +14,7 @@ from handrail.mcp.rest import Rest
 from tests.system.promises.desk import Desk
 from tests.system.promises.machine import always
 
-pytestmark = [pytest.mark.django_db, pytest.mark.slow]
+pytestmark = pytest.mark.django_db
 
 
 def test_no_sequence_of_writes_breaks_a_promise():

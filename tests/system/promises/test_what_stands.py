@@ -9,7 +9,7 @@ from handoffs.compare.drift import absent
 from tests.system.promises.briefed import Briefed
 from tests.system.promises.machine import always
 
-pytestmark = [pytest.mark.django_db, pytest.mark.slow, pytest.mark.once]
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 
 def test_the_briefing_matches_the_model_after_every_step():

@@ -23,7 +23,7 @@ from tests.support.environments import ROOT, node_path
 from tests.support.forms import forms_in
 from tests.support.servers import Running, Server, clean_environment
 
-pytestmark = [pytest.mark.once, pytest.mark.slow]
+pytestmark = pytest.mark.once
 PROVIDER = Path(__file__).parent / "provider"
 AUTHORITY = trustme.CA()
 SECRET = "a+secret/with%41=marks:"
@@ -59,7 +59,6 @@ def sign_in_at_the_provider(page, login):
     press(page, "Continue")
 
 
-@pytest.mark.browser
 def test_people_connect_join_and_sign_in_through_a_browser(
     environment, project, reviewer, admin, authority_file, tmp_path
 ):

@@ -1,11 +1,9 @@
 import json
-import subprocess
 
 import pytest
 
 from handrail.cli import main
 from tests.support.clients import SAMPLES
-from tests.support.servers import HANDRAIL, clean_environment
 
 CONTRACT = SAMPLES / "contracts/research-to-draft.yaml"
 HANDOFF = SAMPLES / "handoffs/research-to-draft.yaml"
@@ -50,11 +48,3 @@ def test_what_cannot_be_read_names_the_file(check, tmp_path):
     for arguments in ([tmp_path / "bad.json"], [tmp_path / "none"], [HANDOFF, "--contract", tmp_path / "bad.yaml"]):
         code, output = check(*arguments)
         assert (code, str(arguments[-1]) in output) == (2, True)
-
-
-@pytest.mark.slow
-def test_it_makes_no_data_folder_and_prints_in_any_locale(tmp_path):
-    env = clean_environment(HANDRAIL_DATA=str(tmp_path / "data"), PYTHONIOENCODING="ascii")
-    text = '{"task": "Go", "sources": {"ref": "東京", "access": "denied"}}'.encode()
-    result = subprocess.run([*HANDRAIL, "check", "-"], input=text, env=env, capture_output=True, check=False)
-    assert (result.returncode, result.stderr, list(tmp_path.iterdir())) == (1, b"", [])

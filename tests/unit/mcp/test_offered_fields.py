@@ -9,8 +9,6 @@ from handrail.api import requests
 from handrail.api.routes import asking, memory, operations
 from handrail.mcp.tools import TOOLS
 
-pytestmark = pytest.mark.once
-
 # Each field that a tool does not offer, with the reason.
 LEFT_OUT = {
     "observed": "An observed handoff is never checked, and a model reports its own work live.",

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.clients import agent_of, ok, refused, texts
+from tests.system.faults.large import statements
 
 CONTRACT = """
 fields:
@@ -71,3 +72,13 @@ def test_only_the_receiver_reads_back_and_only_what_is_approved(agent, project, 
     refused(read_back(agent_of(project, agent="researcher"), handoff), 403, "not_receiver")
     refused(read_back(agent_of(project, agent="researcher"), handoff, agent="drafter"), 403, "wrong_sender")
     refused(read_back(agent, agent.act("drafter")), 409, "not_approved")
+
+
+def test_a_readback_is_matched_with_its_constraint_wherever_that_stands_in_a_long_list(agent, reviewer):
+    wanted = "Do not contact the landlord before Friday"
+    handoff = reviewer.approve(agent.hand_off(constraints=[*statements(300, 0), wanted]))
+
+    said = {"constraint": "don't contact the landlord before Friday"}
+    results = ok(agent.post(f"/handoffs/{handoff['id']}/readback", said))["results"]
+
+    assert [(found["sent"], found["matches"]) for found in results if found["item"] == "constraint"] == [(wanted, True)]

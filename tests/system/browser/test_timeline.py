@@ -3,13 +3,13 @@ from itertools import pairwise
 import pytest
 from playwright.sync_api import expect
 
+from tests.app.pages.timeline.conftest import _no_loops, observe  # noqa: F401
 from tests.app.pages.timeline.reading import TASK
 
-pytestmark = pytest.mark.once
 AGENTS = [f"contract-agent-{letter}" for letter in "abcdefghijkl"]
 
 
-def test_twelve_agents_without_javascript_wide_and_on_a_phone(visit, observe, viewer):
+def test_twelve_agents_without_javascript_wide_and_on_a_phone(visit, observe, viewer):  # noqa: F811
     observe(pairwise(AGENTS))
     observe([(AGENTS[-1], AGENTS[0])] * 3, "x" * 300)
     page = visit(viewer, f"{TASK}?handoff=14#handoff-14", java_script_enabled=False)

@@ -8,8 +8,6 @@ from handoffs.models import Key, Person
 from tests.support.clients import Api, Browser, ok, refused
 from tests.support.servers import HANDRAIL, Server, clean_environment
 
-pytestmark = pytest.mark.slow
-
 
 def run(env, *arguments, stdin=None, command=HANDRAIL):
     return subprocess.run([*command, *arguments], env=env, input=stdin, capture_output=True, text=True, check=False)

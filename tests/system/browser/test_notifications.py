@@ -1,11 +1,8 @@
-import pytest
 from playwright.sync_api import expect
 
 from handoffs.actors import COMMAND_LINE
 from handrail.notifications.destinations import add_webhook
 from tests.support.browsers import press
-
-pytestmark = [pytest.mark.browser, pytest.mark.once]
 
 
 def test_a_failed_test_turns_the_open_page_to_failing(visit, project, admin):

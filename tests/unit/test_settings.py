@@ -1,12 +1,9 @@
 import runpy
-import subprocess
-import sys
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
 from handrail.settings import accounts
-from tests.support.servers import clean_environment
 
 CLIENT = {"OIDC_ISSUER": "https://login.example.com/", "OIDC_CLIENT_ID": "handrail", "OIDC_CLIENT_SECRET": "hush"}
 
@@ -27,12 +24,3 @@ def test_a_mistake_is_named(monkeypatch, variables, complaint):
         monkeypatch.setenv(f"HANDRAIL_{name}", value)
     with pytest.raises(ImproperlyConfigured, match=complaint):
         runpy.run_path(accounts.__file__)
-
-
-@pytest.mark.slow
-def test_the_heavy_libraries_wait_until_they_are_used(tmp_path):
-    code = "import django, sys; django.setup(); import handrail.accounts.urls; print(*sys.modules)"
-    env = clean_environment(HANDRAIL_DATA=str(tmp_path), DJANGO_SETTINGS_MODULE="handrail.settings")
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], env=env, text=True).split())
-    assert "handrail.sso.views" in loaded
-    assert loaded & {"requests", "jwt", "fido2", "qrcode", "cryptography"} == set()

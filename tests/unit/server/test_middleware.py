@@ -1,9 +1,8 @@
-"""The outer layer's parts, in this process."""
+"""The ASGI middleware, called without a server."""
 
 import asyncio
 
 import pytest
-from django.db import connection, connections
 from django.http import StreamingHttpResponse
 
 from handrail.mcp.rest import ask
@@ -12,7 +11,6 @@ from handrail.server.long_poll import LongPoll
 from handrail.server.proxy_headers import ProxyHeaders
 from handrail.server.request_log import RequestLog
 from handrail.server.thread_pool import WsgiThreadPool
-from handrail.web.waiting import Wait
 
 GET = {"type": "http", "method": "GET", "path": "/export", "query_string": b"as=csv", "headers": [], "scheme": "http"}
 START = {"type": "http.response.start", "status": 200, "headers": []}
@@ -81,29 +79,3 @@ def test_only_a_plain_request_id_is_taken_over(given, kept):
 
     [start] = asyncio.run(ask(RequestLog(answer), {**GET, "headers": [(b"x-request-id", given)]}))
     assert (dict(start["headers"])[b"x-request-id"] == given) == kept
-
-
-@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has no NOTIFY.")
-def test_a_hint_wakes_another_followers_waiter_with_no_poll(transactional_db, project, agent):
-    project.refresh_from_db()
-
-    def write():
-        agent.hand_off()
-        connections.close_all()
-
-    async def scenario():
-        waiting, writing = EventWatcher(poll_seconds=3600), EventWatcher(poll_seconds=3600)
-        running = [asyncio.create_task(follower.run()) for follower in (waiting, writing)]
-        async with asyncio.timeout(30):
-            while not (waiting._hints._listening and writing._hints._listening):
-                await asyncio.sleep(0.01)
-            with waiting.watching(Wait(project.pk, project.last_seq, "", 60)) as changed:
-                await asyncio.sleep(0.3)
-                await asyncio.to_thread(write)
-                assert not (await asyncio.wait([changed], timeout=0.3))[0]
-                writing.wrote()
-                await changed
-        for task in running:
-            task.cancel()
-
-    asyncio.run(scenario())

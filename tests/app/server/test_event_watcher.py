@@ -1,0 +1,33 @@
+import asyncio
+
+import pytest
+from django.db import connection, connections
+
+from handrail.server.event_watcher import EventWatcher
+from handrail.web.waiting import Wait
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has no NOTIFY.")
+def test_a_hint_wakes_another_followers_waiter_with_no_poll(transactional_db, project, agent):
+    project.refresh_from_db()
+
+    def write():
+        agent.hand_off()
+        connections.close_all()
+
+    async def scenario():
+        waiting, writing = EventWatcher(poll_seconds=3600), EventWatcher(poll_seconds=3600)
+        running = [asyncio.create_task(follower.run()) for follower in (waiting, writing)]
+        async with asyncio.timeout(30):
+            while not (waiting._hints._listening and writing._hints._listening):
+                await asyncio.sleep(0.01)
+            with waiting.watching(Wait(project.pk, project.last_seq, "", 60)) as changed:
+                await asyncio.sleep(0.3)
+                await asyncio.to_thread(write)
+                assert not (await asyncio.wait([changed], timeout=0.3))[0]
+                writing.wrote()
+                await changed
+        for task in running:
+            task.cancel()
+
+    asyncio.run(scenario())

@@ -1,0 +1,38 @@
+"""A test's folder is its tier. The tier limits the fixtures that the test may use, and gives it its markers."""
+
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parent
+DATABASE = {"db", "transactional_db", "django_db"}
+PROCESSES = {"environment", "server", "visit"}
+FORBIDDEN = {"unit": DATABASE | PROCESSES, "app": PROCESSES, "system": set(), "ecosystem": set(), "released": set()}
+
+
+def check_and_mark(items):
+    if misplaced := sorted(set(filter(None, map(_misplacement, items)))):
+        raise pytest.UsageError("\n".join([*misplaced, "docs/testing.md says what belongs in each tier."]))
+    for item in items:
+        tier, needs = _tier(item), _needs(item)
+        if tier in ("system", "ecosystem") or needs & PROCESSES:
+            item.add_marker("slow")
+        if "everywhere" not in needs and (tier == "ecosystem" or "visit" in needs or not needs & DATABASE):
+            item.add_marker("once")
+
+
+def _tier(item):
+    return item.path.relative_to(TESTS).parts[0]
+
+
+def _needs(item):
+    return {*item.fixturenames, *(mark.name for mark in item.iter_markers())}
+
+
+def _misplacement(item):
+    tier, name = _tier(item), item.nodeid.partition("[")[0]
+    if tier not in FORBIDDEN:
+        return f"{name} is in no tier. Move it under one of: {', '.join(FORBIDDEN)}."
+    if forbidden := _needs(item) & FORBIDDEN[tier]:
+        return f"{name} needs {', '.join(sorted(forbidden))}, which a test in tests/{tier} may not use."
+    return None
