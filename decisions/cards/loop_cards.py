@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from decisions.cards.storage import close_card, hold, open_card, update_card
 from decisions.loops import counting
 from decisions.models import Review, ReviewKind, ReviewState
+from handoffs import flags
 from handoffs.actors import SYSTEM
 from handoffs.compare.loops import CAUSES, HOLDING, Loop
 from handoffs.db.lookups import pending_handoffs
@@ -31,10 +32,10 @@ def watch(handoff: Handoff, *, log: UnitOfWork) -> Loop | None:
                 log.append("loop.flagged", SYSTEM, asdict(found), task=task, occurred_at=handoff.occurred_at)
     if known and known.holds and can_be_held and not (found and found.holds):
         # Rewording the request, or asking someone else, is no way round a loop that holds.
-        handoff.flag("loop", f"It waits behind a loop: {known.message}", cause=known.cause, first=known.first)
+        handoff.add_flag(flags.behind_loop(known))
         return known
     if found:
-        handoff.flag("loop", found.message, cause=found.cause, first=found.first)
+        handoff.add_flag(flags.in_loop(found))
     return found
 
 

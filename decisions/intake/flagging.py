@@ -1,20 +1,17 @@
-"""Finding what came before a handoff, for the flags that compare."""
-
-from collections.abc import Iterable, Iterator
+"""Load the facts that flags depend on. The table in `handoffs.flags` names the functions that judge them."""
 
 from decisions.models import DecisionStatus
 from decisions.proposals import proposals
 from handoffs.checks.screening import Screened
-from handoffs.compare import drift
-from handoffs.compare.drift import Flag
-from handoffs.compare.matching import Statements
+from handoffs.compare.drift import Expected, Facts, LooseEnd, Previous, loose_ends
 from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.db.lookups import handoff_of
 from handoffs.document import Kind
-from handoffs.models import Handoff, Status
+from handoffs.flags import find_flags
+from handoffs.models import Handoff, Status, Task
 from handoffs.models.handoffs import OBSERVED_TRANSFER
 
-ATTEMPTS = 5
+ATTEMPTS = 5  # how many of the sender's incomplete attempts are searched for open questions
 _OBSERVED_BEFORE = CompiledQuery(
     lambda: (
         Handoff.objects.filter(OBSERVED_TRANSFER, task=Param("task"), occurred_at__lte=Param("at"))
@@ -25,25 +22,39 @@ _OBSERVED_BEFORE = CompiledQuery(
 
 
 def raise_flags(handoff: Handoff, screened: Screened, delegation: Handoff | None = None) -> None:
-    """Flag a handoff that is about to be saved. An incomplete one is compared with nothing."""
+    """Flag a handoff that is about to be saved."""
+    apply_flags(handoff, load_facts(handoff, screened, delegation))
+
+
+def apply_flags(handoff: Handoff, facts: Facts) -> None:
+    """Add the flags to the unsaved handoff, with what it follows and what it answers. This makes no query."""
+    handoff.follows = facts.previous.id if facts.previous else None
+    if facts.loose_ends:
+        handoff.obligations.answers = facts.follow_up.answered
+    for flag in find_flags(facts):
+        handoff.add_flag(flag)
+
+
+def load_facts(handoff: Handoff, screened: Screened, delegation: Handoff | None = None) -> Facts:
+    """Make only the queries whose results could change a flag. An incomplete handoff is compared with nothing."""
     document, task = handoff.doc, handoff.task
-    groups: list[Iterable[Flag]] = [drift.removed_secrets(screened.removed)]
-    if handoff.status != Status.INCOMPLETE:
-        before = _transfer_before(handoff)
-        handoff.follows = before.pk if before else None
-        if before:
-            groups.append(_dropped_constraints(handoff, before))
-        if handoff.kind == Kind.TRANSFER and not handoff.observed:
-            groups.append(_dropped_questions(handoff, before))
-        asked = delegation or before
-        if asked and not handoff.observed and asked.receiver in (handoff.sender, ""):
-            groups.append(drift.missing_outputs(document, asked.obligations.expected_outputs, asked.number))
-        groups.append(drift.changed_brief(document, goal=task.goal, acceptance=task.acceptance))
-        if document.decisions:
-            groups.append(drift.unrecorded_decisions(document, _decided(handoff)))
-        groups.append(drift.failed_checks(document))
-    for flag in (flag for group in groups for flag in drift.bounded(group)):
-        handoff.flag(flag.code, flag.message, **flag.details)
+    if handoff.status == Status.INCOMPLETE:
+        return Facts(document, is_complete=False, removed_secrets=screened.removed)
+    before = _transfer_before(handoff)
+    ends = _loose_ends(handoff, before)
+    return Facts(
+        document,
+        removed_secrets=screened.removed,
+        constraints=handoff.obligations.constraints,
+        task_goal=task.goal,
+        task_acceptance=task.acceptance,
+        previous=Previous(before.pk, before.number, before.obligations.constraints) if before else None,
+        standing_constraints=_standing_constraints(handoff, before),
+        loose_ends=ends,
+        closed_findings=_closed_findings(task, before) if ends else (),
+        expected=_expected(handoff, delegation or before),
+        decisions_in_force=_decisions_in_force(handoff) if ends or document.decisions else {},
+    )
 
 
 def _transfer_before(handoff: Handoff) -> Handoff | None:
@@ -53,36 +64,47 @@ def _transfer_before(handoff: Handoff) -> Handoff | None:
     if not handoff.observed:
         return handoff_of(task, task.last_transfer_id) if task.last_transfer_id else None
     if not handoff.obligations.constraints:
-        return None  # nobody captured them, which is not the sender's fault
+        return None  # The trace did not capture any constraints, which is not the sender's fault.
     return _OBSERVED_BEFORE.first(task=task, at=handoff.occurred_at)
 
 
-def _dropped_constraints(handoff: Handoff, before: Handoff) -> Iterator[Flag]:
-    own, earlier = handoff.obligations.constraints, before.obligations.constraints
-    flags = list(drift.dropped_constraints(handoff.doc, own, earlier, before.number)) if own != earlier else []
-    if flags and not handoff.observed:
-        # One that a person has lifted, or made a rule, is meant to go.
-        standing = Statements(handoff.task.constraints.filter(lifted_at=None).values_list("text", flat=True))
-        flags = [flag for flag in flags if standing.find(flag.details["text"]) is not None]
-    yield from flags
+def _standing_constraints(handoff: Handoff, before: Handoff | None) -> list[str] | None:
+    if (
+        before is None
+        or handoff.observed
+        or set(before.obligations.constraints) <= set(handoff.obligations.constraints)
+    ):
+        return None
+    return list(handoff.task.constraints.filter(lifted_at=None).values_list("text", flat=True))
 
 
-def _dropped_questions(handoff: Handoff, before: Handoff | None) -> list[Flag]:
-    task, earlier = handoff.task, [before] if before else []
-    if handoff.number - 1 > (since := before.number if before else 0):
-        attempts = task.handoffs.filter(
+def _loose_ends(handoff: Handoff, before: Handoff | None) -> list[LooseEnd]:
+    """Find what the previous transfer, and the sender's incomplete attempts since then, left open."""
+    if handoff.kind != Kind.TRANSFER or handoff.observed:
+        return []
+    earlier, since = ([before], before.number) if before else ([], 0)
+    if handoff.number - 1 > since:
+        attempts = handoff.task.handoffs.filter(
             status=Status.INCOMPLETE, kind=Kind.TRANSFER, sender=handoff.sender, number__gt=since
         )
         earlier += attempts.order_by("-number")[:ATTEMPTS]
-    ends = [end for other in earlier for end in drift.loose_ends(other.doc, other.number)]
-    if not ends:
-        return []
-    closed = task.findings.filter(state__in=("answered", "passed", "failed"), number__gte=since).order_by("-number")
-    settled = [*closed.values_list("text", flat=True)[:500], *(t for ts in _decided(handoff).values() for t in ts)]
-    flags, handoff.obligations.answers = drift.follow_up(handoff.doc, ends, settled)
-    return flags
+    return [end for other in earlier for end in loose_ends(other.doc, other.number)]
 
 
-def _decided(handoff: Handoff) -> dict[str, list[str]]:
+def _closed_findings(task: Task, before: Handoff | None) -> list[str]:
+    closed = task.findings.filter(
+        state__in=("answered", "passed", "failed"), number__gte=before.number if before else 0
+    )
+    return list(closed.order_by("-number").values_list("text", flat=True)[:500])
+
+
+def _expected(handoff: Handoff, request: Handoff | None) -> Expected | None:
+    """Find the outputs that were asked of this handoff's sender."""
+    if request and not handoff.observed and request.receiver in (handoff.sender, ""):
+        return Expected(request.number, request.obligations.expected_outputs)
+    return None
+
+
+def _decisions_in_force(handoff: Handoff) -> dict[str, list[str]]:
     in_force = proposals.in_scope(handoff.project, handoff.task).filter(status=DecisionStatus.APPROVED)
     return {decision.ref: [decision.wording, decision.text] for decision in in_force}

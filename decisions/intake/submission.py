@@ -5,6 +5,7 @@ from decisions.intake import duplicates, flagging, recording, trace_dedup
 from decisions.intake.observation import report
 from decisions.lifecycle import checking, readbacks, routing, transitions
 from decisions.task_state import tasks
+from handoffs import flags
 from handoffs.actors import Actor
 from handoffs.checks.screening import Screened, screen
 from handoffs.db.lookups import find_task
@@ -63,7 +64,7 @@ def _admit(screened: Screened, task: Task | None, by: Actor, log: UnitOfWork) ->
         _check_ownership(handoff, checked.claim, log)
         _replace_earlier_transfer(handoff, log)
         if routing.is_early(handoff):
-            handoff.flag("phase_not_signed_off", f"It is for {handoff.phase}, but {task.phase} is not signed off.")
+            handoff.add_flag(flags.phase_not_signed_off(wanted=handoff.phase, current=task.phase))
     tasks.mark_owner_active(task, by, agent=handoff.sender)
     flagging.raise_flags(handoff, screened, checked.delegation)
     loop = loop_cards.watch(handoff, log=log)
@@ -101,7 +102,7 @@ def _check_ownership(handoff: Handoff, claim: checking.Claim | None, log: UnitOf
     if not task.owner:
         readbacks.take(task, sender, claim, log=log)
     elif not opens_turn:
-        handoff.flag("not_owner", f"{task.owner} owns this task, and has not delegated to {sender}.")
+        handoff.add_flag(flags.not_owner(owner=task.owner, sender=sender))
 
 
 def _replace_earlier_transfer(handoff: Handoff, log: UnitOfWork) -> None:

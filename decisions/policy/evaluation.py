@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from decisions.policy.rules import Policy, Request, Rule, Then
+from handoffs.flags import FLAGS
 from handoffs.text import listed
 
 ROLES = ("reviewer", "approver", "admin")
@@ -34,8 +35,9 @@ def evaluate(policy: Policy, request: Request) -> PolicyResult:
     mistyped argument therefore can neither avoid a strict rule nor match a lax one.
     """
     ruling = _first_match(policy, request, naming=None)
-    if ruling.then == "allow" and "not_owner" in request.flags:
-        return _first_match(policy, request, naming="not_owner")
+    for code in request.flags:
+        if ruling.then == "allow" and FLAGS[code].review_reason:
+            ruling = _first_match(policy, request, naming=code)
     return ruling
 
 
@@ -48,7 +50,7 @@ def _first_match(policy: Policy, request: Request, *, naming: str | None) -> Pol
         if fit:
             return _strictest(possible)
     if naming:
-        default = PolicyResult(Rule(then="review"), None, f"{request.sender} does not own this task")
+        default = PolicyResult(Rule(then="review"), None, FLAGS[naming].review_reason.format(sender=request.sender))
     elif request.kind in ("transfer", "action"):
         default = PolicyResult(Rule(then="review"), None, f"by default every {request.kind} needs one reviewer")
     else:

@@ -5,9 +5,9 @@ from typing import Any
 
 from decisions.policy.evaluation import ROLES
 from decisions.policy.rules import COMPARISONS, Policy, Rule
-from handoffs.compare.drift import CODES
 from handoffs.credentials import remove_credentials
 from handoffs.errors import Invalid
+from handoffs.flags import FLAGS
 from handoffs.parsing import scalars
 from handoffs.parsing.formats import read_value
 from handoffs.parsing.scalars import choice, wrong
@@ -67,7 +67,7 @@ def _rule(mistakes: Mistakes) -> Node:
     conditions = {
         "kind": mistakes.each(words("transfer", "delegation", "return", "action")),
         **dict.fromkeys(("from", "to", "tool", "phase"), names),
-        "flag": mistakes.each(words(*CODES)),
+        "flag": mistakes.each(words(*FLAGS)),
         "arguments": mistakes.named(filled(argument)),
     }
     terms = {

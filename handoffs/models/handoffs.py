@@ -4,7 +4,9 @@ from typing import Any
 
 from django.db import models
 
+from handoffs.compare.drift import Flag
 from handoffs.document import Document
+from handoffs.flags import FLAGS
 from handoffs.models.fields import ExactJSONField
 from handoffs.models.projects import Project
 from handoffs.models.tasks import Task
@@ -157,7 +159,12 @@ class Handoff(models.Model):
             "attempts": self.attempts,
         }
 
+    def add_flag(self, flag: Flag) -> None:
+        self.flag(flag.code, flag.message, **flag.details)
+
     def flag(self, code: str, message: str, **details: Any) -> None:
+        if code not in FLAGS:
+            raise ValueError(f"{code!r} is not a flag. Add a row for it to FLAGS in handoffs/flags.py.")
         self.flags.append({"code": code, "message": message, **details})
 
     @property

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from handoffs.flags import FLAGS
 from handoffs.text import shorten
 from handrail.insights.figures import Bar, Figure, Figures, bars
 from handrail.insights.window import Row, Window
@@ -45,13 +46,18 @@ def _missing(row: Row) -> Iterator[str]:
             yield problem.get("field", "")
         elif problem["code"] == "missing_artifact" and (named := re.search("`(.+)` is", problem.get("message", ""))):
             yield f"{named[1]} (artifact)"
-    for flag in row.flags:
-        if flag["code"] == "missing_output" and flag.get("text"):
-            yield f"{flag['text']} (expected output)"
+    yield from _flagged(row, "missing")
 
 
 def _dropped(row: Row) -> Iterator[str]:
-    return (flag.get("text", "") for flag in row.flags if flag["code"] == "dropped_constraint")
+    return _flagged(row, "dropped")
+
+
+def _flagged(row: Row, chart: str) -> Iterator[str]:
+    for flag in row.flags:
+        omission = FLAGS[flag["code"]].omission
+        if omission and omission.chart == chart and flag.get("text"):
+            yield omission.wording.format(text=flag["text"])
 
 
 def _without_case_or_full_stop(text: str) -> str:

@@ -7,6 +7,7 @@ from statistics import median
 from uuid import UUID
 
 from handoffs.document import Kind
+from handoffs.flags import FLAGS
 from handoffs.models import Event, Status
 from handoffs.text import fold
 from handrail.insights.figures import Bar, Figure, Figures, bars
@@ -21,7 +22,6 @@ _BANDS = {
     "4 to 24 hours": 4 * 3600,
     "A day or more": 24 * 3600,
 }
-_HOLDING_FLAGS = ("loop", "phase_not_signed_off")
 
 
 @dataclass
@@ -90,7 +90,7 @@ def _most_first(routes: dict[tuple[str, ...], Waited]) -> list[Waited]:
 
 def _held(window: Window) -> dict[UUID | None, datetime | None]:
     """Return the handoffs that were held, and when each was released. Only the event log records this."""
-    flagged = (row for row in window.rows if any(flag["code"] in _HOLDING_FLAGS for flag in row.flags))
+    flagged = (row for row in window.rows if any(FLAGS[flag["code"]].waits_behind_card for flag in row.flags))
     tasks = {row.task_id for row in flagged if not row.observed}
     events = Event.objects.filter(task__in=tasks, type__in=("handoff.held", "handoff.released")).order_by("seq")
     return {

@@ -17,6 +17,7 @@ from decisions.cards.approvals import resolver_obstacle
 from decisions.models import Review
 from handoffs import clock
 from handoffs.contracts.values import in_words
+from handoffs.flags import FLAGS
 from handoffs.models import Handoff
 from handoffs.text import shorten
 from handrail.rendering.text import is_address, untrusted
@@ -115,7 +116,7 @@ def exactly(moment: datetime | str) -> str:
 
 @register.filter
 def flag_title(code: str) -> str:
-    return labels.FLAGS[code]
+    return FLAGS[code].label
 
 
 @register.simple_tag

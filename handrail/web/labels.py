@@ -1,4 +1,4 @@
-"""Statuses and flags in plain words."""
+"""The labels of handoffs' statuses and operations' states."""
 
 from dataclasses import dataclass
 
@@ -27,19 +27,6 @@ OPERATIONS = {
     "succeeded": Label("Succeeded", "good"),
     "failed": Label("Failed", "bad"),
     "did_not_happen": Label("Did not happen"),
-}
-FLAGS = {
-    "loop": "Part of a loop",
-    "phase_not_signed_off": "For a later phase",
-    "not_owner": "Not the owner",
-    "dropped_constraint": "A constraint was dropped",
-    "dropped_question": "Something open was dropped",
-    "missing_output": "An output is missing",
-    "changed_goal": "The goal was changed",
-    "changed_acceptance": "The acceptance checks were changed",
-    "unrecorded_decision": "No person decided this",
-    "failed_check": "A check failed",
-    "secret_removed": "A secret was removed",
 }
 
 

@@ -15,6 +15,7 @@ from decisions.task_state import constraints
 from handoffs.compare import changes
 from handoffs.compare.loops import Loop
 from handoffs.document import Document, Kind
+from handoffs.flags import FLAGS
 from handoffs.models import Handoff, Status
 from handoffs.projects.roles import members
 from handoffs.text import listed
@@ -150,9 +151,11 @@ def _contracts(handoff: Handoff, edit: dict[str, Any]) -> dict[str, Any]:
 
 def _flags(handoff: Handoff) -> list[dict[str, Any]]:
     """Each with its place in the list and, for a claimed decision, what people have since made of it."""
-    flags = [{**flag, "index": index} for index, flag in enumerate(handoff.flags)]
+    flags = [
+        {**flag, "index": index, "template": FLAGS[flag["code"]].template} for index, flag in enumerate(handoff.flags)
+    ]
     for flag in flags:
-        if flag["code"] == "unrecorded_decision" and "text" in flag:
+        if FLAGS[flag["code"]].can_become_proposal and "text" in flag:
             flag["recorded"] = proposals.recorded(handoff.task, flag["text"])
     return flags
 

@@ -8,11 +8,12 @@ from typing import Any
 from django.utils.safestring import SafeString, mark_safe
 
 from handoffs.digests import digest, same_json
+from handoffs.flags import FLAGS
 from handoffs.models import Handoff
 from handrail.rendering.edits import marked_texts
 from handrail.rendering.folding import is_long
 from handrail.rendering.values import NOT_GIVEN, has_parts, is_code, needs_quotes, value
-from handrail.web.labels import FLAGS, status_label
+from handrail.web.labels import status_label
 
 # Beyond these limits, a value is shown whole on each side instead of part by part.
 MOST_PARTS = 60
@@ -59,7 +60,7 @@ def _facts(handoff: Handoff) -> dict[str, Any]:
         "status": status_label(handoff).text,
         "reason_for_its_status": outcome.get("reason"),
         "as_people_edited_it": edits,
-        "flags": list(dict.fromkeys(FLAGS[code] for code in handoff.flag_codes)),
+        "flags": list(dict.fromkeys(FLAGS[code].label for code in handoff.flag_codes)),
         "problems": [problem.get("message", "") for problem in handoff.problems],
     }
     # The row's values override the document's, because they have the task's spelling of each agent and its real ref.

@@ -11,12 +11,12 @@ from decisions.models import Review
 from handoffs import clock
 from handoffs.db.lookups import handoff_of, task_of
 from handoffs.errors import NotFound
+from handoffs.flags import FLAGS
 from handrail.pages.cards.context import approvals_so_far, review_card
 from handrail.pages.inbox.history import latest_actions
 from handrail.pages.inbox.queue import DUE_SOON, KINDS, Filters, listed, order_for
 from handrail.web.auth import PageRequest, page
 from handrail.web.forms import number_in
-from handrail.web.labels import FLAGS
 
 PAGE_LENGTH = 60
 
@@ -52,7 +52,7 @@ def show(
         "card_was_asked_for": review is not None,
         "only_views": all(role == "viewer" for role in request.current_user.roles.values()),
         "kinds": KINDS,
-        "flags": {"any": "Any flag"} | FLAGS,
+        "flags": {"any": "Any flag"} | {code: row.label for code, row in FLAGS.items()},
     }
     return render(request, "inbox/inbox.html", context | (extra or {}), status=status)
 

@@ -12,6 +12,7 @@ from decisions.tasks import constraints
 from handoffs.db.lookups import get_task
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import NotFound
+from handoffs.flags import FLAGS
 from handoffs.projects.roles import require_contributor
 from handrail.pages.handoffs.handoff import find_handoff
 from handrail.web import links
@@ -24,7 +25,7 @@ def record_claim(request: PageRequest, slug: str, handoff_id: UUID) -> HttpRespo
     handoff, actor = find_handoff(request, slug, handoff_id), request.current_user.actor
     require_contributor(handoff.project, actor, "propose")
     flag = dict(enumerate(handoff.flags)).get(number_in(request, "flag") or 0, {})
-    if flag.get("code") != "unrecorded_decision" or "text" not in flag:
+    if "text" not in flag or not FLAGS[flag["code"]].can_become_proposal:
         raise NotFound("This handoff claims no such decision.")
     with project_transaction(handoff.project_id) as log:
         made = proposals.recorded(handoff.task, flag["text"])

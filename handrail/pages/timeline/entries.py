@@ -7,12 +7,13 @@ from uuid import UUID
 from handoffs.contracts.values import in_words
 from handoffs.digests import same_json
 from handoffs.document import Kind
+from handoffs.flags import FLAGS, is_long_run, is_repetition
 from handoffs.models import Event, Handoff, Status, Task
 from handoffs.text import shorten
 from handrail.pages.timeline.lanes import Lanes, drawn
 from handrail.pages.timeline.pairs import Pair, pairs_of
 from handrail.web.event_text import SENTENCES, Said
-from handrail.web.labels import FLAGS, Label, status_label
+from handrail.web.labels import Label, status_label
 
 
 @dataclass
@@ -45,8 +46,8 @@ class Entry:
         """The title of each kind of flag, with its messages. A long run is left out, since it has its own entry."""
         found: dict[str, str] = {}
         for flag in self.handoff.flags if self.handoff else ():
-            if flag.get("cause") != "unattended":
-                title = FLAGS[flag["code"]]
+            if not is_long_run(flag):
+                title = FLAGS[flag["code"]].label
                 found[title] = f"{found.get(title, '')} {flag.get('message', '')}".strip()
         return found
 
@@ -140,6 +141,6 @@ def _looping(handoffs: Sequence[Handoff]) -> set[int]:
         (flag["first"], handoff.number)
         for handoff in handoffs
         for flag in handoff.flags
-        if flag["code"] == "loop" and flag.get("cause", "unattended") != "unattended"
+        if is_repetition(flag) and "first" in flag
     ]
     return {handoff.number for handoff in handoffs if any(a <= handoff.number <= b for a, b in spans)}

@@ -1,0 +1,101 @@
+"""The table of flags. A flag is a warning on a handoff, stored as its code, a message and any details."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Literal
+
+from handoffs.compare import drift
+from handoffs.compare.drift import MOST_OF_A_KIND, Facts, Flag
+from handoffs.compare.loops import Loop
+
+
+@dataclass(frozen=True)
+class Omission:
+    """Where Insights counts a flag that has a `text` detail, and how it names each one."""
+
+    chart: Literal["missing", "dropped"]
+    wording: str = "{text}"
+
+
+@dataclass(frozen=True)
+class FlagType:
+    label: str  # its title on every page
+    # A pure function that yields each such flag. Without one, intake raises the flag while it routes the handoff.
+    find: Callable[[Facts], Iterable[Flag]] | None = None
+    even_if_incomplete: bool = False  # whether `find` also runs on a handoff that failed the check
+    template: str = ""  # shown on a card, after the flag's message
+    waits_behind_card: bool = False  # whether the handoff may be held behind a loop or a sign-off
+    # If this is set, only a policy rule that names the flag can allow the handoff. It is the reason for the review.
+    review_reason: str = ""
+    can_become_proposal: bool = False  # whether a reviewer can turn its `text` detail into a proposal
+    omission: Omission | None = None
+
+
+# The keys are stored, and appear in policies and the API, so they never change.
+FLAGS = {
+    "loop": FlagType("Part of a loop", waits_behind_card=True),
+    "phase_not_signed_off": FlagType("For a later phase", waits_behind_card=True),
+    "not_owner": FlagType("Not the owner", review_reason="{sender} does not own this task"),
+    "dropped_constraint": FlagType(
+        "A constraint was dropped",
+        drift.dropped_constraints,
+        template="flags/dropped_constraint.html",
+        omission=Omission("dropped"),
+    ),
+    "dropped_question": FlagType("Something open was dropped", drift.dropped_questions),
+    "missing_output": FlagType(
+        "An output is missing", drift.missing_outputs, omission=Omission("missing", "{text} (expected output)")
+    ),
+    "changed_goal": FlagType("The goal was changed", drift.changed_goal),
+    "changed_acceptance": FlagType("The acceptance checks were changed", drift.changed_acceptance),
+    "unrecorded_decision": FlagType(
+        "No person decided this",
+        drift.unrecorded_decisions,
+        template="flags/unrecorded_decision.html",
+        can_become_proposal=True,
+    ),
+    "failed_check": FlagType("A check failed", drift.failed_checks),
+    "secret_removed": FlagType("A secret was removed", drift.removed_secrets, even_if_incomplete=True),
+}
+
+
+def find_flags(facts: Facts) -> Iterator[Flag]:
+    """Run each row's `find`: first those that apply to every handoff, then the rest in the table's order."""
+    for row in sorted(FLAGS.values(), key=lambda row: not row.even_if_incomplete):
+        if row.find and (facts.is_complete or row.even_if_incomplete):
+            yield from _limited(row.find(facts))
+
+
+def _limited(flags: Iterable[Flag]) -> Iterator[Flag]:
+    """Keep the first few flags of one code, and replace the rest with their count."""
+    flags = iter(flags)
+    yield from islice(flags, MOST_OF_A_KIND)
+    if rest := list(flags):
+        yield Flag(rest[0].code, f"And {len(rest):,} more like these.")
+
+
+def in_loop(loop: Loop) -> Flag:
+    return Flag("loop", loop.message, {"cause": loop.cause, "first": loop.first})
+
+
+def behind_loop(loop: Loop) -> Flag:
+    return Flag("loop", f"It waits behind a loop: {loop.message}", in_loop(loop).details)
+
+
+def phase_not_signed_off(*, wanted: str, current: str) -> Flag:
+    return Flag("phase_not_signed_off", f"It is for {wanted}, but {current} is not signed off.")
+
+
+def not_owner(*, owner: str, sender: str) -> Flag:
+    return Flag("not_owner", f"{owner} owns this task, and has not delegated to {sender}.")
+
+
+def is_long_run(flag: Mapping[str, Any]) -> bool:
+    """Whether a stored flag is the `loop` flag of a long run without a person, in which nothing need repeat."""
+    return bool(flag["code"] == "loop" and flag.get("cause") == "unattended")
+
+
+def is_repetition(flag: Mapping[str, Any]) -> bool:
+    """Whether a stored flag is the `loop` flag of work that does repeat."""
+    return flag["code"] == "loop" and not is_long_run(flag)
