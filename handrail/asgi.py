@@ -1,4 +1,4 @@
-"""The whole server: the outer async layer, with Django behind a fixed pool of threads."""
+"""The ASGI application: the middleware of `handrail.server`, with Django behind a fixed pool of threads."""
 
 import asyncio
 import gc

@@ -1,4 +1,4 @@
-"""What only the doors need to remember."""
+"""Models that only the interfaces use."""
 
 from django.db import models
 
@@ -25,7 +25,7 @@ class IdempotencyKey(models.Model):
 
 
 class FormSubmission(models.Model):
-    """A form that was sent in the last day. See `handrail.resubmission`."""
+    """A form that was submitted in the last day. See `handrail.web.resubmission`."""
 
     key = models.CharField(max_length=64, primary_key=True)  # a keyed digest of the form's address and content
     answer = models.TextField(default="")  # encrypted; empty until the first request has been answered

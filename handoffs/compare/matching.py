@@ -260,9 +260,7 @@ def _states(terms: list[str], wanted: list[str]) -> bool:
 
 
 def resemblance(restated: str, original: str) -> float:
-    """Return the share of the original's content words that the restatement has, or 0 if a number
-    or negation changed.
-    """
+    """Return the share of the original's content words in the restatement, or 0 if a number or negation changed."""
     new, old = _Statement(restated), _Statement(original)
     if not old.content:
         return float(bool(original.strip()) and old.same_as(new))

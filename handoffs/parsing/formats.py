@@ -58,9 +58,7 @@ def read_value(raw: bytes) -> Any:
 
 
 def declared_format(content_type: str, filename: str) -> Format | None:
-    """Return the format that the content type or file name declares, or None if neither does, as
-    with curl's default.
-    """
+    """Return the format that the content type or file name declares, or None, as for curl's default type."""
     subtype = re.split(r"[/+-]", content_type.partition(";")[0].strip().lower())[-1]
     extension = filename.strip().lower().rpartition(".")[2] if "." in filename else ""
     return LANGUAGES.get(subtype) or LANGUAGES.get(extension)

@@ -27,9 +27,7 @@ class NotifyListener:
         self._said_waiting = self._heard_waiting = float("-inf")
 
     def listen(self) -> int:
-        """Start listening, and return the socket that becomes readable on a notification or when the database goes
-        away.
-        """
+        """Start listening, and return the socket, which becomes readable on a notification or a disconnection."""
         connection.ensure_connection()
         if self._listening is not connection.connection:
             with connection.cursor() as cursor:

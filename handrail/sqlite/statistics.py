@@ -45,9 +45,7 @@ class SchemaEditor(DatabaseSchemaEditor):
 
 
 def _statistics(cursor: Any, table: str) -> list[tuple[str, str, str]]:
-    """Return a `sqlite_stat1` row for each index: its row count, then the rows per value of each
-    prefix of its columns.
-    """
+    """Return each index's statistics: its rows, then the rows per value of its first column, first two, and so on."""
     found = []
     for _, index, is_unique, _, is_partial in cursor.execute(f"PRAGMA index_list({table})").fetchall():
         counts = [_ROWS // 100 if is_partial else _ROWS]

@@ -71,9 +71,7 @@ def _calls_for_an_agent(span: Span) -> bool:
 
 
 def _uncalled(spans: list[Span], agents: list[Span], trail: Trail) -> Gap | None:
-    """Find an agent that ran during its sibling's tool call, which is how OpenLLMetry records an
-    agent used as a tool.
-    """
+    """Find an agent that ran during its sibling's tool call, as an agent used as a tool does with OpenLLMetry."""
     calls: list[Span] = []  # tool calls in progress
     named = set(agents)
     for span in spans:

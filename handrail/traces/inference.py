@@ -40,9 +40,7 @@ class Inference:
         return "" if signs.is_same_name(found, sender.facts.agent) else found
 
     def was_handed_to(self, agent: Span) -> bool:
-        """Return whether an agent inside a tool call took over from an earlier agent, and so was not called by the
-        tool.
-        """
+        """Return whether an agent inside a tool took over from an earlier agent, so that the tool did not call it."""
         if (parent := self.trail.parent(agent)) is None:
             return False
         # OpenInference marks an agent that received a transfer. With other instrumentations, only an earlier agent's
@@ -103,9 +101,7 @@ class Inference:
         return found.facts.agent
 
     def _still_running(self, sender: Span, found: Span) -> str:
-        """Return the id of a span that looks like a running agent: it has not arrived, but has a child from after the
-        sender ended.
-        """
+        """Return the id of a likely running agent: a missing span with a child that began after the sender ended."""
         since = self.trail.beside(sender).filter(start__range=(sender.end, found.end))
         others = since.exclude(parent_id__in=("", sender.parent_id)).order_by("start")[:_NEARBY]
         return next((span.parent_id for span in others if not self.trail.parent(span)), "")

@@ -36,9 +36,7 @@ def successor(transfer: Span, trail: Trail, *, patient_until: datetime, now: dat
 
 
 def _follows_at_once(sender: Span, found: Span, between: list[Span], trail: Trail) -> bool:
-    """Return whether `found` directly follows `sender`, so that no agent whose span is still to
-    come ran between them.
-    """
+    """Return whether `found` directly follows `sender`, so that no agent with a late span can have run between."""
     if found.agent == sender.agent:
         return False
     if any(other.start >= sender.end and other.parent_id and not trail.parent(other) for other in between):

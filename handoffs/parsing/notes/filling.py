@@ -60,9 +60,7 @@ def _fill(found: Found, section: Section, name: str, *, heading: str, context: s
 
 
 def _takes_back(section: Section, name: str) -> bool:
-    """Return whether a subsection contradicts its parent, like "Partly" under "Completed" or "Resolved" under
-    "Blockers".
-    """
+    """Return whether a subsection contradicts its parent: `Partly` under `Completed`, `Resolved` under `Blockers`."""
     if section.source.casefold().startswith("<details"):
         return True  # folded away, as old work often is
     if name in ("completed", "passed"):

@@ -79,9 +79,7 @@ def joined(front: dict[str, Any], found: Found) -> dict[str, Any]:
 
 
 def _means_something_else(key: str, value: Any, *, is_handed_over: bool) -> bool:
-    """Return whether a key was meant for another tool: `task: 3` is not an allowed action, nor `state: paused` an
-    object.
-    """
+    """Return whether a key was meant for another tool, as `task: 3` and `state: paused` are."""
     if _field(key) in ("state", "quality", "fields"):
         return not isinstance(value, dict)
     return squash(key) == "text" or (squash(key) == "task" and not is_handed_over)

@@ -160,9 +160,7 @@ def _unquoted(blocks: list[Block]) -> Iterator[Block]:
 
 
 def _set_aside_closing_words(root: Section) -> None:
-    """Move a paragraph after the note's last list to its own section, since it is usually a sign-
-    off and not an item.
-    """
+    """Move a paragraph after the note's last list to its own section, since it is usually a closing remark."""
     *_, last = root, *root.descendants()
     is_a_list = meaning(last.title).field not in ("", "group", *PROSE)
     if is_a_list and last.level and [block.kind for block in last.blocks[-2:]] == ["item", "paragraph"]:

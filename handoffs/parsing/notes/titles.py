@@ -145,9 +145,7 @@ def is_over(title: str, field: str) -> bool:
 
 
 def is_past(title: str) -> bool:
-    """Return whether the title marks an earlier session: "Handoff (old)" does, but "Handoff: retire the old API" does
-    not.
-    """
+    """Return whether the title marks an earlier session, like `Handoff (old)` but not `Handoff: retire old API`."""
     remarks = (simple(remark) for remark in _ASIDE.findall(title[:MAX_TITLE]))
     return bool(_PAST_SESSION.match(simple(title))) or any(_PAST.fullmatch(remark) for remark in remarks)
 
