@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from decisions.briefings.model import Briefing, Item, Worth
+from decisions.briefings.model import Briefing, Item, Priority
 
 
 def fit(briefing: Briefing, render: Callable[[Briefing], str], max_chars: int) -> str:
@@ -14,7 +14,7 @@ def fit(briefing: Briefing, render: Callable[[Briefing], str], max_chars: int) -
     items = [_shortened(item, max(200, max_chars // 6)) for item in briefing.items]
     # Drop items in this order: those too long ever to fit, then the lowest priority, and within a priority the oldest.
     order = sorted(
-        (index for index, item in enumerate(items) if item.worth < Worth.KEPT),
+        (index for index, item in enumerate(items) if item.worth < Priority.KEPT),
         key=lambda n: (len(items[n].text) < max_chars, items[n].worth, _age(items[n], n)),
     )
 
@@ -28,7 +28,7 @@ def fit(briefing: Briefing, render: Callable[[Briefing], str], max_chars: int) -
 
     # If the items that are never dropped already exceed the budget, skip the search, since each step renders them
     # again.
-    is_hopeless = sum(len(item.text) for item in items if item.worth >= Worth.KEPT) > max_chars
+    is_hopeless = sum(len(item.text) for item in items if item.worth >= Priority.KEPT) > max_chars
     fewest = len(order) if is_hopeless else bisect_left(range(len(order)), True, key=fits)
     text = render(without(fewest))
     return text if len(text) <= max_chars else render(replace(without(fewest), over_budget=True))
@@ -41,6 +41,6 @@ def _age(item: Item, position: int) -> tuple[float, int]:
 
 def _shortened(item: Item, length: int) -> Item:
     """Truncate a long item so that it cannot crowd out the others. People's words are included whole or not at all."""
-    if item.worth >= Worth.PEOPLE or len(item.text) <= length:
+    if item.worth >= Priority.PEOPLE or len(item.text) <= length:
         return item
     return replace(item, text=item.text[:length], facts={**item.facts, "cut": len(item.text) - length})

@@ -9,7 +9,7 @@ from typing import Any
 MOST = 200  # the most rows of one kind that are read
 
 
-class Worth(IntEnum):
+class Priority(IntEnum):
     """An item's priority. When space runs out, the lowest is dropped first."""
 
     DETAIL = 1
@@ -23,31 +23,31 @@ class Worth(IntEnum):
 
 # The sections in the order in which they are shown, each with its priority.
 SECTIONS = {
-    "rules": Worth.KEPT,
-    "left_off": Worth.HANDED_OVER,
-    "goal": Worth.BRIEF,
-    "plan": Worth.CONTEXT,
-    "tasks": Worth.OPEN,
-    "allowed_next_action": Worth.KEPT,
-    "delegations": Worth.HANDED_OVER,
-    "acceptance": Worth.BRIEF,
-    "expected_outputs": Worth.HANDED_OVER,
-    "probes": Worth.HANDED_OVER,
-    "handed_over": Worth.HANDED_OVER,
-    "constraints": Worth.KEPT,
-    "decisions": Worth.PEOPLE,
-    "answers": Worth.PEOPLE,
-    "rejections": Worth.PEOPLE,
-    "revocations": Worth.PEOPLE,
-    "reports": Worth.CONTEXT,
-    "completed": Worth.DETAIL,
-    "attempted": Worth.CONTEXT,
-    "planned": Worth.CONTEXT,
-    "awaiting_approval": Worth.OPEN,
-    "checks": Worth.OPEN,
-    "operations": Worth.PEOPLE,
-    "open_questions": Worth.OPEN,
-    "proposals": Worth.CONTEXT,
+    "rules": Priority.KEPT,
+    "left_off": Priority.HANDED_OVER,
+    "goal": Priority.BRIEF,
+    "plan": Priority.CONTEXT,
+    "tasks": Priority.OPEN,
+    "allowed_next_action": Priority.KEPT,
+    "delegations": Priority.HANDED_OVER,
+    "acceptance": Priority.BRIEF,
+    "expected_outputs": Priority.HANDED_OVER,
+    "probes": Priority.HANDED_OVER,
+    "handed_over": Priority.HANDED_OVER,
+    "constraints": Priority.KEPT,
+    "decisions": Priority.PEOPLE,
+    "answers": Priority.PEOPLE,
+    "rejections": Priority.PEOPLE,
+    "revocations": Priority.PEOPLE,
+    "reports": Priority.CONTEXT,
+    "completed": Priority.DETAIL,
+    "attempted": Priority.CONTEXT,
+    "planned": Priority.CONTEXT,
+    "awaiting_approval": Priority.OPEN,
+    "checks": Priority.OPEN,
+    "operations": Priority.PEOPLE,
+    "open_questions": Priority.OPEN,
+    "proposals": Priority.CONTEXT,
 }
 _PLAIN = ("goal", "allowed_next_action", "acceptance", "plan", "expected_outputs")
 _SINGLE = ("goal", "allowed_next_action", "left_off")
@@ -63,8 +63,8 @@ class Item:
     facts: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def worth(self) -> Worth:
-        return Worth.DETAIL if self.facts.get("result") == "passed" else SECTIONS[self.section]
+    def worth(self) -> Priority:
+        return Priority.DETAIL if self.facts.get("result") == "passed" else SECTIONS[self.section]
 
     def as_json(self) -> Any:
         if self.section in _PLAIN:

@@ -83,11 +83,19 @@ def preview(project: Project, draft: Policy, settings: Mapping[str, bool] | None
         if all(problem["code"] == "missing_evidence" for problem in handoff.problems):
             asked = _request(handoff, {})
             now, then = evaluate(current, asked), evaluate(draft, asked)
-            trials.append(Trial(handoff, now, then, _stop(handoff, now, settings_now), _stop(handoff, then, settings)))
+            trials.append(
+                Trial(
+                    handoff,
+                    now,
+                    then,
+                    _stopped_by_setting(handoff, now, settings_now),
+                    _stopped_by_setting(handoff, then, settings),
+                )
+            )
     return trials
 
 
-def _stop(handoff: Handoff, ruling: PolicyResult, settings: Mapping[str, bool]) -> str:
+def _stopped_by_setting(handoff: Handoff, ruling: PolicyResult, settings: Mapping[str, bool]) -> str:
     if settings.get("needs_evidence") and handoff.kind == Kind.TRANSFER and not handoff.doc.has_evidence():
         return "Refused for lack of evidence"
     is_looping = any(flag["code"] == "loop" and flag.get("cause") in HOLDING for flag in handoff.flags)

@@ -55,7 +55,7 @@ def _read(value: Any, mistakes: Mistakes) -> dict[str, Any]:
     field_type = mistakes.value(choice({"fact": (), "constraint": (), "decision": ()}))
 
     def schema(value: Any, path: Path) -> Any:
-        found = schemas.with_text_where_meant(value)
+        found = schemas.resolve_scalars(value)
         for place, complaint in schemas.mistakes_in(found):
             mistakes.add((*path, *place), complaint)
         return found

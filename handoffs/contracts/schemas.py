@@ -28,13 +28,13 @@ _UNSUPPORTED = ("patternProperties", "unevaluatedProperties", "unevaluatedItems"
 _FORMATS = ("date", "date-time", "email", "uri", "uuid", "ipv4", "ipv6")
 
 
-def with_text_where_meant(schema: Any) -> Any:
+def resolve_scalars(schema: Any) -> Any:
     """Resolve a schema's YAML scalars, but keep `pattern: 123`, and `enum: [1.10]` with `type: string`, as text."""
     if isinstance(schema, list):
-        return [with_text_where_meant(item) for item in schema]
+        return [resolve_scalars(item) for item in schema]
     if not isinstance(schema, dict):
         return plain(schema)
-    result = {str(key): with_text_where_meant(item) for key, item in schema.items()}
+    result = {str(key): resolve_scalars(item) for key, item in schema.items()}
     for key in ("pattern", "required", *(("enum", "const") if result.get("type") == "string" else ())):
         if isinstance(value := schema.get(key), Typed) and key != "required":
             result[key] = str(value)

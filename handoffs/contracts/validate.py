@@ -9,7 +9,7 @@ from handoffs import citations
 from handoffs.contracts import schemas
 from handoffs.contracts.paths import is_named
 from handoffs.contracts.spec import Contract, FieldSpec
-from handoffs.contracts.values import Values, as_meant, in_words
+from handoffs.contracts.values import Values, coerce_to_schema, in_words
 from handoffs.document import Document
 from handoffs.errors import Problem
 from handoffs.obligations import Obligations, Probe
@@ -69,7 +69,7 @@ def _field(name: str, spec: FieldSpec, value: Any, standing: citations.Standing 
             yield from citations.problems(filter(None, refs), standing, field=name)
     if spec.json_schema is not None:
         try:
-            wrong = schemas.complaints(spec.json_schema, as_meant(value, spec.json_schema))
+            wrong = schemas.complaints(spec.json_schema, coerce_to_schema(value, spec.json_schema))
         except ValueError as error:
             yield Problem("invalid_field", name, f"{subject} {error}")
         else:
@@ -110,7 +110,7 @@ def obligations_of(document: Document, contracts: list[Contract]) -> Obligations
             continue
         value, found_in[name] = found
         with suppress(ValueError):
-            value = as_meant(value, spec.json_schema)
+            value = coerce_to_schema(value, spec.json_schema)
         if spec.type == "constraint" and DOCUMENT.names.get(squash(name)) != "constraints":
             constraints.append(f"{name}: {in_words(value)}")
         elif spec.type == "decision":

@@ -82,7 +82,7 @@ class Values:
         return self._spellings.get(squash(name), []) if self.document.kind == "action" else []
 
 
-def as_meant(value: Any, schema: dict[str, Any] | None) -> Any:
+def coerce_to_schema(value: Any, schema: dict[str, Any] | None) -> Any:
     """Convert a value to the type and format that its schema asks for. Raise `ValueError` for an ambiguous date."""
     schema = schema or {}
     if schema.get("type") == "string" and isinstance(value, int | float):

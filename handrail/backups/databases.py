@@ -19,7 +19,7 @@ _ROOTS = (Project._meta.db_table, Person._meta.db_table)
 
 
 def empty_database(*, overwrite: bool) -> AbstractContextManager[None]:
-    return _beside(overwrite) if connection.vendor == "sqlite" else _in_place(overwrite)
+    return _via_temporary_file(overwrite) if connection.vendor == "sqlite" else _in_place(overwrite)
 
 
 def _refuse_if_used() -> None:
@@ -32,10 +32,10 @@ def _refuse_if_used() -> None:
 
 
 @contextmanager
-def _beside(overwrite: bool) -> Iterator[None]:
+def _via_temporary_file(overwrite: bool) -> Iterator[None]:
     """Restore into a temporary file and then copy it over, because SQLite cannot run migrations in one transaction."""
     if not overwrite:
-        if _is_ruined():
+        if _is_corrupt():
             raise Conflict("database_in_use", "The database here cannot be read. To replace it, add --overwrite.")
         _refuse_if_used()
     live: Any = connections["default"]
@@ -50,7 +50,7 @@ def _beside(overwrite: bool) -> Iterator[None]:
         finally:
             live.close()
             live.settings_dict["NAME"] = path
-        if overwrite and _is_ruined():
+        if overwrite and _is_corrupt():
             for suffix in ("-wal", "-shm", ""):
                 Path(f"{path}{suffix}").unlink(missing_ok=True)
         live.ensure_connection()
@@ -62,7 +62,7 @@ def _beside(overwrite: bool) -> Iterator[None]:
             source.backup(live.connection)
 
 
-def _is_ruined() -> bool:
+def _is_corrupt() -> bool:
     """Return whether the database is too corrupt for SQLite to open, which is one reason to restore."""
     try:
         connection.introspection.table_names()

@@ -12,7 +12,7 @@ from importlib.metadata import version
 from handoffs.errors import Refused
 from handoffs.parsing.text import storable
 from handrail.cli import backup, check, importing, keys, projects, serve, users, verify, worker
-from handrail.cli.setup import Commands, only_migrator
+from handrail.cli.setup import Commands, migration_lock
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if _is_djangos(arguments, ours=commands.choices):
             from django.core.management import execute_from_command_line
 
-            with only_migrator() if arguments[0] == "migrate" else nullcontext():
+            with migration_lock() if arguments[0] == "migrate" else nullcontext():
                 execute_from_command_line(["handrail", *arguments])
         else:
             options = parser.parse_args(arguments or ["--help"])

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from handoffs.errors import Refused
-from handrail.cli.setup import Commands, only_migrator, open_database, say
+from handrail.cli.setup import Commands, migration_lock, open_database, say
 
 _COUNTED = {"project": "handoffs.project", "task": "handoffs.task", "handoff": "handoffs.handoff"}
 
@@ -71,7 +71,7 @@ def run_restore(options: argparse.Namespace) -> None:
     try:
         with sys.stdin.buffer if options.file == "-" else Path(options.file).open("rb") as file:
             backup = Reader(file)
-            with only_migrator():
+            with migration_lock():
                 restore(backup, overwrite=options.overwrite)
     except OSError as error:
         sys.exit(f"handrail: cannot restore {options.file}: {error.strerror}.")

@@ -17,14 +17,14 @@ def open_database() -> None:
     from django.db.migrations.executor import MigrationExecutor
 
     django.setup()
-    with only_migrator():
+    with migration_lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
 
 
 @contextmanager
-def only_migrator() -> Iterator[None]:
+def migration_lock() -> Iterator[None]:
     from django.conf import settings
     from django.db import connection
     from filelock import FileLock

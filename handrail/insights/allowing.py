@@ -14,12 +14,12 @@ from handoffs.text import HIDDEN
 
 
 @dataclass(frozen=True)
-class Allowance:
+class SuggestedRule:
     source: str  # an item for a policy's `rules`
     above: int | None  # the number of the rule that it must come before; None for the end
 
 
-def allowance_for(requests: list[Request], policy: Policy) -> Allowance | None:
+def suggest_rule(requests: list[Request], policy: Policy) -> SuggestedRule | None:
     """Return a rule that allows these requests' route, or None if the policy already allows them or no rule can."""
     source = _source(requests[0])
     try:
@@ -32,7 +32,7 @@ def allowance_for(requests: list[Request], policy: Policy) -> Allowance | None:
     for number in sorted({ruling.number or end for _, ruling in reviewed}, reverse=True):
         tried = _with(rule, number, policy)
         if any(evaluate(tried, request).then == "allow" for request, _ in reviewed):
-            return Allowance(source, number if number < end else None)
+            return SuggestedRule(source, number if number < end else None)
     return None
 
 

@@ -131,7 +131,7 @@ def _stack(names: list[str], lines: list[Line], column: list[str]) -> list[Box]:
             own = [touching[n] for _, n in ports if touching[n][0].side == side]
             for n, (line, leaves) in enumerate(own):
                 line.ports[leaves] = y + height / 2 + (n - (len(own) - 1) / 2) * _PORT
-        text = _fitted(name)
+        text = _wrap_name(name)
         middles = (y + height / 2 + (n - (len(text) - 1) / 2) * 14 for n in range(len(text)))
         boxes.append(Box(name, list(zip(text, middles, strict=True)), y, height))
         y += height + (44 if len(names) <= 4 else 16)
@@ -178,21 +178,21 @@ def _clear_spot(x: float, start: float, end: float, marked: list[tuple[float, fl
     return next((y for y in on_line if all(abs(y - other) >= _PORT for other in crossings)), free[0])
 
 
-def _fitted(name: str) -> list[str]:
+def _wrap_name(name: str) -> list[str]:
     """Wrap a name onto one or two lines. A longer name loses its middle, since names often differ only at the end."""
     name = HIDDEN.sub("\ufffd", name)
-    first = _taking(name)
+    first = _prefix_that_fits(name)
     if first == name:
         return [name]
     word_end = max((found.end() for found in _WORD_END.finditer(name[: len(first) + 1])), default=0)
     word_end = min(word_end, len(first))
-    if word_end and _taking(name[word_end:]) == name[word_end:]:
+    if word_end and _prefix_that_fits(name[word_end:]) == name[word_end:]:
         first = first[:word_end]
     rest = name[len(first) :]
-    return [first, rest if _taking(rest) == rest else "…" + _taking(rest[::-1])[-2::-1]]
+    return [first, rest if _prefix_that_fits(rest) == rest else "…" + _prefix_that_fits(rest[::-1])[-2::-1]]
 
 
-def _taking(text: str) -> str:
+def _prefix_that_fits(text: str) -> str:
     """Return as much of the text as fits in a box, using a generous estimate of each letter's width."""
     used = 0.0
     for n, letter in enumerate(text):

@@ -10,7 +10,7 @@ from decisions.policy.rules import Policy, Request
 from handoffs.document import Kind
 from handoffs.models import Handoff, Status
 from handoffs.text import fold
-from handrail.insights.allowing import Allowance, allowance_for
+from handrail.insights.allowing import SuggestedRule, suggest_rule
 from handrail.insights.figures import Figure, Figures
 from handrail.insights.window import Row, Window
 
@@ -27,7 +27,7 @@ class Habit:
     figure: Figure
     verdicts: int
     people: int
-    allowance: Allowance
+    allowance: SuggestedRule
 
 
 @dataclass
@@ -67,7 +67,7 @@ def habits_in(window: Window, figures: Figures) -> Habits:
             return Habits(found, len(plain) - examined)
         rows = routes[route]
         requests = _requests(rows[:_TRIED])
-        if allowance := allowance_for(requests, policy):
+        if allowance := suggest_rule(requests, policy):
             first = requests[0]
             label = f"{first.sender} runs {first.tool}" if first.tool else f"{first.sender} → {first.receiver}"
             figure = figures.of("approved", *route, title=f"Approved unedited: {label}")

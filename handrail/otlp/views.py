@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from handoffs import clock
 from handoffs.errors import Forbidden, Refused
 from handrail.connect import refusals
-from handrail.traces.processing import settle
+from handrail.traces.processing import process_due_spans
 from handrail.traces.storage import store
 from handrail.traces.wire import replies, requests
 from handrail.web.errors import database, problems
@@ -45,7 +45,7 @@ def _export(request: HttpRequest, encoding: str) -> bytes:
         raise Forbidden("agents_only", "Traces take an agent key, not a personal one. `handrail key add` makes one.")
     batch = _read(request, encoding)
     store(caller.project, batch.spans, by=caller.actor, at=clock.now())
-    refused = settle(caller.project.pk).refusals
+    refused = process_due_spans(caller.project.pk).refusals
     if batch.rejected:
         refusals.note(request, "bad_span", batch.reason)
     reason = f"{refused[0].message} Send traces with a key that speaks for any agent." if refused else ""

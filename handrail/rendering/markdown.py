@@ -28,7 +28,7 @@ _WORK = re.compile(r"[\n!-/:-@\[-`{-~]")
 _ELEMENTS = {"blockquote", "ol", "li", "thead", "tbody", "tr", "th", "td"}
 
 
-class Allowance:
+class ParseBudget:
     """A page's budget for parsing Markdown. The parser is slow on hostile text, and a page can hold 2 MB of it."""
 
     def __init__(self, work: int = 20_000) -> None:
@@ -50,7 +50,7 @@ def _cells(block: str) -> int:
     return len(lines) * max(line.count("|") for line in lines)
 
 
-def markdown(text: str, allowance: Allowance, *, whole: bool = False) -> SafeString:
+def markdown(text: str, allowance: ParseBudget, *, whole: bool = False) -> SafeString:
     tokens = _read(text, allowance)
     if tokens is None:
         return mark_safe(f'<div class="markdown">{folded(text)}</div>')
@@ -58,7 +58,7 @@ def markdown(text: str, allowance: Allowance, *, whole: bool = False) -> SafeStr
     return mark_safe(f'<div class="markdown">{html}</div>')
 
 
-def one_line(text: str, allowance: Allowance) -> SafeString:
+def one_line(text: str, allowance: ParseBudget) -> SafeString:
     """Render text for a heading. Only a single paragraph is parsed, and anything else is shown as written."""
     tokens = _read(text, allowance)
     if tokens and len(tokens) == 3 and tokens[0].type == "paragraph_open":
@@ -87,7 +87,7 @@ def _parser() -> "MarkdownIt":
     return parser
 
 
-def _read(text: str, allowance: Allowance) -> "list[Token] | None":
+def _read(text: str, allowance: ParseBudget) -> "list[Token] | None":
     if not allowance.take(text):
         return None
     tokens = _parser().parse(text)

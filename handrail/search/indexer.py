@@ -29,7 +29,7 @@ def run_due(stopping: threading.Event) -> bool:
         places = _places()
         heads = {row[0]: Place(row[1], row[2]) for row in Project.objects.values_list("pk", "last_seq", "last_hash")}
         for gone in places.keys() - heads.keys():
-            _start_again(gone, places[gone])
+            _reset_project(gone, places[gone])
         behind = [pk for pk, head in heads.items() if head != places.get(pk, Place())]
         read = sum(_step(pk, places.get(pk, Place())) for pk in behind)
         _sweep(stopping)
@@ -68,7 +68,7 @@ def _step(project_id: int, place: Place) -> int:
     """
     log = Event.objects.filter(project_id=project_id)
     if place.seq and not log.filter(seq=place.seq, hash=place.hash).exists():
-        _start_again(project_id, place)
+        _reset_project(project_id, place)
         return 0
     events = list(
         log.filter(seq__gt=place.seq)
@@ -153,7 +153,7 @@ def _write(project_id: int, entries: dict[int, str], start: Place, end: Place, e
         return is_ours
 
 
-def _start_again(project_id: int, place: Place) -> None:
+def _reset_project(project_id: int, place: Place) -> None:
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(
             "DELETE FROM handrail_search_progress WHERE project = %s AND seq = %s AND hash = %s", [project_id, *place]

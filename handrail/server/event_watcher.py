@@ -45,7 +45,7 @@ class _Waiter:
 
 
 @dataclass
-class _News:
+class _ProjectChanges:
     """What has changed in one project: its latest event number, and the latest for each subject that changed."""
 
     last: int
@@ -54,8 +54,8 @@ class _News:
 
 
 @dataclass
-class _Look:
-    news: dict[int, _News] = field(default_factory=dict)
+class _PollResult:
+    news: dict[int, _ProjectChanges] = field(default_factory=dict)
     socket: int | None = None  # becomes readable when the next NOTIFY arrives
     again: bool = False
     failed: bool = False
@@ -104,20 +104,20 @@ class EventWatcher:
         try:
             while True:
                 self._due.clear()
-                look = await self._wake(thread) if self._waiters or self._hints else _Look()
+                look = await self._wake(thread) if self._waiters or self._hints else _PollResult()
                 if look.failed:
                     await asyncio.sleep(_RETRY_SECONDS)
                     continue
                 if self._hints:
                     await asyncio.sleep(_GATHER_SECONDS)
                 if not look.again:
-                    await self._rest(look.socket)
+                    await self._sleep_until_due(look.socket)
         finally:
             # Don't wait for the thread, which may be blocked on a database that is down.
             thread.submit(connections.close_all)
             thread.shutdown(wait=False)
 
-    async def _rest(self, socket: int | None) -> None:
+    async def _sleep_until_due(self, socket: int | None) -> None:
         loop = asyncio.get_running_loop()
         if socket is not None:
             with suppress(NotImplementedError):  # Windows has no `add_reader`, and relies on polling
@@ -131,22 +131,22 @@ class EventWatcher:
                 with suppress(NotImplementedError):
                     loop.remove_reader(socket)
 
-    async def _wake(self, thread: ThreadPoolExecutor) -> _Look:
+    async def _wake(self, thread: ThreadPoolExecutor) -> _PollResult:
         waiters, wrote, self._has_written = list(self._waiters), self._has_written, False
         cursors: dict[int, int] = {}
         for waiter in waiters:
             cursors[waiter.project_id] = min(waiter.seq, cursors.get(waiter.project_id, waiter.seq))
-        look = await asyncio.get_running_loop().run_in_executor(thread, self._look, cursors, wrote)
+        look = await asyncio.get_running_loop().run_in_executor(thread, self._poll, cursors, wrote)
         for waiter in waiters:
-            news = look.news.get(waiter.project_id) or _News(waiter.seq)
+            news = look.news.get(waiter.project_id) or _ProjectChanges(waiter.seq)
             latest = max(news.everyone, news.subjects.get(waiter.subject, 0)) if waiter.subject else news.last
             if latest > waiter.seq:
                 waiter.wake()
             waiter.seq = max(waiter.seq, news.last)
         return look
 
-    def _look(self, cursors: dict[int, int], wrote: bool) -> _Look:
-        look = _Look()
+    def _poll(self, cursors: dict[int, int], wrote: bool) -> _PollResult:
+        look = _PollResult()
         try:
             if self._hints:
                 look.socket = self._hints.listen()
@@ -158,17 +158,17 @@ class EventWatcher:
         except Exception as error:
             self._outage.note(error, expected=isinstance(error, Error))
             connection.close()
-            return _Look(failed=True)
+            return _PollResult(failed=True)
         self._outage.end()
         return look
 
 
-def _read(cursors: dict[int, int]) -> dict[int, _News]:
-    return {pk: _news(pk, cursors[pk], last) for pk, last in _HEADS.values() if last > cursors.get(pk, last)}
+def _read(cursors: dict[int, int]) -> dict[int, _ProjectChanges]:
+    return {pk: _changes_since(pk, cursors[pk], last) for pk, last in _HEADS.values() if last > cursors.get(pk, last)}
 
 
-def _news(project_id: int, after: int, last: int) -> _News:
-    news = _News(last)
+def _changes_since(project_id: int, after: int, last: int) -> _ProjectChanges:
+    news = _ProjectChanges(last)
     for seq, type, *subjects in _EVENTS.values(project=project_id, after=after, last=last):
         news.subjects.update((str(subject), seq) for subject in subjects if subject)
         if type in _CHANGES_ACCESS:

@@ -30,10 +30,10 @@ def markdown_line(context: template.Context, text: str) -> SafeString:
     return markdown.one_line(text, _allowance(context))
 
 
-def _allowance(context: template.Context) -> markdown.Allowance:
+def _allowance(context: template.Context) -> markdown.ParseBudget:
     """One for the whole page: only the first layer of the render context outlives an include."""
     page: dict[Any, Any] = context.render_context.dicts[0]
-    allowance: markdown.Allowance = page.setdefault(markdown.Allowance, markdown.Allowance())
+    allowance: markdown.ParseBudget = page.setdefault(markdown.ParseBudget, markdown.ParseBudget())
     return allowance
 
 

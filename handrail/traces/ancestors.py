@@ -48,7 +48,7 @@ class Lineage:
         )
 
 
-class Trail:
+class SpanTree:
     """Looks up a project's spans and their ancestors, with a cache so that one transaction reads each at most once."""
 
     def __init__(self, project_id: int, known: list[Span]) -> None:

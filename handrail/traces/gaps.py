@@ -8,7 +8,7 @@ from handoffs import clock
 from handoffs.db.transaction import UnitOfWork
 from handoffs.document import Document, Run
 from handoffs.text import fold
-from handrail.traces.ancestors import Trail, Wait
+from handrail.traces.ancestors import SpanTree, Wait
 from handrail.traces.models import NEXT_AGENT, Span, moment
 from handrail.traces.spans import signs
 from handrail.traces.spans.facts import AGENT, HANDOFF_CALL, NAMES_AGENT, TOOL, TRANSFER
@@ -29,7 +29,7 @@ def find(trace_id: str, *, log: UnitOfWork) -> tuple[Gap, str] | None:
     """Return the trace's first gap and the ref of its task, unless an adapter has reported what the trace lacks."""
     trace = Span.objects.filter(project=log.project, trace_id=trace_id)
     spans = list(trace.exclude(role="").order_by("start", "-end")[:_MOST_SPANS])
-    trail = Trail(log.project.pk, spans)
+    trail = SpanTree(log.project.pk, spans)
     agents = [span for span in spans if span.role == AGENT and span.agent]
     gap = _unresolved(spans, trail) or _uncalled(spans, agents, trail)
     if gap is None and not trace.filter(shows_handoff=True).exists():
@@ -43,7 +43,7 @@ def find(trace_id: str, *, log: UnitOfWork) -> tuple[Gap, str] | None:
     return None if _was_reported(gap, ref, run, log) else (gap, ref)
 
 
-def _unresolved(spans: list[Span], trail: Trail) -> Gap | None:
+def _unresolved(spans: list[Span], trail: SpanTree) -> Gap | None:
     """Find a span that indicates a handoff, but is still waiting for the spans that name its sender or receiver."""
     waiting = [span for span in spans if span.waits_for and (span.role == TRANSFER or _calls_for_an_agent(span))]
     if not waiting:
@@ -70,7 +70,7 @@ def _calls_for_an_agent(span: Span) -> bool:
     return span.facts.sign == HANDOFF_CALL and not signs.is_a_person(intended)
 
 
-def _uncalled(spans: list[Span], agents: list[Span], trail: Trail) -> Gap | None:
+def _uncalled(spans: list[Span], agents: list[Span], trail: SpanTree) -> Gap | None:
     """Find an agent that ran during its sibling's tool call, as an agent used as a tool does with OpenLLMetry."""
     calls: list[Span] = []  # tool calls in progress
     named = set(agents)
@@ -94,7 +94,7 @@ def _unconnected(agents: list[Span]) -> Gap | None:
     return Gap("no_handoff", second, names[:_MOST_AGENTS])
 
 
-def _sender(span: Span, trail: Trail) -> Span | None:
+def _sender(span: Span, trail: SpanTree) -> Span | None:
     try:
         return trail.agent_above(span)
     except Wait:

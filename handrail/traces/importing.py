@@ -8,7 +8,7 @@ from handoffs.actors import COMMAND_LINE
 from handoffs.errors import Refused, Unreadable
 from handoffs.models import Project
 from handoffs.parsing.files import read_traces
-from handrail.traces.processing import settle, stop_waiting
+from handrail.traces.processing import process_due_spans, stop_waiting
 from handrail.traces.storage import store
 from handrail.traces.wire.requests import SentSpan, read_document
 
@@ -25,9 +25,9 @@ def import_spans(project: Project, path: Path, *, on_progress: Callable[[int], N
         store(project, spans, by=COMMAND_LINE, at=now)
         traces |= {span.trace_id for span in spans}
         on_progress(len(spans))
-    added = settle(project.pk).handoffs
+    added = process_due_spans(project.pk).handoffs
     stop_waiting(project.pk, traces)
-    return added + settle(project.pk).handoffs
+    return added + process_due_spans(project.pk).handoffs
 
 
 def _batches(path: Path) -> Iterator[list[SentSpan]]:

@@ -5,7 +5,7 @@ Agents that merely run one after another, or in parallel, give no sign, so nothi
 
 from datetime import datetime, timedelta
 
-from handrail.traces.ancestors import MORE_PATIENCE, PATIENCE, Trail, Wait
+from handrail.traces.ancestors import MORE_PATIENCE, PATIENCE, SpanTree, Wait
 from handrail.traces.models import NEXT_AGENT, Span, moment
 from handrail.traces.spans import signs
 from handrail.traces.spans.facts import AGENT, TOOL
@@ -23,7 +23,7 @@ class Inference:
     Methods raise `Wait` while a span that may still arrive could change the answer.
     """
 
-    def __init__(self, trail: Trail, *, now: datetime) -> None:
+    def __init__(self, trail: SpanTree, *, now: datetime) -> None:
         self.trail, self.now = trail, now
 
     def receiver(self, call: Span, sender: Span) -> str:

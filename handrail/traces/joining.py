@@ -8,7 +8,7 @@ from handoffs import clock
 from handoffs.actors import Actor
 from handoffs.document import Document, Kind, Run
 from handoffs.text import fold
-from handrail.traces.ancestors import MORE_PATIENCE, PATIENCE, Lineage, Trail, Wait
+from handrail.traces.ancestors import MORE_PATIENCE, PATIENCE, Lineage, SpanTree, Wait
 from handrail.traces.inference import Inference
 from handrail.traces.models import Span, moment
 from handrail.traces.spans.facts import AGENT, HANDOFF_CALL, MESSAGE, TOOL, TRANSFER
@@ -26,8 +26,8 @@ class Found:
     order: tuple[int, int]
 
 
-class Joiner:
-    def __init__(self, trail: Trail, *, now: datetime, labels_come_late: bool) -> None:
+class HandoffFinder:
+    def __init__(self, trail: SpanTree, *, now: datetime, labels_come_late: bool) -> None:
         self.trail, self.now, self.labels_come_late = trail, now, labels_come_late
         self.inference = Inference(trail, now=now)
 

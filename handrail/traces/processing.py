@@ -10,8 +10,8 @@ from handoffs import clock
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Forbidden
 from handrail.traces import unread
-from handrail.traces.ancestors import Trail, Wait
-from handrail.traces.joining import Found, Joiner
+from handrail.traces.ancestors import SpanTree, Wait
+from handrail.traces.joining import Found, HandoffFinder
 from handrail.traces.models import Span, Traffic, moment
 from handrail.traces.storage import prune
 
@@ -20,18 +20,18 @@ _LATEST_TASKS = 8
 
 
 @dataclass
-class Settled:
+class Processed:
     handoffs: int = 0
     refusals: list[Forbidden] = field(default_factory=list)
 
 
-def settle(project_id: int) -> Settled:
-    settled = Settled()
+def process_due_spans(project_id: int) -> Processed:
+    settled = Processed()
     while _due().filter(project_id=project_id).exists():
         with project_transaction(project_id, even_if_archived=True) as log:
             if log.project.archived_at:
                 break  # its spans wait until it is unarchived
-            _settle(list(_due().filter(project_id=project_id).order_by("start", "-end")[:BATCH]), settled, log)
+            _process_batch(list(_due().filter(project_id=project_id).order_by("start", "-end")[:BATCH]), settled, log)
     return settled
 
 
@@ -47,7 +47,7 @@ def stop_waiting(project_id: int, trace_ids: Container[str]) -> None:
 def run_due() -> bool:
     """Process due spans, check quiet traces for gaps and delete old spans. Return whether a handoff was recorded."""
     projects = set(_due().filter(project__archived_at=None).values_list("project_id", flat=True))
-    handoffs = sum(settle(project_id).handoffs for project_id in projects)
+    handoffs = sum(process_due_spans(project_id).handoffs for project_id in projects)
     unread.check_due()
     prune()
     return bool(handoffs)
@@ -57,10 +57,10 @@ def _due() -> QuerySet[Span]:
     return Span.objects.filter(due_at__lte=clock.now())
 
 
-def _settle(spans: list[Span], settled: Settled, log: UnitOfWork) -> None:
+def _process_batch(spans: list[Span], settled: Processed, log: UnitOfWork) -> None:
     traffic, _ = Traffic.objects.get_or_create(project=log.project)
-    trail = Trail(log.project.pk, spans)
-    joiner, found = Joiner(trail, now=log.now, labels_come_late=traffic.labels_come_late), []
+    trail = SpanTree(log.project.pk, spans)
+    joiner, found = HandoffFinder(trail, now=log.now, labels_come_late=traffic.labels_come_late), []
     for span in spans:
         try:
             for each in joiner.each_handoff(span):
@@ -77,7 +77,7 @@ def _settle(spans: list[Span], settled: Settled, log: UnitOfWork) -> None:
     traffic.save()
 
 
-def _record(found: Found, traffic: Traffic, settled: Settled, log: UnitOfWork) -> None:
+def _record(found: Found, traffic: Traffic, settled: Processed, log: UnitOfWork) -> None:
     try:
         for reporter in found.reporters:
             reporter.speaking_as(found.document.sender)

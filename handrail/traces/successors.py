@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django.db.models import Q
 
-from handrail.traces.ancestors import Trail, Wait
+from handrail.traces.ancestors import SpanTree, Wait
 from handrail.traces.models import NEXT_AGENT, Span
 from handrail.traces.spans.facts import AGENT, TRANSFER
 
@@ -12,7 +12,7 @@ _NEARBY = 50
 _LONGEST_PAUSE = 50_000_000  # in nanoseconds: the longest pause between two agents that rules out a third between them
 
 
-def successor(transfer: Span, trail: Trail, *, patient_until: datetime, now: datetime) -> Span | None:
+def successor(transfer: Span, trail: SpanTree, *, patient_until: datetime, now: datetime) -> Span | None:
     """Return the span of the agent that took over, or None if the transfer had no effect. May raise `Wait`."""
     sender = trail.agent_above(transfer)
     if sender is None:
@@ -35,7 +35,7 @@ def successor(transfer: Span, trail: Trail, *, patient_until: datetime, now: dat
     return found
 
 
-def _follows_at_once(sender: Span, found: Span, between: list[Span], trail: Trail) -> bool:
+def _follows_at_once(sender: Span, found: Span, between: list[Span], trail: SpanTree) -> bool:
     """Return whether `found` directly follows `sender`, so that no agent with a late span can have run between."""
     if found.agent == sender.agent:
         return False

@@ -22,7 +22,7 @@ def fill(found: Found, section: Section, said: Meaning) -> None:
     _fill(found, section, said.field, heading=section.title, context=shorten(context, MAX_TITLE), depth=0)
 
 
-def _decides(inner: Meaning, outer: str, depth: int) -> bool:
+def _selects_own_field(inner: Meaning, outer: str, depth: int) -> bool:
     """Return whether a subheading or label selects a field of its own. Most only describe an item of their parent."""
     if inner.field in ("", "group", outer):
         return False
@@ -35,7 +35,7 @@ def _fill(found: Found, section: Section, name: str, *, heading: str, context: s
     blocks = []
     for block in section.blocks:
         said = meaning(block.title) if block.kind == "label" else Meaning()
-        if _decides(said, name, depth):
+        if _selects_own_field(said, name, depth):
             fill(found, Section(block.title, blocks=[Block("paragraph", block.text, block.text)]), said)
         else:
             blocks.append(block)
@@ -48,9 +48,11 @@ def _fill(found: Found, section: Section, name: str, *, heading: str, context: s
     stale = set(dated) - {latest(dated)}
     for child in section.children:
         said = meaning(child.title)
-        if child in stale or (said.field != name and not _decides(said, name, depth) and _takes_back(child, name)):
+        if child in stale or (
+            said.field != name and not _selects_own_field(said, name, depth) and _contradicts_parent(child, name)
+        ):
             found.keep(child.title, child.markdown() or (child.title if child.is_a_statement() else ""))
-        elif _decides(said, name, depth) or (said.field == name and (said.forbids or not context)):
+        elif _selects_own_field(said, name, depth) or (said.field == name and (said.forbids or not context)):
             fill(found, child, said)
         else:
             inner = shorten(": ".join(filter(None, (context, unnumbered(child.title)))), MAX_TITLE)
@@ -59,7 +61,7 @@ def _fill(found: Found, section: Section, name: str, *, heading: str, context: s
             _fill(found, child, name, heading=heading, context=inner, depth=depth + 1)
 
 
-def _takes_back(section: Section, name: str) -> bool:
+def _contradicts_parent(section: Section, name: str) -> bool:
     """Return whether a subsection contradicts its parent: `Partly` under `Completed`, `Resolved` under `Blockers`."""
     if section.source.casefold().startswith("<details"):
         return True  # folded away, as old work often is

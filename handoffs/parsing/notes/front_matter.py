@@ -70,7 +70,7 @@ def joined(front: dict[str, Any], found: Found) -> dict[str, Any]:
     for name, values in found.values.items():
         keys = [key for key in note if _field(key) == name and note[key] not in (None, "", [])] or [name]
         for key in keys:
-            note[key], left = _both(name, note.get(key), values)
+            note[key], left = _merge_field(name, note.get(key), values)
         if left:
             kept.append((name.replace("_", " ").capitalize(), left))
     if fields := _keyed([*kept, *found.kept], taken={squash(key) for key in note if not _field(key)}):
@@ -85,7 +85,7 @@ def _means_something_else(key: str, value: Any, *, is_handed_over: bool) -> bool
     return squash(key) == "text" or (squash(key) == "task" and not is_handed_over)
 
 
-def _both(name: str, above: Any, values: list[Any]) -> tuple[Any, str]:
+def _merge_field(name: str, above: Any, values: list[Any]) -> tuple[Any, str]:
     """Merge one field's values from the front matter and the sections. Return the result, and any text left over."""
     if name not in PROSE:
         items = above if isinstance(above, list) else [] if above in (None, "") else [above]

@@ -18,7 +18,7 @@ from handoffs.digests import hash_token
 from handoffs.errors import Unreadable
 from handoffs.text import shorten
 from handrail.api.requests import read_body
-from handrail.mcp.oauth.protocol import AUTH_METHODS, GRANT_TYPES, SCOPES, OAuthError, for_apps
+from handrail.mcp.oauth.protocol import AUTH_METHODS, GRANT_TYPES, SCOPES, OAuthError, oauth_endpoint
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _MOST_REDIRECTS, _MOST_CHARACTERS = 10, 1000
@@ -62,7 +62,7 @@ def destination(uri: str) -> str:
     return "an app on your computer" if parts.hostname in LOOPBACK else str(parts.hostname)
 
 
-@for_apps
+@oauth_endpoint
 def register(request: HttpRequest) -> HttpResponse:
     try:
         asked = read_body(request)

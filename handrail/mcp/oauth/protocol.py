@@ -23,7 +23,7 @@ class OAuthError(Unreadable):
     """An error whose `code` is one that OAuth defines."""
 
 
-def for_apps(view: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
+def oauth_endpoint(view: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
     """Decorate a view that OAuth clients post to, so that it returns errors in OAuth's format.
 
     The view reads no cookie, so it needs no CSRF protection.

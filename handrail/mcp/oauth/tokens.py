@@ -10,10 +10,10 @@ from handoffs.actors import SYSTEM
 from handrail.connected_apps import connections
 from handrail.connected_apps.models import TokenKind
 from handrail.mcp.oauth.clients import Client, find_client
-from handrail.mcp.oauth.protocol import SCOPES, OAuthError, for_apps, single
+from handrail.mcp.oauth.protocol import SCOPES, OAuthError, oauth_endpoint, single
 
 
-@for_apps
+@oauth_endpoint
 def give_tokens(request: HttpRequest) -> HttpResponse:
     from handrail.mcp.oauth import grants
 
@@ -31,7 +31,7 @@ def give_tokens(request: HttpRequest) -> HttpResponse:
     )
 
 
-@for_apps
+@oauth_endpoint
 def revoke_token(request: HttpRequest) -> HttpResponse:
     """Revoke a connection when its app signs out (RFC 7009). An unknown token is not an error."""
     client = _client(request)

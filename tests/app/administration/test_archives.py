@@ -106,7 +106,7 @@ def test_spans_that_are_due_wait_until_the_archive_is_back(project, admin):
     store(project, read_document(document(Trace().transfer("a", "b").spans)).spans, by=COMMAND_LINE, at=clock.now())
     archive(admin)
     with later(minutes=5):
-        assert (processing.run_due(), processing.settle(project.pk).handoffs) == (False, 0)
+        assert (processing.run_due(), processing.process_due_spans(project.pk).handoffs) == (False, 0)
         restore(admin)
         assert processing.run_due()
     assert routes() == [("a", "b")]

@@ -121,7 +121,7 @@ def test_a_failure_half_way_asks_for_a_retry_which_loses_nothing(error, agent, m
 
     spans = Trace().transfer("a", "b").spans
     with monkeypatch.context() as patch:
-        patch.setattr(views, "settle", fail)
+        patch.setattr(views, "process_due_spans", fail)
         response = post(agent, protobuf(spans), PROTOBUF)
     assert (failure(response, PROTOBUF), "Retry-After" in response.headers) == ((503, 14), True)
     send(agent, spans)

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handrail.rendering.markdown import Allowance, markdown, one_line
+from handrail.rendering.markdown import ParseBudget, markdown, one_line
 from tests.support.crawling import Html
 
 
 def shown(text, **options):
-    return Html(markdown(text, Allowance(), **options))
+    return Html(markdown(text, ParseBudget(), **options))
 
 
 def tags(html):
@@ -73,14 +73,14 @@ def test_a_hidden_character_is_shown_wherever_it_is(text):
 
 
 def test_a_heading_of_one_line_keeps_what_it_cannot_draw():
-    assert Html(one_line("## Rules", Allowance())).text == "## Rules"
-    assert "<code>a.py</code>" in one_line("Delete `a.py`?", Allowance())
+    assert Html(one_line("## Rules", ParseBudget())).text == "## Rules"
+    assert "<code>a.py</code>" in one_line("Delete `a.py`?", ParseBudget())
 
 
 @pytest.mark.parametrize("between", ["\n\n", "\n", " "])
 def test_a_long_text_is_folded_and_whole(between):
     lines = [f"Finding {number} is **here**." for number in range(200)]
-    source = markdown(between.join(lines), Allowance())
+    source = markdown(between.join(lines), ParseBudget())
     before, _, inside = source.partition("<details")
     assert "Finding 0 " in before
     assert "Finding 199" in inside
@@ -116,7 +116,7 @@ PIECES = [
 @settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
 def test_no_letter_is_ever_lost_and_the_html_is_balanced(text):
-    source = markdown(text, Allowance(), whole=True)
+    source = markdown(text, ParseBudget(), whole=True)
     assert not Counter(filter(str.isalpha, text)) - Counter(Html(source).text)
     opened = []
     for closing, tag in re.findall(r"<(/?)(?!hr)(\w+)", source):
