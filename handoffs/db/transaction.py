@@ -16,6 +16,7 @@ from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.db.lookups import find_task, handoff_of, task_of
 from handoffs.digests import digest
 from handoffs.errors import Conflict
+from handoffs.events import require_type
 from handoffs.models import Event, Handoff, Project, Task
 from handoffs.text import fold
 
@@ -65,8 +66,7 @@ class UnitOfWork:
         review_id: UUID | None = None,
         occurred_at: datetime | None = None,
     ) -> Event:
-        # An attempt that was under way can still be reported, and its approval then ends.
-        if task and task.erased_at and not type.startswith(("operation.", "handoff.withdrawn", "handoff.superseded")):
+        if not require_type(type).after_erasure and task and task.erased_at:
             raise Conflict("task_erased", f"An admin erased the content of {task.ref}, so it cannot be changed.")
         project = self.project
         event = compiled_queries.new(

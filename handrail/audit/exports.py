@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from handoffs import clock
+from handoffs.events import describe
 from handoffs.models import Event
 from handoffs.text import shorten
-from handrail.audit.sentences import tell
 
 BATCH = 500
 _COLUMNS = ("seq", "at", "type", "actor", "actor_type", "task_ref", "sentence", "words", "handoff", "review", "hash")
@@ -63,7 +63,7 @@ def as_csv(events: QuerySet[Event]) -> Iterator[bytes]:
 
 
 def _row(event: Event) -> list[object]:
-    said = (event.actor["name"], event.actor["type"], event.task.ref if event.task else "", *tell(event))
+    said = (event.actor["name"], event.actor["type"], event.task.ref if event.task else "", *describe(event))
     ids = (event.handoff_id or "", event.review_id or "", event.hash)
     return [event.seq, clock.stamp(event.at), event.type, *map(inert, said), *ids]
 

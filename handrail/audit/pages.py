@@ -9,11 +9,12 @@ from django.shortcuts import redirect, render
 from decisions.audit.verify import Head
 from handoffs.db.lookups import get_task
 from handoffs.errors import Invalid
+from handoffs.event_text import readable_name
+from handoffs.events import describe
 from handoffs.models.handoffs import IN_FLIGHT
 from handrail.audit import exports
 from handrail.audit.erasure import erase_task
 from handrail.audit.filters import Filters, types_in
-from handrail.audit.sentences import in_words, tell
 from handrail.web.auth import PageRequest, administered, page
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import MENDABLE, number_in, refusal, typed
@@ -31,9 +32,9 @@ def audit(request: PageRequest, slug: str) -> HttpResponse:
     filters, before = Filters(project, request.GET), number_in(request, "before")
     events = filters.events() if filters.is_valid() else project.events.none()
     found = list((events.filter(seq__lt=before) if before else events).order_by("-seq")[: PAGE_LENGTH + 1])
-    types = {subject: [(name, in_words(name)) for name in names] for subject, names in types_in(project).items()}
+    types = {subject: [(name, readable_name(name)) for name in names] for subject, names in types_in(project).items()}
     context = {
-        "rows": [(event, *tell(event)) for event in found[:PAGE_LENGTH]],
+        "rows": [(event, *describe(event)) for event in found[:PAGE_LENGTH]],
         "older": found[PAGE_LENGTH - 1].seq if len(found) > PAGE_LENGTH else None,
         "before": before,
         "asked": request.GET,

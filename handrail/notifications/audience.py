@@ -1,18 +1,17 @@
 """Whom to write to about a review. It is asked when the event is read, and again just before sending."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
 from decisions.cards import approvals
 from decisions.models import Review, ReviewState
+from handoffs.events import NOTICES, Audience
 from handoffs.models import Person, Project, Role
 from handoffs.projects.roles import members
 from handoffs.text import fold
 from handrail.notifications.models import Preference, Scope
-
-OPENED, CHANGED, ASSIGNED, ESCALATED = "review.opened", "review.changed", "review.assigned", "review.escalated"
-CAUSES = (OPENED, CHANGED, ASSIGNED, ESCALATED)
 
 
 @dataclass(frozen=True)
@@ -41,18 +40,42 @@ def open_reviews(project: Project) -> QuerySet[Review]:
 
 
 def to_tell(review: Review, cause: str, readers: list[Reader]) -> list[Reader]:
-    if cause == ESCALATED:
-        return [each for each in readers if is_among(review.escalate_to, each.person, each.role)]
-    if cause == ASSIGNED and review.assignee_id:
-        return [each for each in readers if each.person.pk == review.assignee_id and each.role.covers(review.role)]
-    if cause == CHANGED and not review.verdicts.all():
-        return []  # no approval was discarded, so those who were told are still the ones to act
+    """Choose the readers to mail about `review`. `cause` is a type of event that has a notice."""
+    return AUDIENCES[NOTICES[cause].audience](review, readers)
+
+
+def _deciders(review: Review, readers: list[Reader]) -> list[Reader]:
+    """Choose the people named on the review if one approval is enough, or else all who can decide and want to know."""
     able = [each for each in readers if _can_approve(each, review)]
     chosen = (review.assignee_id, review.decision.resolver_id if review.decision else None)
     named = [each for each in able if each.person.pk in chosen or each.person.username in review.required]
     if named and review.needs == 1:
         return named
     return [each for each in able if each in named or each.preference.scope == Scope.ALL]
+
+
+def _deciders_if_approvals_lost(review: Review, readers: list[Reader]) -> list[Reader]:
+    # If no approval was discarded, those who were told before are still the ones to act.
+    return _deciders(review, readers) if review.verdicts.all() else []
+
+
+def _assignee(review: Review, readers: list[Reader]) -> list[Reader]:
+    if not review.assignee_id:
+        return _deciders(review, readers)
+    return [each for each in readers if each.person.pk == review.assignee_id and each.role.covers(review.role)]
+
+
+def _escalation(review: Review, readers: list[Reader]) -> list[Reader]:
+    return [each for each in readers if is_among(review.escalate_to, each.person, each.role)]
+
+
+# One function for each audience that a notice in the table of event types can name.
+AUDIENCES: dict[Audience, Callable[[Review, list[Reader]], list[Reader]]] = {
+    "deciders": _deciders,
+    "deciders_if_approvals_lost": _deciders_if_approvals_lost,
+    "assignee": _assignee,
+    "escalation": _escalation,
+}
 
 
 def is_among(escalate_to: list[str], person: Person, role: Role) -> bool:

@@ -16,7 +16,6 @@ from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict, Invalid, NotFound
 from handoffs.models import Project
 from handoffs.projects.roles import require_admin
-from handrail.notifications.audience import ESCALATED, OPENED
 from handrail.notifications.event_types import checked as checked_types
 from handrail.notifications.models import Delivery, Destination, Kind, State
 from handrail.notifications.transports import addresses
@@ -54,7 +53,7 @@ def place_of(kind: str, url: str) -> str:
 
 
 def channel_types(only_escalated: bool) -> list[str]:
-    return [ESCALATED] if only_escalated else [OPENED, ESCALATED]
+    return ["review.escalated"] if only_escalated else ["review.opened", "review.escalated"]
 
 
 def find(project: Project, destination_id: UUID, *, lock: bool = False) -> Destination:

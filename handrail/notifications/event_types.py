@@ -4,37 +4,19 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from handoffs.errors import Invalid
+from handoffs.events import EVENT_TYPES
 from handoffs.text import shorten
 
-_OF_A_DESTINATION = ("added", "changed", "paused", "resumed", "redelivered", "removed")
-BY_SUBJECT: dict[str, tuple[str, ...]] = {
-    "handoff": ("received", "held", "released", "approved", "rejected", "expired", "superseded", "withdrawn"),
-    "review": ("opened", "changed", "assigned", "escalated", "settled", "expired", "withdrawn"),
-    "verdict": ("given",),
-    "operation": ("started", "refused", "succeeded", "failed", "doubted", "ruled_out"),
-    "task": ("created", "described", "claimed", "edited", "reassigned", "finished", "closed", "reopened", "erased"),
-    "decision": ("proposed", "approved", "rejected", "superseded", "withdrawn"),
-    "phase": ("signed_off", "sent_back"),
-    "phases": ("changed",),
-    "comment": ("added",),
-    "loop": ("flagged",),
-    "readback": ("recorded",),
-    "constraint": ("lifted",),
-    "memory": ("written",),
-    "contract": ("saved", "retired"),
-    "policy": ("saved",),
-    "project": ("created", "changed", "archived", "restored"),
-    "member": ("added", "changed", "removed", "deactivated", "reactivated"),
-    "invitation": ("created", "accepted", "revoked"),
-    "installation_admin": ("added", "removed"),
-    "key": ("created", "revoked"),
-    "sign_in": ("reset",),
-    "sign_in_link": ("created",),
-    "channel": _OF_A_DESTINATION,
-    "webhook": (*_OF_A_DESTINATION, "secret_replaced"),
-}
-ALL = frozenset(f"{subject}.{name}" for subject, names in BY_SUBJECT.items() for name in names)
-_CHOICES = ALL | {f"{subject}.*" for subject in BY_SUBJECT}
+
+def _by_subject() -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for subject, _, name in (each.partition(".") for each in EVENT_TYPES):
+        names.setdefault(subject, []).append(name)
+    return names
+
+
+BY_SUBJECT = _by_subject()
+_CHOICES = {*EVENT_TYPES, *(f"{subject}.*" for subject in BY_SUBJECT)}
 
 
 def unknown_among(event_types: Sequence[str]) -> list[str]:

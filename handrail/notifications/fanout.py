@@ -11,6 +11,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import F, Q
 
 from handoffs import clock
+from handoffs.events import NOTICES
 from handoffs.models import Project
 from handrail.notifications import audience
 from handrail.notifications.models import Cursor, Delivery, Destination, Kind
@@ -63,8 +64,8 @@ def _step(project: Project) -> bool:
             _queue(place, [event for event in events if event.seq > place.after_seq and place.wants(event.type)])
         for reader, group in letters:
             mailbox, _ = project.destinations.get_or_create(person=reader.person, kind=Kind.MAIL)
-            pressing = any({audience.ASSIGNED, audience.ESCALATED} & set(causes) for causes in group.values())
-            _gather(mailbox, group, SHORTEST_GAP if pressing else timedelta(minutes=reader.preference.pace))
+            urgent = any(NOTICES[cause].urgent for causes in group.values() for cause in causes)
+            _gather(mailbox, group, SHORTEST_GAP if urgent else timedelta(minutes=reader.preference.pace))
     return until < project.last_seq
 
 
@@ -90,7 +91,7 @@ def _events(project: Project, after: int, until: int) -> list[Heard]:
 
 
 def _letters(project: Project, events: list[Heard]) -> list[tuple[audience.Reader, Group]]:
-    news = [event for event in events if event.type in audience.CAUSES]
+    news = [event for event in events if event.type in NOTICES]
     readers = audience.readers_of(project) if news else []
     if not readers:
         return []

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from decisions.models import Review, ReviewKind
+from handoffs.events import NOTICES, Notice
 from handoffs.models import Project
 from handrail.notifications import audience
 from handrail.notifications.escaping import escape_for_message
@@ -11,7 +12,6 @@ from handrail.notifications.models import Delivery
 from handrail.notifications.transports.outcomes import Needless
 from handrail.web.links import path_of, site_url
 
-_LEADS = {audience.ESCALATED: "Escalated", audience.ASSIGNED: "Assigned to you", audience.CHANGED: "Changed"}
 _KINDS: dict[str, str] = {
     ReviewKind.HANDOFF: "Handoff",
     ReviewKind.LOOP: "Loop",
@@ -30,10 +30,19 @@ class Item:
     causes: list[str]
 
     @property
+    def notices(self) -> list[Notice]:
+        return [NOTICES[cause] for cause in self.causes if cause in NOTICES]
+
+    @property
+    def is_escalated(self) -> bool:
+        return any(notice.audience == "escalation" for notice in self.notices)
+
+    @property
     def lead(self) -> str:
-        if audience.ASSIGNED in self.causes and not self.review.assignee_id:
-            return _LEADS[audience.ESCALATED] if audience.ESCALATED in self.causes else ""
-        return next((words for cause, words in _LEADS.items() if cause in self.causes), "")
+        notice = max(self.notices, key=lambda notice: notice.rank, default=None)
+        if notice is None or (notice.audience == "assignee" and not self.review.assignee_id):
+            return ""
+        return notice.lead
 
     def ask(self, length: int) -> str:
         return f"“{escape_for_message(self.review.title, length).translate(_QUOTES)}”"
@@ -65,13 +74,13 @@ def still_waiting(delivery: Delivery, concerns: Callable[[Review, str], bool] = 
         raise Needless("Nothing in it was still waiting.")
     return sorted(
         items,
-        key=lambda item: (audience.ESCALATED not in item.causes, not item.lead, not item.review.blocks_agent),
+        key=lambda item: (not item.is_escalated, not item.lead, not item.review.blocks_agent),
     )
 
 
 def heading(items: list[Item], project: Project) -> str:
     count = "A review waits" if len(items) == 1 else f"{len(items)} reviews wait"
-    escalated = sum(audience.ESCALATED in item.causes for item in items)
+    escalated = sum(item.is_escalated for item in items)
     return f"{count} in {escape_for_message(project.name, 60)}" + (
         f" ({escalated} escalated)" if escalated and items[1:] else ""
     )

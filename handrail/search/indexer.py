@@ -2,18 +2,20 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from django.db import connection, transaction
 
+from handoffs.events import EVENT_TYPES, Reindex
 from handoffs.models import Event, Handoff, MemoryVersion, Project
 from handrail.search import index
 from handrail.search.subjects import COMMENT, DECISION, HANDOFF, MEMORY, QUESTION, TASK, Subject
 
 BATCH = 200  # events in a step
 _WRITE_AT = 300_000  # characters; it bounds how long SQLite's other writers wait
-_ERASED = "task.erased"
+
+Keys = dict[Subject, Iterable[int]]
 
 
 class Place(NamedTuple):
@@ -84,7 +86,7 @@ def _step(project_id: int, place: Place) -> int:
             if not _write(project_id, entries, place, place):
                 return 0
             entries, size = {}, 0
-    erasures = sum(event.type == _ERASED for event in events)
+    erasures = sum(event.type == "task.erased" for event in events)
     _write(project_id, entries, place, Place(events[-1].seq, events[-1].hash), erasures)
     return len(events)
 
@@ -100,37 +102,69 @@ def _entries(project_id: int, events: list[Event]) -> Iterator[tuple[int, str]]:
 
 
 def _changed(project_id: int, events: list[Event]) -> dict[Subject, set[int]]:
-    changed: dict[Subject, set[int]] = defaultdict(set)
-    settled, reviews, named_in_data = set(), set(), []
+    """Return the keys of the entries that these events have made out of date."""
+    groups: dict[Reindex, list[Event]] = defaultdict(list)
     for event in events:
-        if event.type == "handoff.received":
-            changed[HANDOFF].add(event.seq)
-        elif event.type.startswith("handoff.") and event.handoff_id:
-            settled.add(event.handoff_id)
-        elif event.type in ("review.opened", "review.settled"):
-            reviews.add(event.review_id)
-        elif event.type == "comment.added":
-            changed[COMMENT].add(event.seq)
-        elif event.type.startswith(("decision.", "memory.")):
-            named_in_data.append(event.pk)
-        elif event.type.startswith("task.") and event.task_id:
-            changed[TASK].add(event.task_id)
-            if event.type == _ERASED:
-                changed[HANDOFF].update(Handoff.objects.filter(task=event.task_id).values_list("seq", flat=True))
-                for subject in (DECISION, QUESTION, COMMENT):
-                    changed[subject].update(
-                        subject.rows().filter(task=event.task_id).values_list(subject.key, flat=True)
-                    )
-    changed[HANDOFF].update(Handoff.objects.filter(pk__in=settled).values_list("seq", flat=True))
-    changed[QUESTION].update(QUESTION.rows().filter(pk__in=reviews).values_list("seq", flat=True))
-    for seq, type, data in Event.objects.filter(pk__in=named_in_data).values_list("seq", "type", "data"):
-        if type.startswith("decision."):
-            changed[DECISION].add(int(data["ref"].removeprefix("D-")))
-        else:
-            # Only a key's latest value is searchable, so the previous version's entry must be removed.
-            versions = MemoryVersion.objects.filter(project_id=project_id, namespace=data["namespace"], key=data["key"])
-            changed[MEMORY].update([seq, *versions.filter(version=data["version"] - 1).values_list("seq", flat=True)])
+        if name := _reindexes(event):
+            groups[name].append(event)
+    changed: dict[Subject, set[int]] = defaultdict(set)
+    for name, group in groups.items():
+        for subject, keys in CHANGED_ENTRIES[name](project_id, group).items():
+            changed[subject].update(keys)
     return changed
+
+
+def _reindexes(event: Event) -> Reindex | None:
+    return EVENT_TYPES[event.type].reindexes if event.type in EVENT_TYPES else None
+
+
+def _keys(subject: Subject, **only: Any) -> Iterable[int]:
+    return subject.rows().filter(**only).values_list(subject.key, flat=True)
+
+
+def _data_of(events: list[Event]) -> Iterable[tuple[int, Any]]:
+    return Event.objects.filter(pk__in=[event.pk for event in events]).values_list("seq", "data")
+
+
+def _handoffs(project_id: int, events: list[Event]) -> Keys:
+    # This includes handoffs that are no longer searchable, whose entries must be removed.
+    handoffs = Handoff.objects.filter(pk__in={event.handoff_id for event in events})
+    return {HANDOFF: handoffs.values_list("seq", flat=True)}
+
+
+def _decisions(project_id: int, events: list[Event]) -> Keys:
+    return {DECISION: [int(data["ref"].removeprefix("D-")) for _, data in _data_of(events)]}
+
+
+def _memory(project_id: int, events: list[Event]) -> Keys:
+    keys = []
+    for seq, data in _data_of(events):
+        # Only a key's latest value is searchable, so the previous version's entry must be removed.
+        versions = MemoryVersion.objects.filter(project_id=project_id, namespace=data["namespace"], key=data["key"])
+        keys += [seq, *versions.filter(version=data["version"] - 1).values_list("seq", flat=True)]
+    return {MEMORY: keys}
+
+
+def _whole_tasks(project_id: int, events: list[Event]) -> Keys:
+    tasks = [event.task_id for event in events if event.task_id]
+    return {
+        TASK: tasks,
+        HANDOFF: Handoff.objects.filter(task__in=tasks).values_list("seq", flat=True),
+        **{subject: _keys(subject, task__in=tasks) for subject in (DECISION, QUESTION, COMMENT)},
+    }
+
+
+# One function for each value of `reindexes` in the table of event types.
+CHANGED_ENTRIES: dict[Reindex, Callable[[int, list[Event]], Keys]] = {
+    "new_handoff": lambda _, events: {HANDOFF: [event.seq for event in events]},
+    "handoff": _handoffs,
+    "question": lambda _, events: {QUESTION: _keys(QUESTION, pk__in={event.review_id for event in events})},
+    "comment": lambda _, events: {COMMENT: [event.seq for event in events]},
+    "decision": _decisions,
+    "memory": _memory,
+    "task": lambda _, events: {TASK: [event.task_id for event in events if event.task_id]},
+    "whole_task": _whole_tasks,
+}
 
 
 def _write(project_id: int, entries: dict[int, str], start: Place, end: Place, erasures: int = 0) -> bool:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from django.db import Error, connection, connections
 
 from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.events import EVENT_TYPES
 from handoffs.models import Event, Project
 from handrail.server.monitoring.outages import Outage
 from handrail.server.pg_notify import NotifyListener
@@ -21,7 +22,7 @@ POLL_SECONDS = 0.2
 _RETRY_SECONDS = 0.5
 _GATHER_SECONDS = 0.01  # so that a burst of writes sends one NOTIFY
 # These events can take away a waiter's access, so they wake every waiter in the project.
-_CHANGES_ACCESS = ("key.revoked", "member.changed", "member.removed", "project.changed", "project.archived")
+_CHANGES_ACCESS = {name for name, row in EVENT_TYPES.items() if row.changes_access}
 _HEADS = CompiledQuery(lambda: Project.objects.values_list("id", "last_seq"))
 _EVENTS = CompiledQuery(
     lambda: (

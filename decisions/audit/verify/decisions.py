@@ -1,9 +1,9 @@
 """Each proposal and decision against its events."""
 
 from decisions.audit.verify.rows import Break, Row, Scope, comparing, read, unlogged
-from decisions.models import Decision, DecisionStatus
+from decisions.models import Decision
+from handoffs.events import types_that_verify
 
-_DECIDING = [f"decision.{status}" for status in DecisionStatus]
 _COLUMNS = (
     "number task_id text rule options status proposed_by proposed_at decided_by decided_at option reason link "
     "ended_by ended_at end_reason"
@@ -13,7 +13,7 @@ _COLUMNS = (
 def check(scope: Scope) -> None:
     """Only where each one's events are is kept in memory."""
     places: dict[str, list[int]] = {}
-    for event in scope.events(type__in=_DECIDING):
+    for event in scope.events(type__in=types_that_verify("decision")):
         places.setdefault(event.data["ref"], []).append(event.seq)
     decisions = scope.of(Decision).order_by("number")
     for row in read(decisions, _COLUMNS, replaces="replaces__number", resolver="resolver__username"):

@@ -3,15 +3,16 @@
 from decisions import seals
 from decisions.audit.verify.rows import Row, Scope, comparing, paired, read, unlogged
 from handoffs.digests import digest
-from handoffs.models import Handoff, Status
+from handoffs.events import types_that_verify
+from handoffs.models import Handoff
 
 _COLUMNS = (
     "id task_id number seq kind sender receiver status observed actor created_at occurred_at document problems flags "
     "stored_terms headline operation_key held_by outcome settled_at attempts operation_state"
 )
-_SETTLING = [f"handoff.{status}" for status in Status]
-_ATTEMPTS = [f"operation.{step}" for step in ("started", "doubted", "succeeded", "failed", "ruled_out")]
-_TYPES = ["handoff.received", "handoff.held", "handoff.released", "task.claimed", *_SETTLING, *_ATTEMPTS]
+_SETTLING = types_that_verify("handoff_outcome")
+_ATTEMPTS = types_that_verify("attempt")
+_TYPES = [*types_that_verify("handoff"), *_SETTLING, *_ATTEMPTS]
 
 
 def check(scope: Scope) -> None:

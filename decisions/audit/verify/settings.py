@@ -4,6 +4,7 @@ from itertools import zip_longest
 
 from decisions.audit.verify.rows import Break, Row, Scope, comparing, read, unlogged
 from handoffs.digests import digest
+from handoffs.events import types_that_verify
 from handoffs.models import ContractVersion, MemoryVersion, Project
 
 
@@ -11,13 +12,13 @@ def check(scope: Scope) -> None:
     _check_policy(scope)
     _check_contracts(scope)
     versions = read(scope.of(MemoryVersion).order_by("seq"), "seq namespace key version author actor at value")
-    for row, event in zip_longest(versions, scope.events(type="memory.written")):
+    for row, event in zip_longest(versions, scope.events(type__in=types_that_verify("memory"))):
         _check_memory(row, event)
 
 
 def _check_policy(scope: Scope) -> None:
     [row] = read(Project.objects.filter(pk=scope.project_id), "policy policy_source policy_version")
-    if saved := next(scope.events("-seq", type="policy.saved"), None):
+    if saved := next(scope.events("-seq", type__in=types_that_verify("policy")), None):
         with comparing("The policy") as same:
             same(
                 saved,
@@ -29,7 +30,7 @@ def _check_policy(scope: Scope) -> None:
 def _check_contracts(scope: Scope) -> None:
     saved: dict[tuple[str, int], Row] = {}
     latest: dict[str, Row] = {}
-    for event in scope.events(type__in=["contract.saved", "contract.retired"]):
+    for event in scope.events(type__in=types_that_verify("contract")):
         saved.setdefault((event.data["name"], event.data["version"]), event)
         latest[event.data["name"]] = event
     for row in read(scope.of(ContractVersion), "name version spec in_force"):

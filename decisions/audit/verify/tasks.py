@@ -3,10 +3,10 @@
 from typing import Any
 
 from decisions.audit.verify.rows import Row, Scope, comparing, paired, read, unlogged
+from handoffs.events import EVENT_TYPES, types_that_verify
 from handoffs.models import Task, TaskState
 
-_STATES = {"task.finished": TaskState.DONE, "task.closed": TaskState.CLOSED, "task.reopened": TaskState.OPEN}
-_TYPES = ["task.created", "task.described", "task.edited", "task.erased", *_STATES]
+_TYPES = types_that_verify("task")
 
 
 def check(scope: Scope) -> None:
@@ -29,11 +29,5 @@ def _check_task(row: Row, events: list[Row]) -> None:
 
 
 def _set_by(event: Row) -> dict[str, Any]:
-    if event.type in _STATES:
-        return {"state": _STATES[event.type]}
-    changes = {
-        "task.described": event.data,
-        "task.edited": event.data.get("after"),
-        "task.erased": {"erased_at": event.at},
-    }
-    return changes.get(event.type) or {}
+    sets = EVENT_TYPES[event.type].sets
+    return (sets(event) if sets else None) or {}

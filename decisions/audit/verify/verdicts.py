@@ -5,19 +5,21 @@ from itertools import zip_longest
 from decisions import seals
 from decisions.audit.verify.rows import Break, Groups, Row, Scope, comparing, paired, read, unlogged
 from decisions.models import Review, ReviewState, Verdict
+from handoffs.events import types_that_verify
 
 _COLUMNS = (
     "id seq kind state task_id handoff_id title why detail digest role needs required allows_self_approval edit "
     "expires_at settled_by opened_at closed_at closing"
 )
-_SHOWING = ["review.opened", "review.changed"]
-_CLOSING = [f"review.{state}" for state in ReviewState]
+_SHOWING = types_that_verify("card")
+_CLOSING = types_that_verify("card_closing")
+_VERDICTS = types_that_verify("verdict")
 _NOT_DETAIL = ("kind", "digest", "verdict", "reason", "settles")
 
 
 def check(scope: Scope) -> None:
     rows = read(scope.of(Review).order_by("id"), _COLUMNS, ref="task__ref", decision="decision__number")
-    events = scope.events("review_id", type__in=[*_SHOWING, *_CLOSING, "verdict.given"])
+    events = scope.events("review_id", type__in=[*_SHOWING, *_CLOSING, *_VERDICTS])
     given = scope.of(Verdict, through="review__").order_by("review_id", "id")
     verdicts = Groups(read(given, "id review_id person_id actor verdict digest reason detail at"), _review_of)
     for row, own in paired(rows, events, "review_id", lambda event: f"Review {event.review_id}"):
@@ -25,7 +27,7 @@ def check(scope: Scope) -> None:
         if not own:
             raise unlogged(f"Review {name}")
         _check_review(f"Review {name}", row, own)
-        for verdict, event in zip_longest(verdicts.take(row.id), [e for e in own if e.type == "verdict.given"]):
+        for verdict, event in zip_longest(verdicts.take(row.id), [e for e in own if e.type in _VERDICTS]):
             _check_verdict(name, verdict, event)
 
 

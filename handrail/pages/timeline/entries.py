@@ -7,12 +7,12 @@ from uuid import UUID
 from handoffs.contracts.values import in_words
 from handoffs.digests import same_json
 from handoffs.document import Kind
+from handoffs.events import describe_on_timeline
 from handoffs.flags import FLAGS, is_long_run, is_repetition
-from handoffs.models import Event, Handoff, Status, Task
+from handoffs.models import Event, Handoff, Task
 from handoffs.text import shorten
 from handrail.pages.timeline.lanes import Lanes, drawn
 from handrail.pages.timeline.pairs import Pair, pairs_of
-from handrail.web.event_text import SENTENCES, Said
 from handrail.web.labels import Label, status_label
 
 
@@ -82,9 +82,13 @@ def entries_of(task: Task, events: Sequence[Event], marked: Event | None) -> tup
             entry = Entry(event, status_label(about), number in looping, handoff=about, mark=drawn(lanes.hop(about)))
             entry.pair, entry.edits = pairs.get(about.pk), edits.get(about.pk, ())
             entry.is_inferred = about.pk in inferred
-        elif (said := _told(event, about)) and (event == marked or not (entries and _says(entries[-1], event))):
+        elif words := describe_on_timeline(event, about.number if about else None):
+            if event != marked and entries and _already_shows(entries[-1], event, words.handoff_status):
+                continue
             in_loop = {number, number + 1} <= looping
-            entry = Entry(event, said[0], in_loop, text=said[1], quote=said[2], about=about)
+            entry = Entry(
+                event, Label(*words.tag), in_loop, text=words.text.sentence, quote=words.text.quote, about=about
+            )
         else:
             continue
         entry.marked = event == marked
@@ -92,28 +96,10 @@ def entries_of(task: Task, events: Sequence[Event], marked: Event | None) -> tup
     return entries, lanes
 
 
-def _outcome(event: Event) -> Status | None:
-    """Return the status that this event gave its handoff, or None if it did not settle one."""
-    if event.type == "handoff.withdrawn":
-        return Status.WITHDRAWN
-    if event.type == "verdict.given" and event.data.get("kind") == "handoff" and event.data.get("settles"):
-        return Status.APPROVED if event.data["verdict"] == "approve" else Status.REJECTED
-    return None
-
-
-def _told(event: Event, about: Handoff | None) -> Said:
-    who, data = event.actor["name"], event.data
-    if about and (outcome := _outcome(event)):
-        did = "withdrew" if outcome == Status.WITHDRAWN else "edited and approved" if data.get("edit") else outcome
-        label = Label(outcome.label, {Status.APPROVED: "good", Status.REJECTED: "bad"}.get(outcome, ""))
-        return label, f"{who} {did} handoff {about.number}", data.get("outcome", data).get("reason") or ""
-    return SENTENCES[event.type](who, data) if event.type in SENTENCES else None
-
-
-def _says(previous: Entry, event: Event) -> bool:
-    """Return whether the previous entry is the handoff that this event settled, and so already shows the outcome."""
+def _already_shows(previous: Entry, event: Event, status: str) -> bool:
+    """Whether the entry just above is the handoff to which this event gave `status`, and so shows it already."""
     handoff = previous.handoff
-    return handoff is not None and handoff.pk == event.handoff_id and handoff.status == _outcome(event)
+    return handoff is not None and handoff.pk == event.handoff_id and handoff.status == status
 
 
 def _edits(handoffs: Sequence[Handoff]) -> dict[UUID, list[str]]:

@@ -12,9 +12,10 @@ import pytest
 from handoffs import clock
 from handoffs.actors import SYSTEM
 from handoffs.db.transaction import project_transaction
+from handoffs.event_text import readable_name
+from handoffs.events import EVENT_TYPES, describe
 from handoffs.models import Event, Project
 from handrail.audit import exports, pages
-from handrail.audit.sentences import in_words, tell
 from tests.support.clients import later, ok
 
 AUDIT = "/p/support/settings/audit"
@@ -78,8 +79,10 @@ def test_pages_neither_skip_nor_repeat_while_events_arrive(agent, admin, monkeyp
 @pytest.mark.once
 def test_each_event_has_a_sentence_and_the_manuals_program_checks_the_export(story, project, admin, monkeypatch):
     monkeypatch.setattr(exports, "BATCH", 7)
-    told = {tell(event)[0]: event for event in Event.objects.all()}
-    assert [event.type for sentence, event in told.items() if sentence.startswith(f"{in_words(event.type)}, by")] == []
+    told = {describe(event)[0]: event for event in Event.objects.all()}
+    assert [
+        event.type for sentence, event in told.items() if sentence.startswith(f"{readable_name(event.type)}, by")
+    ] == []
     assert "Handoff 3 was approved, as edited, by admin (by personal key)" in told
     ok(admin.post("/tasks/SUP-1/erase", {"confirm": "SUP-1", "reason": "Gelöscht \u2028 😀"}))
     program, exported = (
@@ -97,8 +100,9 @@ def test_each_event_has_a_sentence_and_the_manuals_program_checks_the_export(sto
     assert "breaks at event 1" in check(exported.replace("command line", "someone", 1))
 
 
-def test_an_event_of_an_unknown_type_or_shape_is_still_readable(project, admin):
-    with project_transaction(project.pk) as log:
+def test_an_event_of_an_unknown_type_or_shape_is_still_readable(project, admin, monkeypatch):
+    with project_transaction(project.pk) as log, monkeypatch.context() as another_release:
+        another_release.setitem(EVENT_TYPES, "saved_view.shared", EVENT_TYPES["member.added"])
         log.append("saved_view.shared", SYSTEM, {"name": "<b>Mine</b>", "is_public": True})
         log.append("member.added", SYSTEM, {})
     page = admin.browser.read(AUDIT)
