@@ -1,19 +1,20 @@
-"""A file of many documents: JSON Lines, a JSON array, or one object."""
+"""Read the handoffs or traces in an import file: JSON Lines, a JSON array, or one object."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from handoffs.document import Document
 from handoffs.errors import Unreadable
 from handoffs.parsing.documents import document_from
 from handoffs.parsing.json_text import array_items, parse_json
-from handoffs.parsing.text import decode, encoding_of, wrong_encoding
+from handoffs.parsing.text import decode, encoding_error, open_text
 from handoffs.parsing.values import MAX_BYTES, within_limits
 
-# How the collector's file exporter begins a line. A trace has no limit of 2 MB, and may share a file with the rest.
+# The OpenTelemetry collector's file exporter starts each line like this. Such a line may be longer than the 2 MB
+# limit for a handoff, and the exporter may write logs and metrics to the same file.
 _TELEMETRY = re.compile(r'\s*\{\s*"resource(Spans|Logs|Metrics)"')
 _OTHER_SIGNALS = {"resourceLogs", "resourceMetrics"}
 
@@ -24,7 +25,7 @@ def holds_traces(path: Path) -> bool:
 
 
 def read_traces(path: Path) -> Iterator[tuple[str, Any]]:
-    """Each OTLP JSON document, with its place in the file."""
+    """Yield each OTLP JSON document with its place in the file, such as "Line 3"."""
     for place, value in _values(path):
         if isinstance(value, dict) and "resourceSpans" in value:
             yield place, value
@@ -33,7 +34,7 @@ def read_traces(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def read_documents(path: Path) -> Iterator[Document]:
-    """A document at a time, so that memory does not grow with the file."""
+    """Yield one document at a time, so that memory does not grow with the file."""
     for place, value in _values(path):
         try:
             if isinstance(value, dict) and "resourceSpans" in value:
@@ -46,8 +47,8 @@ def read_documents(path: Path) -> Iterator[Document]:
 
 def _values(path: Path) -> Iterator[tuple[str, Any]]:
     done = 0
-    # What stops this is read whole below, which can name the line of a mistake.
-    with suppress(ValueError, Unreadable, RecursionError), _opened(path, newline="") as file:
+    # Try to stream the file as a JSON array. If that fails, the code below reads it again and can name the bad line.
+    with suppress(ValueError, Unreadable, RecursionError), open_text(path, newline="") as file:
         for done, value in enumerate(array_items(file), start=1):
             yield f"Item {done}", value
         return
@@ -66,14 +67,9 @@ def _values(path: Path) -> Iterator[tuple[str, Any]]:
             raise Unreadable(error.code, f"Line {number}: {error.message}") from None
 
 
-def _opened(path: Path, newline: str | None = None) -> TextIO:
-    with path.open("rb") as file:
-        return path.open(encoding=encoding_of(file.read(4)), newline=newline)
-
-
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     try:
-        with _opened(path) as file:
+        with open_text(path) as file:
             for number, line in enumerate(file, start=1):
                 # Files joined with `cat` have a byte order mark at the start of each part.
                 line = line.removeprefix("\ufeff")
@@ -82,6 +78,6 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
                 if line.strip():
                     yield number, line
     except UnicodeError:
-        # The file is decoded in blocks, so only a second look can name the line.
+        # The file is decoded in blocks, so the error has no line number. Decoding it whole finds the line.
         decode(path.read_bytes())
-        raise wrong_encoding(file.encoding, line=1) from None
+        raise encoding_error(file.encoding, line=1) from None

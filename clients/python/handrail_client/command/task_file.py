@@ -1,6 +1,6 @@
 """`.handrail` names a repository's task. It comes with a clone, so it is trusted with nothing else."""
 
-import codecs
+import json
 import os
 import re
 from argparse import Namespace
@@ -45,14 +45,9 @@ def init(options: Namespace) -> None:
 
 
 def decoded(data: bytes, name: object) -> str:
-    """As editors and shells save text: UTF-8 or UTF-16, with or without a byte order mark."""
-    encoding = "utf-8-sig"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in data[:2]:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    """Decode UTF-8, UTF-16 or UTF-32, with or without a byte order mark, as `json.loads` does for bytes."""
     try:
-        return data.decode(encoding)
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         raise Unusable(f"{name} is neither UTF-8 nor UTF-16. Save it as UTF-8.") from None
 
