@@ -3,6 +3,7 @@
 from allauth.account.internal.flows.reauthentication import raise_if_reauthentication_required
 from allauth.core import ratelimit
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -13,25 +14,45 @@ from handoffs.models import Person
 from handrail.accounts import addresses, emails, identities
 from handrail.web.auth import PageRequest, page
 from handrail.web.edit_forms import EditForm
-from handrail.web.forms import refusal, typed
+from handrail.web.forms import Form, PresenceField, TextField, error_context
 
 _AWAITED = "awaited_address"
+
+
+class ProfileForm(Form):
+    name = TextField()
+    email = TextField()
+    confirm = PresenceField()  # the button that asks for a new confirmation link
+
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        if len(name) > 150:
+            raise ValidationError("A name can have 150 characters at most.", "bad_name")
+        return name
+
+    def clean_email(self) -> str:
+        address = self.cleaned_data["email"].strip()
+        try:
+            return addresses.read_address(address) if address else ""
+        except Invalid as error:
+            raise ValidationError(error.message, error.code) from error
 
 
 @page("GET", "POST")
 def profile(request: PageRequest) -> HttpResponse:
     person, error = request.current_user.person, None
-    form = _edit_form(request, person)
+    edit_form = _edit_form(request, person)
     if request.method == "POST":
         try:
-            sent = _read(request)
+            sent = ProfileForm(request.POST).cleaned()
+            wants_link = sent.pop("confirm")
             # This may send mail, so it comes before the lock.
-            new_address = form.changes(sent).get("email")
-            awaits_link = _prepare_address(request, person, new_address)
+            new_address = edit_form.changes(sent).get("email")
+            awaits_link = _prepare_address(request, person, new_address, wants_link=wants_link)
             with transaction.atomic():
                 stored = Person.objects.select_for_update(no_key=True).get(pk=person.pk)
-                form = _edit_form(request, stored)
-                changes = form.changes(sent)
+                edit_form = _edit_form(request, stored)
+                changes = edit_form.changes(sent)
                 if "name" in changes:
                     Person.objects.filter(pk=person.pk).update(first_name=changes["name"])
                 if "email" in changes and new_address is not None and not awaits_link:
@@ -43,7 +64,7 @@ def profile(request: PageRequest) -> HttpResponse:
             messages.success(request, "Saved.")
             return redirect("profile")
     context = {
-        "edit_form": form,
+        "edit_form": edit_form,
         "name": request.POST.get("name", person.first_name),
         "email": request.POST.get("email", person.email),
         "is_confirmed": addresses.is_confirmed(person),
@@ -51,24 +72,17 @@ def profile(request: PageRequest) -> HttpResponse:
         "can_mail": emails.can_mail(),
         "is_connected": identities.is_connected(person),
     }
-    return render(request, "account/profile.html", context | refusal(error), status=422 if error else 200)
+    return render(request, "account/profile.html", context | error_context(error), status=422 if error else 200)
 
 
 def _edit_form(request: PageRequest, person: Person) -> EditForm:
     return EditForm(request, {"name": person.first_name, "email": person.email.lower()}, {"email": "E-mail address"})
 
 
-def _read(request: PageRequest) -> dict[str, str]:
-    name, address = " ".join(typed(request, "name").split()), typed(request, "email").strip()
-    if len(name) > 150:
-        raise Invalid("bad_name", "A name can have 150 characters at most.")
-    return {"name": name, "email": address and addresses.read_address(address)}
-
-
-def _prepare_address(request: PageRequest, person: Person, new_address: str | None) -> bool:
+def _prepare_address(request: PageRequest, person: Person, new_address: str | None, *, wants_link: bool) -> bool:
     """Ask who they are if the address is to change, and mail a link to confirm it. Returns whether one was mailed."""
     address = person.email.lower() if new_address is None else new_address
-    if new_address is None and not (address and "confirm" in request.POST):
+    if new_address is None and not (address and wants_link):
         return False
     # Whoever reads that mailbox can reset the password.
     raise_if_reauthentication_required(request, app="")

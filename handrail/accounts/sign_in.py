@@ -10,9 +10,13 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
 from handoffs.errors import Conflict, Invalid
-from handoffs.parsing.text import storable
 from handrail import accounts
-from handrail.web.forms import typed
+from handrail.web.forms import Form, TextField, UnredactedField
+
+
+class NewAccountForm(Form):
+    username = TextField()
+    password = UnredactedField()
 
 
 @never_cache
@@ -22,10 +26,11 @@ def sign_in_link(request: HttpRequest, token: str) -> HttpResponse:
     link, error = accounts.find_link(token), ""
     if request.method == "POST":
         try:
-            password = storable(request.POST.get("password", "")) if settings.PASSWORDS_ARE_ON else None
-            person = accounts.use_link(link, name=typed(request, "username"), password=password)
-        except (Invalid, Conflict) as refusal:
-            error = refusal.message
+            data = NewAccountForm(request.POST).cleaned()
+            password = data["password"] if settings.PASSWORDS_ARE_ON else None
+            person = accounts.use_link(link, name=data["username"], password=password)
+        except (Invalid, Conflict) as refused:
+            error = refused.message
         else:
             if request.user.is_authenticated:
                 logout(request)

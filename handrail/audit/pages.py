@@ -17,7 +17,7 @@ from handrail.audit.erasure import erase_task
 from handrail.audit.filters import Filters, types_in
 from handrail.web.auth import PageRequest, administered, page
 from handrail.web.errors.problems import status_of
-from handrail.web.forms import MENDABLE, number_in, refusal, typed
+from handrail.web.forms import FORM_ERRORS, CursorForm, ReasonForm, TextField, error_context
 
 PAGE_LENGTH = 50
 _EXPORTS = {
@@ -26,10 +26,14 @@ _EXPORTS = {
 }
 
 
+class EraseForm(ReasonForm):
+    confirm = TextField()  # the task's ref, typed again
+
+
 @page("GET")
 def audit(request: PageRequest, slug: str) -> HttpResponse:
     project = administered(request, slug, "read the audit log")
-    filters, before = Filters(project, request.GET), number_in(request, "before")
+    filters, before = Filters(project, request.GET), CursorForm(request.GET).cleaned()["before"]
     events = filters.events() if filters.is_valid() else project.events.none()
     found = list((events.filter(seq__lt=before) if before else events).order_by("-seq")[: PAGE_LENGTH + 1])
     types = {subject: [(name, readable_name(name)) for name in names] for subject, names in types_in(project).items()}
@@ -67,11 +71,9 @@ def erase(request: PageRequest, slug: str, ref: str) -> HttpResponse:
     if request.method != "POST":
         return render(request, "audit/erase.html", context)
     try:
-        erase_task(
-            task, confirm=typed(request, "confirm"), reason=typed(request, "reason"), by=request.current_user.actor
-        )
-    except MENDABLE as error:
-        context |= {"form": request.POST, **refusal(error)}
+        erase_task(task, **EraseForm(request.POST).cleaned(), by=request.current_user.actor)
+    except FORM_ERRORS as error:
+        context |= {"form": request.POST, **error_context(error)}
         return render(request, "audit/erase.html", context, status=status_of(error))
     messages.success(request, f"Erased the content of {task.ref}.")
     return redirect("task", slug, task.ref)

@@ -3,19 +3,20 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
 from handoffs import clock
-from handoffs.errors import Invalid, NotFound
+from handoffs.errors import NotFound
 from handoffs.text import shorten
 from handrail.insights import drawing, habits, omissions, routes, waits, window
 from handrail.insights.figures import Figure, Figures, bars
 from handrail.insights.window import PERIODS, Window
 from handrail.web.auth import PageRequest, page
-from handrail.web.forms import number_in
+from handrail.web.forms import Form, NumberField, StringField
 
 PAGE_LENGTH = 50
 MOST_ROWS = 100
@@ -27,6 +28,21 @@ _SECTIONS = {
     "dropped": omissions.dropped_in,
     "habits": habits.habits_in,
 }
+
+
+class WindowForm(Form):
+    """`at` (microseconds since 1970) and `upto` (a sequence number) make a link show the figures as they were."""
+
+    period = StringField()
+    at = NumberField()
+    upto = NumberField()
+
+    def clean_period(self) -> str:
+        period = self.cleaned_data["period"] or "30d"
+        if period not in PERIODS:
+            message = f"There is no period “{shorten(period)}”. Use one of: {', '.join(PERIODS)}."
+            raise ValidationError(message, "unknown_period")
+        return str(period)
 
 
 @page("GET")
@@ -70,10 +86,9 @@ def _everything(seen: Window, figures: Figures) -> Figure:
 
 
 def _window(request: PageRequest, slug: str) -> Window:
-    project, period, now = request.current_user.enter(slug), request.GET.get("period") or "30d", clock.now()
-    if period not in PERIODS:
-        raise Invalid("unknown_period", f"There is no period “{shorten(period)}”. Use one of: {', '.join(PERIODS)}.")
-    at, upto = number_in(request, "at"), number_in(request, "upto")
+    project, now = request.current_user.enter(slug), clock.now()
+    query = WindowForm(request.GET).cleaned()
+    period, at, upto = query["period"], query["at"], query["upto"]
     return Window(project, period, min(now, _EPOCH + at * _TICK) if at else now, upto or project.last_seq)
 
 

@@ -14,25 +14,36 @@ from django.utils.crypto import salted_hmac
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict, Invalid
 from handoffs.models import Role
-from handoffs.parsing.text import storable
 from handoffs.projects.roles import members
 from handrail.notifications import destinations, event_types, health
 from handrail.notifications.models import Cursor, Destination, Kind
 from handrail.notifications.transports.services import SERVICES
 from handrail.web.auth import PageRequest, administered, page
 from handrail.web.edit_forms import EditForm
-from handrail.web.forms import number_in, refusal
+from handrail.web.forms import Form, NumberField, UnredactedField, error_context
 
 PAGE_LENGTH = 25
 _LABELS = {"url": "Address", "event_types": "Events", "only_escalated": "Only those that are escalated"}
 _SEE = "see where notifications go"
 
 
+class DestinationForm(Form):
+    """Adds or edits a channel or a webhook. `do` names the button that was pressed on a destination's page."""
+
+    do = UnredactedField(strip=True)
+    kind = UnredactedField(strip=True)
+    name = UnredactedField(strip=True)
+    url = UnredactedField(strip=True)
+    event_types = UnredactedField(strip=True)
+    posts = UnredactedField(strip=True)
+    delivery = NumberField()  # the delivery to send again; the button for all failed ones sends "failed"
+
+
 @page("GET", "POST")
 def channels(request: PageRequest, slug: str) -> HttpResponse:
     project, context = administered(request, slug, _SEE), dict[str, Any]()
     if request.method == "POST":
-        form = _form(request)
+        form = DestinationForm(request.POST).cleaned()
         try:
             if form["kind"] == Kind.WEBHOOK:
                 hook, secret = destinations.add_webhook(
@@ -49,7 +60,7 @@ def channels(request: PageRequest, slug: str) -> HttpResponse:
             messages.success(request, "The channel is added. Send it a test.")
             return redirect("destination", slug, channel.pk)
         except (Invalid, Conflict) as error:
-            context = refusal(error) | {"hook_form" if form["kind"] == Kind.WEBHOOK else "channel_form": form}
+            context = error_context(error) | {"hook_form" if form["kind"] == Kind.WEBHOOK else "channel_form": form}
     rows = list(health.with_last_failure(project.destinations.exclude(kind=Kind.MAIL)).order_by("created_at"))
     context |= {
         "channels": [row for row in rows if row.kind == Kind.CHANNEL],
@@ -71,7 +82,7 @@ def destination(request: PageRequest, slug: str, destination_id: UUID) -> HttpRe
     place = destinations.find(administered(request, slug, _SEE), destination_id)
     if request.method != "POST":
         return _show(request, place, {})
-    form, by = _form(request), request.current_user.actor
+    form, by = DestinationForm(request.POST).cleaned(), request.current_user.actor
     try:
         if form["do"] == "replace_secret":
             return _show(request, place, {"secret": destinations.replace_secret(place, by=by), "replaced": True})
@@ -83,7 +94,7 @@ def destination(request: PageRequest, slug: str, destination_id: UUID) -> HttpRe
             return _save(request, place, form)
         messages.success(request, _act(request, place, form))
     except (Invalid, Conflict) as error:
-        return _show(request, place, refusal(error))
+        return _show(request, place, error_context(error))
     return redirect("destination", slug, place.pk)
 
 
@@ -94,7 +105,7 @@ def deliveries(request: PageRequest, slug: str, destination_id: UUID) -> HttpRes
     return render(request, "notifications/log.html", _log(request, place) | {"is_update": True})
 
 
-def _save(request: PageRequest, place: Destination, form: dict[str, str]) -> HttpResponse:
+def _save(request: PageRequest, place: Destination, form: dict[str, Any]) -> HttpResponse:
     edit_form = _edit_form(request, place)
     try:
         sent: dict[str, Any] = {"name": form["name"], "event_types": _types(form)}
@@ -111,7 +122,7 @@ def _save(request: PageRequest, place: Destination, form: dict[str, str]) -> Htt
             # The field starts empty, so an address in it is meant even if it is the one that the page opened with.
             destinations.change(place, **(changes | {"url": form["url"]}), by=request.current_user.actor)
     except (Invalid, Conflict) as error:
-        return _show(request, place, refusal(error) | {"form": form, "edit_form": edit_form})
+        return _show(request, place, error_context(error) | {"form": form, "edit_form": edit_form})
     messages.success(request, "Saved. Send a test to the new address." if form["url"] else "Saved.")
     return redirect("destination", log.project.slug, place.pk)
 
@@ -131,7 +142,7 @@ def _describe_address(shown: str, url: str) -> str:
     return f"{shown}, with the fingerprint {salted_hmac('destination address', url).hexdigest()[:8]}"
 
 
-def _act(request: PageRequest, place: Destination, form: dict[str, str]) -> str:
+def _act(request: PageRequest, place: Destination, form: dict[str, Any]) -> str:
     by = request.current_user.actor
     match form["do"]:
         case "test":
@@ -144,20 +155,14 @@ def _act(request: PageRequest, place: Destination, form: dict[str, str]) -> str:
             count = destinations.redeliver(place, None, by=by)
             return f"{count} will be sent again." if count else "Nothing has failed."
         case "redeliver":
-            if not destinations.redeliver(place, number_in(request, "delivery") or 0, by=by):
+            if not destinations.redeliver(place, form["delivery"] or 0, by=by):
                 raise Invalid("no_delivery", "That delivery is no longer in the log.")
             return "It will be sent again."
     raise Invalid("unknown_action", "Nothing was changed: use one of this page's buttons.")
 
 
-def _form(request: PageRequest) -> dict[str, str]:
-    # Not `typed`, which would take the token out of an address.
-    fields = ("do", "kind", "name", "url", "event_types", "posts")
-    return {name: storable(request.POST.get(name, "")).strip() for name in fields}
-
-
-def _types(form: dict[str, str]) -> list[str]:
-    return form["event_types"].lower().replace(",", " ").split()
+def _types(form: dict[str, Any]) -> list[str]:
+    return str(form["event_types"]).lower().replace(",", " ").split()
 
 
 def _show(request: PageRequest, place: Destination, context: dict[str, Any]) -> HttpResponse:

@@ -17,9 +17,16 @@ from handrail.notifications.models import Delivery, Destination, Pace, Preferenc
 from handrail.web.auth import PageRequest, page
 from handrail.web.edit_forms import EditForm
 from handrail.web.errors.problems import status_of
-from handrail.web.forms import number_in, refusal
+from handrail.web.forms import Form, ListField, NumberField, StringField, error_context
 
 _LABELS = {"scope": "Tell me about", "pace": "How often"}
+
+
+class PreferencesForm(Form):
+    scope = StringField()
+    pace = NumberField()
+    shown = ListField()  # the slugs of the projects that had a checkbox
+    projects = ListField()  # the slugs of those that were ticked
 
 
 @page("GET", "POST")
@@ -29,10 +36,11 @@ def mail_preferences(request: PageRequest) -> HttpResponse:
     chosen = _preference_of(person)
     form = _edit_form(request, chosen, projects)
     if request.method == "POST":
+        data = PreferencesForm(request.POST).cleaned()
         # Only those that the form showed, so that a project joined since then is not muted by its absence.
-        shown = [project for project in projects if project.slug in request.POST.getlist("shown")]
-        sent = Preference(scope=request.POST.get("scope", ""), pace=number_in(request, "pace") or 0)
-        sent.muted = [project.pk for project in shown if project.slug not in request.POST.getlist("projects")]
+        shown = [project for project in projects if project.slug in data["shown"]]
+        sent = Preference(scope=data["scope"], pace=data["pace"] or 0)
+        sent.muted = [project.pk for project in shown if project.slug not in data["projects"]]
         try:
             _require_valid(sent.scope, sent.pace)
             chosen = sent
@@ -48,7 +56,7 @@ def mail_preferences(request: PageRequest) -> HttpResponse:
             messages.success(request, "Your choices are saved.")
             return redirect("mail_preferences")
     failing = Destination.objects.filter(person=person, project__in=projects, failures__gt=0).select_related("project")
-    context = refusal(error) | {
+    context = error_context(error) | {
         "chosen": chosen,
         "edit_form": form,
         "scopes": Scope.choices,

@@ -16,7 +16,7 @@ from handoffs.models import ContractVersion, Project
 from handrail.pages.handoffs.handoff import find_handoff
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
-from handrail.web.forms import MENDABLE, number_in, refusal, source_in
+from handrail.web.forms import FORM_ERRORS, Form, NumberField, PresenceField, SourceField, StringField, error_context
 
 EXAMPLE = """\
 name: research-to-draft
@@ -30,6 +30,20 @@ fields:  # each is a fact, a constraint or a decision
 # thresholds: {completeness: 0.9}
 # readback: required
 """
+
+
+class VersionForm(Form):
+    version = NumberField()
+
+
+class ContractForm(Form):
+    source = SourceField()
+    save = PresenceField()
+    observed = PresenceField()  # also try the draft on observed handoffs
+    # These hidden inputs describe the latest version when the editor was opened.
+    expected = NumberField()
+    expected_name = StringField(default=None)
+    was_in_force = PresenceField()
 
 
 @page("GET")
@@ -51,22 +65,24 @@ def draft(request: PageRequest, slug: str, handoff_id: UUID) -> HttpResponse:
 @page("GET", "POST")
 def contract(request: PageRequest, slug: str, name: str = "") -> HttpResponse:
     project = request.current_user.enter(slug)
-    shown = contracts.get_contract(project, name, number_in(request, "version")) if name else None
+    version = VersionForm(request.GET).cleaned()["version"]
+    shown = contracts.get_contract(project, name, version) if name else None
     if request.method != "POST":
         return _editor(request, project, name, shown.source if shown else EXAMPLE, shown=shown)
-    source = source_in(request)
-    if "save" not in request.POST:
+    data = ContractForm(request.POST).cleaned()
+    source = data["source"]
+    if not data["save"]:
         return _editor(request, project, name, source, try_it=True)
     try:
         saved, _ = contracts.save_contract(
             project,
             source,
             name=name,
-            expected=_expected(request, name or read_contract(source).name),
-            was_in_force="was_in_force" in request.POST,
+            expected=_expected(data, name or read_contract(source).name),
+            was_in_force=data["was_in_force"],
             by=request.current_user.actor,
         )
-    except (*MENDABLE, Forbidden) as error:
+    except (*FORM_ERRORS, Forbidden) as error:
         return _editor(request, project, name, source, error=error)
     messages.success(request, f"Version {saved.version} of {saved.name} is in force.")
     return redirect("contract", slug, saved.name)
@@ -75,22 +91,22 @@ def contract(request: PageRequest, slug: str, name: str = "") -> HttpResponse:
 @page("POST")
 def retire(request: PageRequest, slug: str, name: str) -> HttpResponse:
     project = request.current_user.enter(slug)
+    data = ContractForm(request.POST).cleaned()
     try:
-        expected = number_in(request, "expected")
-        retired = contracts.retire_contract(project, name, expected=expected, by=request.current_user.actor)
+        retired = contracts.retire_contract(project, name, expected=data["expected"], by=request.current_user.actor)
     except Conflict as error:
         error.message += " Nothing was retired."
         # Without JavaScript, this form does not carry the editor's text.
-        source = source_in(request) or contracts.get_contract(project, name).source
+        source = data["source"] or contracts.get_contract(project, name).source
         return _editor(request, project, name, source, error=error)
     messages.success(request, f"{retired.name} no longer applies.")
     return redirect("contracts", slug)
 
 
-def _expected(request: PageRequest, name: str) -> int:
+def _expected(data: dict[str, Any], name: str) -> int:
     """Return the latest version of this contract that the form knew of, or 0 if the text now names another contract."""
-    known = request.POST.get("expected_name", name)
-    return (number_in(request, "expected") or 0) if known.lower() == name.lower() else 0
+    known = name if data["expected_name"] is None else data["expected_name"]
+    return (data["expected"] or 0) if known.lower() == name.lower() else 0
 
 
 def _editor(
@@ -108,7 +124,8 @@ def _editor(
     if try_it:
         try:
             contract = read_contract(source, name=name)
-            context |= {"contract": contract, "replay": replay(project, contract, observed="observed" in request.POST)}
+            observed = ContractForm(request.POST).cleaned()["observed"]
+            context |= {"contract": contract, "replay": replay(project, contract, observed=observed)}
         except (Invalid, Unreadable) as mistake:
             error = mistake
     if error and error.code == "version_conflict" and error.details["current_version"]:
@@ -120,7 +137,7 @@ def _editor(
     elif versions:
         context |= _knowing(versions[0])
     return render(
-        request, "contracts/contract.html", context | refusal(error), status=status_of(error) if error else 200
+        request, "contracts/contract.html", context | error_context(error), status=status_of(error) if error else 200
     )
 
 

@@ -20,7 +20,19 @@ from handoffs.parsing import scalars
 from handoffs.projects.roles import members
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
-from handrail.web.forms import go_back, lines_in, typed
+from handrail.web.forms import Form, LinesField, NameField, PresenceField, ReasonForm, TextField, go_back
+
+
+class ProposalForm(Form):
+    task_ref = TextField(scalars.task_ref)
+    text = TextField()
+    rule = PresenceField()
+    options = LinesField()
+    resolver = NameField()
+    replaces = NameField()
+    decide = PresenceField()  # An approver can decide at once, with a reason and a link.
+    reason = TextField()
+    link = TextField()
 
 
 @page("GET")
@@ -74,28 +86,29 @@ def propose(request: PageRequest, slug: str) -> HttpResponse:
 
 
 def _save(request: PageRequest, project: Project) -> str:
-    actor, task_ref = request.current_user.actor, typed(request, "task_ref", scalars.task_ref)
+    data = ProposalForm(request.POST).cleaned()
+    actor, task_ref = request.current_user.actor, data["task_ref"]
     with project_transaction(project.pk):
         proposal, _ = proposals.propose(
             project,
-            typed(request, "text"),
+            data["text"],
             by=actor,
             # Look the task up first, so that a typo in its ref does not create a new task.
             task_ref=get_task(project, task_ref).ref if task_ref else "",
-            rule="rule" in request.POST,
-            options=lines_in(request, "options"),
-            resolver=typed(request, "resolver", scalars.name),
-            replaces=typed(request, "replaces", scalars.name),
+            rule=data["rule"],
+            options=data["options"],
+            resolver=data["resolver"],
+            replaces=data["replaces"],
         )
-        if "decide" not in request.POST:
+        if not data["decide"]:
             return f"Proposed {proposal.ref}. It waits for an approver."
-        decide_now(proposal, by=actor, reason=typed(request, "reason"), link=typed(request, "link"))
+        decide_now(proposal, by=actor, reason=data["reason"], link=data["link"])
         return f"Decided {proposal.ref}."
 
 
 @page("POST")
 def withdraw(request: PageRequest, slug: str, ref: str) -> HttpResponse:
     decision = proposals.get_decision(request.current_user.enter(slug), ref)
-    proposals.withdraw(decision, by=request.current_user.actor, reason=typed(request, "reason"))
+    proposals.withdraw(decision, by=request.current_user.actor, reason=ReasonForm(request.POST).cleaned()["reason"])
     messages.success(request, f"Withdrew {decision.ref}.")
     return redirect("decisions", slug)

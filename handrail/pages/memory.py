@@ -6,12 +6,19 @@ from django.shortcuts import render
 
 from handoffs.projects import memory
 from handrail.web.auth import PageRequest, page
+from handrail.web.forms import Form, StringField
+
+
+class MemoryFilterForm(Form):
+    namespace = StringField()
+    author = StringField()
+    q = StringField()
 
 
 @page("GET")
 def memory_list(request: PageRequest, slug: str) -> HttpResponse:
     project = request.current_user.enter(slug)
-    asked = {name: request.GET.get(name, "") for name in ("namespace", "author", "q")}
+    asked = MemoryFilterForm(request.GET).cleaned()
     rows = memory.search(project, namespace=asked["namespace"], author=asked["author"], text=asked["q"])
     context = {
         "listing": Paginator(rows.order_by("-seq"), 50).get_page(request.GET.get("page")),

@@ -13,7 +13,7 @@ from decisions.policy.warnings import warnings_about
 from handoffs.errors import Forbidden
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
-from handrail.web.forms import MENDABLE, number_in, refusal, source_in
+from handrail.web.forms import FORM_ERRORS, Form, NumberField, PresenceField, SourceField, StringField, error_context
 
 _EFFECTS = {
     ("needs_evidence", True): "a transfer with no evidence is refused",
@@ -23,14 +23,22 @@ _EFFECTS = {
 }
 
 
+class PolicyForm(Form):
+    start = StringField()  # the name of a preset to start from
+    source = SourceField()
+    expected = NumberField()  # the policy's version when the editor was opened
+    save = PresenceField()
+
+
 @page("GET", "POST")
 def policy(request: PageRequest, slug: str) -> HttpResponse:
     project, is_post = request.current_user.enter(slug), request.method == "POST"
-    start_name = (request.POST if is_post else request.GET).get("start", "")
+    data = PolicyForm(request.POST if is_post else request.GET).cleaned()
+    start_name = data["start"]
     start = STARTS.get(start_name)
-    source = source_in(request) if is_post else start.source if start else project.policy_source
+    source = data["source"] if is_post else start.source if start else project.policy_source
     settings = saving.settings_changed_by(start, project) if start else {}
-    edited = number_in(request, "expected") if is_post else None
+    edited = data["expected"] if is_post else None
     expected = project.policy_version if edited is None else edited
     has_new_text = source != project.policy_source
     context: dict[str, Any] = {
@@ -43,19 +51,19 @@ def policy(request: PageRequest, slug: str) -> HttpResponse:
         "is_draft": has_new_text or bool(settings),
     }
     try:
-        if "save" in request.POST:
+        if is_post and data["save"]:
             saving.save_policy(project, source, expected=expected, start=start, by=request.current_user.actor)
             messages.success(request, "The policy is in force.")
             return redirect("policy", slug)
         # The policy in force is not validated again, so that the page still opens after, say, a reviewer has left.
         draft = saving.read_draft(project, source) if has_new_text else Policy.model_validate(project.policy)
         saving.refuse_if_changed(project, expected if has_new_text else None)
-    except (*MENDABLE, Forbidden) as error:
+    except (*FORM_ERRORS, Forbidden) as error:
         if error.code == "version_conflict":
             # Once the other version has been shown, saving again is a deliberate overwrite.
             project.refresh_from_db()
             context |= {"expected": project.policy_version, "theirs": project.policy_source}
-        return render(request, "policy/policy.html", context | refusal(error), status=status_of(error))
+        return render(request, "policy/policy.html", context | error_context(error), status=status_of(error))
     trials = applying.preview(project, draft, settings)
     context |= {
         "expected": project.policy_version,

@@ -2,33 +2,46 @@
 
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from handoffs.errors import Invalid
 from handoffs.text import listed, shorten
 from handrail.search import indexer, results
 from handrail.search.subjects import SUBJECTS
 from handrail.search.words import MOST_TERMS, read_query
 from handrail.web.auth import PageRequest, page
-from handrail.web.forms import number_in
+from handrail.web.forms import Form, NumberField, StringField
 
 PAGE_LENGTH, MOST_PAGES = 20, 10
 MOST_TYPED = 300
 _CATCH_UP = 200  # events indexed during a search; the background job does the rest
 
 
+class SearchForm(Form):
+    q = StringField(strip=True)
+    kind = StringField(strip=True)
+    project = StringField(strip=True)
+    page = NumberField()
+
+    def clean_kind(self) -> str:
+        kind: str = self.cleaned_data["kind"]
+        if kind and kind not in SUBJECTS:
+            message = f"There is no kind “{shorten(kind)}”. The kinds are {listed(list(SUBJECTS))}."
+            raise ValidationError(message, "unknown_kind")
+        return kind
+
+
 @page("GET")
 def search(request: PageRequest) -> HttpResponse:
-    typed, kind, slug = (request.GET.get(name, "").strip() for name in ("q", "kind", "project"))
-    if kind and kind not in SUBJECTS:
-        raise Invalid("unknown_kind", f"There is no kind “{shorten(kind)}”. The kinds are {listed(list(SUBJECTS))}.")
+    data = SearchForm(request.GET).cleaned()
+    typed, kind, slug = data["q"], data["kind"], data["project"]
     projects = [request.current_user.enter(slug)] if slug else list(request.current_user.roles)
     named = results.named_by(typed[:MOST_TYPED], projects) if typed else []
     if len(named) == 1 and not kind and "page" not in request.GET:
         return redirect(named[0].path)
 
-    query, number = read_query(typed[:MOST_TYPED]), min(number_in(request, "page") or 1, MOST_PAGES)
+    query, number = read_query(typed[:MOST_TYPED]), min(data["page"] or 1, MOST_PAGES)
     context: dict[str, Any] = {
         "typed": typed,
         "kind": kind,

@@ -11,13 +11,13 @@ from django.views.decorators.http import require_http_methods
 
 from handoffs.errors import Conflict
 from handoffs.models import Person, Role
-from handoffs.parsing.text import storable
 from handrail.accounts.adapter import note_proof
 from handrail.administration import invitations
 from handrail.administration.joining import join
 from handrail.administration.models import Invitation
+from handrail.administration.pages.forms import AcceptInvitationForm
 from handrail.web.errors.problems import status_of
-from handrail.web.forms import MENDABLE, number_in, refusal, typed
+from handrail.web.forms import FORM_ERRORS, error_context
 
 
 @never_cache
@@ -29,7 +29,7 @@ def invitation(request: HttpRequest, token: str | None = None) -> HttpResponse:
     if request.method == "POST":
         try:
             _accept(request, found, person)
-        except MENDABLE as refused:
+        except FORM_ERRORS as refused:
             error = refused
         else:
             messages.success(request, f"You have joined {found.project.name}.")
@@ -40,15 +40,16 @@ def invitation(request: HttpRequest, token: str | None = None) -> HttpResponse:
         "adds_nothing": person and invitations.adds_nothing(found, person),
     }
     status = status_of(error) if error else 200
-    return render(request, "administration/invitation.html", context | refusal(error), status=status)
+    return render(request, "administration/invitation.html", context | error_context(error), status=status)
 
 
 def _accept(request: HttpRequest, found: Invitation, person: Person | None) -> None:
-    if number_in(request, "shown") not in (None, found.pk):
+    data = AcceptInvitationForm(request.POST).cleaned()
+    if data["shown"] not in (None, found.pk):
         raise Conflict("stale", "You have opened another invitation since, which is this one. Read it, then accept.")
     if person:
         invitations.accept(found, person)
     else:
-        person = join(found, name=typed(request, "username"), password=storable(request.POST.get("password", "")))
+        person = join(found, name=data["username"], password=data["password"])
         login(request, person, backend=settings.AUTHENTICATION_BACKENDS[0])
         note_proof(request)

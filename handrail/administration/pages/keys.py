@@ -7,15 +7,14 @@ from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from handoffs.errors import Forbidden, Invalid, NotFound
+from handoffs.errors import Forbidden, NotFound
 from handoffs.models import Key, Project, Role
-from handoffs.parsing import scalars
 from handoffs.projects.keys import create_key, revoke_key
 from handoffs.projects.roles import members
-from handrail.administration.pages.forms import show
+from handrail.administration.pages.forms import AgentKeyForm, PersonalKeyForm, show
 from handrail.connected_apps.models import Connection
 from handrail.web.auth import PageRequest, administered, page
-from handrail.web.forms import MENDABLE, typed
+from handrail.web.forms import FORM_ERRORS
 
 _REVOKED_SHOWN = 50
 
@@ -26,7 +25,7 @@ def keys(request: PageRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         try:
             token = make_agent_key(request, project)
-        except MENDABLE as refused:
+        except FORM_ERRORS as refused:
             error = refused
     context = {"token": token, "people": members(project, Role.VIEWER), "form": request.POST if error else {}}
     return show(request, "keys", context | _listed(project.keys.all()), error, at=request.path)
@@ -42,11 +41,14 @@ def revoke(request: PageRequest, slug: str, key_id: int) -> HttpResponse:
 def personal_keys(request: PageRequest) -> HttpResponse:
     current_user, token, error = request.current_user, "", None
     if request.method == "POST":
-        project = current_user.enter(typed(request, "project"))
+        form = PersonalKeyForm(request.POST)
+        form.full_clean()
+        # An unknown project is a 404, even if the label is wrong too.
+        project = current_user.enter(form.cleaned_data["project"])
         try:
-            label = typed(request, "label", scalars.name)
+            label = form.cleaned()["label"]
             token = create_key(project, person=current_user.person, label=label, by=current_user.actor)
-        except (*MENDABLE, Forbidden) as refused:
+        except (*FORM_ERRORS, Forbidden) as refused:
             error = refused
     context = {
         "token": token,
@@ -69,14 +71,9 @@ def _own(request: PageRequest) -> QuerySet[Key]:
 
 
 def make_agent_key(request: PageRequest, project: Project, *, default_label: str = "") -> str:
-    name = typed(request, "works_for")
-    works_for = next((person for person in members(project, Role.VIEWER) if person.username == name), None)
-    if name and works_for is None:
-        raise Invalid("not_a_member", f"{name} is not a member of {project.name}.")
-    agent, label = typed(request, "agent", scalars.name), typed(request, "label", scalars.name)
-    return create_key(
-        project, agent=agent, works_for=works_for, label=label or default_label, by=request.current_user.actor
-    )
+    data = AgentKeyForm(request.POST, project).cleaned()
+    label, by = data["label"] or default_label, request.current_user.actor
+    return create_key(project, agent=data["agent"], works_for=data["works_for"], label=label, by=by)
 
 
 def _revoke(request: PageRequest, found: QuerySet[Key]) -> None:

@@ -12,15 +12,14 @@ from django.urls import reverse
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import NotFound, Refused
 from handoffs.models import Member, Person, Project, Role
-from handoffs.parsing import scalars
 from handoffs.projects.management import last_admin_of
 from handoffs.projects.roles import role_in
 from handrail.administration import invitations, members
 from handrail.administration.mail import send_invitation
-from handrail.administration.pages.forms import ROLES, role_in_form, show
+from handrail.administration.pages.forms import ROLES, InvitationForm, RoleForm, show
 from handrail.web.auth import PageRequest, administered, page
 from handrail.web.edit_forms import EditForm
-from handrail.web.forms import MENDABLE, typed
+from handrail.web.forms import FORM_ERRORS
 from handrail.web.links import base_url
 
 
@@ -30,12 +29,13 @@ def people(request: PageRequest, slug: str) -> HttpResponse:
     if request.method != "POST":
         return _show(request, project)
     try:
-        role, whom = role_in_form(request), typed(request, "whom", scalars.name)
-        if request.POST.get("way") != "mail":
+        data = InvitationForm(request.POST).cleaned()
+        role, whom = data["role"], data["whom"]
+        if data["way"] != "mail":
             token = invitations.invite(project, role, label=whom, by=by)[1]
             return _show(request, project, link=base_url(request) + reverse("invitation", args=[token]))
         send_invitation(project, role, whom, base_url=base_url(request), by=by)
-    except MENDABLE as error:
+    except FORM_ERRORS as error:
         return _show(request, project, error)
     messages.success(request, f"The invitation was sent to {whom}.")
     return redirect("people", slug)
@@ -45,19 +45,21 @@ def people(request: PageRequest, slug: str) -> HttpResponse:
 def change_role(request: PageRequest, slug: str, person_id: int) -> HttpResponse:
     project = administered(request, slug)
     member = _member(project, person_id)
-    form = _role_form(request, member)
+    edit_form = _role_edit_form(request, member)
     try:
-        role = role_in_form(request)
+        role = RoleForm(request.POST).cleaned()["role"]
         with project_transaction(project.pk, even_if_archived=True):
             member = _member(project, person_id)
-            form = _role_form(request, member)
-            if changed := form.changes({_role_field(member): role.value}):
+            edit_form = _role_edit_form(request, member)
+            if changed := edit_form.changes({_role_field(member): role.value}):
                 members.change_role(project, member.person, role, by=request.current_user.actor)
-    except MENDABLE as error:
-        return _show(request, project, error, refused={member.pk: form})
+    except FORM_ERRORS as error:
+        return _show(request, project, error, refused={member.pk: edit_form})
     name = member.person.username
-    said = f"{name} now has the {role} role." if changed else f"Nothing was changed: {name} has the {member.role} role."
-    return _done(request, project, said)
+    message = (
+        f"{name} now has the {role} role." if changed else f"Nothing was changed: {name} has the {member.role} role."
+    )
+    return _done(request, project, message)
 
 
 @page("POST")
@@ -66,7 +68,7 @@ def remove(request: PageRequest, slug: str, person_id: int) -> HttpResponse:
     person = _member(project, person_id).person
     try:
         members.remove(project, person, by=request.current_user.actor)
-    except MENDABLE as error:
+    except FORM_ERRORS as error:
         return _show(request, project, error)
     return _done(request, project, f"{person.username} is no longer a member of {project.name}.")
 
@@ -92,7 +94,7 @@ def _role_field(member: Member) -> str:
     return f"role.{member.person_id}"
 
 
-def _role_form(request: PageRequest, member: Member) -> EditForm:
+def _role_edit_form(request: PageRequest, member: Member) -> EditForm:
     field = _role_field(member)
     return EditForm(request, {field: member.role}, {field: f"Role of {member.person.username}"})
 
@@ -113,7 +115,7 @@ def _rows(request: PageRequest, project: Project, refused: dict[int, EditForm]) 
             # In an archived project a role can only be lowered.
             "roles": [role for role in ROLES if not project.archived_at or Role(member.role).covers(role)],
             "chosen": request.POST.get("role") if member.pk in refused else member.role,
-            "edit_form": refused.get(member.pk) or _role_form(request, member),
+            "edit_form": refused.get(member.pk) or _role_edit_form(request, member),
         }
 
 

@@ -17,12 +17,12 @@ from handoffs.projects.roles import require_installation_admin
 from handrail import accounts
 from handrail.accounts import identities
 from handrail.administration import people
-from handrail.administration.pages.forms import show
+from handrail.administration.pages.forms import AccountActionForm, AccountSearchForm, show
 from handrail.web.auth import PageRequest, page
-from handrail.web.forms import MENDABLE
+from handrail.web.forms import FORM_ERRORS
 from handrail.web.links import base_url
 
-_ACTS: dict[str, tuple[Callable[..., object], str]] = {
+_ACTIONS: dict[str, tuple[Callable[..., object], str]] = {
     "deactivate": (partial(people.set_active, active=False), "is deactivated"),
     "reactivate": (partial(people.set_active, active=True), "can sign in again"),
     "make_admin": (partial(people.set_installation_admin, admin=True), "is an installation admin"),
@@ -36,8 +36,8 @@ _ACTS: dict[str, tuple[Callable[..., object], str]] = {
 @page("GET")
 def everyone(request: PageRequest) -> HttpResponse:
     require_installation_admin(request.current_user.actor, "see every account")
-    sought = request.GET.get("q", "").strip()
-    rows = Person.objects.filter(Q(username__icontains=sought) | Q(email__icontains=sought))
+    query = AccountSearchForm(request.GET).cleaned()["q"]
+    rows = Person.objects.filter(Q(username__icontains=query) | Q(email__icontains=query))
     roles = Prefetch("memberships", Member.objects.select_related("project").order_by("project__name"))
     listing = Paginator(rows.prefetch_related(roles).order_by("-is_active", "username"), 100)
     return show(request, "everyone", {"listing": listing.get_page(request.GET.get("page"))}, None, at=request.path)
@@ -51,11 +51,11 @@ def account(request: PageRequest, person_id: int) -> HttpResponse:
         raise NotFound("There is no such person.")
     if request.method == "POST":
         try:
-            if (act := request.POST.get("act", "")) == "link":
+            if (act := AccountActionForm(request.POST).cleaned()["act"]) == "link":
                 link = base_url(request) + people.make_sign_in_link(person, by=by)
             else:
                 return _change(request, person, act)
-        except MENDABLE as refused:
+        except FORM_ERRORS as refused:
             error = refused
     context = {
         "person": person,
@@ -80,9 +80,9 @@ def _resets(person: Person) -> list[tuple[str, str, str]]:
 
 
 def _change(request: PageRequest, person: Person, act: str) -> HttpResponse:
-    if act not in _ACTS:
+    if act not in _ACTIONS:
         raise Invalid("unknown_act", "Use one of the buttons on this page.")
-    change, outcome = _ACTS[act]
+    change, outcome = _ACTIONS[act]
     change(person, by=request.current_user.actor)
     messages.success(request, f"{person.username} {outcome}.")
     return redirect(reverse("inbox") if person == request.current_user.person else request.path)

@@ -3,20 +3,21 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
 
 from decisions.models import ReviewState
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
 from handoffs.models import Project
-from handoffs.parsing import scalars
 from handoffs.projects.management import change_settings, set_archived, wanted_instead
 from handrail.administration.pages.forms import show
 from handrail.web.auth import PageRequest, administered, page
 from handrail.web.edit_forms import FIELD, EditForm
-from handrail.web.forms import MENDABLE, typed
+from handrail.web.forms import FORM_ERRORS, Form, NameField, StringField
 
 
 @dataclass(frozen=True)
@@ -86,28 +87,80 @@ GROUPS = {
 _SETTINGS = [setting for group in GROUPS.values() for setting in group]
 
 
+class SwitchField(StringField):
+    def to_python(self, value: str | None) -> bool:
+        return bool(value)
+
+
+class CountField(forms.Field):
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(required=False)
+        self.setting = setting
+
+    def to_python(self, value: str | None) -> int:
+        number = int(value) if value and value.strip().isdecimal() and len(value) < 18 else -1
+        if wanted := wanted_instead(self.setting.name, number):
+            raise ValidationError(f"“{self.setting.label}” must be a whole number {wanted}.", "bad_count")
+        return number
+
+
+class SettingsForm(Form):
+    """Has a field for each setting that was sent. The other settings keep their stored values."""
+
+    def __init__(self, data: QueryDict) -> None:
+        super().__init__(data)
+        for setting in _SETTINGS:
+            if self._input_for(setting) is None:
+                continue
+            if setting.kind == "text":
+                self.fields[setting.name] = NameField()
+            elif setting.kind == "switch":
+                self.fields[setting.name] = SwitchField()
+            else:
+                self.fields[setting.name] = CountField(setting)
+
+    def cleaned(self) -> dict[str, Any]:
+        """Report all the wrong numbers at once, unless the name is wrong too."""
+        if self.errors and "name" not in self.errors:
+            problems = [{"message": errors[0]} for errors in self.errors.values()]
+            raise Invalid("bad_count", str(problems[0]["message"]), problems=problems)
+        return super().cleaned()
+
+    def value_to_show(self, setting: Setting, project: Project) -> Any:
+        text = self._input_for(setting)
+        return getattr(project, setting.name) if text is None else text
+
+    def _input_for(self, setting: Setting) -> str | None:
+        # A page that release 0.1.0 rendered sends each setting's original value as `was_NAME`.
+        original = self.data.get(f"was_{setting.name}")
+        # A browser leaves out a checkbox that is not ticked.
+        had_checkbox = setting.kind == "switch" and (FIELD in self.data or original is not None)
+        text: str | None = self.data.get(setting.name, "" if had_checkbox else None)
+        return None if text == original else text
+
+
 @page("GET", "POST")
 def project_settings(request: PageRequest, slug: str) -> HttpResponse:
     project, error = administered(request, slug), None
-    form = _edit_form(request, project)
+    form, edit_form = SettingsForm(request.POST), _edit_form(request, project)
     if request.method == "POST":
         try:
-            sent = _read(request)
+            sent = form.cleaned()
             with project_transaction(project.pk) as log:
-                form = _edit_form(request, log.project)
-                if changes := form.changes(sent):
+                edit_form = _edit_form(request, log.project)
+                if changes := edit_form.changes(sent):
                     change_settings(project, by=request.current_user.actor, **changes)
-        except MENDABLE as refused:
+        except FORM_ERRORS as refused:
             error = refused
         else:
             messages.success(request, "The settings are saved." if changes else "Nothing was changed.")
             return redirect("project_settings", slug)
     context = {
         "groups": {
-            title: [(setting, _shown(request, project, setting)) for setting in group]
+            title: [(setting, form.value_to_show(setting, project)) for setting in group]
             for title, group in GROUPS.items()
         },
-        "edit_form": form,
+        "edit_form": edit_form,
         "open_reviews": project.reviews.filter(state=ReviewState.OPEN).count(),
     }
     return show(request, "settings", context, error, at=request.path)
@@ -124,35 +177,3 @@ def archive(request: PageRequest, slug: str, archived: bool) -> HttpResponse:
 def _edit_form(request: PageRequest, project: Project) -> EditForm:
     stored = {setting.name: getattr(project, setting.name) for setting in _SETTINGS}
     return EditForm(request, stored, {setting.name: setting.label for setting in _SETTINGS})
-
-
-def _sent(request: PageRequest, setting: Setting) -> str | None:
-    """What the form sent for this setting, or None if it says nothing about it."""
-    was = request.POST.get(f"was_{setting.name}")  # how a page from release 0.1.0 tells what it opened with
-    # A browser leaves out a box that is not ticked.
-    had_the_box = setting.kind == "switch" and (FIELD in request.POST or was is not None)
-    text = request.POST.get(setting.name, "" if had_the_box else None)
-    return None if text == was else text
-
-
-def _shown(request: PageRequest, project: Project, setting: Setting) -> Any:
-    text = _sent(request, setting)
-    return getattr(project, setting.name) if text is None else text
-
-
-def _read(request: PageRequest) -> dict[str, Any]:
-    values, problems = dict[str, Any](), []
-    for setting in _SETTINGS:
-        if (text := _sent(request, setting)) is None:
-            continue
-        if setting.kind == "text":
-            values[setting.name] = typed(request, setting.name, scalars.name)
-        elif setting.kind == "switch":
-            values[setting.name] = bool(text)
-        else:
-            values[setting.name] = int(text) if text.strip().isdecimal() and len(text) < 18 else -1
-            if wanted := wanted_instead(setting.name, values[setting.name]):
-                problems.append({"message": f"“{setting.label}” must be a whole number {wanted}."})
-    if problems:
-        raise Invalid("bad_count", problems[0]["message"], problems=problems)
-    return values

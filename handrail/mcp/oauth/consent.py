@@ -6,12 +6,12 @@ from typing import Any
 from urllib.parse import urlencode
 
 from csp.decorators import csp_replace
+from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from handoffs.errors import Invalid, Refused
+from handoffs.errors import Refused
 from handoffs.models import Role
-from handoffs.parsing import scalars
 from handoffs.projects.roles import require_person
 from handrail.connected_apps import connections
 from handrail.connected_apps.models import Connection
@@ -19,8 +19,20 @@ from handrail.mcp.oauth.clients import Client, destination, find_client
 from handrail.mcp.oauth.protocol import OAuthError, check_resource, single
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors import problems
-from handrail.web.forms import typed
+from handrail.web.forms import Form, NameField, StringField
 from handrail.web.links import base_url
+
+
+class ConsentForm(Form):
+    answer = StringField()
+    project = StringField()
+    access = StringField()
+    agent = NameField()
+
+    def clean_agent(self) -> str:
+        if not self.cleaned_data["agent"]:
+            raise ValidationError("Give the agent a name. It goes on everything that the app sends.", "agent_required")
+        return str(self.cleaned_data["agent"])
 
 
 @dataclass(frozen=True)
@@ -51,14 +63,16 @@ def authorize(request: PageRequest) -> HttpResponse:
     asks_to_write = "write" in scopes or "read" not in scopes
     projects = {project: role.covers(Role.REVIEWER) for project, role in request.current_user.roles.items()}
     offers_writing = asks_to_write and any(projects.values())
-    form = {"agent": _agent_name(app.client.name), "access": "write" if offers_writing else "read"}
+    initial = {"agent": _agent_name(app.client.name), "access": "write" if offers_writing else "read"}
     context |= {"projects": projects.items(), "asks_to_write": asks_to_write, "offers_writing": offers_writing}
     if request.method != "POST":
-        return render(request, "mcp/consent.html", context | {"form": form})
-    if request.POST.get("answer") != "allow":
+        return render(request, "mcp/consent.html", context | {"form": initial})
+    form = ConsentForm(request.POST)
+    form.full_clean()  # The agent's name is checked last, in `_allow`, because denying needs no name.
+    if form.cleaned_data["answer"] != "allow":
         return _redirect(app.reply(request, error="access_denied"))
     try:
-        code = _allow(request, app, challenge, can_write=asks_to_write and request.POST.get("access") == "write")
+        code = _allow(request, form, app, challenge, asks_to_write=asks_to_write)
     except Refused as error:
         context |= {"form": request.POST, "error": error.message}
         return render(request, "mcp/consent.html", context, status=problems.status_of(error))
@@ -89,16 +103,15 @@ def _challenge(request: PageRequest) -> str:
     return challenge
 
 
-def _allow(request: PageRequest, app: _App, challenge: str, *, can_write: bool) -> str:
-    project = request.current_user.enter(request.POST.get("project", ""))
+def _allow(request: PageRequest, form: ConsentForm, app: _App, challenge: str, *, asks_to_write: bool) -> str:
+    project = request.current_user.enter(form.cleaned_data["project"])
+    can_write = asks_to_write and form.cleaned_data["access"] == "write"
     if can_write:
         require_person(project, request.current_user.actor, Role.REVIEWER, "let an app write")
-    if not (agent := typed(request, "agent", scalars.name)):
-        raise Invalid("agent_required", "Give the agent a name. It goes on everything that the app sends.")
     connection = Connection(
         person=request.current_user.person,
         project=project,
-        agent=agent,
+        agent=form.cleaned()["agent"],
         can_write=can_write,
         app_name=app.client.name,
         client_hash=app.client.hash,

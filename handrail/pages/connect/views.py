@@ -14,7 +14,7 @@ from handrail.connect.ways import ways
 from handrail.traces import unread
 from handrail.traces.activity import activity
 from handrail.web.auth import PageRequest, page
-from handrail.web.forms import refusal
+from handrail.web.forms import error_context
 from handrail.web.links import base_url
 
 DEFAULT_LABEL = "Made on the Connect page"
@@ -35,7 +35,7 @@ def connect(request: PageRequest, slug: str) -> HttpResponse:
         try:
             key = make_agent_key(request, project, default_label=DEFAULT_LABEL)
         except (Invalid, Unreadable) as error:
-            context |= refusal(error)
+            context |= error_context(error)
     context |= {"key": key, "ways": ways(url=base_url(request), key=key or "YOUR_KEY")}
     return render(request, "connect/page.html", context, status=422 if "mistakes" in context else 200)
 

@@ -15,18 +15,26 @@ from handoffs.parsing.text import storable
 from handoffs.text import shorten
 from handrail.pages.handoffs.differences import fields_of
 from handrail.web.auth import PageRequest, page
-from handrail.web.forms import refusal
+from handrail.web.forms import Form, ListField, StringField, error_context
 
 _ID = re.compile(r"(?:.*/handoffs/)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:[?#].*)?", re.IGNORECASE)
 _ENTRY = re.compile(r"[^?]*?/p/([\w-]+)/tasks/([^?#]+)\?(?:[^#]*&)?handoff=([0-9]{1,9})(?:[&#].*)?")
 _NUMBERED = re.compile(r"(?:(.*)#)?\s*([0-9]{1,9})")
 
 
+class CompareForm(Form):
+    task = StringField(strip=True)
+    handoff = ListField()
+
+    def clean_handoff(self) -> list[str]:
+        return [name.strip() for name in self.cleaned_data["handoff"] if name.strip()]
+
+
 @page("GET")
 def compare(request: PageRequest, slug: str) -> HttpResponse:
     project = request.current_user.enter(slug)
-    ref = request.GET.get("task", "").strip()
-    names = [name.strip() for name in request.GET.getlist("handoff") if name.strip()]
+    query = CompareForm(request.GET).cleaned()
+    ref, names = query["task"], query["handoff"]
     context: dict[str, object] = {"ref": ref, "names": [*names, "", ""][:2]}
     if not names:
         return render(request, "handoffs/compare.html", context)
@@ -43,7 +51,7 @@ def compare(request: PageRequest, slug: str) -> HttpResponse:
         return render(
             request,
             "handoffs/compare.html",
-            context | refusal(error),
+            context | error_context(error),
             status=404 if isinstance(error, NotFound) else 400,
         )
     if len(found) == 1:

@@ -12,7 +12,7 @@ from handoffs.errors import NotFound
 from handoffs.models import Handoff
 from handrail.pages.cards.context import handoff_card
 from handrail.web.auth import PageRequest, page
-from handrail.web.forms import typed
+from handrail.web.forms import ReasonForm
 
 
 @page("GET")
@@ -27,7 +27,7 @@ def handoff(request: PageRequest, slug: str, handoff_id: UUID) -> HttpResponse:
 @page("POST")
 def revoke(request: PageRequest, slug: str, handoff_id: UUID) -> HttpResponse:
     found = find_handoff(request, slug, handoff_id)
-    withdrawal.withdraw(found, by=request.current_user.actor, reason=typed(request, "reason"))
+    withdrawal.withdraw(found, by=request.current_user.actor, reason=ReasonForm(request.POST).cleaned()["reason"])
     messages.success(request, f"Revoked handoff {found.number}.")
     return redirect("handoff", slug, handoff_id)
 

@@ -13,7 +13,7 @@ from handoffs import clock
 from handoffs.models import Handoff, Status
 from handoffs.text import listed
 from handrail.web.auth import CurrentUser, PageRequest, page
-from handrail.web.forms import number_in
+from handrail.web.forms import CursorForm
 from handrail.web.labels import OPERATIONS, Label, status_label
 from handrail.web.titles import allowed_title
 
@@ -62,7 +62,7 @@ class Entry:
 @page("GET")
 def history(request: PageRequest) -> HttpResponse:
     rows = _loaded(Verdict.objects.filter(person=request.current_user.person), request.current_user)
-    if before := number_in(request, "before"):
+    if before := CursorForm(request.GET).cleaned()["before"]:
         rows = rows.filter(id__lt=before)
     found = list(rows[: PAGE_LENGTH + 1])
     older = found[PAGE_LENGTH - 1].pk if len(found) > PAGE_LENGTH else None

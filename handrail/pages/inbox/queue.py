@@ -1,6 +1,6 @@
 """Filters and orders the reviews in a person's inbox."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,7 @@ from handoffs.text import fold
 from handrail.notifications.audience import is_among
 from handrail.pages.navigation import waiting_for
 from handrail.web.auth import CurrentUser, PageRequest
+from handrail.web.forms import Form, StringField
 
 DUE_SOON = timedelta(hours=1)
 _OF_HANDOFFS = {"transfer": "Transfer", "action": "Action", "delegation": "Delegation", "return": "Return"}
@@ -35,6 +36,19 @@ _SHOWN = (
 )
 
 
+class FilterField(StringField):
+    def to_python(self, value: str | None) -> str:
+        return (value or "").replace("\0", "").strip()[:200]
+
+
+class FilterForm(Form):
+    project = FilterField()
+    kind = FilterField()
+    agent = FilterField()
+    flag = FilterField()
+    mine = FilterField()
+
+
 @dataclass(frozen=True)
 class Filters:
     project: str = ""
@@ -47,7 +61,7 @@ class Filters:
     def of(cls, request: PageRequest) -> "Filters":
         """Read the filters from the URL. A POST reads them from the referring page, so that a verdict keeps them."""
         given = QueryDict(request.headers.get("Referer", "").partition("?")[2]) if request.POST else request.GET
-        return cls(**{each.name: given.get(each.name, "").replace("\0", "").strip()[:200] for each in fields(cls)})
+        return cls(**FilterForm(given).cleaned())
 
     @cached_property
     def chosen(self) -> dict[str, str]:

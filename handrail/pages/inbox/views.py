@@ -16,9 +16,13 @@ from handrail.pages.cards.context import approvals_so_far, review_card
 from handrail.pages.inbox.history import latest_actions
 from handrail.pages.inbox.queue import DUE_SOON, KINDS, Filters, listed, order_for
 from handrail.web.auth import PageRequest, page
-from handrail.web.forms import number_in
+from handrail.web.forms import Form, NumberField
 
 PAGE_LENGTH = 60
+
+
+# `from` is the index of the first review to list. It is a Python keyword, so a class body cannot declare it.
+QueuePageForm: type[Form] = type("QueuePageForm", (Form,), {"from": NumberField()})
 
 
 @page("GET")
@@ -62,7 +66,7 @@ def _queue_context(request: PageRequest, review: Review | None) -> dict[str, Any
     filters = Filters.of(request)
     order = order_for(request.current_user, filters)
     request.current_user.waiting = None if filters.chosen else len(order)
-    place = number_in(request, "from")
+    place = QueuePageForm(request.GET).cleaned()["from"]
     if place is None:
         place = order.index(review.pk) if review and review.pk in order else 0
     start = max(min(place, len(order) - 1), 0) // PAGE_LENGTH * PAGE_LENGTH

@@ -14,24 +14,56 @@ from decisions.tasks import finishing, management
 from handoffs.db.lookups import get_task
 from handoffs.db.transaction import project_transaction
 from handoffs.models import Task
-from handoffs.parsing import scalars
 from handrail.pages.cards.context import review_card
 from handrail.pages.cards.signoff import progress
 from handrail.pages.timeline import timeline_of
 from handrail.web.auth import PageRequest, page
 from handrail.web.edit_forms import EditedMeanwhile, EditForm
 from handrail.web.errors.problems import status_of
-from handrail.web.forms import MENDABLE, lines_in, number_in, refusal, typed
+from handrail.web.forms import (
+    FORM_ERRORS,
+    Form,
+    LinesField,
+    NameField,
+    NumberField,
+    ReasonForm,
+    TextField,
+    error_context,
+)
 
 _LABELS = {"acceptance": "Acceptance checks"}
+
+
+# `with` is the handoff that is chosen for comparison, and `go` is the one to jump to. `with` is a Python keyword, so a
+# class body cannot declare it.
+SelectionForm: type[Form] = type("SelectionForm", (Form,), {"with": NumberField(), "go": NumberField()})
+
+
+class TimelinePositionForm(Form):
+    before = NumberField()
+    after = NumberField()
+    handoff = NumberField()
+    event = NumberField()
+    top = NumberField()
+
+
+class ReassignForm(ReasonForm):
+    owner = NameField()
+
+
+class TaskForm(Form):
+    goal = TextField()
+    plan = LinesField()
+    acceptance = LinesField()
 
 
 @page("GET")
 def task(request: PageRequest, slug: str, ref: str) -> HttpResponse:
     found = get_task(request.current_user.enter(slug), ref)
-    chosen = number_in(request, "with")
+    selection = SelectionForm(request.GET).cleaned()
+    chosen = selection["with"]
     carried = f"&with={chosen}" if chosen else ""
-    if number := number_in(request, "go"):
+    if number := selection["go"]:
         # Redirect, because a form cannot set the fragment to scroll to.
         return redirect(f"{reverse('task', args=[slug, found.ref])}?handoff={number}{carried}#handoff-{number}")
     return render(request, "tasks/task.html", _task_context(request, found) | {"chosen": chosen, "carried": carried})
@@ -39,7 +71,7 @@ def task(request: PageRequest, slug: str, ref: str) -> HttpResponse:
 
 def _task_context(request: PageRequest, found: Task) -> dict[str, Any]:
     project, slug = found.project, found.project.slug
-    place = {name: number_in(request, name) for name in ("before", "after", "handoff", "event", "top")}
+    place = TimelinePositionForm(request.GET).cleaned()
     waiting = list(found.reviews.filter(state=ReviewState.OPEN).select_related("decision").order_by("seq")[:50])
     loop = next((review for review in waiting if review.kind == ReviewKind.LOOP), None)
     in_scope = proposals.in_scope(project, found)
@@ -73,15 +105,15 @@ def _before_done(task: Task, waiting: list[Review]) -> str:
 
 @page("POST")
 def reassign(request: PageRequest, slug: str, ref: str) -> HttpResponse:
-    found, owner = get_task(request.current_user.enter(slug), ref), typed(request, "owner", scalars.name)
+    found, data = get_task(request.current_user.enter(slug), ref), ReassignForm(request.POST).cleaned()
     try:
         with project_transaction(found.project_id) as log:
             form = EditForm(request, {"owner": log.task(found.pk).owner})
-            form.changes({"owner": owner})
-            found = management.reassign(found, owner, by=request.current_user.actor, reason=typed(request, "reason"))
+            form.changes({"owner": data["owner"]})
+            found = management.reassign(found, data["owner"], by=request.current_user.actor, reason=data["reason"])
     except EditedMeanwhile as error:
         address = reverse("task", args=[slug, found.ref])
-        again = {"owner_form": form, "owner_typed": request.POST, "back": address, **refusal(error)}
+        again = {"owner_form": form, "owner_typed": request.POST, "back": address, **error_context(error)}
         response = render(
             request, "tasks/task.html", _task_context(request, get_task(found.project, ref)) | again, status=409
         )
@@ -94,7 +126,7 @@ def reassign(request: PageRequest, slug: str, ref: str) -> HttpResponse:
 @page("POST")
 def close(request: PageRequest, slug: str, ref: str) -> HttpResponse:
     found = get_task(request.current_user.enter(slug), ref)
-    management.close(found, by=request.current_user.actor, reason=typed(request, "reason"))
+    management.close(found, by=request.current_user.actor, reason=ReasonForm(request.POST).cleaned()["reason"])
     messages.success(request, f"Closed {found.ref}.")
     return redirect("task", slug, found.ref)
 
@@ -119,17 +151,17 @@ def edit(request: PageRequest, slug: str, ref: str) -> HttpResponse:
     values, error = _editable(found), None
     form = EditForm(request, values, _LABELS)
     if request.method == "POST":
-        values = {"goal": typed(request, "goal"), **{name: lines_in(request, name) for name in ("plan", "acceptance")}}
+        values = TaskForm(request.POST).cleaned()
         try:
             with project_transaction(found.project_id) as log:
                 form = EditForm(request, _editable(log.task(found.pk)), _LABELS)
                 management.edit(found, by=request.current_user.actor, **form.changes(values))
-        except MENDABLE as refused:
+        except FORM_ERRORS as refused:
             error = refused
         else:
             messages.success(request, f"Saved {found.ref}.")
             return redirect("task", slug, found.ref)
-    context = {"task": found, "values": values, "edit_form": form, **refusal(error)}
+    context = {"task": found, "values": values, "edit_form": form, **error_context(error)}
     return render(request, "tasks/task_form.html", context, status=status_of(error) if error else 200)
 
 

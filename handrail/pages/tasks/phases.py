@@ -24,9 +24,34 @@ from handrail.pages.cards.signoff import counted_verdicts, once_held, signoff_ca
 from handrail.web.auth import PageRequest, page
 from handrail.web.edit_forms import EditForm
 from handrail.web.errors.problems import status_of
-from handrail.web.forms import MENDABLE, lines_in, number_in, refusal, typed
+from handrail.web.forms import (
+    FORM_ERRORS,
+    Form,
+    LinesField,
+    ListField,
+    NameField,
+    NumberField,
+    TextField,
+    error_context,
+)
 
 MOST_TASKS = 500
+
+
+class PhaseForm(Form):
+    """One row of the list of phases. Its inputs end in the row's number, as in `name-0`."""
+
+    name = TextField()
+    acceptance = LinesField()
+    approvers = ListField()
+    approvals = NumberField()
+
+    def add_prefix(self, field_name: str) -> str:
+        return f"{field_name}-{self.prefix}"
+
+
+class SignoffRequestForm(Form):
+    phase = NameField()
 
 
 @page("GET")
@@ -82,10 +107,10 @@ def edit_phases(request: PageRequest, slug: str, ref: str = "") -> HttpResponse:
                 else:
                     phases.set_template(project, named, by=actor)
             saved = _stored(log.project, current)[1]
-    except MENDABLE as error:
+    except FORM_ERRORS as error:
         if error.code == "edited_meanwhile":
             rows = [row for row in rows if position(signed, row.name) is None]  # one may have been signed off since
-        return _form(request, form, task, rows, refusal(error), status_of(error))
+        return _form(request, form, task, rows, error_context(error), status_of(error))
     messages.success(request, "Saved the phases.")
     if phases.warnings_for(project, saved):
         return redirect(escape_uri_path(request.path))  # the form shows the warnings
@@ -111,9 +136,10 @@ def _in_words(rows: list[Phase]) -> dict[str, list[str]]:
 
 
 def _row(request: PageRequest, number: int) -> Phase | None:
-    name, checks = typed(request, f"name-{number}"), lines_in(request, f"acceptance-{number}")
-    approvers = request.POST.getlist(f"approvers-{number}")
-    return Phase(name, checks, approvers, number_in(request, f"approvals-{number}") or 1) if name or checks else None
+    row = PhaseForm(request.POST, prefix=str(number)).cleaned()
+    if not (row["name"] or row["acceptance"]):
+        return None
+    return Phase(row["name"], row["acceptance"], row["approvers"], row["approvals"] or 1)
 
 
 def _form(
@@ -135,7 +161,7 @@ def _form(
 def ask_for_signoff(request: PageRequest, slug: str, ref: str) -> HttpResponse:
     task = get_task(request.current_user.enter(slug), ref)
     review, _ = signing.request_signoff(
-        task, phase=typed(request, "phase", scalars.name), by=request.current_user.actor
+        task, phase=SignoffRequestForm(request.POST).cleaned()["phase"], by=request.current_user.actor
     )
     return redirect("review", review.pk)
 

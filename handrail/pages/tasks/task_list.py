@@ -14,6 +14,7 @@ from handoffs import clock
 from handoffs.models import Handoff, Task
 from handrail.search.words import plain, plain_query, ungrouped
 from handrail.web.auth import PageRequest, page
+from handrail.web.forms import Form, StringField
 
 PAGE_LENGTH = 50
 _ORDER = ("-updated_at", "-id")
@@ -28,6 +29,11 @@ _VIEWS = {
 }
 
 
+class TaskFilterForm(Form):
+    view = StringField()
+    q = StringField(strip=True)
+
+
 @page("GET")
 def home(request: PageRequest, slug: str) -> HttpResponse:
     return redirect("tasks", request.current_user.enter(slug).slug)
@@ -36,8 +42,8 @@ def home(request: PageRequest, slug: str) -> HttpResponse:
 @page("GET")
 def task_list(request: PageRequest, slug: str) -> HttpResponse:
     project = request.current_user.enter(slug)
-    view, search = request.GET.get("view", "all"), request.GET.get("q", "").strip()[:200]
-    view = view if view in _VIEWS else "all"
+    query = TaskFilterForm(request.GET).cleaned()
+    view, search = query["view"] if query["view"] in _VIEWS else "all", query["q"][:200]
     tasks = project.tasks.filter(_VIEWS[view][1]).order_by(*_ORDER)
     open_reviews = project.reviews.filter(state=ReviewState.OPEN)
     if view == "waiting":
