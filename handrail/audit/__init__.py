@@ -1,1 +1,1 @@
-"""The event log as evidence: its page, exports and verification."""
+"""The audit log's page and exports, and erasing a task."""

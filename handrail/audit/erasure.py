@@ -1,4 +1,4 @@
-"""Erasing a task, together with what the doors remember of it."""
+"""Erases a task, together with its stored spans and the project's refused requests."""
 
 from decisions.audit import erase
 from handoffs.actors import Actor
@@ -12,7 +12,7 @@ from handrail.traces.models import Span
 
 
 def erase_task(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task:
-    refusals.save()  # or those still in memory would be saved afterwards
+    refusals.save()  # Otherwise those still in memory would be saved after the erasure.
     with project_transaction(task.project_id):
         traces = set(task.handoffs.exclude(trace_id="").values_list("trace_id", flat=True))
         naming = Span.objects.filter(project_id=task.project_id, names_task=True).only("trace_id", "stored_facts")
@@ -21,6 +21,6 @@ def erase_task(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task
         for trace_id in traces:
             Span.objects.filter(project_id=task.project_id, trace_id=trace_id).delete()
         unread.forget(task, traces)
-        # A refusal can quote a request, and does not say which task that was for.
+        # A refusal can quote a request, but does not record its task, so all of them are deleted.
         Refusal.objects.filter(project_id=task.project_id).delete()
     return task

@@ -1,4 +1,4 @@
-"""The log as a file, a batch of events at a time."""
+"""Streams the audit log as JSON Lines or CSV, one batch of events at a time."""
 
 import csv
 import io
@@ -15,7 +15,7 @@ from handoffs.text import shorten
 
 BATCH = 500
 _COLUMNS = ("seq", "at", "type", "actor", "actor_type", "task_ref", "sentence", "words", "handoff", "review", "hash")
-_CELL = 32_000  # Excel spills a longer one into other cells
+_CELL = 32_000  # Excel spills longer text into other cells.
 _FORMULA = re.compile(r"(?:^|;)(?=[\s\"\x00-\x1f\u200b-\u200f\ufeff]*[-=+@\uff1d\uff0b\uff0d\uff20])")
 
 
@@ -27,7 +27,7 @@ def _batches(events: QuerySet[Event]) -> Iterator[list[Event]]:
 
 
 def as_json_lines(events: QuerySet[Event]) -> Iterator[bytes]:
-    """Each line has all that its hash covers."""
+    """Each line holds everything that its hash covers, so the export can be verified alone."""
     for batch in _batches(events):
         hashes = {event.seq: event.hash for event in batch}
         left_out = {seq - 1 for seq in hashes} - hashes.keys()
@@ -63,15 +63,15 @@ def as_csv(events: QuerySet[Event]) -> Iterator[bytes]:
 
 
 def _row(event: Event) -> list[object]:
-    said = (event.actor["name"], event.actor["type"], event.task.ref if event.task else "", *describe(event))
+    texts = (event.actor["name"], event.actor["type"], event.task.ref if event.task else "", *describe(event))
     ids = (event.handoff_id or "", event.review_id or "", event.hash)
-    return [event.seq, clock.stamp(event.at), event.type, *map(inert, said), *ids]
+    return [event.seq, clock.stamp(event.at), event.type, *map(_escape_cell, texts), *ids]
 
 
-def inert(text: str) -> str:
-    """On one line, with an apostrophe wherever a spreadsheet could take a formula to begin.
+def _escape_cell(text: str) -> str:
+    """Put the text on one line, with an apostrophe wherever a spreadsheet could see the start of a formula.
 
-    That includes after a semicolon: where that is the list separator, Excel splits there and ignores our quotes.
+    That includes after a semicolon. In locales where that separates lists, Excel splits there despite the quotes.
     """
     line = shorten(" ".join(text.split()), _CELL // 2)
     return _FORMULA.sub(r"\g<0>'", line)

@@ -1,4 +1,4 @@
-"""Which events the address asks for."""
+"""The filters of the audit log, read from the query string."""
 
 import json
 from datetime import UTC, date, datetime, time
@@ -44,9 +44,9 @@ class Filters(forms.Form):
         return [str(message) for messages in self.errors.values() for message in messages]
 
     def events(self) -> QuerySet[Event]:
-        """Up to the head as it was when the project was read."""
+        """Return the matching events, up to the last one that existed when the project was loaded."""
         asked = self.cleaned_data
-        # The task is this project's. Naming the project too would send SQLite through all of its events.
+        # The task belongs to this project. Filtering by project too would make SQLite scan all of its events.
         rows = Event.objects.filter(task_id=asked["task"]) if asked["task"] else self.project.events.all()
         rows = rows.filter(seq__lte=self.project.last_seq)
         if "." in asked["type"]:
@@ -63,7 +63,7 @@ class Filters(forms.Form):
 
 
 def types_in(project: Project) -> dict[str, list[str]]:
-    """By subject. It steps through the index, since DISTINCT would read every event."""
+    """List the project's event types by subject. This steps through the index, since DISTINCT reads every event."""
     found: dict[str, list[str]] = {}
     last: str | None = ""
     while last := project.events.filter(type__gt=last).order_by("type").values_list("type", flat=True).first():

@@ -1,1 +1,1 @@
-"""Telling people and other systems, by following the event log."""
+"""Sends mail, chat messages and webhooks for the events in each project's log."""

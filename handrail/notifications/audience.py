@@ -1,4 +1,4 @@
-"""Whom to write to about a review. It is asked when the event is read, and again just before sending."""
+"""Chooses who gets mail about a review. This runs when the event is read, and again just before sending."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Reader:
 
 
 def readers_of(project: Project) -> list[Reader]:
-    """The reviewers and above who have an address and want some mail about this project."""
+    """Return the reviewers and higher roles who have an email address and want mail about this project."""
     people = [person for person in members(project, Role.REVIEWER) if person.email]
     roles = dict(project.members.values_list("person_id", "role"))
     chosen = {each.person_id: each for each in Preference.objects.filter(person__in=people)}
@@ -79,7 +79,7 @@ AUDIENCES: dict[Audience, Callable[[Review, list[Reader]], list[Reader]]] = {
 
 
 def is_among(escalate_to: list[str], person: Person, role: Role) -> bool:
-    """By their name, or by their role or a lower one."""
+    """Whether `escalate_to` names this person, their role or a lower role."""
     return any(
         role.covers(name) if name in Role.values else fold(name) == fold(person.username) for name in escalate_to
     )

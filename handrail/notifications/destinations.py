@@ -1,4 +1,4 @@
-"""What a project's admins do with its channels and webhooks. Each change is an event, without the address."""
+"""Adds, changes and removes a project's channels and webhooks. Each change logs an event, without the address."""
 
 import base64
 import secrets
@@ -21,7 +21,7 @@ from handrail.notifications.models import Delivery, Destination, Kind, State
 from handrail.notifications.transports import addresses
 from handrail.notifications.transports.outcomes import Undelivered
 
-MOST = 20  # in one project
+MOST = 20  # channels and webhooks in one project
 LONGEST_URL = 2000
 CHANGEOVER = timedelta(hours=24)
 _MANAGE = "change where notifications go"
@@ -30,7 +30,7 @@ _MANAGE = "change where notifications go"
 def add_webhook(
     project: Project, url: str, *, by: Actor, name: str = "", event_types: Sequence[str] = ()
 ) -> tuple[Destination, str]:
-    """Returns the webhook and its secret. It hears of later events only: of all, unless `event_types` names some."""
+    """Return the webhook and its secret. It is sent later events only: all types, unless `event_types` is given."""
     hook = Destination(kind=Kind.WEBHOOK, url=url, place=_host_of(url), secret=_new_secret())
     hook.event_types = checked_types(event_types)
     return _add(project, hook, name, by), hook.secret
@@ -66,12 +66,12 @@ def find(project: Project, destination_id: UUID, *, lock: bool = False) -> Desti
 def change(
     place: Destination, *, name: str | None = None, event_types: Sequence[str] | None = None, url: str = "", by: Actor
 ) -> None:
-    """What is not given stays as it is. Deliveries that still wait go to the new address."""
+    """Change only the values that are given. Pending deliveries go to the new address."""
     shown = place_of(place.kind, url) if url else ""
     with _managing(place, by) as (place, log):
         before, moved = (place.name, place.event_types), url not in ("", place.url)
         if name is None:
-            name = "" if place.name == place.place[:100] else place.name  # a name that nobody chose follows the address
+            name = "" if place.name == place.place[:100] else place.name  # A default name follows the address.
         if moved:
             place.url, place.place, place.failures, place.rests_until = url, shown, 0, None
             place.save(update_fields=["url", "place", "failures", "rests_until"])
@@ -79,14 +79,16 @@ def change(
         place.event_types = place.event_types if event_types is None else checked_types(event_types)
         if moved or before != (place.name, place.event_types):
             place.save(update_fields=["name", "event_types"])
-            _note(place, "changed", by, log, event_types=place.event_types, **({"new_address": True} if moved else {}))
+            _log_change(
+                place, "changed", by, log, event_types=place.event_types, **({"new_address": True} if moved else {})
+            )
 
 
 def set_paused(place: Destination, paused: bool, *, by: Actor) -> None:
-    """What happens during a pause is not sent afterwards."""
+    """Pause or resume the destination. Events that occur during a pause are never sent."""
     with _managing(place, by) as (place, log):
         if place.paused != paused:
-            place.paused, place.after_seq = paused, _note(place, "paused" if paused else "resumed", by, log)
+            place.paused, place.after_seq = paused, _log_change(place, "paused" if paused else "resumed", by, log)
             place.save(update_fields=["paused", "after_seq"])
 
 
@@ -96,39 +98,40 @@ def replace_secret(hook: Destination, *, by: Actor) -> str:
             raise Invalid("no_secret", "Only a webhook has a signing secret.")
         hook.old_secret, hook.old_secret_until, hook.secret = hook.secret, log.now + CHANGEOVER, _new_secret()
         hook.save(update_fields=["secret", "old_secret", "old_secret_until"])
-        _note(hook, "secret_replaced", by, log)
+        _log_change(hook, "secret_replaced", by, log)
     return hook.secret
 
 
 def remove(place: Destination, *, by: Actor) -> None:
     with _managing(place, by, even_if_archived=True) as (place, log):
-        _note(place, "removed", by, log)
+        _log_change(place, "removed", by, log)
         find(log.project, place.pk, lock=True).delete()
 
 
 def send_test(place: Destination, *, by: Actor) -> None:
     with _managing(place, by) as (place, log):
         if not place.deliveries.filter(due_at__isnull=False, event_seq=None, reviews__isnull=True).exists():
-            # Ahead of whatever else waits, since someone is watching for it.
+            # The early due time puts the test ahead of other deliveries, since someone is waiting for it.
             place.deliveries.create(created_at=log.now, due_at=place.created_at)
-        _wake(place)
+        _end_backoff(place)
 
 
 def failed(place: Destination) -> QuerySet[Delivery]:
-    """What was given up on, or waits for a retry. Not tests."""
+    """Return the deliveries that have failed or are waiting for a retry, except tests."""
     rows = place.deliveries.filter(Q(state=State.FAILED) | Q(state=State.PENDING, attempts__gt=0))
     return rows.exclude(event_seq=None, reviews__isnull=True)
 
 
 def redeliver(place: Destination, delivery_id: int | None, *, by: Actor) -> int:
-    """Send one delivery again now or, with no id, all that have failed or wait for a retry. Returns how many."""
+    """Send one delivery again now or, with no id, all that have failed or await a retry. Return how many."""
     with _managing(place, by) as (place, log):
         if place.paused:
             raise Conflict("paused", f"This {place.kind} is paused. Resume it first.")
-        _wake(place)
+        _end_backoff(place)
         rows = failed(place) if delivery_id is None else place.deliveries.filter(pk=delivery_id)
-        if count := rows.update(state=State.PENDING, due_at=log.now, created_at=log.now):  # so it is not pruned
-            _note(place, "redelivered", by, log, count=count)
+        # A new `created_at` keeps them from being pruned.
+        if count := rows.update(state=State.PENDING, due_at=log.now, created_at=log.now):
+            _log_change(place, "redelivered", by, log, count=count)
         return count
 
 
@@ -148,17 +151,17 @@ def _add(project: Project, place: Destination, name: str, by: Actor) -> Destinat
         if log.project.destinations.exclude(kind=Kind.MAIL).count() >= MOST:
             raise Conflict("too_many", f"A project can have {MOST} channels and webhooks. Remove one first.")
         place.project, place.created_at = log.project, log.now
-        place.after_seq = _note(place, "added", by, log, event_types=place.event_types)
+        place.after_seq = _log_change(place, "added", by, log, event_types=place.event_types)
         place.save(force_insert=True)
     return place
 
 
-def _note(place: Destination, what: str, by: Actor, log: UnitOfWork, **details: Any) -> int:
+def _log_change(place: Destination, what: str, by: Actor, log: UnitOfWork, **details: Any) -> int:
     data = {"id": str(place.pk), "name": place.name, "place": place.place, **details}
     return log.append(f"{place.kind}.{what}", by, data).seq
 
 
-def _wake(place: Destination) -> None:
+def _end_backoff(place: Destination) -> None:
     Destination.objects.filter(pk=place.pk).update(rests_until=None)
 
 
@@ -181,7 +184,7 @@ def _require_one_word(url: str) -> None:
 
 
 def _host_of(url: str) -> str:
-    """An address that is written out is refused at once. A name is judged at each send, by what it then means."""
+    """Return the URL's host. A private IP address is refused now; a host name is resolved and checked on each send."""
     from urllib3.util import parse_url
 
     _require_one_word(url)

@@ -1,19 +1,19 @@
-"""Making text safe for a message, where nothing like a page's escaping can be relied on.
+"""Makes untrusted text safe in mail and chat messages, which have no common way to escape it.
 
-Each service has its own markup, and most link bare addresses by themselves. So the characters that mean
-something in any of them are swapped for ones that read the same and mean nothing.
+Each service has its own markup, and most turn bare addresses into links. So each character that is markup in any
+of them is replaced by one that looks the same and has no special meaning.
 """
 
 import re
 
 from handoffs.text import HIDDEN, shorten
 
-_TWINS = {char: chr(ord(char) + 0xFEE0) for char in "@<>[]*_`~|\\#&$=+"} | {
+_LOOKALIKES = {char: chr(ord(char) + 0xFEE0) for char in "@<>[]*_`~|\\#&$=+"} | {
     ":": "\N{MODIFIER LETTER COLON}",
     ".": "\N{ONE DOT LEADER}",
     "/": "\N{DIVISION SLASH}",
 }
-_ACTIVE = re.compile(
+_MARKUP = re.compile(
     r"""
       [@<>\[\]*`~|\\\#]
     | (?<![a-zA-Z0-9])_ | _(?![a-zA-Z0-9])     # emphasis, which one underscore inside a word is not
@@ -26,11 +26,11 @@ _ACTIVE = re.compile(
     """,
     re.VERBOSE,
 )
-# Link finders take these for dots too.
+# Services that detect links also treat these characters as dots.
 _OTHER_DOTS = re.compile("[\u3002\uff0e\uff61](?=[a-zA-Z0-9])")
 
 
 def escape_for_message(text: str, length: int = 200) -> str:
-    """One line. A hidden character becomes a visible mark."""
+    """Return the text on one line, with its markup disabled and each hidden character made visible."""
     line = HIDDEN.sub("\N{REPLACEMENT CHARACTER}", shorten(text, length))
-    return _ACTIVE.sub(lambda found: _TWINS[found[0]], _OTHER_DOTS.sub(".", line))
+    return _MARKUP.sub(lambda found: _LOOKALIKES[found[0]], _OTHER_DOTS.sub(".", line))

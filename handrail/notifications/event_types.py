@@ -1,4 +1,4 @@
-"""The types of event that a webhook can ask for."""
+"""Validates the types of event that a webhook asks for."""
 
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -24,7 +24,7 @@ def unknown_among(event_types: Sequence[str]) -> list[str]:
 
 
 def checked(event_types: Sequence[str]) -> list[str]:
-    """The types, each once. A type that does not exist is refused, since the webhook would never be sent it."""
+    """Return the types without duplicates. Refuse a type that does not exist, since it would never be sent."""
     wanted = list(dict.fromkeys(event_types))
     if problems := [{"message": _describe_unknown(each)} for each in unknown_among(wanted)[:10]]:
         raise Invalid("bad_event_type", problems[0]["message"], field="event_types", problems=problems)

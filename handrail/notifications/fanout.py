@@ -1,4 +1,4 @@
-"""Reading each project's log from its cursor, and making the deliveries that its events call for."""
+"""Reads each project's event log from its cursor, and creates the deliveries for the new events."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -17,14 +17,14 @@ from handrail.notifications import audience
 from handrail.notifications.models import Cursor, Delivery, Destination, Kind
 
 BATCH = 500
-GATHER = timedelta(seconds=15)  # for a burst to finish, and for whoever has the inbox open to get there first
+GATHER = timedelta(seconds=15)  # This lets a burst finish, and lets someone with the inbox open decide first.
 SHORTEST_GAP = timedelta(minutes=1)
-_STILL_NEWS = timedelta(hours=1)
+_RECENT = timedelta(hours=1)
 
-Group = dict[str, list[str]]
+Group = dict[str, list[str]]  # for each review's id, the types of event to report
 
 
-class Heard(NamedTuple):
+class NewEvent(NamedTuple):
     seq: int
     type: str
     review_id: UUID | None
@@ -32,11 +32,11 @@ class Heard(NamedTuple):
 
 
 def follow() -> bool:
-    """Take one step in each project that has unread events. Returns whether any has more."""
+    """Process one batch in each project that has unread events. Return whether any project has more."""
     behind = Q(notification_cursor=None) | Q(notification_cursor__seq__lt=F("last_seq"))
     more = False
     for project in Project.objects.filter(behind).select_related("notification_cursor"):
-        # Another process made the cursor, or a destination has just been removed: the next run sees it.
+        # Another process may create the cursor or remove a destination meanwhile. The next run will see that.
         with suppress(IntegrityError):
             more |= _step(project)
     return more
@@ -51,18 +51,23 @@ def _step(project: Project) -> bool:
     until = min(project.last_seq, after + BATCH)
     if until <= after:
         return False
-    # Read after `last_seq`, so that a destination that was added before any of these events is among them.
-    places = [] if project.archived_at else list(project.destinations.filter(paused=False).exclude(kind=Kind.MAIL))
-    mails = settings.MAIL_IS_CONFIGURED and not project.archived_at
-    events = _events(project, after, until) if places or mails else []
-    letters = _letters(project, events) if mails else []
+    # Destinations are read after `last_seq`, so that none that was added before these events is missed.
+    destinations = (
+        [] if project.archived_at else list(project.destinations.filter(paused=False).exclude(kind=Kind.MAIL))
+    )
+    sends_mail = settings.MAIL_IS_CONFIGURED and not project.archived_at
+    events = _events(project, after, until) if destinations or sends_mail else []
+    mail_groups = _mail_groups(project, events) if sends_mail else []
     with transaction.atomic():
-        # Whoever moves the cursor makes the rows, so each is made once.
+        # Only the process that moves the cursor creates the deliveries, so each is created once.
         if not Cursor.objects.filter(project=project, seq=after).update(seq=until):
             return False
-        for place in places:
-            _queue(place, [event for event in events if event.seq > place.after_seq and place.wants(event.type)])
-        for reader, group in letters:
+        for destination in destinations:
+            _queue(
+                destination,
+                [event for event in events if event.seq > destination.after_seq and destination.wants(event.type)],
+            )
+        for reader, group in mail_groups:
             mailbox, _ = project.destinations.get_or_create(person=reader.person, kind=Kind.MAIL)
             urgent = any(NOTICES[cause].urgent for causes in group.values() for cause in causes)
             _gather(mailbox, group, SHORTEST_GAP if urgent else timedelta(minutes=reader.preference.pace))
@@ -70,10 +75,10 @@ def _step(project: Project) -> bool:
 
 
 def _cursor(project: Project) -> Cursor:
-    """A project that has never been followed may have a long history, which is no news."""
+    """Get or create the cursor. A new one skips the project's history, except for reviews that opened recently."""
     with suppress(Cursor.DoesNotExist):
         return project.notification_cursor
-    recent = audience.open_reviews(project).filter(opened_at__gte=clock.now() - _STILL_NEWS)
+    recent = audience.open_reviews(project).filter(opened_at__gte=clock.now() - _RECENT)
     starts = [
         project.last_seq,
         *(seq - 1 for seq in recent.values_list("seq", flat=True)[:1]),
@@ -82,15 +87,15 @@ def _cursor(project: Project) -> Cursor:
     return Cursor.objects.get_or_create(project=project, defaults={"seq": min(starts)})[0]
 
 
-def _events(project: Project, after: int, until: int) -> list[Heard]:
+def _events(project: Project, after: int, until: int) -> list[NewEvent]:
     rows = project.events.filter(seq__gt=after, seq__lte=until).order_by("seq")
     return [
-        Heard(seq, type, review_id, actor.get("person_id"))
+        NewEvent(seq, type, review_id, actor.get("person_id"))
         for seq, type, review_id, actor in rows.values_list("seq", "type", "review_id", "actor")
     ]
 
 
-def _letters(project: Project, events: list[Heard]) -> list[tuple[audience.Reader, Group]]:
+def _mail_groups(project: Project, events: list[NewEvent]) -> list[tuple[audience.Reader, Group]]:
     news = [event for event in events if event.type in NOTICES]
     readers = audience.readers_of(project) if news else []
     if not readers:
@@ -105,23 +110,23 @@ def _letters(project: Project, events: list[Heard]) -> list[tuple[audience.Reade
     return [(reader, groups[reader.person.pk]) for reader in readers if reader.person.pk in groups]
 
 
-def _queue(place: Destination, events: list[Heard]) -> None:
+def _queue(destination: Destination, events: list[NewEvent]) -> None:
     now = clock.now()
-    if place.kind == Kind.WEBHOOK:
+    if destination.kind == Kind.WEBHOOK:
         Delivery.objects.bulk_create(
-            Delivery(destination=place, event_type=event.type, event_seq=event.seq, created_at=now, due_at=now)
+            Delivery(destination=destination, event_type=event.type, event_seq=event.seq, created_at=now, due_at=now)
             for event in events
         )
     elif group := {str(event.review_id): [event.type] for event in events if event.review_id}:
-        _gather(place, group, SHORTEST_GAP)
+        _gather(destination, group, SHORTEST_GAP)
 
 
-def _gather(place: Destination, group: Group, gap: timedelta) -> None:
-    """Add to the message that has not left yet, or start the next."""
+def _gather(destination: Destination, group: Group, gap: timedelta) -> None:
+    """Add the reviews to the message that is waiting to be sent, or start a new message."""
     now = clock.now()
-    waiting = place.deliveries.select_for_update().filter(due_at__isnull=False, attempts=0, reviews__isnull=False)
-    delivery = waiting.first() or Delivery(destination=place, reviews={}, created_at=now)
-    last = Destination.objects.filter(pk=place.pk).values_list("last_tried_at", flat=True).first()
+    waiting = destination.deliveries.select_for_update().filter(due_at__isnull=False, attempts=0, reviews__isnull=False)
+    delivery = waiting.first() or Delivery(destination=destination, reviews={}, created_at=now)
+    last = Destination.objects.filter(pk=destination.pk).values_list("last_tried_at", flat=True).first()
     due = max(now + GATHER, last + gap if last else now)
     delivery.reviews, delivery.due_at = joined(delivery.reviews, group), min(due, delivery.due_at or due)
     delivery.save()

@@ -1,4 +1,4 @@
-"""Which destinations are failing, and why."""
+"""Finds the destinations that are failing, and the reasons."""
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
@@ -8,14 +8,14 @@ from handrail.notifications.models import Delivery, Destination, State
 
 
 def with_last_failure(places: QuerySet[Destination]) -> QuerySet[Destination]:
-    """Adds `last_failure`: the outcome of the latest attempt that failed, or None once that has left the log."""
+    """Annotate each with `last_failure`: the outcome of its latest failed attempt, or None once that is pruned."""
     failed = Delivery.objects.filter(destination=OuterRef("pk"), state__in=[State.FAILED, State.PENDING])
     latest = failed.filter(attempts__gt=0).exclude(outcome="").order_by("-tried_at", "-id")
     return places.annotate(last_failure=Subquery(latest.values("outcome")[:1]))
 
 
 def unreached_in(project: Project) -> list[Destination]:
-    """The mailboxes to which the last message failed, of those people who still get mail about this project."""
+    """Return the mailboxes whose last message failed, for the people who still get mail about this project."""
     failing = with_last_failure(project.destinations.filter(person__isnull=False, failures__gt=0))
     mailboxes = list(failing.select_related("person").order_by("person__username"))
     readers = {reader.person.pk for reader in audience.readers_of(project)} if mailboxes else set()
@@ -23,5 +23,5 @@ def unreached_in(project: Project) -> list[Destination]:
 
 
 def forget_mail_failures(person: Person) -> None:
-    """For a new address, about which the failures of the old one say nothing."""
+    """Reset the count of failures when a person changes their address, since the failures were the old one's."""
     Destination.objects.filter(person=person).update(failures=0, rests_until=None)

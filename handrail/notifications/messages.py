@@ -1,4 +1,4 @@
-"""What people are told about a group of reviews. Agents' words appear only inert, and in quotation marks."""
+"""The wording of a message about a group of reviews. Agents' text is always escaped and put in quotation marks."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -63,7 +63,7 @@ class Item:
 
 
 def still_waiting(delivery: Delivery, concerns: Callable[[Review, str], bool] = lambda *_: True) -> list[Item]:
-    """The delivery's reviews that are open now, the most pressing first."""
+    """Return the delivery's reviews that are still open, the most urgent first."""
     ids, items = list(delivery.reviews), []
     for start in range(0, len(ids), _CHUNK):
         for review in audience.open_reviews(delivery.destination.project).filter(pk__in=ids[start : start + _CHUNK]):

@@ -1,4 +1,4 @@
-"""Where to send, and what is still to be sent. Rows refer to events and reviews, and never copy their text."""
+"""Destinations and their deliveries. Rows refer to events and reviews, and never copy their text."""
 
 import uuid
 
@@ -34,17 +34,17 @@ class Destination(models.Model):
     url = models.TextField(default="")  # may hold a token, so it is never shown
     place = models.TextField(default="")  # what is shown instead: the host, or the service
     event_types = ExactJSONField(default=list)  # such as `review.opened` or `task.*`; empty for all
-    after_seq = models.PositiveBigIntegerField(default=0)  # it hears only of later events
+    after_seq = models.PositiveBigIntegerField(default=0)  # only later events are sent to it
     paused = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=clock.now)
 
     secret = models.TextField(default="")
-    old_secret = models.TextField(default="")  # signs too for a while, so that a receiver can change over
+    old_secret = models.TextField(default="")  # also signs for a while, so that the receiver can switch
     old_secret_until = models.DateTimeField(null=True)
 
     leased_until = models.DateTimeField(null=True)  # while a process is sending to it
-    rests_until = models.DateTimeField(null=True)  # after it could not be reached, or asked for a pause
-    failures = models.PositiveIntegerField(default=0)  # in a row
+    rests_until = models.DateTimeField(null=True)  # backoff, after it was unreachable or asked for a pause
+    failures = models.PositiveIntegerField(default=0)  # consecutive failed attempts
     last_tried_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -74,7 +74,7 @@ class Delivery(models.Model):
     message_id = models.UUIDField(default=uuid.uuid4)  # the same in every attempt
     event_type = models.CharField(max_length=40, default="")
     event_seq = models.PositiveBigIntegerField(null=True)
-    reviews = ExactJSONField(null=True)  # by id, the types of event that are to be told of each
+    reviews = ExactJSONField(null=True)  # for each review's id, the types of event to report
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     created_at = models.DateTimeField()
     due_at = models.DateTimeField(null=True)  # set exactly while it is pending
@@ -111,7 +111,7 @@ class Pace(models.IntegerChoices):
 
 
 class Preference(models.Model):
-    """Someone without a row has the defaults."""
+    """A person's choices about mail. A person without a row has the defaults."""
 
     person = models.OneToOneField(Person, models.CASCADE, related_name="mail_preference")
     scope = models.CharField(max_length=10, choices=Scope, default=Scope.ALL)

@@ -1,6 +1,6 @@
-"""Taking a delivery under a lease, and recording what came of it.
+"""The delivery queue: takes a delivery under a lease, and records the result of the attempt.
 
-The lease is on the destination, so that each has one attempt under way however many processes are at work.
+The lease is on the destination, so each destination has at most one attempt under way across all processes.
 """
 
 import random
@@ -25,7 +25,7 @@ _PRUNE_BATCH = 500
 
 
 def ready() -> list[tuple[UUID, str]]:
-    """The ids and kinds of the destinations that have something due and are free, the longest unserved first."""
+    """Return the id and kind of each free destination with a delivery due, the least recently tried first."""
     due = Delivery.objects.filter(destination=OuterRef("pk"), due_at__lte=clock.now())
     return list(
         _free().filter(Exists(due)).order_by(F("last_tried_at").asc(nulls_first=True)).values_list("pk", "kind")
@@ -66,13 +66,13 @@ def record(delivery: Delivery, result: str | Undelivered | Needless) -> None:
             rest = max(min(2 ** min(place.failures, 10), LONGEST_REST), result.retry_after)
             health["rests_until"] = now + timedelta(seconds=rest)
     with transaction.atomic():
-        # If the lease ran out and another process took over, the outcome is that one's to record.
+        # If the lease ran out and another process took over, that process records the outcome.
         if Destination.objects.filter(pk=place.pk, leased_until=place.leased_until).update(leased_until=None, **health):
             Delivery.objects.filter(pk=delivery.pk).update(state=state, due_at=due_at, outcome=str(result))
 
 
 def prune() -> bool:
-    """Returns whether there is more to prune."""
+    """Fail deliveries that waited too long and delete old ones, one batch of each. Return whether more remain."""
     now = clock.now()
     stale = Delivery.objects.filter(due_at__isnull=False, attempts=0, created_at__lt=now - GIVE_UP_AFTER)
     if given_up := list(stale.values_list("pk", flat=True)[:_PRUNE_BATCH]):
@@ -90,7 +90,7 @@ def _free() -> QuerySet[Destination]:
 
 
 def _absorb_others(delivery: Delivery) -> None:
-    """After an outage, people get one message rather than all those that failed."""
+    """Merge the other pending messages into this one, so that people get a single message after an outage."""
     waiting = delivery.destination.deliveries.filter(due_at__isnull=False, reviews__isnull=False)
     for other in waiting.exclude(pk=delivery.pk).select_for_update():
         delivery.reviews = joined(delivery.reviews, other.reviews)

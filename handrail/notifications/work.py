@@ -18,7 +18,7 @@ from handrail.notifications import fanout, queue
 from handrail.notifications.models import Delivery, Kind
 from handrail.notifications.transports.outcomes import Needless, Undelivered
 
-# Counted apart, so that a mail server that hangs holds up no webhook. Mail servers refuse many connections.
+# Each kind has its own limit, so a hanging mail server delays no webhook. Mail servers allow few connections.
 AT_ONCE: dict[str, int] = {Kind.WEBHOOK: 16, Kind.CHANNEL: 8, Kind.MAIL: 3}
 SHIFT = 30  # seconds after which a run starts no more attempts, so that it always ends
 _PRUNE_EVERY = 3600
@@ -32,8 +32,8 @@ Result = str | Undelivered | Needless
 def run_due(stop: threading.Event | None = None) -> bool:
     """Send what is due, and return whether there was anything.
 
-    While one destination is slow it goes on serving the others. Once `stop` is set it returns within a second,
-    and what was under way is sent again when its lease runs out.
+    A slow destination does not delay the others. Once `stop` is set, this returns within a second, and any
+    attempt that was under way is made again when its lease runs out.
     """
     results: SimpleQueue[tuple[Delivery, Result]] = SimpleQueue()
     under_way: dict[Delivery, float] = {}
@@ -56,7 +56,7 @@ def run_due(stop: threading.Event | None = None) -> bool:
 
 
 def backlog() -> int:
-    """Deliveries that are due, under way, or waiting to be tried again. Not messages that are still gathering."""
+    """Count the deliveries that are due, under way or awaiting a retry, but not messages still collecting reviews."""
     return Delivery.objects.filter(due_at__isnull=False).exclude(attempts=0, due_at__gt=clock.now()).count()
 
 
@@ -91,7 +91,7 @@ def _prepare(delivery: Delivery) -> Callable[[float], str]:
 def _explained(error: Exception) -> Undelivered | Needless:
     if isinstance(error, Undelivered | Needless):
         return error
-    # Where it happened, but not its message, which may quote an address with a token in it.
+    # Log the traceback without the error's message, which may quote an address that holds a token.
     frames = "".join(traceback.format_tb(error.__traceback__))
     logger.error("A delivery failed with %s:\n%s", type(error).__name__, frames)
     return Undelivered("Handrail could not send it. The server's log has the cause.")
@@ -103,11 +103,11 @@ def _collect(under_way: dict[Delivery, float], results: SimpleQueue[tuple[Delive
         finished.append(results.get(timeout=patience))
         while True:
             finished.append(results.get_nowait())
-    # Looking up a name cannot be interrupted, so a thread that is stuck there is left behind.
+    # A DNS lookup cannot be interrupted, so a thread that is stuck in one is abandoned.
     late = Undelivered("It did not answer in time.", rest=True)
     finished += [(delivery, late) for delivery, deadline in under_way.items() if time.monotonic() > deadline + 1]
     for delivery, result in finished:
-        # By identity: a thread that was left behind must not answer for a later attempt at the same row.
+        # Compare by identity, so that an abandoned thread's result is not taken for that of a later attempt.
         if any(delivery is each for each in under_way):
             del under_way[delivery]
             queue.record(delivery, result)

@@ -1,4 +1,4 @@
-"""An admin erases a task's content for good. Who did what, and when, stays on the record."""
+"""Erases a task's content permanently, at an admin's request. Who did what, and when, stays on the record."""
 
 from decisions.audit.erase import rows
 from decisions.audit.verify import Break, verify_task
@@ -16,7 +16,7 @@ from handoffs.text import fold
 
 
 def erase(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task:
-    """`confirm` is the task's ref, typed again. `reason` stays in the log."""
+    """Erase the task's content. `confirm` must repeat the task's ref. `reason` is kept in the event log."""
     with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_person(log.project, by, Role.ADMIN, "erase a task's content")
@@ -36,7 +36,7 @@ def erase(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task:
 
 
 def _is_intact(task: Task) -> bool:
-    """Otherwise erasing would be a way to make tampering pass."""
+    """Verify the task before its seals are replaced, or erasing it would hide earlier tampering."""
     try:
         verify_task(task)
     except Break:

@@ -1,10 +1,10 @@
-"""What is left of a value once its content is gone. Whatever is not known to be structure is content."""
+"""Removes the content from stored JSON. A key that is not listed here as structure is treated as content."""
 
 from typing import Any
 
 ERASED = "[erased]"
 
-# Numbers, times, states, digests, and the names of agents and people.
+# These keys are kept. They hold numbers, times, states, digests, and the names of agents and people.
 _STRUCTURE = frozenset(
     {
         *("number", "attempt", "id", "ref", "task_ref", "replaces", "held", "held_by", "version", "first", "last"),
@@ -13,18 +13,18 @@ _STRUCTURE = frozenset(
         *("from", "to", "owner", "agent", "cycle", "asked_by", "resolver", "by", "actor", "approvers", "settled_by"),
     }
 )
-# Objects whose keys are Handrail's own.
+# Handrail chose the keys of these objects, so the keys are kept and each value is blanked in turn.
 _NESTED = frozenset({"outcome", "edit", "before", "after", "loop"})
-_GONE = {"arguments": None, "result": None, "option": ""}
+_REPLACEMENTS = {"arguments": None, "result": None, "option": ""}
 
 
 def blank(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: _left_of(name, value) for name, value in values.items()}
+    return {name: _blank_value(name, value) for name, value in values.items()}
 
 
-def _left_of(name: str, value: Any) -> Any:
-    if name in _GONE:
-        return _GONE[name]
+def _blank_value(name: str, value: Any) -> Any:
+    if name in _REPLACEMENTS:
+        return _REPLACEMENTS[name]
     if name in _STRUCTURE or isinstance(value, bool):
         return value
     if isinstance(value, str):

@@ -1,4 +1,4 @@
-"""Taking the content out of each row of a task."""
+"""Removes the content from each row that belongs to a task."""
 
 from collections.abc import Iterator
 from typing import TypeVar
@@ -17,14 +17,14 @@ _BATCH = 100
 
 
 def _batches(rows: QuerySet[Row], by: str) -> Iterator[list[Row]]:
-    """No cursor stays open while rows are written."""
+    """Read the rows in batches, so that no cursor stays open while they are written."""
     batch = list(rows.order_by(by)[:_BATCH])
     while batch:
         yield batch
         batch = list(rows.filter(**{f"{by}__gt": getattr(batch[-1], by)}).order_by(by)[:_BATCH])
 
 
-def _each(rows: QuerySet[Row], by: str) -> Iterator[Row]:
+def _saving_each(rows: QuerySet[Row], by: str) -> Iterator[Row]:
     for batch in _batches(rows, by):
         for row in batch:
             yield row
@@ -38,14 +38,14 @@ def erase_records(task: Task) -> None:
     for derived in (task.constraints, task.findings, task.artifact_versions):
         derived.all().delete()
     Readback.objects.filter(handoff__task=task).update(reading={}, results=[])
-    for handoff in _each(task.handoffs.all(), "number"):
+    for handoff in _saving_each(task.handoffs.all(), "number"):
         _erase_handoff(handoff)
-    for review in _each(task.reviews.all(), "seq"):
+    for review in _saving_each(task.reviews.all(), "seq"):
         review.title, review.why, review.closing = map(blank_text, (review.title, review.why, review.closing))
         review.detail, review.edit = blank(review.detail), blank(review.edit)
-    for verdict in _each(Verdict.objects.filter(review__task=task), "id"):
+    for verdict in _saving_each(Verdict.objects.filter(review__task=task), "id"):
         verdict.reason, verdict.detail = blank_text(verdict.reason), blank(verdict.detail)
-    for decision in _each(task.decisions.all(), "number"):
+    for decision in _saving_each(task.decisions.all(), "number"):
         decision.text, decision.options, decision.option = ERASED, [], ""
         for name in ("reason", "link", "end_reason"):
             setattr(decision, name, blank_text(getattr(decision, name)))
@@ -66,7 +66,7 @@ def _erase_handoff(handoff: Handoff) -> None:
 
 
 def erase_events(task: Task) -> str:
-    """Blank their data, make them vouch for the rows as those now are, and return the digest of what is left."""
+    """Blank the events' data, seal the erased rows again, and return the digest of the data that remains."""
     remains = ""
     for batch in _batches(task.events.all(), "seq"):
         handoffs = task.handoffs.in_bulk({event.handoff_id for event in batch if event.handoff_id})

@@ -1,4 +1,4 @@
-"""Checking a project's chain of events, and its records against those events."""
+"""Verifies a project's chain of events, and compares its records with those events."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ __all__ = ["Break", "Head", "verify", "verify_task"]
 
 
 def verify(project_id: int, heads: Sequence[Head] = ()) -> Head:
-    """Return the chain's head, or raise the first `Break`. `heads` were copied earlier, and must be in the chain."""
+    """Return the chain's head, or raise the first `Break`. Each of the earlier `heads` must be in the chain."""
     with snapshot():
         scope = Scope(project_id)
         head = chain.check(scope, heads)
@@ -22,7 +22,7 @@ def verify(project_id: int, heads: Sequence[Head] = ()) -> Head:
 
 
 def verify_task(task: Task) -> None:
-    """One task's events and records. Call it under the project's lock."""
+    """Verify one task's events and records. The caller must hold the project's lock."""
     scope = Scope(task.project_id, task.pk)
     chain.check_data(scope)
     _check_records(scope)

@@ -1,4 +1,4 @@
-"""The events themselves: numbered without gaps, each hashed onto the one before."""
+"""Verifies that events are numbered without gaps, and that each hash follows from the one before."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from handoffs.text import shorten
 
 @dataclass(frozen=True)
 class Head:
-    """The end of a project's chain at some moment. Its hash covers all that came before."""
+    """The end of a project's chain at some moment. Its hash covers every earlier event."""
 
     slug: str
     seq: int
@@ -74,7 +74,7 @@ def _check_data(event: Row) -> None:
 
 
 def _check_erased(scope: Scope, ref: str) -> None:
-    """What was left of the events before the erasure is covered by the erasure's own event."""
+    """Check the blanked events of an erased task against the digest that its `task.erased` event holds."""
     remains, is_logged = "", False
     for event in scope.events():
         if is_logged or event.type == "task.erased":

@@ -1,4 +1,4 @@
-"""Each proposal and decision against its events."""
+"""Compares each proposal and decision with its events."""
 
 from decisions.audit.verify.rows import Break, Row, Scope, comparing, read, unlogged
 from decisions.models import Decision
@@ -11,32 +11,32 @@ _COLUMNS = (
 
 
 def check(scope: Scope) -> None:
-    """Only where each one's events are is kept in memory."""
-    places: dict[str, list[int]] = {}
+    """To save memory, keep only the numbers of each decision's events, and read the events when they are needed."""
+    seqs_by_ref: dict[str, list[int]] = {}
     for event in scope.events(type__in=types_that_verify("decision")):
-        places.setdefault(event.data["ref"], []).append(event.seq)
+        seqs_by_ref.setdefault(event.data["ref"], []).append(event.seq)
     decisions = scope.of(Decision).order_by("number")
     for row in read(decisions, _COLUMNS, replaces="replaces__number", resolver="resolver__username"):
         ref = f"D-{row.number}"
-        if ref not in places:
+        if ref not in seqs_by_ref:
             raise unlogged(f"Decision {ref}")
-        _check_decision(ref, row, list(scope.events(seq__in=places.pop(ref))))
-    for ref, seqs in places.items():
+        _check_decision(ref, row, list(scope.events(seq__in=seqs_by_ref.pop(ref))))
+    for ref, seqs in seqs_by_ref.items():
         raise Break(f"Decision {ref} was deleted: event {seqs[0]} records it.")
 
 
 def _check_decision(ref: str, row: Row, events: list[Row]) -> None:
-    first, last, said = events[0], events[-1], events[0].data
+    first, last, logged = events[0], events[-1], events[0].data
     decided = next((event for event in events if event.type in ("decision.approved", "decision.rejected")), None)
     ended = last if last not in (first, decided) else None
     with comparing(f"Decision {ref}") as same:
         same(
             first,
-            text=(row.text, said["text"]),
-            scope=((row.task_id, row.rule), (first.task_id, said["rule"])),
-            list_of_options=(row.options, said["options"]),
-            resolver=(row.resolver, said["resolver"]),
-            predecessor=(f"D-{row.replaces}" if row.replaces else None, said["replaces"]),
+            text=(row.text, logged["text"]),
+            scope=((row.task_id, row.rule), (first.task_id, logged["rule"])),
+            list_of_options=(row.options, logged["options"]),
+            resolver=(row.resolver, logged["resolver"]),
+            predecessor=(f"D-{row.replaces}" if row.replaces else None, logged["replaces"]),
             proposer=((row.proposed_by, row.proposed_at), (first.actor, first.at)),
         )
         same(

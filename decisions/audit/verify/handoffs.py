@@ -1,4 +1,4 @@
-"""Each handoff against its events."""
+"""Compares each handoff with its events."""
 
 from decisions import seals
 from decisions.audit.verify.rows import Row, Scope, comparing, paired, read, unlogged
@@ -28,14 +28,14 @@ def check(scope: Scope) -> None:
 
 
 def _check_arrival(subject: str, row: Row, events: list[Row]) -> None:
-    first, said = events[0], events[0].data
+    first, data = events[0], events[0].data
     with comparing(subject) as same:
         same(
             first,
-            document=(seals.of_document(row), said["digest"]),
-            place=((row.task_id, row.number, row.seq), (first.task_id, said["number"], first.seq)),
-            kind=((row.kind, row.observed), (said["kind"], said["observed"])),
-            route=((row.sender, row.receiver or None), (said["from"], said["to"])),
+            document=(seals.of_document(row), data["digest"]),
+            place=((row.task_id, row.number, row.seq), (first.task_id, data["number"], first.seq)),
+            kind=((row.kind, row.observed), (data["kind"], data["observed"])),
+            route=((row.sender, row.receiver or None), (data["from"], data["to"])),
             actor=(row.actor, first.actor),
             time=((row.created_at, row.occurred_at), (first.at, first.occurred_at)),
         )

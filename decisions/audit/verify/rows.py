@@ -1,4 +1,4 @@
-"""Streaming rows that may have been tampered with, each beside its events."""
+"""Streams rows that may have been tampered with, and pairs each with its events."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -19,7 +19,7 @@ M = TypeVar("M", bound=Model)
 
 
 class Break(Exception):
-    """Something stored is not as the log says."""
+    """A stored row does not match the event log, or the log itself was changed."""
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,11 @@ class Scope:
 
 
 class Garbled:
-    """In place of text that is not JSON. It equals nothing, and has no digest."""
+    """Stands for stored text that is not valid JSON. It equals no other value, and has no digest."""
 
 
 def read(rows: QuerySet[Any], names: str, **related: str) -> Iterator[Row]:
-    """Plain values, since a model would fail on the first bad JSON without saying which row holds it."""
+    """Read plain values, because loading models would fail on bad JSON without saying which row holds it."""
     own = names.split()
     texts = [name for name in own if isinstance(rows.model._meta.get_field(name), ExactJSONField)]
     columns = [Cast(name, TextField()) if name in texts else F(name) for name in own]
@@ -49,7 +49,7 @@ def read(rows: QuerySet[Any], names: str, **related: str) -> Iterator[Row]:
         for values in rows.values_list(*columns, *related.values()).iterator(chunk_size=100):
             row = dict(zip([*own, *related], values, strict=True))
             yield Row(**row | {name: _parsed(row[name]) for name in texts})
-    except ValueError as error:  # SQLite lets any text into a column of times or ids
+    except ValueError as error:  # SQLite accepts any text in a column of times or ids.
         raise Break(f"A row of {rows.model._meta.db_table} was changed: it cannot be read ({error}).") from None
 
 
@@ -61,14 +61,14 @@ def _parsed(text: str | None) -> Any:
 
 
 class Groups:
-    """Rows in the order of a key, handed out a key at a time."""
+    """Takes rows that are sorted by a key, and returns them one key at a time."""
 
     def __init__(self, rows: Iterable[Row], key: Callable[[Row], Any]) -> None:
         self._groups = groupby(rows, key)
         self._ahead = next(self._groups, None)
 
     def take(self, key: Any) -> list[Row]:
-        """Those of this key. Any with a lower key have lost what they belong to."""
+        """Return the rows with this key. Raise `Lost` if rows with a lower key remain, since their parent is gone."""
         self.refuse_lost(below=key)
         if self._ahead is None or self._ahead[0] != key:
             return []
@@ -89,7 +89,7 @@ class Lost(Exception):
 def paired(
     rows: Iterable[Row], events: Iterable[Row], key: str, lost: Callable[[Row], str]
 ) -> Iterator[tuple[Row, list[Row]]]:
-    """Each row with its events. Both come in the order of the row's id, which an event holds under `key`."""
+    """Yield each row with its events. Both must be sorted by the row's id, which an event holds under `key`."""
     groups = Groups(events, lambda event: getattr(event, key))
     try:
         for row in rows:
@@ -101,11 +101,11 @@ def paired(
 
 @contextmanager
 def comparing(subject: str) -> Iterator[Callable[..., None]]:
-    """Gives `same(event, what=(stored, logged), …)`, which raises for the first pair that differs."""
+    """Provide `same(event, what=(stored, logged), …)`, which raises a `Break` for the first pair that differs."""
 
     def same(event: Row, **pairs: tuple[Any, Any]) -> None:
         for what, (stored, logged) in pairs.items():
-            if stored != logged or (isinstance(stored, dict | list) and _spelt(stored) != _spelt(logged)):
+            if stored != logged or (isinstance(stored, dict | list) and _as_json(stored) != _as_json(logged)):
                 raise Break(f"{subject} was changed: its {what.replace('_', ' ')} is not as event {event.seq} records.")
 
     try:
@@ -114,8 +114,8 @@ def comparing(subject: str) -> Iterator[Callable[..., None]]:
         raise Break(f"{subject} was changed: it holds a value that Handrail never writes.") from None
 
 
-def _spelt(value: Any) -> str:
-    """Python finds `true` equal to 1."""
+def _as_json(value: Any) -> str:
+    """Values are also compared as JSON, because in Python `True` equals 1."""
     return json.dumps(value, sort_keys=True)
 
 

@@ -1,4 +1,4 @@
-"""A project's policy, contracts and memory against their events."""
+"""Compares a project's policy, contracts and memory with their events."""
 
 from itertools import zip_longest
 

@@ -1,4 +1,4 @@
-"""Each task against its events."""
+"""Compares each task with its events."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Each review, and the verdicts on it, against their events."""
+"""Compares each review, and the verdicts on it, with their events."""
 
 from itertools import zip_longest
 
@@ -68,13 +68,13 @@ def _check_verdict(review: str, row: Row | None, event: Row | None) -> None:
     if event is None:
         raise unlogged(subject)
     with comparing(subject) as same:
-        said = event.data
+        logged = event.data
         same(
             event,
             person=([row.person_id, row.actor], [event.actor["person_id"], event.actor]),
-            verdict=(row.verdict, said["verdict"]),
-            reason=(row.reason, said["reason"]),
-            digest=(row.digest, said["digest"]),
-            edit_or_answer=(row.detail, {name: value for name, value in said.items() if name not in _NOT_DETAIL}),
+            verdict=(row.verdict, logged["verdict"]),
+            reason=(row.reason, logged["reason"]),
+            digest=(row.digest, logged["digest"]),
+            edit_or_answer=(row.detail, {name: value for name, value in logged.items() if name not in _NOT_DETAIL}),
             time=(row.at, event.at),
         )

@@ -1,4 +1,4 @@
-"""The rule for destinations that a project admin types: public addresses, and what the operator lists."""
+"""Limits webhooks and channels to public addresses and those that the operator allows."""
 
 import socket
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ Address = IPv4Address | IPv6Address
 
 _NAT64 = ip_network("64:ff9b::/96")
 _UNICAST = ip_network("2000::/3")
-# Some releases of Python call the first four global. Azure serves each machine's own settings at the last.
+# Some releases of Python treat the first four as global. The last is Azure's metadata address.
 _SPECIAL = [ip_network(each) for each in ("192.0.0.0/24", "2001::/23", "2002::/16", "3fff::/20", "168.63.129.16")]
 
 
@@ -48,7 +48,7 @@ def require_allowed(host: str, port: int, addresses: Iterable[Address]) -> None:
 
 
 def resolve(host: str, port: int) -> list[str]:
-    """The addresses to connect to. The name must not be looked up again: it could answer differently."""
+    """Return the checked addresses to connect to. Never resolve the name again, since the answer could change."""
     try:
         found = list(dict.fromkeys(str(each[4][0]) for each in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)))
     except (OSError, UnicodeError):

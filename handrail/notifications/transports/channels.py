@@ -1,4 +1,4 @@
-"""Posting to a channel. Apprise words the request for the service, and `outgoing` sends it."""
+"""Posts to a chat channel. Apprise builds the service's request, and `outgoing` sends it."""
 
 import sys
 from collections.abc import Callable
@@ -28,9 +28,9 @@ _attempt: ContextVar[_Attempt] = ContextVar("attempt")
 
 
 class _GuardedRequests:
-    """Stands in for `requests` inside a plugin, since Apprise has no way to be handed a session.
+    """Replaces `requests` inside an Apprise plugin, since Apprise cannot be given a session.
 
-    It has only what the listed plugins use, so that one that finds another way to send fails instead.
+    It offers only what the listed plugins use, so a plugin that tries to send in another way fails.
     """
 
     def __init__(self) -> None:

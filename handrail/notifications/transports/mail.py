@@ -1,4 +1,4 @@
-"""A person's message about one project. It is plain text, and its links only open pages."""
+"""Mails one person about one project. The message is plain text, and its links only open pages."""
 
 from collections.abc import Callable
 from email.utils import parseaddr
@@ -59,7 +59,7 @@ def _send(message: EmailMessage) -> str:
         sent = connection.send_messages([message])
         connection.close()
     except (OSError, ValueError) as error:
-        if not sent:  # a server that takes the message and then hangs up has still taken it
+        if not sent:  # The message counts as sent if the server accepted it and then hung up.
             connection.fail_silently = True
             connection.close()
             raise mail_errors.explain(error) from None

@@ -1,4 +1,4 @@
-"""Why the mail server did not take a message, in words that quote neither its answer nor the password."""
+"""Explains why the mail server refused a message, without quoting its answer or the password."""
 
 import smtplib
 import ssl

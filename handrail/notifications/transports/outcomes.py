@@ -1,8 +1,8 @@
-"""How an attempt can come to nothing. The words are shown and logged, so they quote no address and no reply."""
+"""The ways in which a delivery is not sent. Their messages are shown and logged, so they quote no URL or reply."""
 
 
 class Undelivered(Exception):
-    """It will be tried again, unless `final`. With `rest`, the destination's other deliveries wait a little too."""
+    """The attempt failed, and is retried unless `final`. With `rest`, the destination's other deliveries wait too."""
 
     def __init__(self, words: str, *, rest: bool = False, final: bool = False, retry_after: int = 0) -> None:
         super().__init__(words)
@@ -10,4 +10,4 @@ class Undelivered(Exception):
 
 
 class Needless(Exception):
-    """There is no longer anything to say, or anyone to say it to."""
+    """The delivery is skipped, because it no longer has any content or any recipient."""

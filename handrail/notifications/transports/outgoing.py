@@ -1,4 +1,4 @@
-"""The one way out for webhooks and channels: a checked address, no proxy, no redirect, and a deadline."""
+"""Makes every HTTP request of webhooks and channels: to a checked address, by a deadline, with no proxy or redirect."""
 
 import socket
 import ssl
@@ -28,14 +28,14 @@ class Reply:
 
 
 def request(method: str, url: str, headers: Mapping[str, str], body: bytes | None, *, deadline: float) -> Reply:
-    """Returns only for a 2xx answer. `deadline` is by `time.monotonic`."""
+    """Return a 2xx reply, or raise `Undelivered`. `deadline` is a value of `time.monotonic`."""
     parts = parse_url(url)
     secure = parts.scheme == "https"
     host = (parts.host or "").strip("[]")
     sent = {name: value for name, value in headers.items() if name.lower() != "host"} | {"Host": parts.netloc or ""}
     connection = _connect(host, parts.port or (443 if secure else 80), secure, deadline)
     assert connection.sock is not None
-    # A socket's own timeout starts again with each byte, so a trickle would never meet it.
+    # A socket's timeout restarts with each byte, so a very slow reply would never trigger it.
     alarm = threading.Timer(deadline - time.monotonic(), _cut, [connection.sock])
     alarm.daemon = True
     alarm.start()
@@ -43,7 +43,7 @@ def request(method: str, url: str, headers: Mapping[str, str], body: bytes | Non
         connection.timeout = _left(deadline)
         connection.request(method, parts.request_uri, body, sent, preload_content=False, decode_content=False)
         with connection.getresponse() as response:
-            _left(deadline)  # headers that were cut off read as if they were whole
+            _left(deadline)  # Headers that the deadline cut off would otherwise look complete.
             _require_success(response.status, response.headers.get("Retry-After", ""))
             content = b""
             with suppress(OSError, HTTPError):
@@ -61,7 +61,7 @@ def _connect(host: str, port: int, secure: bool, deadline: float) -> HTTPConnect
     found = addresses.resolve(host, port)
     words = _TOO_SLOW
     for index, address in enumerate(found):
-        # One address that swallows packets must leave time for the next.
+        # An address that never answers must leave time to try the next one.
         timeout = _left(deadline) / min(2, len(found) - index)
         connection = (
             HTTPSConnection(address, port, timeout=timeout, server_hostname=host, ssl_context=_trust())
@@ -97,7 +97,7 @@ def _left(deadline: float) -> float:
 
 def _cut(connected: socket.socket) -> None:
     with suppress(OSError):
-        # Not the TLS socket's own method, which would take its state from under the thread that reads.
+        # The TLS socket's own `shutdown` would clear state that the reading thread still uses.
         socket.socket.shutdown(connected, socket.SHUT_RDWR)
 
 

@@ -52,7 +52,7 @@ SERVICES = (
 
 
 def read(url: str) -> tuple[Service, Any]:
-    """The service, and Apprise's sender for it."""
+    """Parse a channel's address, and return its service and Apprise's sender for it."""
     from apprise import AppriseAsset
 
     # What Apprise logs can quote an address or a reply.
@@ -75,7 +75,7 @@ def read(url: str) -> tuple[Service, Any]:
             return service, found
         except Invalid:
             raise
-        except Exception:  # each plugin fails in its own way, and in words that may quote the token
+        except Exception:  # Each plugin raises its own errors, whose messages may quote the token.
             raise _malformed(service) from None
     names = listed([service.name for service in SERVICES])
     message = f"That is not the address of a channel that Handrail can post to. It knows {names}."

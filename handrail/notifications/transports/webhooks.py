@@ -1,4 +1,4 @@
-"""An event as a request signed to the Standard Webhooks specification."""
+"""Sends an event to a webhook, signed as the Standard Webhooks specification describes."""
 
 import base64
 import json
