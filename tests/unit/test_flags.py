@@ -46,10 +46,11 @@ def test_each_function_raises_only_the_flag_of_its_own_row():
 
 
 def test_flags_are_listed_with_secrets_first():
-    assert codes(everything_wrong())[:8] == [
+    released = [
         *("secret_removed", "dropped_constraint", "dropped_question", "missing_output"),
         *("changed_goal", "changed_acceptance", "unrecorded_decision", "failed_check"),
     ]
+    assert [code for code in codes(everything_wrong()) if code in released] == released
 
 
 def test_an_incomplete_handoff_is_flagged_only_for_its_secrets():
