@@ -26,7 +26,7 @@ def find_person(name: str) -> Person | None:
 
 
 def name_is_taken(name: str) -> bool:
-    """Compared as policies and phases compare names, which a database's own case rules do not match."""
+    """Compare names as policies and phases do. The database's case rules differ, so it cannot do this."""
     names = [POLICY.name, SYSTEM.name, *Person.objects.values_list("username", flat=True)]
     return find_person(name) is not None or fold(Person.normalize_username(name)) in map(fold, names)
 
@@ -74,7 +74,7 @@ def has_admin() -> bool:
 
 
 def create_link(person: Person | None) -> str:
-    """The path of a link that signs this person in or, for nobody, creates the first admin."""
+    """Return the path of a single-use link that signs this person in. With None, the link creates the first admin."""
     token, now = secrets.token_urlsafe(32), clock.now()
     with transaction.atomic():
         SignInLink.objects.filter(expires_at__lte=now).delete()
@@ -85,17 +85,17 @@ def create_link(person: Person | None) -> str:
 def find_link(token: str) -> SignInLink:
     link = SignInLink.objects.filter(token_hash=hash_token(token), expires_at__gt=clock.now()).first()
     if link is None or (not link.person.is_active if link.person else has_admin()):
-        raise _spent()
+        raise _used_or_expired()
     return link
 
 
 def use_link(link: SignInLink, *, name: str = "", password: str | None = "") -> Person:
     hashed = None if link.person or password is None else hash_password(password)
     with transaction.atomic():
-        # Every first-admin link goes at once, so that two of them cannot both be used.
-        spent = SignInLink.objects.filter(pk=link.pk) if link.person else SignInLink.objects.filter(person=None)
-        if not spent.delete()[0]:
-            raise _spent()
+        # Delete all first-admin links together, so that only one of them can ever be used.
+        links = SignInLink.objects.filter(pk=link.pk) if link.person else SignInLink.objects.filter(person=None)
+        if not links.delete()[0]:
+            raise _used_or_expired()
         if link.person:
             return link.person
         if find_person(name):
@@ -103,5 +103,5 @@ def use_link(link: SignInLink, *, name: str = "", password: str | None = "") -> 
         return save_person(name, password=hashed, admin=True)
 
 
-def _spent() -> NotFound:
+def _used_or_expired() -> NotFound:
     return NotFound("This link has been used or has expired. `handrail user link NAME` prints a new one.")

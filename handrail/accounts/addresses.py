@@ -1,7 +1,7 @@
 """People's e-mail addresses.
 
-`Person.email` is where their mail goes. It says who they are only once it is confirmed: by a link that was mailed
-to it, by the identity provider, or by whoever runs the server.
+Mail goes to `Person.email`. The address identifies the person only after it is confirmed by a mailed link, by the
+identity provider, or by the server's operator.
 """
 
 from datetime import timedelta
@@ -26,7 +26,7 @@ def read_address(text: str) -> str:
     address = text.strip()
     try:
         validate_email(address)
-        # Lower-casing turns some other letters into ASCII ones, and so one person's address into another's.
+        # Lower-casing maps some non-ASCII letters to ASCII, which could turn one person's address into another's.
         if len(address) > 254 or not (address.isascii() and address.isprintable()):
             raise ValidationError("")
     except ValidationError:
@@ -52,11 +52,11 @@ def owner_of(address: str) -> Person | None:
     return found.user if found else None
 
 
-def person_signing_in_as(login: str) -> Person | None:
-    """The account with this username or, failing that, this address.
+def find_by_login(login: str) -> Person | None:
+    """Return the account with this username or, failing that, this e-mail address.
 
-    An address that is not confirmed will do if no other account has it, since it is the password that proves who
-    they are. On a server without mail, most addresses are never confirmed.
+    An unconfirmed address is accepted if no other account has it, because the password is what authenticates the
+    person. On a server without mail, most addresses are never confirmed.
     """
     if person := find_person(login):
         return person
@@ -76,8 +76,8 @@ def confirmation_token(person: Person, address: str) -> str:
     return signing.dumps([address, int(until)], salt=_salt_of(person))
 
 
-def address_in(token: str, person: Person) -> str:
-    """Only the account that asked can use it, so a stranger who opens the mail confirms nothing."""
+def address_from_token(token: str, person: Person) -> str:
+    """Return the address that a token confirms. A token works only for the account that requested it."""
     try:
         address, until = signing.loads(token, salt=_salt_of(person))
     except signing.BadSignature:
@@ -88,5 +88,5 @@ def address_in(token: str, person: Person) -> str:
 
 
 def _salt_of(person: Person) -> str:
-    # Any change of address or password ends the links that were sent before it.
+    # Any change of address or password invalidates the links that were sent earlier.
     return f"{_SALT}:{person.pk}:{person.email}:{is_confirmed(person)}:{person.password}"

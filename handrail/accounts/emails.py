@@ -1,4 +1,4 @@
-"""The mail that accounts send. Its links begin with HANDRAIL_URL, never with what a request says."""
+"""Account e-mails. Their links start with HANDRAIL_URL, because a request's Host header can be forged."""
 
 import logging
 from contextlib import closing
@@ -17,7 +17,7 @@ def can_mail() -> bool:
     return bool(settings.MAIL_IS_CONFIGURED and settings.PUBLIC_URL)
 
 
-def letter(template: str, subject: str, *, to: str, person: Person, path: str) -> EmailMessage:
+def build_message(template: str, subject: str, *, to: str, person: Person, path: str) -> EmailMessage:
     body = render_to_string(f"account/email/{template}.txt", {"person": person, "link": settings.PUBLIC_URL + path})
     return EmailMessage(subject, body, to=[to], headers={"Auto-Submitted": "auto-generated"})
 

@@ -1,4 +1,4 @@
-"""Second factors as they are stored."""
+"""How second factors (authenticator apps and recovery codes) are stored."""
 
 import base64
 from typing import TYPE_CHECKING
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from cryptography.fernet import Fernet
 
 
-class Factors(DefaultMFAAdapter):  # type: ignore[misc]
-    """Secrets are encrypted, so that a copy of the database alone makes no codes."""
+class MFAAdapter(DefaultMFAAdapter):  # type: ignore[misc]
+    """Encrypts the secrets, so that a copy of the database is not enough to generate codes."""
 
     error_messages = DefaultMFAAdapter.error_messages | {
         "incorrect_code": "That code is wrong, or has been used already. Try the next one."

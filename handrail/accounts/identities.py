@@ -1,4 +1,4 @@
-"""Which person an identity at the provider is, and who may come in that way."""
+"""Match an identity at the single sign-on provider to an account, and decide who may get a new account."""
 
 import hashlib
 import re
@@ -20,7 +20,7 @@ from handrail.accounts import addresses, name_is_taken, save_person
 @dataclass(frozen=True)
 class Identity:
     subject: str
-    address: str  # empty unless the provider vouches for it
+    address: str  # empty unless the provider has verified it
     name: str
     username: str
 
@@ -35,7 +35,7 @@ class Identity:
 
 
 def provider_id() -> str:
-    """Subjects are unique only within an issuer, so those of an earlier one must match nobody."""
+    """Derive an id from the issuer. Subjects are unique only within one issuer, so an old issuer's must not match."""
     return "oidc-" + hashlib.sha256(settings.OIDC["issuer"].encode()).hexdigest()[:32]
 
 
@@ -43,7 +43,8 @@ def is_connected(person: Person) -> bool:
     return bool(settings.OIDC) and SocialAccount.objects.filter(provider=provider_id(), user=person).exists()
 
 
-def recognise(identity: Identity) -> Person | None:
+def find_or_connect(identity: Identity) -> Person | None:
+    """Return the person with this identity. Failing that, connect the person who has confirmed its address."""
     if known := SocialAccount.objects.filter(provider=provider_id(), uid=identity.subject).first():
         person: Person = known.user
         return person
@@ -55,7 +56,7 @@ def recognise(identity: Identity) -> Person | None:
 
 def connect(person: Person, identity: Identity) -> None:
     if is_connected(person):
-        # Addresses are given out again after people leave.
+        # Organisations reuse addresses after people leave, so a second identity may be a different person.
         raise Conflict(
             "already_connected",
             "That Handrail account is connected to another identity at the provider. Whoever runs this server can "
@@ -75,8 +76,8 @@ def disconnect(person: Person) -> bool:
     return bool(SocialAccount.objects.filter(user=person).delete()[0])
 
 
-def admit(identity: Identity, *, invited: bool) -> Person:
-    """Make a newcomer's account, which has no role anywhere."""
+def create_account(identity: Identity, *, invited: bool) -> Person:
+    """Create an account for a new user. It has no role in any project yet."""
     if not invited and identity.address.rpartition("@")[2] not in settings.OIDC["domains"]:
         who = f"No account has the confirmed address {identity.address}."
         raise Forbidden("no_account", who if identity.address else "The provider gave no verified e-mail address.")
@@ -88,7 +89,7 @@ def admit(identity: Identity, *, invited: bool) -> Person:
 
 
 def _free_name(identity: Identity) -> str:
-    # The record names people by username, so one that looks like an address must be their own.
+    # The event log names people by username, so a username that looks like an address must be the person's own.
     wanted = re.sub(r"[^\w.@+-]", "", identity.address or identity.username.partition("@")[0], flags=re.ASCII)
     wanted = wanted[:140] or "member"
     names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))

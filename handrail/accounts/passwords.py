@@ -6,8 +6,8 @@ from typing import Any
 from allauth.account import app_settings, views
 from allauth.account.adapter import get_adapter
 from allauth.account.forms import LoginForm, ResetPasswordForm
-from allauth.account.internal.flows.reauthentication import is_reauthentication_required
 from allauth.account.utils import user_pk_to_url_str
+from allauth.core.exceptions import ReauthenticationRequired
 from django import forms
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
@@ -19,11 +19,12 @@ from django.views.decorators.cache import never_cache
 from handoffs.errors import Forbidden
 from handoffs.models import Person
 from handrail.accounts import addresses, emails
+from handrail.accounts.reauthentication import require_recent_authentication
 from handrail.web.auth import PageRequest, page
 
 
 class SignInForm(LoginForm):  # type: ignore[misc]
-    """An address is turned into its account's username, so both share one count of failed attempts."""
+    """Turns an e-mail address into its account's username, so that both share one count of failed attempts."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -33,7 +34,7 @@ class SignInForm(LoginForm):  # type: ignore[misc]
 
     def clean_login(self) -> str:
         login: str = self.cleaned_data["login"]
-        person = addresses.person_signing_in_as(login)
+        person = addresses.find_by_login(login)
         return person.username if person else login
 
 
@@ -45,14 +46,16 @@ class ResetForm(ResetPasswordForm):  # type: ignore[misc]
         for person in Person.objects.filter(email__iexact=self.cleaned_data["email"], is_active=True):
             key = app_settings.PASSWORD_RESET_TOKEN_GENERATOR().make_token(person)
             path = reverse("account_reset_password_from_key", args=[user_pk_to_url_str(person), key])
-            letter = emails.letter("reset", "Reset your Handrail password", to=person.email, person=person, path=path)
-            # Waiting for the mail server, or reporting its failure, would show that the address has an account.
-            Thread(target=emails.send, args=[letter], name="reset-mail").start()
+            message = emails.build_message(
+                "reset", "Reset your Handrail password", to=person.email, person=person, path=path
+            )
+            # Send in the background, because a delay or an error would reveal that the address has an account.
+            Thread(target=emails.send, args=[message], name="reset-mail").start()
 
 
 def login(request: HttpRequest) -> HttpResponse:
     if request.method not in ("GET", "HEAD"):
-        _need_passwords()
+        _require_passwords()
     response: HttpResponse = views.login(request)
     return response
 
@@ -66,17 +69,18 @@ def change(request: PageRequest) -> HttpResponse:
 def set_first(request: PageRequest) -> HttpResponse:
     if not settings.PASSWORDS_ARE_ON:
         return redirect("profile")
-    # A new password would stand in for the second factor when that is to be removed. This is not left to allauth's
-    # decorator, which keeps the form in the session, password and all.
-    if is_reauthentication_required(request, app=""):
-        ask = get_adapter().get_reauthentication_methods(request.user)[0]["url"]
-        return redirect_to_login(request.path, ask)
+    # A new password could be used to remove the second factor, so the person must authenticate first. The exception
+    # is caught here because allauth's middleware would store the form in the session, including the password.
+    try:
+        require_recent_authentication(request)
+    except ReauthenticationRequired:
+        return redirect_to_login(request.path, get_adapter().get_reauthentication_methods(request.user)[0]["url"])
     response: HttpResponse = views.password_set(request)
     return response
 
 
 @page("GET", "POST")
-def ask_again(request: PageRequest) -> HttpResponse:
+def reauthenticate(request: PageRequest) -> HttpResponse:
     can_ask = settings.PASSWORDS_ARE_ON and request.current_user.person.has_usable_password()
     return views.reauthenticate(request) if can_ask else redirect("profile")
 
@@ -91,11 +95,11 @@ def reset(request: HttpRequest) -> HttpResponse:
 
 @never_cache
 def reset_from_link(request: HttpRequest, uidb36: str, key: str) -> HttpResponse:
-    _need_passwords()
+    _require_passwords()
     response: HttpResponse = views.password_reset_from_key(request, uidb36=uidb36, key=key)
     return response
 
 
-def _need_passwords() -> None:
+def _require_passwords() -> None:
     if not settings.PASSWORDS_ARE_ON:
         raise Forbidden("passwords_off", "Passwords are switched off on this server. Use single sign-on.")

@@ -1,6 +1,5 @@
-"""A person's name and e-mail address."""
+"""The profile page, where a person changes their name and e-mail address."""
 
-from allauth.account.internal.flows.reauthentication import raise_if_reauthentication_required
 from allauth.core import ratelimit
 from django.contrib import messages
 from django.core.exceptions import ValidationError
@@ -12,11 +11,12 @@ from django.urls import reverse
 from handoffs.errors import Conflict, Invalid
 from handoffs.models import Person
 from handrail.accounts import addresses, emails, identities
+from handrail.accounts.reauthentication import require_recent_authentication
 from handrail.web.auth import PageRequest, page
 from handrail.web.edit_forms import EditForm
 from handrail.web.forms import Form, PresenceField, TextField, error_context
 
-_AWAITED = "awaited_address"
+_UNCONFIRMED_ADDRESS = "awaited_address"
 
 
 class ProfileForm(Form):
@@ -46,7 +46,7 @@ def profile(request: PageRequest) -> HttpResponse:
         try:
             sent = ProfileForm(request.POST).cleaned()
             wants_link = sent.pop("confirm")
-            # This may send mail, so it comes before the lock.
+            # This may send mail, so it must run before the row is locked.
             new_address = edit_form.changes(sent).get("email")
             awaits_link = _prepare_address(request, person, new_address, wants_link=wants_link)
             with transaction.atomic():
@@ -57,7 +57,7 @@ def profile(request: PageRequest) -> HttpResponse:
                     Person.objects.filter(pk=person.pk).update(first_name=changes["name"])
                 if "email" in changes and new_address is not None and not awaits_link:
                     addresses.set_address(stored, changes["email"], confirmed=False)
-                    request.session.pop(_AWAITED, None)
+                    request.session.pop(_UNCONFIRMED_ADDRESS, None)
         except (Invalid, Conflict) as refused:
             error = refused
         else:
@@ -68,7 +68,7 @@ def profile(request: PageRequest) -> HttpResponse:
         "name": request.POST.get("name", person.first_name),
         "email": request.POST.get("email", person.email),
         "is_confirmed": addresses.is_confirmed(person),
-        "awaited": request.session.get(_AWAITED),
+        "awaited": request.session.get(_UNCONFIRMED_ADDRESS),
         "can_mail": emails.can_mail(),
         "is_connected": identities.is_connected(person),
     }
@@ -80,34 +80,34 @@ def _edit_form(request: PageRequest, person: Person) -> EditForm:
 
 
 def _prepare_address(request: PageRequest, person: Person, new_address: str | None, *, wants_link: bool) -> bool:
-    """Ask who they are if the address is to change, and mail a link to confirm it. Returns whether one was mailed."""
+    """Before an address changes, reauthenticate and mail a confirmation link. Return whether a link was sent."""
     address = person.email.lower() if new_address is None else new_address
     if new_address is None and not (address and wants_link):
         return False
-    # Whoever reads that mailbox can reset the password.
-    raise_if_reauthentication_required(request, app="")
+    # Anyone who can read the new mailbox could reset the password.
+    require_recent_authentication(request)
     if not (address and emails.can_mail()):
         return False
-    _ask_to_confirm(request, person, address)
+    _send_confirmation(request, person, address)
     return True
 
 
-def _ask_to_confirm(request: PageRequest, person: Person, address: str) -> None:
+def _send_confirmation(request: PageRequest, person: Person, address: str) -> None:
     if not ratelimit.consume(request, action="manage_email"):
         raise Conflict("too_many_mails", "You have asked for too many of these mails. Try again in an hour.")
     path = reverse("confirm_address", query={"token": addresses.confirmation_token(person, address)})
-    if not emails.send(emails.letter("confirm", "Confirm your address", to=address, person=person, path=path)):
+    if not emails.send(emails.build_message("confirm", "Confirm your address", to=address, person=person, path=path)):
         raise Conflict("mail_failed", f"The mail to {address} could not be sent. The server's log has the cause.")
-    request.session[_AWAITED] = address
+    request.session[_UNCONFIRMED_ADDRESS] = address
 
 
 @page("GET", "POST")
 def confirm_address(request: PageRequest) -> HttpResponse:
     person = request.current_user.person
-    address = addresses.address_in(request.GET.get("token", ""), person)
+    address = addresses.address_from_token(request.GET.get("token", ""), person)
     if request.method != "POST":
         return render(request, "account/confirm_address.html", {"address": address})
     addresses.set_address(person, address, confirmed=True)
-    request.session.pop(_AWAITED, None)
+    request.session.pop(_UNCONFIRMED_ADDRESS, None)
     messages.success(request, "Your address is confirmed.")
     return redirect("profile")

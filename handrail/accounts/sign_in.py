@@ -1,4 +1,4 @@
-"""The single-use link. Opening it changes nothing, since mail scanners open links; the button does."""
+"""The page of a single-use sign-in link. Only its button uses the link up, because mail scanners open links."""
 
 from allauth.account.utils import perform_login
 from django.conf import settings
@@ -34,7 +34,7 @@ def sign_in_link(request: HttpRequest, token: str) -> HttpResponse:
         else:
             if request.user.is_authenticated:
                 logout(request)
-            # Through allauth, which asks for the second factor of anyone who has one.
+            # Sign in through allauth, so that anyone with a second factor is asked for it.
             response: HttpResponse = perform_login(request, person)
             return response
     return render(request, "account/link.html", {"link": link, "error": error}, status=422 if error else 200)

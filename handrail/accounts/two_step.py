@@ -9,7 +9,7 @@ from django.utils.module_loading import import_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from handrail.accounts.adapter import note_proof
+from handrail.accounts.reauthentication import record_authentication
 from handrail.web.auth import PageRequest, page
 
 
@@ -18,7 +18,7 @@ def _allauth(view: str, request: HttpRequest) -> HttpResponse:
     return response
 
 
-def _once_set_up(view: str, *methods: str) -> Callable[..., HttpResponse]:
+def _requiring_two_step(view: str, *methods: str) -> Callable[..., HttpResponse]:
     @page(*methods)
     def guarded(request: PageRequest) -> HttpResponse:
         return _allauth(view, request) if is_mfa_enabled(request.user) else redirect("mfa_index")
@@ -37,20 +37,20 @@ def set_up(request: PageRequest) -> HttpResponse:
         return redirect("mfa_index")
     response = _allauth("totp.views.activate_totp", request)
     if is_mfa_enabled(request.user):
-        note_proof(request)  # or the recovery codes would ask for a second code
+        record_authentication(request)  # Otherwise the recovery codes page would ask for another code.
     return response
 
 
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def ask_for_code(request: HttpRequest) -> HttpResponse:
-    # allauth takes any other form for a security key's.
+    # allauth would treat a form without `code` as a security key's response.
     if request.method == "POST" and "code" not in request.POST:
         return redirect("mfa_authenticate")
     return _allauth("base.views.authenticate", request)
 
 
-ask_again = _once_set_up("base.views.reauthenticate", "GET", "POST")
-turn_off = _once_set_up("totp.views.deactivate_totp", "GET", "POST")
-recovery_codes = _once_set_up("recovery_codes.views.view_recovery_codes", "GET")
-new_recovery_codes = _once_set_up("recovery_codes.views.generate_recovery_codes", "GET", "POST")
+reauthenticate = _requiring_two_step("base.views.reauthenticate", "GET", "POST")
+turn_off = _requiring_two_step("totp.views.deactivate_totp", "GET", "POST")
+recovery_codes = _requiring_two_step("recovery_codes.views.view_recovery_codes", "GET")
+new_recovery_codes = _requiring_two_step("recovery_codes.views.generate_recovery_codes", "GET", "POST")

@@ -1,4 +1,4 @@
-"""Invitations: the only way into a project, and to an account, that a project's admin can give."""
+"""Invitations. They are the only way for a project's admin to add a member or to let someone create an account."""
 
 import secrets
 from datetime import timedelta
@@ -20,7 +20,7 @@ from handrail.accounts.addresses import read_address
 from handrail.administration.models import Invitation
 
 LASTS = timedelta(days=7)
-_OPENED = "invitation"
+_SESSION_KEY = "invitation"
 
 
 def invite(project: Project, role: Role, *, by: Actor, label: str = "", email: str = "") -> tuple[Invitation, str]:
@@ -39,7 +39,7 @@ def invite(project: Project, role: Role, *, by: Actor, label: str = "", email: s
             created_at=log.now,
             expires_at=log.now + LASTS,
         )
-        log.append("invitation.created", by, _described(invitation))
+        log.append("invitation.created", by, _event_data(invitation))
     return invitation, token
 
 
@@ -49,72 +49,73 @@ def revoke(invitation: Invitation, *, by: Actor) -> None:
         _revoke(invitation, by=by, log=log)
 
 
-def revoke_those_of_former_admins(*, by: Actor, log: UnitOfWork) -> None:
-    """Otherwise an admin could keep a link with which to come back."""
-    for invitation in open_in(log.project):
-        if not _is_backed(invitation):
+def revoke_from_former_admins(*, by: Actor, log: UnitOfWork) -> None:
+    """Revoke invitations whose sender is no longer an admin. Otherwise they could keep a link and come back."""
+    for invitation in open_invitations(log.project):
+        if not _sender_is_admin(invitation):
             _revoke(invitation, by=by, log=log)
 
 
 def accept(invitation: Invitation, person: Person) -> None:
     with project_transaction(invitation.project_id) as log:
         if _find(invitation.token_hash) is None:
-            raise _spent()
+            raise _used_or_expired()
         if not Person.objects.filter(pk=person.pk, is_active=True).exists():
             raise Forbidden("deactivated", "This account has been deactivated.")
         if adds_nothing(invitation, person):
             raise Conflict("already_member", f"You are in {log.project.name} already, so the invitation was not used.")
         Invitation.objects.filter(pk=invitation.pk).delete()
-        said = {**_described(invitation), "name": person.username, "invited_by": invitation.invited_by.username}
-        log.append("invitation.accepted", person.as_actor(), said)
+        data = {**_event_data(invitation), "name": person.username, "invited_by": invitation.invited_by.username}
+        log.append("invitation.accepted", person.as_actor(), data)
         set_role(person, Role(invitation.role), by=person.as_actor(), log=log)
 
 
 def adds_nothing(invitation: Invitation, person: Person) -> bool:
+    """Tell whether the person already has the invitation's role, or a higher one."""
     role = role_in(invitation.project, person.pk)
     return role is not None and role.covers(invitation.role)
 
 
-def open_in(project: Project) -> QuerySet[Invitation]:
+def open_invitations(project: Project) -> QuerySet[Invitation]:
     return _unexpired().filter(project=project).order_by("-pk")
 
 
-def opened(request: HttpRequest, token: str | None) -> Invitation:
-    """The invitation with this token, which the session then remembers; with no token, the one that it remembers."""
+def find_and_remember(request: HttpRequest, token: str | None) -> Invitation:
+    """Return the invitation with this token and store it in the session. With no token, return the stored one."""
     invitation = pending_for(request) if token is None else _find(hash_token(token))
     if invitation is None:
-        raise _spent()
-    request.session[_OPENED] = invitation.token_hash
+        raise _used_or_expired()
+    request.session[_SESSION_KEY] = invitation.token_hash
     return invitation
 
 
 def pending_for(request: HttpRequest) -> Invitation | None:
-    """The valid invitation whose link this session opened. Its page is the route `pending_invitation`."""
-    token_hash = request.session.get(_OPENED)
+    """Return the valid invitation that this session opened. Its page is the route `pending_invitation`."""
+    token_hash = request.session.get(_SESSION_KEY)
     return _find(token_hash) if token_hash else None
 
 
 def _find(token_hash: str) -> Invitation | None:
     invitation = _unexpired().filter(token_hash=token_hash, project__archived_at=None).first()
-    return invitation if invitation and _is_backed(invitation) else None
+    return invitation if invitation and _sender_is_admin(invitation) else None
 
 
 def _unexpired() -> QuerySet[Invitation]:
     return Invitation.objects.filter(expires_at__gt=clock.now()).select_related("project", "invited_by")
 
 
-def _is_backed(invitation: Invitation) -> bool:
+def _sender_is_admin(invitation: Invitation) -> bool:
     return role_in(invitation.project, invitation.invited_by_id) == Role.ADMIN
 
 
 def _revoke(invitation: Invitation, *, by: Actor, log: UnitOfWork) -> None:
     if Invitation.objects.filter(pk=invitation.pk).delete()[0]:
-        log.append("invitation.revoked", by, _described(invitation))
+        log.append("invitation.revoked", by, _event_data(invitation))
 
 
-def _described(invitation: Invitation) -> dict[str, Any]:
+def _event_data(invitation: Invitation) -> dict[str, Any]:
     return {"id": invitation.pk, "role": invitation.role, "label": invitation.label, "email": invitation.email}
 
 
-def _spent() -> NotFound:
+def _used_or_expired() -> NotFound:
     return NotFound("This invitation has been used, has expired or was taken back. Ask whoever sent it for a new one.")

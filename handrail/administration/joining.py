@@ -1,4 +1,4 @@
-"""A newcomer's account, made in the same write that uses up their invitation."""
+"""Create a new user's account in the same transaction that uses up their invitation."""
 
 from contextlib import suppress
 
@@ -28,7 +28,7 @@ def join(invitation: Invitation, *, name: str, password: str) -> Person:
             person = accounts.save_person(name, password=hashed)
             invitations.accept(invitation, person)
             if invitation.email:
-                # The link went to that address alone, which confirms it, unless another account has it already.
+                # Only that address received the link, so it counts as confirmed, unless another account has it.
                 with suppress(Conflict):
                     set_address(person, invitation.email, confirmed=True)
     except IntegrityError:

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 def send_invitation(project: Project, role: Role, email: str, *, base_url: str, by: Actor) -> None:
-    """Sent while the admin waits: a queue would have to store the link, and could not tell them that it failed."""
+    """Send the mail during the request. A queue would have to store the link, and could not report a failure."""
     if not settings.MAIL_IS_CONFIGURED:
         raise Invalid("no_mail", "This server sends no e-mail, since `HANDRAIL_SMTP_URL` is not set. Make a link.")
     if not email:

@@ -1,4 +1,4 @@
-"""What installation admins do to accounts. Each act goes into the log of every project that it touches."""
+"""The changes that installation admins make to accounts. Each is logged in every project that it affects."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,17 +18,17 @@ from handoffs.projects.keys import revoke_keys_of
 from handoffs.projects.roles import require_installation_admin, role_in
 from handrail import accounts
 from handrail.accounts import factors, identities
-from handrail.administration.members import let_go
+from handrail.administration.members import end_lost_privileges
 from handrail.models import SignInLink
 
 
 def set_active(person: Person, active: bool, *, by: Actor) -> None:
-    """Roles are kept for a return. Sessions, sign-in links, keys and connected apps are not."""
-    with _changing(person, by, "deactivate or reactivate someone") as person:
+    """Deactivating keeps the person's roles, but ends their sessions, sign-in links, keys and connected apps."""
+    with _locked_for_change(person, by, "deactivate or reactivate someone") as person:
         if person.is_active == active:
             return
         if not active:
-            _keep_an_installation_admin(person)
+            _refuse_if_last_admin(person)
             _sign_out(person)
         person.is_active = active
         person.save(update_fields=["is_active"])
@@ -36,12 +36,12 @@ def set_active(person: Person, active: bool, *, by: Actor) -> None:
 
 
 def set_installation_admin(person: Person, admin: bool, *, by: Actor) -> None:
-    with _changing(person, by, "make or unmake an installation admin") as person:
+    with _locked_for_change(person, by, "make or unmake an installation admin") as person:
         if person.is_superuser == admin:
             return
         if not admin:
-            _keep_an_installation_admin(person)
-            # Otherwise they could keep a link, made while they still might, that signs in as another admin.
+            _refuse_if_last_admin(person)
+            # Otherwise they could keep a link that they made as an admin, and use it to sign in as another admin.
             SignInLink.objects.exclude(person=person).delete()
         person.is_superuser = admin
         person.save(update_fields=["is_superuser"])
@@ -49,8 +49,8 @@ def set_installation_admin(person: Person, admin: bool, *, by: Actor) -> None:
 
 
 def make_sign_in_link(person: Person, *, by: Actor) -> str:
-    """Whoever holds it can act as this person, so making one is on the record."""
-    with _changing(person, by, "make a sign-in link") as person:
+    """Create a sign-in link and log that, because anyone who has the link can act as this person."""
+    with _locked_for_change(person, by, "make a sign-in link") as person:
         if not person.is_active:
             raise Conflict("deactivated", f"{person.username} is deactivated, so no link could sign them in.")
         _record("sign_in_link.created", person, by, everywhere=person.is_superuser)
@@ -58,9 +58,9 @@ def make_sign_in_link(person: Person, *, by: Actor) -> str:
 
 
 def reset(person: Person, what: Literal["password", "two_step", "single_sign_on"], *, by: Actor) -> bool:
-    """Forget a way of signing in that this person has lost. Returns whether they had it."""
+    """Remove a sign-in method that this person has lost. Return whether they had it."""
     forget = {"password": _forget_password, "two_step": factors.remove_factors, "single_sign_on": identities.disconnect}
-    with _changing(person, by, "reset how someone signs in") as person:
+    with _locked_for_change(person, by, "reset how someone signs in") as person:
         if person.pk == by.person_id:
             raise Conflict("own_account", "Change how you sign in on your account's pages, which ask who you are.")
         if had_it := forget[what](person):
@@ -76,8 +76,8 @@ def _forget_password(person: Person) -> bool:
 
 
 @contextmanager
-def _changing(person: Person, by: Actor, to: str) -> Iterator[Person]:
-    """Every installation admin's row is locked, so that two of them cannot unmake each other."""
+def _locked_for_change(person: Person, by: Actor, to: str) -> Iterator[Person]:
+    """Lock this person's row and every installation admin's, so that two admins cannot demote each other at once."""
     with transaction.atomic():
         rows = Person.objects.filter(Q(is_superuser=True) | Q(pk=person.pk)).order_by("pk")
         locked = {row.pk: row for row in rows.select_for_update(no_key=True)}
@@ -89,21 +89,21 @@ def is_last_installation_admin(person: Person) -> bool:
     return list(Person.objects.filter(is_superuser=True, is_active=True)[:2]) == [person]
 
 
-def _keep_an_installation_admin(leaving: Person) -> None:
+def _refuse_if_last_admin(leaving: Person) -> None:
     if is_last_installation_admin(leaving):
         message = f"{leaving.username} is the last installation admin. Make someone else one first."
         raise Conflict("last_admin", message)
 
 
 def _record(type: str, person: Person, by: Actor, *, everywhere: bool, **details: str) -> None:
-    # Each project is locked before its members are read, so that one who is joining it cannot be missed.
+    # Lock each project before reading its members, so that a person who is joining it is not missed.
     for project_id in Project.objects.order_by("pk").values_list("pk", flat=True):
         with project_transaction(project_id, even_if_archived=True) as log:
             if everywhere or log.project.members.filter(person=person).exists():
                 log.append(type, by, {"name": person.username, **details})
                 if role_in(log.project, person.pk) is None:
                     revoke_keys_of(person, by=by, log=log)
-                let_go(person, by=by, log=log)
+                end_lost_privileges(person, by=by, log=log)
 
 
 def _sign_out(person: Person) -> None:

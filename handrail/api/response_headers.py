@@ -11,6 +11,7 @@ from ninja.operation import Operation
 
 from handoffs.credentials import remove_credentials
 from handoffs.text import shorten
+from handrail.api.ninja_internals import operation_of, query_parameters_of
 
 IGNORED_HEADER = "Handrail-Ignored-Parameters"
 REPEAT_HEADER = "Idempotent-Replayed"
@@ -28,7 +29,7 @@ def mark_as_repeat(request: HttpRequest) -> None:
 
 def remarking(run: Any) -> Callable[..., HttpResponse]:
     """Wrap the `run` method of a django-ninja operation, to report repeats and ignored parameters in its response."""
-    operation: Operation = run.__self__
+    operation = operation_of(run)
     single, repeatable = _parameters_of(operation)
 
     @wraps(run)
@@ -50,12 +51,8 @@ def remarking(run: Any) -> Callable[..., HttpResponse]:
 def _parameters_of(operation: Operation) -> tuple[set[str], set[str]]:
     """Return the names of the operation's query parameters, and the names of those that may be repeated."""
     declared = (operation.openapi_extra or {}).get("parameters", [])
-    single, repeatable = {item["name"] for item in declared if item["in"] == "query"}, set[str]()
-    for model in operation.models:
-        if model.__ninja_param_source__ == "query":
-            single.update(model.__ninja_flatten_map__)
-            repeatable.update(model.__ninja_collection_fields__)
-    return single, repeatable
+    names, repeatable = query_parameters_of(operation)
+    return names | {item["name"] for item in declared if item["in"] == "query"}, repeatable
 
 
 def _ignored(request: HttpRequest, single: set[str], repeatable: set[str]) -> Iterator[str]:

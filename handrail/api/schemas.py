@@ -2,14 +2,12 @@
 
 from typing import Any, Generic, NotRequired, TypeVar
 
-from ninja import Schema
-from ninja.params.models import ParamModel
 from typing_extensions import TypedDict
 
+from handrail.api.ninja_internals import defer_validators
 from handrail.web.event_json import Actor, Event
 
-# Otherwise django-ninja builds validators for every route's parameters and answer as the server starts.
-Schema.model_config["defer_build"] = ParamModel.model_config["defer_build"] = True
+defer_validators()  # This runs before the first route is declared, because the route modules import this one.
 
 Item = TypeVar("Item")
 

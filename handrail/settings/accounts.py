@@ -58,7 +58,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL, LOGIN_REDIRECT_URL = "account_login", "/"
 PASSWORD_RESET_TIMEOUT = 60 * 60
-ACCOUNT_ADAPTER = "handrail.accounts.adapter.Accounts"
+ACCOUNT_ADAPTER = "handrail.accounts.adapter.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_FORMS = {
     "login": "handrail.accounts.passwords.SignInForm",
@@ -68,12 +68,12 @@ ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
 ACCOUNT_RATE_LIMITS = {"manage_email": "10/h/user", "reset_password": "20/m/ip,5/h/key"}
 ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
 ACCOUNT_SESSION_REMEMBER = True
-MFA_ADAPTER = "handrail.accounts.factors.Factors"
+MFA_ADAPTER = "handrail.accounts.factors.MFAAdapter"
 MFA_ALLOW_UNVERIFIED_EMAIL = True
 MFA_RECOVERY_CODES_SHOW_ONCE = True
 MFA_TOTP_ISSUER = "Handrail"
 MFA_TOTP_TOLERANCE = 1
-SOCIALACCOUNT_ADAPTER = "handrail.sso.views.Arrivals"
+SOCIALACCOUNT_ADAPTER = "handrail.sso.views.SocialAccountAdapter"
 # Sign-in attempts are counted in a database cache, so that the count is shared by processes and survives restarts.
 CACHES = {
     "default": {

@@ -1,4 +1,4 @@
-"""The exchange with the identity provider. Only a request for single sign-on imports this."""
+"""The OpenID Connect flow with the identity provider. It is imported on first use, to keep start-up fast."""
 
 import logging
 from typing import Any, NoReturn
@@ -20,11 +20,11 @@ from handrail.sso.views import refuse
 from handrail.web.links import base_url
 
 logger = logging.getLogger(__name__)
-# The last two come of an answer that lacks a field, or has one of the wrong type.
-_FAULTS = (RequestException, OAuth2Error, KeyError, ValueError)
+# KeyError and ValueError mean that the provider's response lacks a field, or has one of the wrong type.
+_PROVIDER_ERRORS = (RequestException, OAuth2Error, KeyError, ValueError)
 
 
-class _Exchange(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
+class _OAuth2Adapter(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
     def get_provider(self) -> OpenIDConnectProvider:
         app = SocialApp(
             provider="openid_connect",
@@ -55,23 +55,23 @@ class _Exchange(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
 
 
 class _Provider(OpenIDConnectProvider):  # type: ignore[misc]
-    oauth2_adapter_class = _Exchange
+    oauth2_adapter_class = _OAuth2Adapter
 
 
-def leave(request: HttpRequest, *, connecting: int | None = None) -> HttpResponse:
-    """The redirect to the provider."""
-    provider = _Exchange(request, provider_id()).get_provider()
+def redirect_to_provider(request: HttpRequest, *, connecting: int | None = None) -> HttpResponse:
+    """Start the flow. `connecting` is the id of a signed-in person who wants to connect their account."""
+    provider = _OAuth2Adapter(request, provider_id()).get_provider()
     try:
         response: HttpResponse = provider.redirect(request, "login", get_next_redirect_url(request), connecting)
-    except _FAULTS as error:
+    except _PROVIDER_ERRORS as error:
         fail(request, error)
     return response
 
 
-def come_back(request: HttpRequest) -> HttpResponse:
+def handle_callback(request: HttpRequest) -> HttpResponse:
     try:
-        response: HttpResponse = OAuth2CallbackView.adapter_view(_Exchange(request, provider_id()))(request)
-    except _FAULTS as error:
+        response: HttpResponse = OAuth2CallbackView.adapter_view(_OAuth2Adapter(request, provider_id()))(request)
+    except _PROVIDER_ERRORS as error:
         fail(request, error)
     return response
 

@@ -1,11 +1,9 @@
-"""The pages of single sign-on, and what happens once the provider has said who someone is."""
+"""The single sign-on views, and the adapter that signs a person in once the provider has identified them."""
 
 from typing import Any, NoReturn
 
-from allauth.account.internal.flows.reauthentication import raise_if_reauthentication_required
 from allauth.account.utils import perform_login
 from allauth.core.exceptions import ImmediateHttpResponse
-from allauth.core.internal import ratelimit
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialLogin
 from django.conf import settings
@@ -21,7 +19,9 @@ from handoffs.errors import NotFound, Refused
 from handoffs.models import Person
 from handoffs.text import shorten
 from handrail.accounts import addresses, identities
+from handrail.accounts.allauth_internals import allow_get_request
 from handrail.accounts.identities import Identity
+from handrail.accounts.reauthentication import require_recent_authentication
 from handrail.administration import invitations
 from handrail.web.auth import PageRequest, page
 
@@ -29,25 +29,25 @@ from handrail.web.auth import PageRequest, page
 @never_cache
 @require_GET
 def start(request: HttpRequest) -> HttpResponse:
-    """Reached by a link: browsers hold a form's redirects to the CSP's `form-action`, which names no other host."""
-    _need_provider()
+    """Redirect to the provider. This is a GET, because the CSP's `form-action` blocks a form's redirect to it."""
+    _require_provider()
     from handrail.sso import oidc
 
-    # Each one stores a session and calls the provider.
-    if not ratelimit.consume(request, app="handrail", action="sso", config={"sso": "120/m/ip"}, limit_get=True):
+    # Each request stores a session and calls the provider, so the rate is limited.
+    if not allow_get_request(request, action="sso", rate="120/m/ip"):
         return render(request, "429.html", status=429)
-    return oidc.leave(request)
+    return oidc.redirect_to_provider(request)
 
 
 @page("POST")
 def connect(request: PageRequest) -> HttpResponse:
     if not settings.OIDC:
         return redirect("profile")
-    raise_if_reauthentication_required(request, app="")
+    require_recent_authentication(request)
     from handrail.sso import oidc
 
-    # This must be a form, so it ends on a page of ours, which goes on by itself.
-    url = oidc.leave(request, connecting=request.current_user.person.pk)["Location"]
+    # The CSP blocks a form's redirect to another host, so respond with a page that refreshes to the provider.
+    url = oidc.redirect_to_provider(request, connecting=request.current_user.person.pk)["Location"]
     response = render(request, "socialaccount/leaving.html", {"url": url})
     response["Refresh"] = f"0; url={url}"
     return response
@@ -56,10 +56,10 @@ def connect(request: PageRequest) -> HttpResponse:
 @never_cache
 @require_GET
 def callback(request: HttpRequest) -> HttpResponse:
-    _need_provider()
+    _require_provider()
     from handrail.sso import oidc
 
-    return oidc.come_back(request)
+    return oidc.handle_callback(request)
 
 
 def refuse(request: HttpRequest, detail: str, *, status: int = 403, code: str = "") -> NoReturn:
@@ -67,27 +67,27 @@ def refuse(request: HttpRequest, detail: str, *, status: int = 403, code: str = 
     raise ImmediateHttpResponse(response)
 
 
-class Arrivals(DefaultSocialAccountAdapter):  # type: ignore[misc]
+class SocialAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     """Both hooks end the request, so allauth's own sign-up and linking never run."""
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> NoReturn:
-        told = sociallogin.account.extra_data
-        # An address, and whether it is verified, must come from the same place.
-        claims = told["userinfo"] if "email" in told["userinfo"] else told["id_token"]
+        extra_data = sociallogin.account.extra_data
+        # The address and its `email_verified` claim must come from the same source.
+        claims = extra_data["userinfo"] if "email" in extra_data["userinfo"] else extra_data["id_token"]
         identity = Identity.read(sociallogin.account.uid, claims)
         try:
             if connecting := sociallogin.state.get("data"):
                 raise ImmediateHttpResponse(_finish_connecting(request, identity, connecting))
             with transaction.atomic():
-                known = identities.recognise(identity)
-                person = known or _welcome(request, identity)
+                known = identities.find_or_connect(identity)
+                person = known or _create_account(request, identity)
         except Refused as refusal:
             refuse(request, refusal.message, code=refusal.code)
         if request.user.is_authenticated and request.user != person:
             logout(request)
-        # A newcomer came from their invitation, which is now used.
-        wanted = sociallogin.state.get("next") if known else None
-        raise ImmediateHttpResponse(perform_login(request, person, redirect_url=wanted))
+        # A new user's `next` is their invitation's page, and that invitation has just been used up.
+        next_url = sociallogin.state.get("next") if known else None
+        raise ImmediateHttpResponse(perform_login(request, person, redirect_url=next_url))
 
     def on_authentication_error(
         self, request: HttpRequest, provider: Any, error: str = "", exception: Exception | None = None, **kwargs: Any
@@ -110,17 +110,17 @@ def _finish_connecting(request: HttpRequest, identity: Identity, person_id: int)
     return redirect("profile")
 
 
-def _welcome(request: HttpRequest, identity: Identity) -> Person:
+def _create_account(request: HttpRequest, identity: Identity) -> Person:
     invitation = invitations.pending_for(request)
-    person = identities.admit(identity, invited=invitation is not None)
+    person = identities.create_account(identity, invited=invitation is not None)
     if invitation:
-        # In the same transaction, so that one invitation makes one account.
+        # The caller's transaction covers both steps, so one invitation creates only one account.
         invitations.accept(invitation, person)
         if invitation.email and not person.email:
             addresses.set_address(person, invitation.email.lower(), confirmed=False)
     return person
 
 
-def _need_provider() -> None:
+def _require_provider() -> None:
     if not settings.OIDC:
         raise NotFound("Single sign-on is not set up on this server.")

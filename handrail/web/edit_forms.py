@@ -1,4 +1,4 @@
-"""An edit form saves only what its user changed, and notices what someone else changed while it was open."""
+"""Detect concurrent edits: save only what the user changed, and notice what someone else changed meanwhile."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -22,6 +22,8 @@ class EditedMeanwhile(Conflict):
 class EditForm:
     """Compares three versions of each value: as the form was opened, as it is stored now, and as it was sent.
 
+    This is not a Django form. A view parses the input with one first, and passes the result to `changes`.
+
     `stored` holds JSON values in the shape in which the form sends them. For a POST, read them and call `changes`
     under the lock that guards the write. Put `hidden_field` in the form, also when it is shown again after a refusal.
     """
@@ -38,14 +40,14 @@ class EditForm:
         return format_html('<input type="hidden" name="{}" value="{}">', FIELD, urlencode(self._opened))
 
     def changes(self, sent: Mapping[str, Any]) -> dict[str, Any]:
-        """The values to save. Raises `EditedMeanwhile` if someone else has changed one of the same values."""
+        """Return the values to save. Raise `EditedMeanwhile` if someone else has changed one of the same values."""
         changed = {
             name: value
             for name, value in sent.items()
             if _fingerprint(value) not in (self._opened[name], _fingerprint(self._stored[name]))
         }
         if clashes := [name for name in changed if self._opened[name] != _fingerprint(self._stored[name])]:
-            # The person is about to be told, so saving again replaces the other change on purpose.
+            # The error tells the person about the other change, so a second save may overwrite it.
             self._opened |= {name: _fingerprint(self._stored[name]) for name in clashes}
             problems = [{"field": name, "message": self._describe_clash(name)} for name in clashes]
             raise EditedMeanwhile("edited_meanwhile", problems[0]["message"], problems=problems)
@@ -54,7 +56,7 @@ class EditForm:
     def _describe_clash(self, name: str) -> str:
         label = self._labels.get(name) or name.replace("_", " ").capitalize()
         return (
-            f"Someone else changed “{label}” while you were editing: it is now {_in_words(self._stored[name])}. "
+            f"Someone else changed “{label}” while you were editing: it is now {_describe_value(self._stored[name])}. "
             "Nothing was saved. Save again to replace their change with yours."
         )
 
@@ -63,7 +65,7 @@ def _fingerprint(value: Any) -> str:
     return digest(value)[:16]
 
 
-def _in_words(value: Any) -> str:
+def _describe_value(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     text = "; ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)

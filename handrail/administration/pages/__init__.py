@@ -1,1 +1,1 @@
-"""The pages of administration."""
+"""The administration views and their forms."""

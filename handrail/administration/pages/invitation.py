@@ -1,4 +1,4 @@
-"""Accepting an invitation. Opening it uses nothing up, since mail scanners open links; the button does."""
+"""The page that accepts an invitation. Only its button uses the invitation up, because mail scanners open links."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from handoffs.errors import Conflict
 from handoffs.models import Person, Role
-from handrail.accounts.adapter import note_proof
+from handrail.accounts.reauthentication import record_authentication
 from handrail.administration import invitations
 from handrail.administration.joining import join
 from handrail.administration.models import Invitation
@@ -24,7 +24,7 @@ from handrail.web.forms import FORM_ERRORS, error_context
 @sensitive_post_parameters()
 @require_http_methods(["GET", "HEAD", "POST"])
 def invitation(request: HttpRequest, token: str | None = None) -> HttpResponse:
-    found, error = invitations.opened(request, token), None
+    found, error = invitations.find_and_remember(request, token), None
     person = request.user if isinstance(request.user, Person) else None
     if request.method == "POST":
         try:
@@ -52,4 +52,4 @@ def _accept(request: HttpRequest, found: Invitation, person: Person | None) -> N
     else:
         person = join(found, name=data["username"], password=data["password"])
         login(request, person, backend=settings.AUTHENTICATION_BACKENDS[0])
-        note_proof(request)
+        record_authentication(request)

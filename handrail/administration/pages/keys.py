@@ -1,4 +1,4 @@
-"""A project's keys, and each person's own."""
+"""The pages for a project's agent keys and for a person's own keys."""
 
 from typing import Any
 
@@ -28,7 +28,7 @@ def keys(request: PageRequest, slug: str) -> HttpResponse:
         except FORM_ERRORS as refused:
             error = refused
     context = {"token": token, "people": members(project, Role.VIEWER), "form": request.POST if error else {}}
-    return show(request, "keys", context | _listed(project.keys.all()), error, at=request.path)
+    return show(request, "keys", context | _list_context(project.keys.all()), error, at=request.path)
 
 
 @page("POST")
@@ -57,16 +57,16 @@ def personal_keys(request: PageRequest) -> HttpResponse:
         ],
         "form": request.POST if error else {},
     }
-    return show(request, "personal_keys", context | _listed(_own(request)), error, at=request.path)
+    return show(request, "personal_keys", context | _list_context(_own_keys(request)), error, at=request.path)
 
 
 @page("POST")
 def revoke_personal(request: PageRequest, key_id: int) -> HttpResponse:
-    _revoke(request, _own(request).filter(pk=key_id))
+    _revoke(request, _own_keys(request).filter(pk=key_id))
     return redirect("personal_keys")
 
 
-def _own(request: PageRequest) -> QuerySet[Key]:
+def _own_keys(request: PageRequest) -> QuerySet[Key]:
     return Key.objects.filter(person=request.current_user.person, project__in=request.current_user.held)
 
 
@@ -83,7 +83,7 @@ def _revoke(request: PageRequest, found: QuerySet[Key]) -> None:
     messages.success(request, f"{key.label or key.prefix} no longer works.")
 
 
-def _listed(rows: QuerySet[Key]) -> dict[str, Any]:
+def _list_context(rows: QuerySet[Key]) -> dict[str, Any]:
     rows = rows.select_related("project", "person", "works_for")
     live = rows.filter(revoked_at=None)
     apps = {app.key_id: app for app in Connection.objects.filter(key__in=live)}

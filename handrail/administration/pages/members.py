@@ -1,4 +1,4 @@
-"""A project's people and its open invitations."""
+"""The page for a project's members and open invitations."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -76,7 +76,7 @@ def remove(request: PageRequest, slug: str, person_id: int) -> HttpResponse:
 @page("POST")
 def revoke_invitation(request: PageRequest, slug: str, invitation_id: int) -> HttpResponse:
     project = administered(request, slug)
-    invitation = invitations.open_in(project).filter(pk=invitation_id).first()
+    invitation = invitations.open_invitations(project).filter(pk=invitation_id).first()
     if invitation is None:
         raise NotFound("That invitation is no longer open. If it was accepted, remove the person instead.")
     invitations.revoke(invitation, by=request.current_user.actor)
@@ -90,7 +90,7 @@ def _member(project: Project, person_id: int) -> Member:
 
 
 def _role_field(member: Member) -> str:
-    """Named for the member, since the page holds one such form for each."""
+    """Include the member's id in the name, because the page has one role form for each member."""
     return f"role.{member.person_id}"
 
 
@@ -100,7 +100,7 @@ def _role_edit_form(request: PageRequest, member: Member) -> EditForm:
 
 
 def _done(request: PageRequest, project: Project, message: str) -> HttpResponse:
-    """An admin who has just stepped down can no longer open this page."""
+    """Redirect to the members page or, if the admin has just given up that role, to the inbox."""
     messages.success(request, message)
     still_admin = role_in(project, request.current_user.person.pk) == Role.ADMIN
     return redirect("people", project.slug) if still_admin else redirect("inbox")
@@ -127,11 +127,11 @@ def _show(
     link: str = "",
     refused: dict[int, EditForm] | None = None,
 ) -> HttpResponse:
-    """`refused` holds the form that was just sent for a member's role, by that member's id."""
+    """Render the page. If a role change failed, `refused` maps that member's id to the form to show again."""
     context = {
         "rows": list(_rows(request, project, refused or {})),
         "installation_admins": Person.objects.filter(is_superuser=True, is_active=True).order_by("username"),
-        "invitations": invitations.open_in(project),
+        "invitations": invitations.open_invitations(project),
         "roles": ROLES,
         "can_mail": settings.MAIL_IS_CONFIGURED,
         "days": invitations.LASTS.days,

@@ -1,4 +1,4 @@
-"""Every account on this installation."""
+"""The pages on which installation admins list and manage accounts."""
 
 from collections.abc import Callable
 from functools import partial
@@ -69,7 +69,7 @@ def account(request: PageRequest, person_id: int) -> HttpResponse:
 
 
 def _resets(person: Person) -> list[tuple[str, str, str]]:
-    """The ways of signing in that this person has, and so might lose."""
+    """Return the action, title and help text for each sign-in method that this person has."""
     ways = [
         ("forget_password", "Password", "They are signed out, and can set a new one after using a sign-in link."),
         ("remove_two_step", "Two-step sign-in", "For a lost authenticator app. Make sure that it is they who ask."),

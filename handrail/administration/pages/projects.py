@@ -1,4 +1,4 @@
-"""The list of projects, and making a new one."""
+"""The page that lists projects and creates new ones."""
 
 from django.contrib import messages
 from django.http import HttpResponse

@@ -1,4 +1,4 @@
-"""A project's name, its settings, and archiving it."""
+"""The page that renames a project, changes its settings and archives it."""
 
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partialmethod
+from io import BytesIO
 from typing import Any
 
 from handoffs.errors import Invalid
@@ -56,7 +57,7 @@ class _GuardedRequests:
             attempt.failure = failure
             raise requests.ConnectionError from None
         response = requests.Response()
-        response.status_code, response._content = reply.status, reply.body
+        response.status_code, response.raw = reply.status, BytesIO(reply.body)
         return response
 
     get = partialmethod(request, "GET")
