@@ -5,7 +5,7 @@ from tests.support.servers import clean_environment
 
 
 def test_the_heavy_libraries_wait_until_they_are_used(tmp_path):
-    code = "import django, sys; django.setup(); import handrail.accounts.urls; print(*sys.modules)"
+    code = "import django, sys; django.setup(); import handrail.accounts.urls, handrail.sso.urls; print(*sys.modules)"
     env = clean_environment(HANDRAIL_DATA=str(tmp_path), DJANGO_SETTINGS_MODULE="handrail.settings")
     loaded = set(subprocess.check_output([sys.executable, "-c", code], env=env, text=True).split())
     assert "handrail.sso.views" in loaded
