@@ -142,6 +142,7 @@ NEW_NAMES = {
     "handoffs.models.handoffs:Handoff.terms": "handoffs.models.handoffs:Handoff.obligations",
     "handoffs.prepared": "handoffs.db.compiled_queries",
     "handoffs.prepared:Prepared": "handoffs.db.compiled_queries:CompiledQuery",
+    "handoffs.prepared:new": "handoffs.old_names:new_row",
     "handoffs.prepared:Slot": "handoffs.db.compiled_queries:Param",
     "handoffs.projects:change_settings": "handoffs.projects.management:change_settings",
     "handoffs.projects:create_project": "handoffs.projects.management:create_project",
@@ -340,6 +341,11 @@ NEW_NAMES = {
     "handrail.unavailable": "handrail.web.errors.database",
 }
 _MODULES_WITH_OLD_NAMES = {old.partition(":")[0] for old in NEW_NAMES}
+
+
+def new_row(model: type[Any], /, **given: Any) -> Any:
+    """Make an unsaved row. New code calls the model itself."""
+    return model(**given)
 
 
 def install() -> None:

@@ -1,6 +1,6 @@
 """Handoffs reported after the fact. They are recorded, and permit nothing."""
 
-from decisions.cards import loop_cards, sync
+from decisions.cards import loop_cards
 from decisions.intake import flagging, recording, trace_dedup
 from decisions.lifecycle import checking
 from decisions.lifecycle.checking import delegations_for
@@ -99,7 +99,6 @@ def _record(handoff: Handoff, screened: Screened, by: Actor, log: UnitOfWork) ->
         _move_owner(handoff)
     if loop and log.project.observed_loops_open_cards and task.state != TaskState.CLOSED:
         loop_cards.open_or_update_card(task, log=log)
-    sync.sync_task_cards(task, log=log)
 
 
 def _close_delegation(handoff: Handoff, document: Document) -> None:

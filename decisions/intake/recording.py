@@ -33,8 +33,7 @@ def prepare(
         if task.state == TaskState.DONE and status == Status.PENDING:
             task.state = TaskState.OPEN
             log.append("task.reopened", by, {"reason": "New work arrived."}, task=task)
-    handoff = compiled_queries.new(
-        Handoff,
+    handoff = Handoff(
         project=log.project,
         task=task,
         number=task.handoff_count + 1,

@@ -1,6 +1,6 @@
 """The one way in for a handoff: check, record, raise flags, apply the policy."""
 
-from decisions.cards import loop_cards, sync
+from decisions.cards import loop_cards
 from decisions.intake import duplicates, flagging, recording, trace_dedup
 from decisions.intake.observation import report
 from decisions.lifecycle import checking, readbacks, routing, transitions
@@ -74,7 +74,6 @@ def _admit(screened: Screened, task: Task | None, by: Actor, log: UnitOfWork) ->
         routing.route(handoff, in_loop=bool(loop and loop.holds), log=log)
     if loop and task.loop:
         loop_cards.open_or_update_card(task, log=log)
-    sync.sync_task_cards(task, log=log)
     return handoff
 
 

@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 
 from django.db.models import Q
 
-from decisions.cards import sync
 from decisions.lifecycle import transitions
 from handoffs.actors import SYSTEM
 from handoffs.db.compiled_queries import CompiledQuery, Param
@@ -67,8 +66,6 @@ def replace(twin: Handoff, handoff: Handoff, *, log: UnitOfWork) -> None:
     twin.superseded_by = handoff.pk
     reason = f"An adapter reported this same handoff, as handoff {handoff.number} of {handoff.task.ref}."
     transitions.cancel(twin, Status.SUPERSEDED, by=SYSTEM, reason=reason, log=log)
-    if twin.task_id != handoff.task_id:
-        sync.sync_task_cards(twin.task, log=log)
 
 
 def _route(document: Document, *, traced: bool) -> str:

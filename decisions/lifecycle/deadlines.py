@@ -2,7 +2,6 @@
 
 from django.db.models import Q, QuerySet
 
-from decisions.cards import sync
 from decisions.cards.storage import log_card_event
 from decisions.lifecycle import operations, transitions
 from decisions.models import Review, ReviewState
@@ -53,7 +52,6 @@ def _on_review(review: Review, log: UnitOfWork) -> None:
         handoff = log.handoff(review.handoff)
         reason = "Its deadline passed without enough approvals. Silence never approves."
         transitions.expire(handoff, reason=reason, log=log)
-        sync.sync_task_cards(handoff.task, log=log)
     else:
         review.escalates_at, review.escalated_at = None, log.now
         review.save(update_fields=["escalates_at", "escalated_at"])
@@ -70,4 +68,3 @@ def _on_handoff(handoff: Handoff, log: UnitOfWork) -> None:
         transitions.expire(
             handoff, reason="The approval was not used in time. Ask again if it is still needed.", log=log
         )
-        sync.sync_task_cards(handoff.task, log=log)

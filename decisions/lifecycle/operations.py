@@ -3,7 +3,6 @@
 from datetime import timedelta
 from typing import Any, Literal
 
-from decisions.cards import sync
 from decisions.cards.storage import close_card, open_card
 from decisions.lifecycle import retries, transitions
 from decisions.lifecycle.operation_keys import with_key
@@ -158,7 +157,6 @@ def _end(handoff: Handoff, attempt: dict[str, Any], state: str, by: Actor, log: 
             close_card(card, ReviewState.WITHDRAWN, closing=closing, by=SYSTEM, log=log)
     if was_under_way and handoff.is_unused and handoff.status == Status.APPROVED:
         transitions.renew(handoff, log=log)
-        sync.sync_task_cards(handoff.task, log=log)
 
 
 def _save(handoff: Handoff, type: str, attempt: dict[str, Any], by: Actor, log: UnitOfWork) -> None:

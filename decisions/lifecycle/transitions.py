@@ -145,16 +145,14 @@ def renew(handoff: Handoff, *, log: UnitOfWork) -> None:
         handoff.save(update_fields=["due_at"])
 
 
-def cancel_unused(rows: QuerySet[Handoff], status: Status, *, by: Actor, reason: str, log: UnitOfWork) -> set[int]:
-    """End those of these handoffs that wait, and the approvals among them that could still be used: actions and
-    open delegations. Returns the ids of their tasks."""
+def cancel_unused(rows: QuerySet[Handoff], status: Status, *, by: Actor, reason: str, log: UnitOfWork) -> None:
+    """Cancel the pending handoffs among these, and the approved actions and delegations that could still be used."""
     usable = Q(status=Status.APPROVED, kind=Kind.ACTION) & ~Q(operation_state="succeeded")
     usable |= Q(status=Status.APPROVED, awaits_return=True)
     ended = list(rows.filter(Q(status=Status.PENDING) | usable).order_by("seq"))
     for handoff in ended:
         handoff.task = log.task(handoff.task_id)
         cancel(handoff, status, by=by, reason=reason, log=log)
-    return {handoff.task_id for handoff in ended}
 
 
 def pending_transfers(task: Task) -> list[Handoff]:

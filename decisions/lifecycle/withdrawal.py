@@ -2,8 +2,8 @@
 
 from django.db.models import Q
 
-from decisions.cards import sync
 from decisions.lifecycle import transitions
+from decisions.loops import counting
 from handoffs.actors import Actor
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.document import Kind
@@ -28,7 +28,8 @@ def withdraw(handoff: Handoff, *, by: Actor, reason: str = "") -> Handoff:
         transitions.cancel(handoff, Status.WITHDRAWN, by=by, reason=reason, log=log)
         if gives_back:
             _give_back(handoff, by, log)
-        (sync.attended if by.is_person else sync.sync_task_cards)(handoff.task, log=log)
+        if by.is_person:
+            counting.reset_unattended(handoff.task)
     return handoff
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from django.db.models import Max, Q, QuerySet
 
-from decisions.cards import sync
 from decisions.cards.storage import close_card, open_card
 from decisions.lifecycle import transitions
 from decisions.models import Decision, DecisionStatus, Review, ReviewKind, ReviewState
@@ -186,9 +185,7 @@ def end(decision: Decision, status: DecisionStatus, *, by: Actor, reason: str, l
         close_card(review, ReviewState.WITHDRAWN, closing=reason, by=by, log=log)
     if decision.decided_by:
         why = f"It cites {decision.ref}, which is no longer in force. {reason}"
-        touched = transitions.cancel_unused(decision.cited_by.all(), Status.SUPERSEDED, by=SYSTEM, reason=why, log=log)
-        for task_id in sorted(touched):
-            sync.sync_task_cards(log.task(task_id), log=log)
+        transitions.cancel_unused(decision.cited_by.all(), Status.SUPERSEDED, by=SYSTEM, reason=why, log=log)
     for rival in decision.replacements.filter(status=DecisionStatus.PROPOSED):
         why = f"{decision.ref}, which it would replace, is no longer in force."
         end(rival, DecisionStatus.WITHDRAWN, by=SYSTEM, reason=why, log=log)

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from decisions.cards import approvals, signoff_cards, sync
+from decisions.cards import approvals, signoff_cards
 from decisions.cards.storage import card_of, close_card, log_card_event, reread
 from decisions.lifecycle import retries
+from decisions.loops import counting
 from decisions.models import Review, ReviewKind, ReviewState, Verdict
 from decisions.reviews import edits, kinds, loop_release
 from decisions.reviews.kinds import Effect, VerdictInput
@@ -61,7 +62,7 @@ def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor) -> Revie
             effect.carry_out(review, judgement, by, log)
             _approve_released(released, by)
         if review.task_id:
-            sync.attended(log.task(review.task_id), log=log)
+            counting.reset_unattended(log.task(review.task_id))
     return review
 
 

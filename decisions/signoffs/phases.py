@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from decisions.cards import signoff_cards, sync
+from decisions.cards import signoff_cards
 from decisions.cards.storage import close_card
 from decisions.lifecycle import routing
 from decisions.models import ReviewState
@@ -51,7 +51,6 @@ def set_phases(task: Task, phases: Sequence[Phase], *, by: Actor) -> Task:
             else:
                 close_card(card, ReviewState.WITHDRAWN, closing=f"{by.name} changed the phases.", by=by, log=log)
             routing.release(card, by=by, log=log, unless_still_early=card.is_open)
-            sync.sync_task_cards(task, log=log)
     return task
 
 

@@ -26,8 +26,7 @@ def reported_in(handoff: Handoff) -> list[Finding]:
         key = digest([subject, " ".join(fold(text).rstrip(".?!").split())])
         found.setdefault(
             key,
-            compiled_queries.new(
-                Finding,
+            Finding(
                 task=handoff.task,
                 key=key,
                 state=state,

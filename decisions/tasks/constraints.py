@@ -1,6 +1,6 @@
 """Lifting a task's standing constraints, which only a person can do."""
 
-from decisions.cards import sync
+from decisions.loops import counting
 from handoffs.actors import Actor
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import NotFound
@@ -18,7 +18,7 @@ def lift(task: Task, constraint_id: int, *, by: Actor, reason: str = "") -> Cons
             constraint.save(update_fields=["lifted_at"])
             data = {"id": constraint.pk, "text": constraint.text, "reason": reason}
             log.append("constraint.lifted", by, data, task=task)
-            sync.attended(task, log=log)
+            counting.reset_unattended(task)
     return constraint
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from decisions.cards import sync
 from decisions.cards.storage import close_card
 from decisions.lifecycle import transitions
 from decisions.loops import counting
@@ -42,7 +41,6 @@ def reassign(task: Task, owner: str, *, by: Actor, reason: str = "") -> Task:
         why = f"{by.name} gave the task to {task.owner}. {reason}".strip()
         transitions.cancel_unused(task.handoffs.all(), Status.SUPERSEDED, by=by, reason=why, log=log)
         counting.reset_counts(task)
-        sync.sync_task_cards(task, log=log)
     return task
 
 

@@ -1,24 +1,27 @@
-"""Statements for the write path, whose SQL is made once.
+"""Queries for the write path, whose SQL is generated once and then reused.
 
-The ORM takes several times longer to build a statement than the database takes to run it, and a handoff needs more
-than a dozen. These are still written with the ORM, and give the same rows, but send no signals.
+The ORM takes several times longer to build a statement than the database takes to run it. These queries are still
+written with the ORM and return the same rows, but they send no signals.
+
+This is the only module that uses the ORM's SQL compiler, which Django does not document. Its tests compare each result
+with the ORM's, so they fail if a new Django changes the compiler.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, cached_property
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
-from django.db.models.base import ModelState
 
 from handoffs.models.fields import ExactJSONField
 
 Row = TypeVar("Row", bound=models.Model)
-# As Django stores them. PostgreSQL's driver takes both types as they are.
+# These are the forms in which Django stores them. PostgreSQL's driver takes both types as they are.
 _FOR_SQLITE: dict[type, Callable[[Any], str]] = {
     UUID: attrgetter("hex"),
     datetime: lambda moment: str(moment.astimezone(UTC)).removesuffix("+00:00"),
@@ -26,7 +29,7 @@ _FOR_SQLITE: dict[type, Callable[[Any], str]] = {
 
 
 class Param(models.Expression):
-    """The place of a value that each call gives by this name."""
+    """A placeholder in a compiled query. Each call gives its value as a keyword argument of this name."""
 
     def __init__(self, name: str) -> None:
         super().__init__(models.Field())
@@ -40,12 +43,15 @@ class _Compiled(NamedTuple):
     compiler: Any
     sql: str
     params: list[Any]
-    names: list[str]
+    fields: list[Any]  # the model field of each selected column
     converters: Any
 
 
 class CompiledQuery(Generic[Row]):
-    """A query on one model. A row that is given as a value is also set on what is found, as a related manager does."""
+    """A query on one model.
+
+    A model instance that is passed as a parameter is also set on the rows found, as a related manager would set it.
+    """
 
     def __init__(self, query: Callable[[], models.QuerySet[Row, Any]]) -> None:
         self._query = query
@@ -57,22 +63,15 @@ class CompiledQuery(Generic[Row]):
         # SQLite plans a statement anew on each run if a parameter decides whether a partial index fits.
         sql %= tuple(f"'{each}'" if _is_word(each) else "%s" for each in params)
         columns = [column for column, *_ in compiler.select]
-        names = [column.target.attname for column in columns]
-        return _Compiled(compiler, sql, [p for p in params if not _is_word(p)], names, compiler.get_converters(columns))
+        fields = [column.target for column in columns]
+        params = [each for each in params if not _is_word(each)]
+        return _Compiled(compiler, sql, params, fields, compiler.get_converters(columns))
 
     def values(self, **given: Any) -> list[Sequence[Any]]:
-        compiler, sql, params, _, converters = self._compiled
-        values = [given[each.name] if isinstance(each, Param) else each for each in params]
-        rows = _run(sql, [[value.pk if isinstance(value, models.Model) else value for value in values]], fetch=True)
-        return list(compiler.apply_converters(rows, converters)) if rows and converters else rows
+        return self._as_values(_run(self._compiled.sql, [self._params(given)], fetch=True))
 
     def all(self, **given: Any) -> list[Row]:
-        model, names = self._compiled.compiler.query.model, self._compiled.names
-        related = {name: value for name, value in given.items() if isinstance(value, models.Model)}
-        rows = [_made(model, zip(names, values, strict=True), related) for values in self.values(**given)]
-        for row in rows:
-            row._state.adding = False
-        return rows
+        return self._as_instances(self.values(**given), given)
 
     def first(self, **given: Any) -> Row | None:
         return next(iter(self.all(**given)), None)
@@ -82,40 +81,104 @@ class CompiledQuery(Generic[Row]):
             raise self._compiled.compiler.query.model.DoesNotExist(given)
         return row
 
+    def _params(self, given: dict[str, Any]) -> list[Any]:
+        values = [given[each.name] if isinstance(each, Param) else each for each in self._compiled.params]
+        return [value.pk if isinstance(value, models.Model) else value for value in values]
+
+    def _as_values(self, rows: list[Any]) -> list[Sequence[Any]]:
+        compiled = self._compiled
+        return list(compiled.compiler.apply_converters(rows, compiled.converters)) if compiled.converters else rows
+
+    def _as_instances(self, rows: list[Sequence[Any]], given: dict[str, Any]) -> list[Row]:
+        if not rows:
+            return []
+        model, names = self._compiled.compiler.query.model, [field.attname for field in self._compiled.fields]
+        instances = [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in rows]
+        for name, value in given.items():
+            if isinstance(value, models.Model):
+                for instance in instances:
+                    setattr(instance, name, value)
+        return instances
+
 
 def _is_word(constant: object) -> bool:
     return isinstance(constant, str) and bool(re.fullmatch("[a-z_]*", constant))
 
 
-def new(model: type[Row], /, **given: Any) -> Row:
-    """An unsaved row, as `model(**given)` makes it."""
-    fixed, factories, columns = _defaults(model)
-    values, related = fixed | {name: make() for name, make in factories.items()}, {}
-    for name, value in given.items():
-        if isinstance(value, models.Model):
-            related[name], value = value, value.pk
-        values[columns[name]] = value
-    return _made(model, values, related)
+class _Request(NamedTuple):
+    query: CompiledQuery[Any]
+    given: dict[str, Any]
+    wants_instances: bool
+    result: list[Any]
 
 
-def _made(model: type[Row], values: Any, related: dict[str, Any]) -> Row:
-    """As unpickling does. `Model.__init__` would take longer than the statement."""
-    row = model.__new__(model)
-    vars(row).update(values, _state=ModelState())
-    row._state.db, row._state.fields_cache = DEFAULT_DB_ALIAS, dict(related)
-    return row
+class Batch:
+    """Compiled queries that run as one statement. See `read_together`."""
+
+    def __init__(self) -> None:
+        self._requests: list[_Request] = []
+
+    def all(self, query: CompiledQuery[Row], **given: Any) -> list[Row]:
+        self._requests.append(_Request(query, given, True, []))
+        return self._requests[-1].result
+
+    def values(self, query: CompiledQuery[Any], **given: Any) -> list[Sequence[Any]]:
+        self._requests.append(_Request(query, given, False, []))
+        return self._requests[-1].result
+
+    def _run(self) -> None:
+        sql, pickers = _union(tuple(request.query for request in self._requests))
+        params = [value for request in self._requests for value in request.query._params(request.given)]
+        found: list[list[Any]] = [[] for _ in self._requests]
+        for row in _run(sql, [params], fetch=True):
+            found[row[0]].append(pickers[row[0]](row)[1:])
+        for (query, given, wants_instances, result), rows in zip(self._requests, found, strict=True):
+            if rows:
+                values = query._as_values(rows)
+                result += query._as_instances(values, given) if wants_instances else values
+
+
+@contextmanager
+def read_together() -> Iterator[Batch]:
+    """Run several queries in one round trip to the database.
+
+    `batch.all` and `batch.values` return a list that is empty until the block ends. SQL does not keep the order of
+    rows through a `UNION`, so sort a list afterwards if its order matters.
+    """
+    batch = Batch()
+    yield batch
+    if batch._requests:
+        batch._run()
 
 
 @cache
-def _defaults(model: type[models.Model]) -> tuple[dict[str, Any], dict[str, Any], dict[str, str]]:
-    fields = model._meta.fields
-    factories = {field.attname: field.default for field in fields if field.has_default() and callable(field.default)}
-    fixed = {field.attname: field.get_default() for field in fields if field.attname not in factories}
-    return fixed, factories, {field.name: field.attname for field in fields}
+def _union(queries: tuple[CompiledQuery[Any], ...]) -> tuple[str, list[Callable[[Any], Any]]]:
+    """Join queries with `UNION ALL`. Return the SQL, and for each query a function that picks its columns from a row.
+
+    Each row starts with the index of its query. Queries share columns of the same type, and fill the rest with NULL.
+    """
+    connection = connections[DEFAULT_DB_ALIAS]
+    # A column is named by its type, and by how many of that type come before it in its query.
+    layouts = []
+    for query in queries:
+        types = [field.cast_db_type(connection) for field in query._compiled.fields]
+        layouts.append([(type, types[:index].count(type)) for index, type in enumerate(types)])
+    columns = list(dict.fromkeys(column for layout in layouts for column in layout))
+    tables, selects = [], []
+    for index, (query, layout) in enumerate(zip(queries, layouts, strict=True)):
+        own = {column: f"c{place}" for place, column in enumerate(layout)}
+        # PostgreSQL would take a plain NULL for text.
+        null = "NULL" if connection.vendor == "sqlite" else "CAST(NULL AS {})"
+        tables.append(f"q{index} ({', '.join(own.values())}) AS ({query._compiled.sql})")
+        selected = [own.get(column) or null.format(column[0]) for column in columns]
+        selects.append(f"SELECT {index}, {', '.join(selected)} FROM q{index}")
+    # It must start with SELECT, which is how the SQLite backend tells a read from a write.
+    sql = f"SELECT * FROM (WITH {', '.join(tables)} {' UNION ALL '.join(selects)}) AS together"
+    return sql, [itemgetter(0, *(columns.index(column) + 1 for column in layout)) for layout in layouts]
 
 
 def insert(*rows: models.Model, on_conflict: str = "") -> None:
-    """Add rows of one model. An id that the database gives is not read back."""
+    """Insert rows of one model. An id that the database generates is not read back."""
     if rows:
         sql, values_of = _insertion(type(rows[0]), on_conflict)
         _run(sql, [values_of(row) for row in rows])
@@ -127,6 +190,14 @@ def update(row: models.Model, *names: str) -> None:
     """Save these fields of a stored row."""
     sql, values_of = _change(type(row), names)
     _run(sql, [values_of(row)])
+
+
+def save(row: models.Model, *names: str) -> None:
+    """Insert the row if it is new. Otherwise, save these fields of it."""
+    if row._state.adding:
+        insert(row)
+    elif names:
+        update(row, *names)
 
 
 def _run(sql: str, rows: list[list[Any]], *, fetch: bool = False) -> list[Any]:

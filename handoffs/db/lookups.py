@@ -1,10 +1,10 @@
-"""Finding a task or a handoff. Each starts from its project, so that nothing crosses from one to another."""
+"""Find a task or a handoff. Each lookup starts from a project, so that it cannot find another project's rows."""
 
 from uuid import UUID
 
 from django.db.models import QuerySet
 
-from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
 from handoffs.errors import NotFound
 from handoffs.models import Handoff, Project, Status, Task
 from handoffs.text import fold, shorten
@@ -17,6 +17,14 @@ _ANY_HANDOFF = CompiledQuery(lambda: Handoff.objects.filter(project=Param("proje
 
 def find_task(project: Project, ref: str) -> Task | None:
     return _TASK_BY_REF.first(project=project, ref=fold(ref)) if ref else None
+
+
+def read_task(batch: Batch, project: Project, ref: str) -> list[Task]:
+    return batch.all(_TASK_BY_REF, project=project, ref=fold(ref))
+
+
+def read_handoff(batch: Batch, task: Task, handoff_id: UUID | None) -> list[Handoff]:
+    return batch.all(_HANDOFF, task=task, id=handoff_id) if handoff_id else []
 
 
 def get_task(project: Project, ref: str) -> Task:

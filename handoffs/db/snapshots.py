@@ -1,4 +1,4 @@
-"""Reading the whole database as it was at one moment, without holding up any writer."""
+"""Read the whole database as it was at one moment, without blocking any writer."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,7 @@
-"""One writer per project: lock its row, change state and append events, in one transaction."""
+"""The project transaction. Every write locks its project's row, changes state and appends events inside one."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from datetime import datetime
 from typing import Any
@@ -26,9 +26,10 @@ _TASK_STATE = [f.name for f in Task._meta.fields if f.name not in ("id", "projec
 
 
 class UnitOfWork:
-    """A write in progress.
+    """A write in progress. By convention its variable is named `log`, because events are appended to it.
 
-    It holds one instance of each task that the write touches, and saves them at its end.
+    It holds the locked project, the time of the write, the events to be inserted, and one instance of each task that
+    the write has loaded. It saves all of them when the transaction ends.
     """
 
     def __init__(self, project: Project) -> None:
@@ -36,9 +37,10 @@ class UnitOfWork:
         self.now = clock.now()
         self._events: list[Event] = []
         self._tasks: dict[int, Task] = {}
+        self._changed_tasks: dict[int, None] = {}  # the ids of those that have a new event, in order
 
     def task(self, task_id: int) -> Task:
-        """The task as it is now, under the lock."""
+        """Return the task as it is now, under the lock."""
         return self._tasks.get(task_id) or self.adopt(task_of(self.project, task_id))
 
     def find_task(self, ref: str) -> Task | None:
@@ -48,11 +50,11 @@ class UnitOfWork:
         return self.adopt(task) if task else None
 
     def adopt(self, task: Task) -> Task:
-        """Take on a task that was read under the lock, unless this write has it already."""
+        """Track a task that was read under the lock. If this write has an instance of it already, return that one."""
         return self._tasks.setdefault(task.pk, task)
 
     def handoff(self, handoff: Handoff) -> Handoff:
-        """The handoff as it is now, under the lock."""
+        """Read the handoff again, under the lock."""
         return handoff_of(self.task(handoff.task_id), handoff.pk)
 
     def append(
@@ -69,8 +71,7 @@ class UnitOfWork:
         if not require_type(type).after_erasure and task and task.erased_at:
             raise Conflict("task_erased", f"An admin erased the content of {task.ref}, so it cannot be changed.")
         project = self.project
-        event = compiled_queries.new(
-            Event,
+        event = Event(
             project=project,
             seq=project.last_seq + 1,
             type=type,
@@ -86,12 +87,20 @@ class UnitOfWork:
         event.hash = event.chained_to(project.last_hash)
         project.last_seq, project.last_hash = event.seq, event.hash
         self._events.append(event)
+        if task:
+            self._changed_tasks[task.pk] = None
         return event
 
+    def finish(self) -> None:
+        for task_id in list(self._changed_tasks):
+            for step in AFTER_TASK_CHANGE:
+                step(self.task(task_id), self)
+        self.flush()
+
     def flush(self) -> None:
-        active = {event.task_id for event in self._events}
+        """Save the tasks and events so far. Call this only if the rest of the write must query them."""
         for task in self._tasks.values():
-            task.updated_at = self.now if task.pk in active else task.updated_at
+            task.updated_at = self.now if task.pk in self._changed_tasks else task.updated_at
             compiled_queries.update(task, *_TASK_STATE)
         if not self._events:
             return
@@ -100,7 +109,11 @@ class UnitOfWork:
         compiled_queries.update(self.project, "last_seq", "last_hash", "last_task_number")
 
 
+# Each of these runs once for every task that a transaction changed, just before it commits. `decisions.apps` adds one.
+AFTER_TASK_CHANGE: list[Callable[[Task, UnitOfWork], None]] = []
+
 _current: ContextVar[UnitOfWork | None] = ContextVar("log", default=None)
+_begin_deferred: ContextVar[Callable[[], None] | None] = ContextVar("begin_deferred", default=None)
 
 
 @contextmanager
@@ -109,6 +122,8 @@ def project_transaction(project_id: int, *, even_if_archived: bool = False) -> I
 
     An archived project refuses it. `even_if_archived` is for what must stay possible, such as taking access away.
     """
+    if begin := _begin_deferred.get():
+        begin()
     if (log := _current.get()) is not None:
         if log.project.pk != project_id:
             raise RuntimeError("One write cannot span two projects.")
@@ -123,9 +138,26 @@ def project_transaction(project_id: int, *, even_if_archived: bool = False) -> I
         token = _current.set(log)
         try:
             yield log
-            log.flush()
+            log.finish()
         finally:
             _current.reset(token)
+
+
+@contextmanager
+def deferred_transaction(project_id: int, on_lock: Callable[[UnitOfWork], None]) -> Iterator[None]:
+    """Like `project_transaction`, but take the lock only when code inside the block first asks for it.
+
+    This lets a caller add to a write function's transaction, while that function still does its slow work, such as the
+    secret scan, before the lock. `on_lock` runs as soon as the lock is held, and may raise to stop the write.
+    """
+    with ExitStack() as stack:
+
+        def begin() -> None:
+            _begin_deferred.set(None)
+            on_lock(stack.enter_context(project_transaction(project_id)))
+
+        stack.callback(_begin_deferred.reset, _begin_deferred.set(begin))
+        yield
 
 
 def require_unarchived(project: Project) -> None:

@@ -3,11 +3,12 @@
 import secrets
 from datetime import timedelta
 
-from django.db.models import Q
+from django.db.models import Q, Subquery
+from django.db.models.functions import Coalesce
 
 from handoffs import clock
 from handoffs.actors import Actor
-from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.compiled_queries import CompiledQuery, Param, read_together
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.digests import hash_token
 from handoffs.errors import Forbidden, Invalid
@@ -17,8 +18,12 @@ from handoffs.projects.roles import require_admin, require_personal_keys, role_i
 
 USE_NOTED_EVERY = timedelta(minutes=5)
 _KEY = CompiledQuery(lambda: Key.objects.filter(token_hash=Param("hash"), revoked_at=None))
-_PROJECT = CompiledQuery(lambda: Project.objects.filter(pk=Param("id")))
-_PERSON = CompiledQuery(lambda: Person.objects.filter(pk=Param("id")))
+_PROJECT_OF_KEY = CompiledQuery(lambda: Project.objects.filter(keys__token_hash=Param("hash")))
+_PERSON_OF_KEY = CompiledQuery(
+    lambda: Person.objects.filter(
+        pk=Subquery(Key.objects.filter(token_hash=Param("hash")).values_list(Coalesce("person", "works_for")))
+    )
+)
 
 
 def create_key(
@@ -65,14 +70,19 @@ def revoke_keys_of(person: Person, *, by: Actor, log: UnitOfWork) -> None:
 
 def find_key(token: str) -> Key | None:
     """Return the key for this token, or None if it is unknown or revoked, or its person has left the project."""
-    key = _KEY.first(hash=hash_token(token))
-    if key is None:
+    token_hash = hash_token(token)
+    with read_together() as batch:
+        keys = batch.all(_KEY, hash=token_hash)
+        projects = batch.all(_PROJECT_OF_KEY, hash=token_hash)
+        people = batch.all(_PERSON_OF_KEY, hash=token_hash)
+    if not keys:
         return None
-    key.project = _PROJECT.get(id=key.project_id)
+    key = keys[0]
+    key.project = projects[0]
     if key.works_for_id:
-        key.works_for = _PERSON.get(id=key.works_for_id)
+        key.works_for = people[0]
     if key.person_id:
-        key.person = _PERSON.get(id=key.person_id)
+        key.person = people[0]
         if role_in(key.project, key.person_id) is None:
             return None
         require_personal_keys(key.project)

@@ -1,13 +1,14 @@
-"""Doing a write at most once for each `Idempotency-Key`."""
+"""Do a write at most once for each `Idempotency-Key`."""
 
 from collections.abc import Callable
 from datetime import datetime
+from typing import Any
 
 from django.db.models import QuerySet
 
 from handoffs.db import compiled_queries
 from handoffs.db.compiled_queries import CompiledQuery, Param
-from handoffs.db.transaction import project_transaction
+from handoffs.db.transaction import UnitOfWork, deferred_transaction, project_transaction
 from handoffs.digests import digest
 from handoffs.errors import Invalid, Unreadable
 from handoffs.parsing.values import plain
@@ -22,6 +23,13 @@ from handrail.web.key_auth import ApiRequest
 _EARLIER = CompiledQuery(lambda: IdempotencyKey.objects.filter(project=Param("project"), key=Param("key")))
 
 
+class _AlreadyWritten(Exception):
+    """Stops a write that an earlier request has done."""
+
+    def __init__(self, row: Any) -> None:
+        self.row = row
+
+
 def idempotent_create(
     request: ApiRequest,
     rows: QuerySet[Row],
@@ -30,55 +38,62 @@ def idempotent_create(
     body: object = None,
     by: str = "pk",
 ) -> tuple[Row, bool]:
-    """Do a write, unless its `Idempotency-Key` has done it. Returns the object and whether it is new."""
-    if not _key(request):
-        is_mcp = THROUGH_MCP in request.META.get("asgi.scope", {})
-        return _unless_retried(request, rows, write, _asked(request, body), by) if is_mcp else write()
+    """Call `write`, unless a request with the same `Idempotency-Key` has. Return the row, and whether it is new.
+
+    The key is looked up and stored in the transaction of the write. `rows` and `by` say where to find the row that an
+    earlier request wrote. `body` is what makes two requests the same, if that is not their JSON.
+    """
+    project, key = request.auth.project, _key(request)
+    if not key and THROUGH_MCP not in request.META.get("asgi.scope", {}):
+        return write()
     asked = _asked(request, body)
-    with project_transaction(request.auth.project.pk) as log:
-        if (earlier := earlier_write(request, asked)) is not None:
-            mark_as_repeat(request)
-            return rows.get(**{by: earlier}), False
-        row, is_new = write()
-        keep_write(request, getattr(row, by), asked, at=log.now)
+    # An MCP call with no key is known by its content, for as long as `mcp_retries` takes it for a retry.
+    stored_key = key or digest([THROUGH_MCP, request.auth.key_hash, asked])
+
+    def stop_if_written(log: UnitOfWork) -> None:
+        if (earlier := _earlier(request, stored_key, asked)) is None:
+            return
+        row = rows.get(**{by: earlier.object_id})
+        if key or mcp_retries.is_retry(request, row, written_at=earlier.created_at, now=log.now):
+            raise _AlreadyWritten(row)
+        earlier.delete()
+
+    try:
+        with deferred_transaction(project.pk, on_lock=stop_if_written):
+            row, is_new = write()
+            with project_transaction(project.pk) as log:
+                _keep(request, stored_key, asked, getattr(row, by), log.now)
+    except _AlreadyWritten as repeat:
+        mark_as_repeat(request)
+        return repeat.row, False
     return row, is_new
 
 
-def _unless_retried(
-    request: ApiRequest, rows: QuerySet[Row], write: Callable[[], tuple[Row, bool]], asked: str, by: str
-) -> tuple[Row, bool]:
-    """An MCP call with no key is known by its content, which stands in for the key while `retries` says so."""
-    project, key = request.auth.project, digest([THROUGH_MCP, request.auth.key_hash, asked])
-    with project_transaction(project.pk) as log:
-        if earlier := _EARLIER.first(project=project, key=key):
-            first = rows.get(**{by: earlier.object_id})
-            if mcp_retries.is_retry(request, first, written_at=earlier.created_at, now=log.now):
-                mark_as_repeat(request)
-                return first, False
-            earlier.delete()
-        row, is_new = write()
-        _keep(request, key, asked, getattr(row, by), log.now)
-    return row, is_new
-
-
-def earlier_write(request: ApiRequest, asked: str = "") -> str | None:
-    """The id of what this request's `Idempotency-Key` has written, if it has. Call it under the lock."""
+def earlier_write(request: ApiRequest) -> str | None:
+    """Return the id of what this request's `Idempotency-Key` has written, if anything. Call this under the lock."""
     key = _key(request)
-    earlier = _EARLIER.first(project=request.auth.project, key=key) if key else None
-    if earlier and earlier.request != (asked or _asked(request)):
-        message = "This `Idempotency-Key` was used for a different request. Use a new key for this one."
-        raise Invalid("idempotency_key_reused", message)
+    earlier = _earlier(request, key, _asked(request)) if key else None
     return earlier.object_id if earlier else None
 
 
-def keep_write(request: ApiRequest, object_id: object, asked: str = "", *, at: datetime) -> None:
+def keep_write(request: ApiRequest, object_id: object, *, at: datetime) -> None:
     if key := _key(request):
-        _keep(request, key, asked or _asked(request), object_id, at)
+        _keep(request, key, _asked(request), object_id, at)
+
+
+def _earlier(request: ApiRequest, key: str, asked: str) -> IdempotencyKey | None:
+    earlier = _EARLIER.first(project=request.auth.project, key=key)
+    if earlier and earlier.request != asked:
+        message = "This `Idempotency-Key` was used for a different request. Use a new key for this one."
+        raise Invalid("idempotency_key_reused", message)
+    return earlier
 
 
 def _keep(request: ApiRequest, key: str, asked: str, object_id: object, at: datetime) -> None:
-    said = {"key": key, "request": asked, "object_id": str(object_id), "created_at": at}
-    compiled_queries.insert(compiled_queries.new(IdempotencyKey, project=request.auth.project, **said))
+    project = request.auth.project
+    compiled_queries.insert(
+        IdempotencyKey(project=project, key=key, request=asked, object_id=str(object_id), created_at=at)
+    )
 
 
 def _key(request: ApiRequest) -> str:
