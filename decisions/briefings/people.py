@@ -8,7 +8,8 @@ from django.db.models import F
 
 from decisions.briefings.model import MOST, Item
 from decisions.cards import approvals
-from decisions.models import ReviewKind, ReviewState, Verdict
+from decisions.cards.kinds import function, verdict_type
+from decisions.models import ReviewState, Verdict
 from handoffs.models import Status, Task, TaskState
 from handoffs.phases import position
 from handoffs.text import fold
@@ -34,7 +35,7 @@ def verdicts(task: Task, left_out: Counter[str]) -> Iterator[Item]:
 def _subject(verdict: Verdict) -> object:
     """Return a key for what the verdict is about, so that a new answer to a repeated question replaces the old one."""
     detail = verdict.review.detail
-    return (detail["asked_by"], fold(detail["question"])) if verdict.review.kind == ReviewKind.QUESTION else verdict.pk
+    return (detail["asked_by"], fold(detail["question"])) if "question" in detail else verdict.pk
 
 
 def _stands(verdict: Any, task: Task) -> bool:
@@ -46,25 +47,45 @@ def _stands(verdict: Any, task: Task) -> bool:
         return verdict.actor["name"] in approvals.counted(review)
     if verdict.actor["name"] not in review.settled_by:
         return False
-    if review.kind == ReviewKind.SIGNOFF:
-        # The reason for sending a phase back applies until that phase is signed off or removed.
-        left = task.phase_list[task.phase_index :]
-        return verdict.verdict == "approve" or position(left, review.detail["phase"]["name"]) is not None
-    if verdict.verdict == "approve":
-        # An approved proposal's reason is left out here, because it is shown with the decision while that is in force.
-        return bool(review.kind == ReviewKind.HANDOFF and verdict.handoff_status == Status.APPROVED)
-    if verdict.verdict == "did_not_happen":
-        return bool(verdict.operation_state != "succeeded")
-    if verdict.verdict == "stop":
-        return task.state == TaskState.CLOSED
-    return not verdict.detail.get("decide")  # an answer that became a decision is shown as that decision
+    test = verdict_type(review, verdict.verdict).still_stands
+    return not test or bool(function(test)(verdict, task))
+
+
+# The table in `decisions.cards.kinds` names the following functions, as a verdict's `still_stands`.
+
+
+def while_handoff_is_approved(verdict: Any, task: Task) -> bool:
+    return bool(verdict.handoff_status == Status.APPROVED)
+
+
+def while_phase_is_unsigned(verdict: Verdict, task: Task) -> bool:
+    """The reason for sending a phase back applies until that phase is signed off or removed."""
+    return position(task.phase_list[task.phase_index :], verdict.review.detail["phase"]["name"]) is not None
+
+
+def while_task_is_closed(verdict: Verdict, task: Task) -> bool:
+    return task.state == TaskState.CLOSED
+
+
+def until_operation_succeeds(verdict: Any, task: Task) -> bool:
+    return bool(verdict.operation_state != "succeeded")
+
+
+def unless_made_a_decision(verdict: Verdict, task: Task) -> bool:
+    """An answer that became a decision is shown as that decision."""
+    return not verdict.detail.get("decide")
+
+
+def never(verdict: Verdict, task: Task) -> bool:
+    """An approved proposal's reason is shown with the decision instead, for as long as that is in force."""
+    return False
 
 
 def _words_of(verdict: Verdict) -> Iterator[Item]:
     review, name = verdict.review, verdict.actor["name"]
     facts: dict[str, Any] = {"about": review.detail.get("question") or review.title}
     if verdict.verdict == "reject":
-        facts["kind"] = "sent back, because" if review.kind == ReviewKind.SIGNOFF else ""
+        facts["kind"] = verdict_type(review, verdict.verdict).briefing_note
         yield Item("rejections", verdict.reason, name, verdict.at, facts)
     elif words := " — ".join(filter(None, (verdict.answer, verdict.reason))):
         if verdict.verdict != "answer":

@@ -1,22 +1,25 @@
-"""Whose approval counts toward a review, and whether there are enough."""
+"""Decide whose approval counts toward a card, and whether the card has enough approvals."""
 
+from decisions.cards.kinds import CARD_KINDS, verdict_type
 from decisions.cards.storage import verdicts_on
-from decisions.models import Review, ReviewKind
+from decisions.models import Review
 from handoffs.actors import Actor
 from handoffs.errors import Conflict, Forbidden, Refused
 from handoffs.models import Role
 from handoffs.projects.roles import role_in
 from handoffs.text import listed
 
-# The verdicts that let something run, and so must meet a card's quorum. "It did not happen" allows another attempt.
-APPROVING = ("approve", "did_not_happen")
-
 
 def counted(review: Review) -> list[str]:
-    """The people who approved the card as it is now, and who still may."""
-    given = [v for v in verdicts_on(review) if v.verdict in APPROVING and v.digest == review.digest]
+    """Return the people who approved the card as it is now, and who still have the right to."""
+    current = [each for each in verdicts_on(review) if each.digest == review.digest]
+    given = [each for each in current if verdict_type(review, each.verdict).is_approval]
     roles = {verdict.actor["name"]: role_in(review.project, verdict.person_id) for verdict in given}
-    return [name for name, role in roles.items() if role and role.covers(review.role) and not is_barred(review, name)]
+    return [name for name, role in roles.items() if would_count(review, name, role)]
+
+
+def would_count(review: Review, name: str, role: Role | None) -> bool:
+    return role is not None and role.covers(review.role) and not is_barred(review, name)
 
 
 def are_enough(review: Review, approvers: list[str]) -> bool:
@@ -24,24 +27,24 @@ def are_enough(review: Review, approvers: list[str]) -> bool:
 
 
 def is_barred(review: Review, name: str) -> bool:
-    """Whether the rule bars this person, as the one who asked or for whom the agent works."""
+    """Return whether approving would be a forbidden self-approval: this person asked, or the agent works for them."""
     own = {sent.get("works_for") if sent["type"] == "agent" else sent["name"] for sent in review.submitters}
     return not review.allows_self_approval and name in own
 
 
 def obstacle(review: Review, by: Actor, role: Role, *, editing: bool = False) -> Refused | None:
-    """Why this person, who has the role, cannot approve. They can still reject, or say that an action happened."""
-    is_retry = review.kind == ReviewKind.OPERATION
+    """Return the reason why this person cannot approve despite having the role, if any. They can still reject."""
+    kind = CARD_KINDS[review.kind]
     if is_barred(review, by.name):
-        to = "allow another attempt" if is_retry else "approve"
-        return Forbidden("self_approval", f"This was asked on your behalf, so the policy needs someone else to {to}.")
+        message = f"This was asked on your behalf, so the policy needs someone else to {kind.to_approve}."
+        return Forbidden("self_approval", message)
     approvers = counted(review) if review.needs > 1 else []
     if approvers and are_enough(review, approvers):
         # Someone who approved has got their role back. Only a verdict settles a review, so one must be possible.
         return resolver_obstacle(review, by, role)
     if by.name in approvers and not editing:
-        done = "said that it did not happen" if is_retry else "approved this"
-        return Conflict("already_approved", f"You have {done} already. It needs someone else's approval too.")
+        message = f"You have {kind.have_approved} already. It needs someone else's approval too."
+        return Conflict("already_approved", message)
     others = [name for name in approvers if name not in review.required]
     if by.name not in review.required and len(others) >= review.needs - len(review.required) and not editing:
         missing = [name for name in review.required if name not in approvers]

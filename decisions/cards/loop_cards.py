@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 
 from django.db.models import QuerySet
 
+from decisions.cards.kinds import new_card
 from decisions.cards.storage import close_card, hold, open_card, update_card
 from decisions.loops import counting
 from decisions.models import Review, ReviewKind, ReviewState
@@ -13,7 +14,7 @@ from handoffs.compare.loops import CAUSES, HOLDING, Loop
 from handoffs.db.lookups import pending_handoffs
 from handoffs.db.transaction import UnitOfWork
 from handoffs.document import Kind
-from handoffs.models import Handoff, Role, Status, Task
+from handoffs.models import Handoff, Status, Task
 
 
 def watch(handoff: Handoff, *, log: UnitOfWork) -> Loop | None:
@@ -47,7 +48,7 @@ def open_or_update_card(task: Task, *, log: UnitOfWork, holding: Handoff | None 
     """Bring the task's loop to the inbox, with a handoff that now waits behind it."""
     loop = task.current_loop
     assert loop is not None
-    card = current_card(task) or Review(kind=ReviewKind.LOOP, task=task, role=Role.REVIEWER)
+    card = current_card(task) or new_card(ReviewKind.LOOP, task=task)
     task.loop_card_id = card.pk
     # A card that holds nothing stays as it is, or busy agents would make every verdict on it stale.
     if card.detail and not holding and (card.detail["held"] or card.detail["loop"]["cause"] == loop.cause):
@@ -86,3 +87,10 @@ def current_card(task: Task) -> Review | None:
 def held(card: Review, log: UnitOfWork) -> QuerySet[Handoff]:
     assert card.task_id is not None
     return pending_handoffs(log.task(card.task_id)).filter(held_by=card.pk)
+
+
+def questions_on(card: Review, task: Task) -> list[str]:
+    """Return the words that kept coming back, and the open questions of the held handoffs."""
+    waiting = task.handoffs.filter(pk__in=card.detail["held"])
+    asked = [item.question for handoff in waiting for item in handoff.doc.open_questions]
+    return [*card.detail["loop"]["words"], *asked]

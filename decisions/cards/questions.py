@@ -1,14 +1,15 @@
-"""A question that waits for a person's answer."""
+"""Cards that ask a person a question."""
 
 from collections.abc import Sequence
 
+from decisions.cards.kinds import CARD_KINDS, function, new_card
 from decisions.cards.storage import open_card
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.task_state import tasks
 from handoffs.actors import Actor
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
-from handoffs.models import Handoff, Role, Task
+from handoffs.models import Handoff, Task
 from handoffs.projects.roles import require_contributor
 from handoffs.text import shorten
 
@@ -16,7 +17,10 @@ from handoffs.text import shorten
 def ask(
     task: Task, question: str, *, by: Actor, agent: str = "", options: Sequence[str] = (), about: Handoff | None = None
 ) -> tuple[Review, bool]:
-    """Return the review, and whether it is new. `about` is the handoff whose readback went wrong."""
+    """Open a question card, or find an equal one that is open. Return it, and whether it is new.
+
+    `about` is the handoff whose readback went wrong, if that is why the question is asked.
+    """
     if not question:
         raise Invalid("question_required", "Say what you want to ask.", field="question")
     asker = by.name if by.is_person and not agent else by.speaking_as(agent)
@@ -29,15 +33,23 @@ def ask(
         waiting = task.reviews.filter(kind=ReviewKind.QUESTION, state=ReviewState.OPEN, handoff=about)
         if same := next((review for review in waiting if about or review.detail == detail), None):
             return same, False
-        review = Review(
-            kind=ReviewKind.QUESTION,
+        review = new_card(
+            ReviewKind.QUESTION,
             task=task,
             handoff=about,
             title=shorten(question, 200),
             why="a readback went wrong" if about else f"{asker} asked for a person",
             detail=detail,
             blocks_agent=True,
-            role=Role.REVIEWER,
             submitters=[by.as_json()],
         )
         return open_card(review, shown=detail, by=by, log=log), True
+
+
+def questions_on(card: Review, task: Task) -> list[str]:
+    return [card.detail["question"]]
+
+
+def closed_by_answer(card: Review, task: Task) -> list[str]:
+    """Return the task's open questions that a person closes by answering this card, of whatever kind."""
+    return list(function(CARD_KINDS[card.kind].questions)(card, task))

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from decisions.cards.kinds import new_card
 from decisions.cards.storage import open_card, update_card
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.task_state.findings import time_of
@@ -13,7 +14,7 @@ from handoffs.actors import SYSTEM, Actor
 from handoffs.compare.matching import Statements
 from handoffs.db.transaction import UnitOfWork
 from handoffs.document import Check
-from handoffs.models import Handoff, Role, Status, Task
+from handoffs.models import Handoff, Status, Task
 from handoffs.phases import position
 
 MOST = 200
@@ -31,7 +32,7 @@ def open_or_update_card(
     task: Task, *, by: Actor, submitter: dict[str, Any], log: UnitOfWork, summary: str = ""
 ) -> Review:
     """Open the current phase's card, or bring the open one up to date."""
-    card = current_card(task) or Review(kind=ReviewKind.SIGNOFF, task=task, role=Role.APPROVER, blocks_agent=True)
+    card = current_card(task) or new_card(ReviewKind.SIGNOFF, task=task, blocks_agent=True)
     task.signoff_id = card.pk
     if submitter not in card.submitters:
         card.submitters = [*card.submitters, submitter]

@@ -1,4 +1,4 @@
-"""Opening and closing the inbox's cards. `verdicts` is how people settle them."""
+"""Read, open, update and close cards. Each change appends its event."""
 
 from typing import Any
 from uuid import UUID
@@ -7,7 +7,7 @@ from decisions import seals
 from decisions.models import Review, ReviewKind, ReviewState, Verdict
 from handoffs.actors import SYSTEM, Actor
 from handoffs.db import compiled_queries
-from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.compiled_queries import CompiledQuery, Param, read_together
 from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import digest
 from handoffs.models import Event, Handoff, Project
@@ -15,6 +15,9 @@ from handoffs.models import Event, Handoff, Project
 _REVIEW = CompiledQuery(lambda: Review.objects.filter(project=Param("project"), pk=Param("id")))
 _VERDICTS = CompiledQuery(lambda: Verdict.objects.filter(review=Param("review")))
 _CARD = CompiledQuery(lambda: Review.objects.filter(handoff=Param("handoff"), kind=ReviewKind.HANDOFF))
+_VERDICTS_ON_HANDOFF = CompiledQuery(
+    lambda: Verdict.objects.filter(review__handoff=Param("handoff_id"), review__kind=ReviewKind.HANDOFF)
+)
 
 
 def find_review(project: Project, review_id: UUID) -> Review | None:
@@ -25,8 +28,16 @@ def card_of(handoff: Handoff) -> Review | None:
     return _CARD.first(handoff=handoff, task=handoff.task, project=handoff.project)
 
 
+def card_with_verdicts(handoff: Handoff) -> tuple[Review | None, list[Verdict]]:
+    """Read a handoff's card and its verdicts, oldest first, in one statement."""
+    with read_together() as batch:
+        cards = batch.all(_CARD, handoff=handoff, task=handoff.task, project=handoff.project)
+        verdicts = batch.all(_VERDICTS_ON_HANDOFF, handoff_id=handoff.pk)
+    return next(iter(cards), None), sorted(verdicts, key=lambda verdict: verdict.pk)
+
+
 def reread(review: Review, log: UnitOfWork) -> Review:
-    """The review as it is now, under the lock."""
+    """Read the card again, under the lock."""
     review = _REVIEW.get(project=log.project, id=review.pk)
     if review.task_id:
         review.task = log.task(review.task_id)
@@ -34,12 +45,12 @@ def reread(review: Review, log: UnitOfWork) -> Review:
 
 
 def verdicts_on(review: Review) -> list[Verdict]:
-    """As they are now, oldest first."""
+    """Read the card's verdicts from the database, oldest first."""
     return _VERDICTS.all(review=review)
 
 
 def open_card(review: Review, *, shown: Any, by: Actor, log: UnitOfWork) -> Review:
-    """`shown` is all that the card puts up to be judged."""
+    """Put a new card in the inbox. `shown` is all that it asks a person to judge, and goes into its digest."""
     review.project, review.opened_at = log.project, log.now
     review.digest = _digest(review, shown)
     data = {"title": review.title, "seal": seals.of_card(review)}
@@ -50,8 +61,17 @@ def open_card(review: Review, *, shown: Any, by: Actor, log: UnitOfWork) -> Revi
 
 
 def update_card(review: Review, *, shown: Any, by: Actor, log: UnitOfWork) -> None:
-    """A verdict given for the card as it was will now be refused."""
+    """Save a changed card under a new digest, so that a verdict on the old version is refused."""
+    revise(review, shown=shown)
+    save_revision(review, by=by, log=log)
+
+
+def revise(review: Review, *, shown: Any) -> None:
+    """Give a changed card its new digest, without saving it."""
     review.digest = _digest(review, shown)
+
+
+def save_revision(review: Review, *, by: Actor, log: UnitOfWork) -> None:
     review.save()
     log_card_event(review, "review.changed", {"title": review.title, "seal": seals.of_card(review)}, by=by, log=log)
 
@@ -82,6 +102,6 @@ def log_card_event(review: Review, type: str, data: dict[str, Any], *, by: Actor
 
 
 def _digest(review: Review, shown: Any) -> str:
-    # With the id in it, the digest of one card never fits another that reads the same; with the digest
-    # before it, changing a card back does not revive the approvals that the change discarded.
+    # The id keeps two cards that read the same from sharing a digest. The previous digest makes sure that changing a
+    # card back does not revive the approvals that the change discarded.
     return digest([str(review.pk), review.digest, shown])

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any, Literal
 
+from decisions.cards.kinds import new_card
 from decisions.cards.storage import close_card, open_card
 from decisions.lifecycle import retries, transitions
 from decisions.lifecycle.operation_keys import with_key
@@ -15,7 +16,7 @@ from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.digests import digest, same_json
 from handoffs.document import Kind
 from handoffs.errors import Conflict, Forbidden
-from handoffs.models import Handoff, Role, Status
+from handoffs.models import Handoff, Status
 from handoffs.models.handoffs import IN_FLIGHT
 from handoffs.projects.roles import require_contributor
 from handoffs.text import listed
@@ -171,15 +172,14 @@ def _ask(handoff: Handoff, attempt: dict[str, Any], why: str, log: UnitOfWork, *
     if handoff.task.erased_at:
         return  # a card could not say what it asks about
     detail = {"attempt": attempt["attempt"], "late": late}
-    card = Review(
-        kind=ReviewKind.OPERATION,
+    card = new_card(
+        ReviewKind.OPERATION,
         task=handoff.task,
         handoff=handoff,
         title=f"{'This happened after all:' if late else 'Did this happen?'} {handoff.headline}",
         why=why,
         detail=detail,
         blocks_agent=not late,
-        role=Role.REVIEWER,
         submitters=[handoff.actor],
     )
     if not late:

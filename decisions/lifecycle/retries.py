@@ -1,6 +1,6 @@
 """What it takes to allow another attempt at an action that is in doubt."""
 
-from decisions.cards.storage import update_card
+from decisions.cards.storage import revise
 from decisions.lifecycle import assessment, transitions
 from decisions.models import Review, ReviewKind
 from handoffs.actors import SYSTEM
@@ -25,10 +25,17 @@ def set_terms(card: Review, handoff: Handoff, project: Project) -> bool:
     return (card.needs, card.role, card.allows_self_approval) != before
 
 
-def refresh_terms(card: Review, handoff: Handoff, *, log: UnitOfWork) -> None:
-    """The policy may have become stricter since the card was opened."""
-    if not card.detail["late"] and set_terms(card, handoff, log.project):
-        update_card(card, shown=[card.detail, handoff.outcome], by=SYSTEM, log=log)
+def refresh_terms(card: Review, log: UnitOfWork) -> bool:
+    """Apply today's policy, which may be stricter than when the card was opened. Return whether the card changed.
+
+    The card is not saved.
+    """
+    assert card.handoff is not None
+    handoff = log.handoff(card.handoff)
+    has_changed = not card.detail["late"] and set_terms(card, handoff, log.project)
+    if has_changed:
+        revise(card, shown=[card.detail, handoff.outcome])
+    return has_changed
 
 
 def why_none_follows(project: Project, handoff: Handoff) -> str:

@@ -7,11 +7,13 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from decisions import seals
+from decisions.cards.kinds import kinds_that_outlive_their_work, new_card
 from decisions.cards.storage import close_card, open_card
+from decisions.lifecycle import retraction
 from decisions.loops import counting
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.policy.evaluation import PolicyResult
-from decisions.task_state import citations, constraints, findings, retraction
+from decisions.task_state import citations, constraints, findings
 from handoffs.actors import POLICY, SYSTEM, Actor
 from handoffs.db import compiled_queries
 from handoffs.db.compiled_queries import CompiledQuery, Param
@@ -34,8 +36,8 @@ def open_review(handoff: Handoff, ruling: PolicyResult, *, log: UnitOfWork) -> N
 
 def review_for(handoff: Handoff, ruling: PolicyResult, *, now: datetime) -> Review:
     """The handoff's card under this ruling, not yet opened."""
-    review = Review(
-        kind=ReviewKind.HANDOFF,
+    review = new_card(
+        ReviewKind.HANDOFF,
         task=handoff.task,
         handoff=handoff,
         title=handoff.headline,
@@ -160,7 +162,7 @@ def pending_transfers(task: Task) -> list[Handoff]:
 
 
 def _close_card(handoff: Handoff, state: ReviewState, by: Actor, reason: str, log: UnitOfWork) -> None:
-    for review in handoff.reviews.filter(state=ReviewState.OPEN).exclude(kind=ReviewKind.OPERATION):
+    for review in handoff.reviews.filter(state=ReviewState.OPEN).exclude(kind__in=kinds_that_outlive_their_work()):
         close_card(review, state, closing=reason, by=by, log=log)
 
 

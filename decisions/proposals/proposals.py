@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from django.db.models import Max, Q, QuerySet
 
+from decisions.cards.kinds import new_card
 from decisions.cards.storage import close_card, open_card
 from decisions.lifecycle import transitions
-from decisions.models import Decision, DecisionStatus, Review, ReviewKind, ReviewState
+from decisions.models import Decision, DecisionStatus, ReviewKind, ReviewState
 from decisions.task_state import tasks
 from handoffs.actors import SYSTEM, Actor
 from handoffs.db.transaction import UnitOfWork, project_transaction
@@ -75,14 +76,13 @@ def propose(
         proposal.number = (log.project.decisions.aggregate(last=Max("number"))["last"] or 0) + 1
         proposal.save()
         log.append("decision.proposed", by, {"ref": proposal.ref, **shown}, task=task)
-        review = Review(
-            kind=ReviewKind.PROPOSAL,
+        review = new_card(
+            ReviewKind.PROPOSAL,
             task=task,
             decision=proposal,
             title=shorten(text, 200),
             why="only an approver can make a proposal a decision",
             blocks_agent=False,
-            role=Role.APPROVER,
             assignee=proposal.resolver,
             submitters=[by.as_json()],
         )

@@ -2,8 +2,7 @@
 
 from decisions.models import Decision
 from decisions.proposals import proposals
-from decisions.reviews.kinds import VerdictInput
-from decisions.reviews.verdicts import give_verdict
+from decisions.reviews.verdicts import VerdictInput, give_verdict
 from decisions.tasks.constraints import get_constraint, lift
 from handoffs.actors import Actor
 from handoffs.db.transaction import project_transaction

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from decisions.cards.storage import update_card
+from decisions.cards.storage import revise
 from decisions.lifecycle import assessment, transitions
 from decisions.models import Review
-from handoffs.actors import Actor
-from handoffs.credentials import remove_credentials
+from handoffs.credentials import Found
 from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import same_json
 from handoffs.document import Kind
@@ -16,28 +15,33 @@ from handoffs.projects.roles import role_in
 
 
 def as_it_stands(review: Review, handoff: Handoff) -> dict[str, Any]:
-    """What approving would allow: the request, with any edit so far."""
+    """Return what approving would allow, which is the request with any edit so far."""
     asked = {"allowed_next_action": handoff.doc.allowed_next_action, "arguments": handoff.doc.arguments}
     return {**asked, **review.edit}
 
 
 def changes_in(edit: dict[str, Any], review: Review, handoff: Handoff) -> dict[str, Any]:
-    """The parts of an edit that differ from the card as it is."""
+    """Return the parts of an edit that differ from the card as it is."""
     current = as_it_stands(review, handoff)
     return {name: value for name, value in edit.items() if not _is_same(value, current[name])}
 
 
 def _is_same(first: Any, second: Any) -> bool:
-    # A tool gets the same from `null` arguments as from `{}`.
+    # To a tool, `null` arguments and `{}` are the same.
     return same_json({} if first is None else first, {} if second is None else second)
 
 
-def apply_edit(review: Review, handoff: Handoff, changes: dict[str, Any], *, by: Actor, log: UnitOfWork) -> None:
-    """Judge the edited request as a first request would be. The card's new digest discards earlier approvals."""
+def apply_edit(
+    review: Review, handoff: Handoff, changes: dict[str, Any], secrets: list[Found], *, log: UnitOfWork
+) -> None:
+    """Judge the edited request as if it were new, and change the card to match. The card is not saved.
+
+    Its new digest discards earlier approvals. `secrets` is what the secret scan found in the edit.
+    """
     if "arguments" in changes and handoff.kind != Kind.ACTION:
         raise Invalid("bad_edit", "Only an action has arguments to edit.", field="arguments")
-    if found := remove_credentials(changes)[1]:
-        raise Invalid("credential_in_arguments", f"`{found[0].place}` holds {found[0].kind}. Name it instead.")
+    if secrets:
+        raise Invalid("credential_in_arguments", f"`{secrets[0].place}` holds {secrets[0].kind}. Name it instead.")
     if changes.get("allowed_next_action") == "":
         raise Invalid("bad_edit", "The next action cannot be empty. Reject the handoff instead.", field="edit")
     edit = review.edit | changes
@@ -48,4 +52,4 @@ def apply_edit(review: Review, handoff: Handoff, changes: dict[str, Any], *, by:
     transitions.set_terms(review, assessed.ruling, now=log.now)
     if review.assignee_id and not ((role := role_in(log.project, review.assignee_id)) and role.covers(review.role)):
         review.assignee = None
-    update_card(review, shown=review.edit, by=by, log=log)
+    revise(review, shown=review.edit)

@@ -1,21 +1,22 @@
-"""A person gives a verdict on a review. `effects` has what each verdict then does."""
+"""Give a verdict on a card. The table in `decisions.cards.kinds` says which verdicts each kind of card takes."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from decisions.cards import approvals, signoff_cards
-from decisions.cards.storage import card_of, close_card, log_card_event, reread
-from decisions.lifecycle import retries
+from decisions.cards import approvals
+from decisions.cards.kinds import CARD_KINDS, VerdictType, function
+from decisions.cards.storage import close_card, log_card_event, reread, save_revision
 from decisions.loops import counting
-from decisions.models import Review, ReviewKind, ReviewState, Verdict
-from decisions.reviews import edits, kinds, loop_release
-from decisions.reviews.kinds import Effect, VerdictInput
-from handoffs.actors import Actor
+from decisions.models import Review, ReviewState, Verdict
+from decisions.reviews import edits
+from handoffs.actors import SYSTEM, Actor
+from handoffs.credentials import remove_credentials
 from handoffs.db import compiled_queries
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict, Forbidden, Invalid
 from handoffs.models import Role
 from handoffs.projects.roles import require_person, require_role
-from handoffs.text import listed, shorten
+from handoffs.text import listed
 
 _PLEASE = {
     "reason": "Give a reason for rejecting: it is what the agent will work from.",
@@ -24,71 +25,101 @@ _PLEASE = {
 }
 
 
+@dataclass(frozen=True)
+class VerdictInput:
+    """A person's verdict, with the digest of the card that they saw."""
+
+    verdict: str
+    digest: str
+    reason: str = ""
+    edit: dict[str, Any] = field(default_factory=dict)
+    option: str = ""
+    link: str = ""
+    answer: str = ""
+    owner: str = ""
+    decide: bool = False  # whether to record an answer as a decision too
+
+    @property
+    def extras(self) -> dict[str, Any]:
+        names = ("edit", "option", "link", "answer", "owner", "decide")
+        return {name: getattr(self, name) for name in names if getattr(self, name)}
+
+
 def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor) -> Review:
-    """One verdict settles a review, unless it is an approval and more are needed."""
+    """Record a verdict. It settles the card, unless it is an approval and the card needs more of them."""
+    secrets = remove_credentials(judgement.edit)[1] if judgement.edit else []
     with project_transaction(review.project_id) as log:
+        # Step 1: load the card as it is now, and the person's role.
         review = reread(review, log)
         role = require_person(log.project, by, Role.REVIEWER, "give a verdict")
         _refuse_if_changed(review, judgement)
-        if judgement.verdict == "did_not_happen" and review.kind == ReviewKind.OPERATION and review.handoff:
-            retries.refresh_terms(review, log.handoff(review.handoff), log=log)
+        is_refreshed = _refresh(review, judgement, log)
+        handoff = log.handoff(review.handoff) if judgement.edit and review.handoff else None
+
+        # Step 2: decide. This reads who else has approved and what an edit would need, but it writes nothing.
         require_role(log.project, role, review.role, f"settle this {review.kind}")
         _refuse_own_work(review, by)
-        effect, is_approval = _understand(review, judgement), judgement.verdict in approvals.APPROVING
-        if is_approval:
-            judgement = _prepare_approval(review, judgement, by, role, log)
-        elif obstacle := approvals.resolver_obstacle(review, by, role):
-            raise obstacle
-        given = Verdict(
-            review=review,
-            person_id=by.person_id or 0,
-            actor=by.as_json(),
-            verdict=judgement.verdict,
-            digest=review.digest,
-            reason=judgement.reason,
-            detail=judgement.extras,
-            at=log.now,
-        )
-        compiled_queries.insert(given)
-        people = approvals.counted(review) if is_approval else [by.name]
-        settles = not is_approval or approvals.are_enough(review, people)
-        said = {"verdict": judgement.verdict, "reason": judgement.reason, "settles": settles, **judgement.extras}
-        log_card_event(review, "verdict.given", said, by=by, log=log)
+        verdict_type = _type_of(review, judgement)
+        judgement = replace(judgement, edit=edits.changes_in(judgement.edit, review, handoff) if handoff else {})
+        _refuse_if_barred(review, verdict_type, by, role, editing=bool(judgement.edit))
+        if handoff and judgement.edit:
+            edits.apply_edit(review, handoff, judgement.edit, secrets, log=log)
+        if verdict_type.check:
+            function(verdict_type.check)(review, judgement)
+        people = _approvers_with(review, by, role) if verdict_type.is_approval else [by.name]
+        settles = not verdict_type.is_approval or approvals.are_enough(review, people)
+
+        # Step 3: write.
+        if is_refreshed or judgement.edit:
+            save_revision(review, by=SYSTEM if is_refreshed else by, log=log)
+        _save_verdict(review, judgement, settles=settles, by=by, log=log)
         if settles:
-            frees_loop = review.kind == ReviewKind.LOOP and judgement.verdict in ("answer", "continue")
-            released = loop_release.foresee(review, by, role) if frees_loop else []
             review.settled_by = people
-            close_card(review, ReviewState.SETTLED, closing=f"{listed(people)} {effect.closing}.", by=by, log=log)
-            effect.carry_out(review, judgement, by, log)
-            _approve_released(released, by)
+            close_card(review, ReviewState.SETTLED, closing=f"{listed(people)} {verdict_type.closing}.", by=by, log=log)
+            function(verdict_type.effect)(review, judgement, by, log)
         if review.task_id:
             counting.reset_unattended(log.task(review.task_id))
     return review
 
 
-def _approve_released(released: list[loop_release.Release], by: Actor) -> None:
-    """Each gets a verdict on its own card, so that the usual rules apply and the record names who approved it."""
-    for release in released:
-        if release.outcome == "approved" and (card := card_of(release.handoff)) and card.is_open:
-            give_verdict(card, VerdictInput("approve", card.digest), by=by)
+def _refresh(review: Review, judgement: VerdictInput, log: UnitOfWork) -> bool:
+    verdict_type = CARD_KINDS[review.kind].verdicts.get(judgement.verdict)
+    return bool(verdict_type and verdict_type.refresh and function(verdict_type.refresh)(review, log))
 
 
-def _prepare_approval(review: Review, judgement: VerdictInput, by: Actor, role: Role, log: UnitOfWork) -> VerdictInput:
-    """Return the judgement with only what its edit really changes. One that changes nothing is a plain approval."""
-    handoff = log.handoff(review.handoff) if judgement.edit and review.handoff else None
-    changes = edits.changes_in(judgement.edit, review, handoff) if handoff else {}
-    if obstacle := approvals.obstacle(review, by, role, editing=bool(changes)):
+def _refuse_if_barred(review: Review, verdict_type: VerdictType, by: Actor, role: Role, *, editing: bool) -> None:
+    if verdict_type.is_approval:
+        obstacle = approvals.obstacle(review, by, role, editing=editing)
+    else:
+        obstacle = approvals.resolver_obstacle(review, by, role)
+    if obstacle:
         raise obstacle
-    if handoff and changes:
-        edits.apply_edit(review, handoff, changes, by=by, log=log)
-    if review.kind == ReviewKind.SIGNOFF and not judgement.reason and (unmet := signoff_cards.unmet(review)):
-        message = f"“{shorten(unmet[0])}” has failed or is unchecked. Say why you sign off all the same."
-        raise Invalid("reason_required", message, field="reason")
-    return replace(judgement, edit=changes)
+
+
+def _approvers_with(review: Review, by: Actor, role: Role) -> list[str]:
+    """Return those whose approvals count, with this person if theirs does. After their own edit, it may not."""
+    own = [by.name] if approvals.would_count(review, by.name, role) else []
+    return list(dict.fromkeys([*approvals.counted(review), *own]))
+
+
+def _save_verdict(review: Review, judgement: VerdictInput, *, settles: bool, by: Actor, log: UnitOfWork) -> None:
+    verdict = Verdict(
+        review=review,
+        person_id=by.person_id or 0,
+        actor=by.as_json(),
+        verdict=judgement.verdict,
+        digest=review.digest,
+        reason=judgement.reason,
+        detail=judgement.extras,
+        at=log.now,
+    )
+    compiled_queries.insert(verdict)
+    data = {"verdict": judgement.verdict, "reason": judgement.reason, "settles": settles, **judgement.extras}
+    log_card_event(review, "verdict.given", data, by=by, log=log)
 
 
 def _refuse_own_work(review: Review, by: Actor) -> None:
-    # By person rather than by key, so that a second personal key is no way round.
+    # This compares people rather than keys, so that a second personal key cannot get round it.
     own = any(sent.get("personal_key") and sent["person_id"] == by.person_id for sent in review.submitters)
     if own and by.uses_personal_key:
         raise Forbidden("own_submission", "A personal key cannot settle what it submitted. Use the browser.")
@@ -114,14 +145,15 @@ def was_shown(review: Review, judgement: VerdictInput) -> bool:
     return judgement.digest == review.digest
 
 
-def _understand(review: Review, judgement: VerdictInput) -> Effect:
-    choices = kinds.EFFECTS[review.kind]
-    effect = choices.get(judgement.verdict)
-    if effect is None:
+def _type_of(review: Review, judgement: VerdictInput) -> VerdictType:
+    """Find the verdict in the table, and refuse it if a field is missing or does not belong."""
+    choices = CARD_KINDS[review.kind].verdicts
+    found = choices.get(judgement.verdict)
+    if found is None:
         raise Invalid("unknown_verdict", f"This {review.kind} takes one of: {', '.join(choices)}.", field="verdict")
-    if effect.requires and not getattr(judgement, effect.requires):
-        raise Invalid(f"{effect.requires}_required", _PLEASE[effect.requires], field=effect.requires)
+    if found.requires and not getattr(judgement, found.requires):
+        raise Invalid(f"{found.requires}_required", _PLEASE[found.requires], field=found.requires)
     for name in judgement.extras:
-        if name not in (*effect.takes, effect.requires):
+        if name not in (*found.takes, found.requires):
             raise Invalid("unused_field", f"`{name}` does not go with `{judgement.verdict}` here.", field=name)
-    return effect
+    return found

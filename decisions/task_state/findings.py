@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from decisions.models import Review, ReviewKind
 from handoffs.compare.drift import absent
 from handoffs.db import compiled_queries
 from handoffs.digests import digest
@@ -70,11 +69,3 @@ def close_questions(task: Task, answered: Sequence[str]) -> None:
         closed = questions.keys() - set(absent(list(questions), answered))
         rows = task.findings.filter(pk__in=[questions[text] for text in closed])
         rows.update(state="answered", number=task.handoff_count)
-
-
-def questions_on(card: Review, task: Task) -> list[str]:
-    """The questions that a person closes by answering this card."""
-    if card.kind == ReviewKind.QUESTION:
-        return [card.detail["question"]]
-    held = task.handoffs.filter(pk__in=card.detail["held"])
-    return [*card.detail["loop"]["words"], *(item.question for handoff in held for item in handoff.doc.open_questions)]

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from decisions.cards.kinds import kinds_that_outlive_their_work
 from decisions.cards.storage import close_card
 from decisions.lifecycle import transitions
 from decisions.loops import counting
-from decisions.models import DecisionStatus, ReviewKind, ReviewState
+from decisions.models import DecisionStatus, ReviewState
 from decisions.proposals import proposals
 from decisions.task_state import tasks
 from handoffs.actors import Actor
@@ -58,8 +59,7 @@ def close(task: Task, *, by: Actor, reason: str = "") -> Task:
         for proposal in task.decisions.filter(status=DecisionStatus.PROPOSED):
             proposals.end(proposal, DecisionStatus.WITHDRAWN, by=by, reason=why, log=log)
         # Operation cards stay open, because closing the task does not settle whether an action, such as a refund,
-        # happened.
-        for review in task.reviews.filter(state=ReviewState.OPEN).exclude(kind=ReviewKind.OPERATION):
+        for review in task.reviews.filter(state=ReviewState.OPEN).exclude(kind__in=kinds_that_outlive_their_work()):
             close_card(review, ReviewState.WITHDRAWN, closing=why, by=by, log=log)
         counting.reset_counts(task)
     return task

@@ -144,7 +144,7 @@ def project_transaction(project_id: int, *, even_if_archived: bool = False) -> I
 
 
 @contextmanager
-def deferred_transaction(project_id: int, on_lock: Callable[[UnitOfWork], None]) -> Iterator[None]:
+def deferred_transaction(project_id: int, on_lock: Callable[[UnitOfWork], None] = lambda log: None) -> Iterator[None]:
     """Like `project_transaction`, but take the lock only when code inside the block first asks for it.
 
     This lets a caller add to a write function's transaction, while that function still does its slow work, such as the

@@ -7,7 +7,7 @@ from django.db.models import Prefetch, prefetch_related_objects
 
 from decisions import models as decided
 from decisions.cards import approvals
-from decisions.cards.storage import card_of, verdicts_on
+from decisions.cards.storage import card_with_verdicts, verdicts_on
 from handoffs import clock, models
 from handrail.api.schemas import Decision, Handoff, Review, Task, Verdict
 from handrail.web import links
@@ -97,8 +97,8 @@ def _may_have_card(row: models.Handoff) -> bool:
 
 
 def handoff(request: ApiRequest, row: models.Handoff) -> Handoff:
-    card = card_of(row) if _may_have_card(row) else None
-    return _handoff(request, row, review(request, card) if card else None)
+    card, verdicts = card_with_verdicts(row) if _may_have_card(row) else (None, [])
+    return _handoff(request, row, _review(request, card, verdicts) if card else None)
 
 
 def _handoff(request: ApiRequest, row: models.Handoff, card: Review | None) -> Handoff:

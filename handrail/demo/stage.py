@@ -9,8 +9,7 @@ from decisions.intake import submission
 from decisions.models import Decision, Review
 from decisions.policy.saving import start_project
 from decisions.proposals import proposals
-from decisions.reviews.kinds import VerdictInput
-from decisions.reviews.verdicts import give_verdict
+from decisions.reviews.verdicts import VerdictInput, give_verdict
 from handoffs import clock
 from handoffs.actors import SYSTEM, Actor
 from handoffs.models import Handoff, Role

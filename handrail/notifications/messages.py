@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from decisions.models import Review, ReviewKind
+from decisions.cards.kinds import CARD_KINDS
+from decisions.models import Review
 from handoffs.events import NOTICES, Notice
 from handoffs.models import Project
 from handrail.notifications import audience
@@ -12,14 +13,6 @@ from handrail.notifications.models import Delivery
 from handrail.notifications.transports.outcomes import Needless
 from handrail.web.links import path_of, site_url
 
-_KINDS: dict[str, str] = {
-    ReviewKind.HANDOFF: "Handoff",
-    ReviewKind.LOOP: "Loop",
-    ReviewKind.PROPOSAL: "Proposal",
-    ReviewKind.QUESTION: "Question",
-    ReviewKind.SIGNOFF: "Sign-off",
-    ReviewKind.OPERATION: "Operation in doubt",
-}
 _QUOTES = str.maketrans("“”", '""')
 _CHUNK = 500
 
@@ -52,7 +45,7 @@ class Item:
         review = self.review
         facts = [
             self.lead,
-            _KINDS[review.kind]
+            CARD_KINDS[review.kind].label
             + (f" on “{escape_for_message(review.task.ref, 40).translate(_QUOTES)}”" if review.task else ""),
             f"expires {review.expires_at:%d %b at %H:%M} UTC" if review.expires_at else "",
         ]

@@ -14,6 +14,7 @@ from django.utils.safestring import SafeString, mark_safe
 from lucide.templatetags.lucide import lucide
 
 from decisions.cards.approvals import resolver_obstacle
+from decisions.cards.kinds import CARD_KINDS, CardKind
 from decisions.models import Review
 from handoffs import clock
 from handoffs.contracts.values import in_words
@@ -31,6 +32,11 @@ register.filter("allowed_title", allowed_title)
 register.filter("untrusted", untrusted)
 register.filter("value", value)
 register.filter("is_link", is_address)
+
+
+@register.filter
+def card_kind(review: Review) -> CardKind:
+    return CARD_KINDS[review.kind]
 
 
 @register.filter

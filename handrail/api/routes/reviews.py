@@ -5,7 +5,7 @@ from decisions.cards.storage import find_review
 from decisions.lifecycle import deadlines
 from decisions.models import Review, ReviewState
 from decisions.reviews import assignment, verdicts
-from decisions.reviews.kinds import VerdictInput
+from decisions.reviews.verdicts import VerdictInput
 from handoffs.db.lookups import task_of
 from handoffs.text import fold
 from handrail.api import schemas, serializers

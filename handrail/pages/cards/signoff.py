@@ -9,6 +9,11 @@ from decisions.cards import approvals
 from decisions.models import Review, ReviewKind, ReviewState
 from handoffs.models import Handoff, Task
 from handrail.pages.cards.artifacts import artifacts_of
+from handrail.web.auth import CurrentUser
+
+
+def context(review: Review, current_user: CurrentUser) -> dict[str, Any]:
+    return signoff_card(review)
 
 
 def signoff_card(review: Review) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from handoffs.parsing.documents import read_document
 from handoffs.parsing.outlines import ROUTING
 from handoffs.parsing.text import decode
 from handoffs.projects.roles import require_contributor
-from handrail.pages.cards.context import document_card
+from handrail.pages.cards.handoff import document_card
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import FORM_ERRORS, Form, NameField, SourceField, StringField, error_context

@@ -10,7 +10,7 @@ from decisions.lifecycle import withdrawal
 from decisions.models import ReviewKind
 from handoffs.errors import NotFound
 from handoffs.models import Handoff
-from handrail.pages.cards.context import handoff_card
+from handrail.pages.cards.handoff import handoff_card
 from handrail.web.auth import PageRequest, page
 from handrail.web.forms import ReasonForm
 

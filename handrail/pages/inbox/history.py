@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from decisions.cards.kinds import verdict_type
 from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState, Verdict
 from handoffs import clock
 from handoffs.models import Handoff, Status
@@ -18,17 +19,6 @@ from handrail.web.labels import OPERATIONS, Label, status_label
 from handrail.web.titles import allowed_title
 
 PAGE_LENGTH = 50
-_GIVEN = {
-    "approve": Label("Approved", "good"),
-    "reject": Label("Rejected", "bad"),
-    "answer": Label("Answered", "info"),
-    "continue": Label("Let them continue", "info"),
-    "reassign": Label("Reassigned", "info"),
-    "stop": Label("Stopped the task", "bad"),
-    "happened": Label("Said it happened", "info"),
-    "did_not_happen": Label("Said it did not happen", "info"),
-}
-_SIGNED = {"approve": Label("Signed off", "good"), "reject": Label("Sent back", "bad")}
 _DECISIONS: dict[str, Label] = {
     DecisionStatus.APPROVED: Label("In force", "good"),
     DecisionStatus.SUPERSEDED: Label("Replaced"),
@@ -90,7 +80,8 @@ def latest_actions(current_user: CurrentUser) -> list[Entry]:
 
 
 def label_of(verdict: str, review: Review) -> Label:
-    return (_SIGNED if review.kind == ReviewKind.SIGNOFF else _GIVEN)[verdict]
+    found = verdict_type(review, verdict)
+    return Label(found.label, found.tone)
 
 
 def _loaded(verdicts: QuerySet[Verdict], current_user: CurrentUser) -> QuerySet[Verdict]:

@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db.models import Case, F, Q, QuerySet, When
 from django.http import QueryDict
 
+from decisions.cards.kinds import CARD_KINDS
 from decisions.models import Review, ReviewKind
 from handoffs import clock
 from handoffs.text import fold
@@ -21,11 +22,7 @@ from handrail.web.forms import Form, StringField
 DUE_SOON = timedelta(hours=1)
 _OF_HANDOFFS = {"transfer": "Transfer", "action": "Action", "delegation": "Delegation", "return": "Return"}
 KINDS = _OF_HANDOFFS | {
-    "question": "Question",
-    "loop": "Loop",
-    "signoff": "Sign-off",
-    "proposal": "Proposal",
-    "operation": "In doubt",
+    name: kind.short_label or kind.label for name, kind in CARD_KINDS.items() if name != ReviewKind.HANDOFF
 }
 _FACTS = ("pk", "kind", "detail", "submitters", "required", "assignee_id", "escalated_at", "escalate_to", "project_id")
 _JOINED_FACTS = ("handoff__sender", "handoff__receiver", "handoff__flags", "decision__resolver_id")

@@ -7,9 +7,8 @@ from django.http import HttpResponse
 from django.urls import reverse
 
 from decisions.models import Review, ReviewKind
-from decisions.reviews.kinds import VerdictInput
-from decisions.reviews.verdicts import give_verdict
-from handoffs.db.transaction import project_transaction
+from decisions.reviews.verdicts import VerdictInput, give_verdict
+from handoffs.db.transaction import deferred_transaction
 from handoffs.errors import Conflict, Forbidden, Invalid, Unreadable
 from handoffs.parsing import scalars
 from handoffs.parsing.json_text import read_json
@@ -30,7 +29,7 @@ def verdict(request: PageRequest, review_id: UUID) -> HttpResponse:
     try:
         judgement = _judgement(request)
         before = order_for(request.current_user, filters)
-        with project_transaction(review.project_id):
+        with deferred_transaction(review.project_id):
             judged = give_verdict(review, judgement, by=request.current_user.actor)
             _refuse_if_unknowingly_last(judged, number_in(request, "approvals_shown"))
     except (Conflict, Forbidden, Invalid, Unreadable) as error:

@@ -13,7 +13,7 @@ from decisions.policy.saving import save_policy
 from decisions.proposals import proposals
 from decisions.reviews import verdicts
 from decisions.reviews.direct_decisions import decide_now
-from decisions.reviews.kinds import VerdictInput
+from decisions.reviews.verdicts import VerdictInput
 from decisions.signoffs import phases, signing
 from decisions.tasks import constraints
 from handoffs.actors import COMMAND_LINE, Actor

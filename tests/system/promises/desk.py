@@ -13,8 +13,7 @@ from decisions.models import Review, Verdict
 from decisions.policy.saving import save_policy, start_project
 from decisions.proposals import proposals
 from decisions.reviews.direct_decisions import decide_now
-from decisions.reviews.kinds import VerdictInput
-from decisions.reviews.verdicts import give_verdict
+from decisions.reviews.verdicts import VerdictInput, give_verdict
 from decisions.tasks import management
 from handoffs.actors import COMMAND_LINE, Actor
 from handoffs.errors import Refused

@@ -6,7 +6,7 @@ import pytest
 
 from decisions.cards import approvals
 from decisions.lifecycle import assessment, checking, operations, retries, transitions
-from decisions.reviews import edits, verdicts
+from decisions.reviews import edits, effects, verdicts
 from handoffs.contracts.values import Values
 from handoffs.obligations import Obligations
 from handoffs.projects import roles
@@ -67,7 +67,7 @@ FAULTS = {
     "one person allows a retry": (retries, "set_terms", always(False), RETRYING, "granted twice"),
     "a barred person allows a retry": (approvals, "is_barred", on_handoffs_only, RETRYING, "granted twice"),
     "a key is not read again": (roles, "_require_live_key", always(None), "revoke_the_key_under_a_write", "revoked"),
-    "a loop takes two verdicts": (verdicts, "_approve_released", always(None), "answer_a_loop", "a second verdict"),
+    "a loop takes two verdicts": (effects, "_approve_released", always(None), "answer_a_loop", "a second verdict"),
     "MCP drops a field": (Rest, "post", without_the_operation_key, RETRYING, "granted twice"),
 }
 

@@ -4,7 +4,8 @@ import pytest
 
 from decisions.briefings import gathering, people
 from decisions.cards import signoff_cards
-from decisions.task_state import constraints, retraction
+from decisions.lifecycle import retraction
+from decisions.task_state import constraints
 from handoffs.compare.drift import absent
 from tests.system.promises.briefed import Briefed
 from tests.system.promises.machine import always

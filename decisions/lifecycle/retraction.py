@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from decisions.models import ReviewKind
+from decisions.cards.kinds import CARD_KINDS
+from decisions.cards.questions import closed_by_answer
 from decisions.task_state import findings
 from handoffs.compare.drift import absent
 from handoffs.db import compiled_queries
@@ -40,6 +41,7 @@ def _steps(task: Task) -> Iterator[tuple[int, list[Finding], list[str]]]:
         elif handoff.pk in approved_at:
             # Briefings leave these out. They are kept so that an older pass of the same check does not come back.
             yield seq, [row for row in reported if row.state == "failed"], []
-    cards = task.reviews.filter(kind__in=(ReviewKind.QUESTION, ReviewKind.LOOP), verdicts__verdict="answer").in_bulk()
+    kinds = [name for name, kind in CARD_KINDS.items() if kind.questions]
+    cards = task.reviews.filter(kind__in=kinds, verdicts__verdict="answer").in_bulk()
     for card_id, seq in task.events.filter(type="review.settled", review_id__in=cards).values_list("review_id", "seq"):
-        yield seq, [], findings.questions_on(cards[card_id], task)
+        yield seq, [], closed_by_answer(cards[card_id], task)
