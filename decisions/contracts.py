@@ -2,7 +2,7 @@
 
 from handoffs.actors import Actor
 from handoffs.contracts.parsing import read_contract
-from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
 from handoffs.db.transaction import project_transaction
 from handoffs.digests import digest
 from handoffs.document import Document
@@ -12,7 +12,7 @@ from handoffs.projects.roles import require_person
 from handoffs.text import shorten
 
 _IN_FORCE = CompiledQuery(
-    lambda: ContractVersion.objects.filter(project=Param("project"), in_force=True).defer("source").order_by("name")
+    lambda: ContractVersion.objects.filter(project=Param("project"), in_force=True).defer("source")
 )
 
 
@@ -91,5 +91,19 @@ def get_contract(project: Project, name: str, version: int | None = None) -> Con
     raise NotFound(f"There is no {f'version {version} of the ' if version else ''}contract {shorten(name)}.")
 
 
+def contracts_in_force(project: Project) -> list[ContractVersion]:
+    return _IN_FORCE.all(project=project)
+
+
+def read_in_force(batch: Batch, project: Project) -> list[ContractVersion]:
+    return batch.all(_IN_FORCE, project=project)
+
+
+def covering(versions: list[ContractVersion], document: Document) -> list[ContractVersion]:
+    """Return the contracts among these that apply to the document, by name."""
+    found = [version for version in versions if version.contract.applies_to.covers(document)]
+    return sorted(found, key=lambda version: version.name)
+
+
 def contracts_for(project: Project, document: Document) -> list[ContractVersion]:
-    return [version for version in _IN_FORCE.all(project=project) if version.contract.applies_to.covers(document)]
+    return covering(contracts_in_force(project), document)

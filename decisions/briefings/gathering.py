@@ -152,7 +152,8 @@ def _constraints(task: Task, takes_over: Handoff | None, own_parts: list[Handoff
     rows = constraints.standing(task) + (constraints.added_by(takes_over) if takes_over else [])
     yield from (Item("constraints", row.text, row.handoff.sender) for row in rows)
     senders = {text: part.sender for part in own_parts for text in part.obligations.constraints}
-    yield from (Item("constraints", text, senders[text]) for text in constraints.new_among(task, list(senders)))
+    new = constraints.new_among(constraints.load_known(task), list(senders)) if senders else []
+    yield from (Item("constraints", text, senders[text]) for text in new)
 
 
 def _mandate(handoff: Handoff) -> Iterator[Item]:

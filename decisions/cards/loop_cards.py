@@ -1,56 +1,26 @@
-"""A loop's mark on its task, its one card, and the handoffs that wait behind it."""
+"""A task has at most one open loop card. Handoffs that the loop holds wait behind it."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from django.db.models import QuerySet
 
 from decisions.cards.kinds import new_card
 from decisions.cards.storage import close_card, hold, open_card, update_card
-from decisions.loops import counting
 from decisions.models import Review, ReviewKind, ReviewState
-from handoffs import flags
 from handoffs.actors import SYSTEM
-from handoffs.compare.loops import CAUSES, HOLDING, Loop
+from handoffs.compare.loops import Loop
 from handoffs.db.lookups import pending_handoffs
 from handoffs.db.transaction import UnitOfWork
-from handoffs.document import Kind
-from handoffs.models import Handoff, Status, Task
-
-
-def watch(handoff: Handoff, *, log: UnitOfWork) -> Loop | None:
-    """Count a handoff that is about to be saved; flag it and mark its task if it is part of a loop."""
-    task = handoff.task
-    found, known = counting.count(handoff, log.project.loop_limits), task.current_loop
-    if known and known.cause == "incomplete" and known.cycle[0] not in task.incomplete_in_a_row:
-        task.loop = known = None
-    can_be_held = handoff.status == Status.PENDING and handoff.kind in (Kind.TRANSFER, Kind.DELEGATION)
-    can_be_held = can_be_held and log.project.loops_hold
-    if found:
-        found = replace(found, holds=can_be_held and found.cause in HOLDING)
-        if known is None or _gravity(found) >= _gravity(known):
-            task.loop = asdict(found)
-            if known is None or known.cause != found.cause:
-                log.append("loop.flagged", SYSTEM, asdict(found), task=task, occurred_at=handoff.occurred_at)
-    if known and known.holds and can_be_held and not (found and found.holds):
-        # Rewording the request, or asking someone else, is no way round a loop that holds.
-        handoff.add_flag(flags.behind_loop(known))
-        return known
-    if found:
-        handoff.add_flag(flags.in_loop(found))
-    return found
-
-
-def _gravity(loop: Loop) -> tuple[bool, int]:
-    return loop.holds, -CAUSES.index(loop.cause)
+from handoffs.models import Handoff, Task
 
 
 def open_or_update_card(task: Task, *, log: UnitOfWork, holding: Handoff | None = None) -> None:
-    """Bring the task's loop to the inbox, with a handoff that now waits behind it."""
+    """Show the task's loop in the inbox. `holding` is a handoff that must now wait behind the card."""
     loop = task.current_loop
     assert loop is not None
     card = current_card(task) or new_card(ReviewKind.LOOP, task=task)
     task.loop_card_id = card.pk
-    # A card that holds nothing stays as it is, or busy agents would make every verdict on it stale.
+    # Unless it holds one more handoff, the card stays as it is. Otherwise busy agents would make every verdict stale.
     if card.detail and not holding and (card.detail["held"] or card.detail["loop"]["cause"] == loop.cause):
         return
     if holding:
@@ -67,7 +37,7 @@ def _fill(card: Review, loop: Loop, log: UnitOfWork) -> None:
 
 
 def sync_card(task: Task, *, log: UnitOfWork) -> None:
-    """Keep the card true after handoffs have left it or the counts have started again."""
+    """Update or withdraw the card after handoffs have stopped waiting behind it, or the counts have started again."""
     card = current_card(task)
     if card is None:
         return

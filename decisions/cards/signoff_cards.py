@@ -1,4 +1,4 @@
-"""A phase's sign-off card: the work and its evidence, as they stand."""
+"""A sign-off card shows a phase's work and evidence, and is updated whenever either changes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -43,7 +43,7 @@ def open_or_update_card(
 
 
 def sync_card(task: Task, *, log: UnitOfWork) -> None:
-    """Newer work changes the digest, so that no approval covers work that its approver never saw."""
+    """Update the open card. Newer work changes its digest, so no approval covers work that its approver never saw."""
     if card := current_card(task):
         _fill(card, task, card.detail["summary"], SYSTEM, log)
 
@@ -59,7 +59,7 @@ def _fill(card: Review, task: Task, summary: str, by: Actor, log: UnitOfWork) ->
 
 
 def snapshot(task: Task, summary: str) -> dict[str, Any]:
-    """Artifacts are named by their handoff, whose document never changes."""
+    """Return what the card shows. It refers to each artifact by its handoff, whose document never changes."""
     phase, *later = task.phase_list[task.phase_index :]
     artifacts: dict[str, dict[str, Any]] = {}
     checks: list[dict[str, Any]] = []
@@ -75,7 +75,7 @@ def snapshot(task: Task, summary: str) -> dict[str, Any]:
             for check in sorted(_checks_of_phase(handoff, task), key=lambda check: _WORST_LAST.index(check.result))
         ]
         if handoff.status not in _LIVE:
-            # Its work no longer counts, but sending it back or taking it back does not mend a check that failed.
+            # Its work no longer counts, but sending it back or taking it back does not fix a check that failed.
             checks += [{**check, "status": handoff.status} for check in reported if check["result"] == "failed"]
             continue
         for index, artifact in enumerate(handoff.doc.artifacts):
@@ -98,7 +98,7 @@ def snapshot(task: Task, summary: str) -> dict[str, Any]:
 
 
 def _work_of_phase(task: Task) -> Iterator[Handoff]:
-    """The handoffs whose work counts in the current phase, oldest first."""
+    """Yield the handoffs whose work counts in the current phase, oldest first."""
     phases, now = task.phase_list, task.phase_index
     rows = task.handoffs.filter(Q(phase=task.phase) | Q(phase_index=now), has_work=True)
     for handoff in reversed(rows.exclude(status=Status.INCOMPLETE).order_by("-number")[:MOST]):
@@ -109,7 +109,7 @@ def _work_of_phase(task: Task) -> Iterator[Handoff]:
 
 
 def _checks_of_phase(handoff: Handoff, task: Task) -> list[Check]:
-    """A handoff for a later phase leaves out of this one the checks that only that phase asks for."""
+    """Return the handoff's checks. If it is for a later phase, leave out those that only that phase asks for."""
     phases, now = task.phase_list, task.phase_index
     named = position(phases, handoff.phase) or 0
     if named <= now:
@@ -121,7 +121,7 @@ def _checks_of_phase(handoff: Handoff, task: Task) -> list[Check]:
 
 
 def _beside_evidence(acceptance: list[str], newest_first: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Each acceptance check with the latest word on it; then whatever else failed or went unchecked."""
+    """List each acceptance check with its latest result, and then any other check that failed or was not performed."""
     wanted, rows = Statements(acceptance), [{"text": text, "result": "not_performed"} for text in acceptance]
     found: list[dict[str, Any]] = [{**row, "required": True, "evidence": None} for row in rows]
     others = []

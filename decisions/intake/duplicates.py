@@ -1,11 +1,11 @@
-"""Recognising a request that has been made before, so that it gets no second card and no second grant."""
+"""Recognise a request that has been made before, so that it gets no second card and no second grant."""
 
 from django.db.models import Q
 
 from decisions.lifecycle import transitions
 from decisions.lifecycle.operation_keys import with_key
 from handoffs.checks.screening import Screened
-from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
 from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import same_json
 from handoffs.document import Document, Kind
@@ -19,12 +19,12 @@ _STANDS = (
     | Q(status=Status.APPROVED, kind=Kind.ACTION, operation_state="", due_at__gt=Param("now"))
 )
 _SAME = Q(MAY_STAND, _STANDS, project=Param("project"), fingerprint=Param("fingerprint"))
-_SAME_ON_TASK = CompiledQuery(lambda: Handoff.objects.filter(_SAME, task=Param("task_id")))
+_SAME_ON_TASK = CompiledQuery(lambda: Handoff.objects.filter(_SAME, task=Param("task")))
 _SAME_WITH_NO_TASK = CompiledQuery(lambda: Handoff.objects.filter(_SAME, names_task=False))
 
 
 def holder_of_key(document: Document, log: UnitOfWork) -> Handoff | None:
-    """The action, on any task, that has this `operation_key` and is live or may have happened."""
+    """Find the action, on any task, that has this `operation_key` and is pending, approved or may have happened."""
     if document.kind != Kind.ACTION or not document.operation_key:
         return None
     holds = Q(status__in=(Status.PENDING, Status.APPROVED)) | ~Q(operation_state__in=UNUSED)
@@ -46,17 +46,16 @@ def holder_of_key(document: Document, log: UnitOfWork) -> Handoff | None:
     return first
 
 
-def standing_repeat(screened: Screened, task: Task | None, log: UnitOfWork) -> Handoff | None:
-    if screened.document.task_ref and task is None:
-        return None
-    found = (_SAME_ON_TASK if task else _SAME_WITH_NO_TASK).all(
-        project=log.project,
-        task_id=task.pk if task else None,
-        fingerprint=screened.fingerprint,
-        now=log.now,
-        rejected_since=log.now - transitions.REJECTION_STANDS,
-    )
-    return next((handoff for handoff in found if not _has_lapsed(handoff, log)), None)
+def read_same(batch: Batch, screened: Screened, task: Task | None, log: UnitOfWork) -> list[Handoff]:
+    """Find handoffs with the same content on this task or, with no task, among those that named none."""
+    given = {"project": log.project, "fingerprint": screened.fingerprint, "now": log.now}
+    given["rejected_since"] = log.now - transitions.REJECTION_STANDS
+    return batch.all(_SAME_ON_TASK, task=task, **given) if task else batch.all(_SAME_WITH_NO_TASK, **given)
+
+
+def first_standing(same: list[Handoff], log: UnitOfWork) -> Handoff | None:
+    """Return the oldest of these that is pending, approved and unused, or recently rejected."""
+    return min((each for each in same if not _has_lapsed(each, log)), key=lambda each: each.seq, default=None)
 
 
 def _has_lapsed(handoff: Handoff, log: UnitOfWork) -> bool:

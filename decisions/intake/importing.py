@@ -1,4 +1,4 @@
-"""Recording a file of observed handoffs, so that a second run adds nothing."""
+"""Import a file of observed handoffs. Importing the same file again adds nothing."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -35,7 +35,7 @@ def import_handoffs(project: Project, documents: Iterable[Document], *, by: Acto
 
 
 def _with_origins(documents: Iterable[Document]) -> Iterator[tuple[str, Document]]:
-    """Name each by its content and by how often that has come before: identical lines all count."""
+    """Give each document an id made of its content and how often that has come before, so identical lines all count."""
     with closing(sqlite3.connect("")) as counts:  # a temporary file, so that memory does not grow with the import
         counts.execute("CREATE TABLE seen (content TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID")
         for document in documents:

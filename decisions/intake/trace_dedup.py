@@ -1,20 +1,22 @@
-"""One handoff, reported by an adapter and seen in a trace. Each report pairs with at most one of the other sort."""
+"""Pair the two reports of a handoff that was both sent by an adapter and seen in a trace. Each is the other's twin."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import Q
 
 from decisions.lifecycle import transitions
 from handoffs.actors import SYSTEM
-from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
 from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import digest
 from handoffs.document import Document, Kind
-from handoffs.models import Handoff, Status, Task
+from handoffs.models import Handoff, Project, Status, Task
 from handoffs.models.handoffs import UNPAIRED
 from handoffs.text import fold
 
-# How far apart two reports may be, when they share a task or a thread; and when they share only their route.
+# Twins may be NEAR apart in time if they share a task or a thread, and AT_ONCE apart if they share only their route.
 NEAR = timedelta(minutes=10)
 AT_ONCE = timedelta(seconds=5)
 _WINDOW = 100
@@ -26,17 +28,27 @@ _ANY_UNPAIRED = CompiledQuery(
 
 
 def mark_unpaired(handoff: Handoff, *, traced: bool) -> None:
-    """Let a later report find a handoff that is about to be saved."""
+    """Set the fields by which a later report can find this unsaved handoff."""
     document = handoff.doc
     handoff.unpaired = _route(document, traced=traced)
     handoff.trace_id, handoff.thread_id, handoff.call_id = _ids(document)
 
 
-def find(document: Document, task: Task | None, *, traced: bool, log: UnitOfWork) -> Handoff | None:
-    """The report of the other sort that is this same handoff. `traced` is this one's sort."""
+def read_any_unpaired(batch: Batch, project: Project, document: Document, *, traced: bool) -> list[Sequence[Any]]:
+    """Find out cheaply whether `best_match` could find anything."""
     route = _route(document, traced=not traced)
-    if not route or not _ANY_UNPAIRED.values(project=log.project, route=route):
-        return None
+    return batch.values(_ANY_UNPAIRED, project=project, route=route) if route else []
+
+
+def find(document: Document, task: Task | None, *, traced: bool, log: UnitOfWork) -> Handoff | None:
+    """Find the same handoff as reported by the other source. `traced` says whether this one comes from a trace."""
+    route = _route(document, traced=not traced)
+    may_exist = route and _ANY_UNPAIRED.values(project=log.project, route=route)
+    return best_match(document, task, traced=traced, log=log) if may_exist else None
+
+
+def best_match(document: Document, task: Task | None, *, traced: bool, log: UnitOfWork) -> Handoff | None:
+    route = _route(document, traced=not traced)
     others = log.project.handoffs.filter(UNPAIRED, unpaired=route)
     stated = document.observed and document.occurred_at
     at = datetime.fromisoformat(document.occurred_at) if stated else log.now
@@ -61,7 +73,7 @@ def pair_off(handoff: Handoff, *, traced_as: str = "") -> None:
 
 
 def replace(twin: Handoff, handoff: Handoff, *, log: UnitOfWork) -> None:
-    """An adapter's report, about to be saved, takes the place of what a trace showed. The log keeps both."""
+    """Supersede what a trace showed with an adapter's report of it. The event log keeps both."""
     pair_off(twin)
     twin.superseded_by = handoff.pk
     reason = f"An adapter reported this same handoff, as handoff {handoff.number} of {handoff.task.ref}."
@@ -85,7 +97,7 @@ def _ids(document: Document) -> tuple[str, str, str]:
 
 
 def _likeness(traced: Handoff, reported: Handoff) -> tuple[bool, bool, bool, bool, timedelta] | None:
-    """None if they are two handoffs. Otherwise, the greater the surer."""
+    """Return None if these are different handoffs. Otherwise return a score: the greater, the surer the match."""
     call, trace, thread = (
         getattr(traced, name) == getattr(reported, name) if getattr(traced, name) and getattr(reported, name) else None
         for name in ("call_id", "trace_id", "thread_id")
@@ -109,5 +121,5 @@ def _likeness(traced: Handoff, reported: Handoff) -> tuple[bool, bool, bool, boo
 
 
 def _gap(moment: datetime, handoff: Handoff) -> timedelta:
-    """From the time when it was under way, which lasts until its verdict."""
+    """Return how far this moment is from the period between the handoff's arrival and its verdict."""
     return max(handoff.occurred_at - moment, moment - (handoff.settled_at or handoff.occurred_at), timedelta())

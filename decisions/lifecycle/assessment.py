@@ -1,4 +1,4 @@
-"""The one path that decides what may run. A first request, an edit and another attempt after doubt all take it."""
+"""Judge a request by the contracts and the policy. A first request, an edit and a retry after doubt all come here."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +21,7 @@ class Assessment:
 
     @property
     def breach(self) -> Invalid | None:
-        """The refusal for a request that does not meet its contracts."""
+        """The error to raise if the request does not meet its contracts."""
         if not self.problems:
             return None
         first = self.problems[0]
@@ -31,7 +31,7 @@ class Assessment:
 
     @property
     def refusal(self) -> Invalid | None:
-        """Why nobody may approve it, if that is so."""
+        """The error to raise if nobody may approve the request, because of its contracts or the policy."""
         if self.problems or self.ruling.then != "deny":
             return self.breach
         message = f"The policy refuses it, because {self.ruling.why}. {self.ruling.rule.reason}"

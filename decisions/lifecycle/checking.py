@@ -1,15 +1,17 @@
-"""Gathering what the record knows, and putting a live handoff through the check."""
+"""Load what a submitted handoff must meet, and check it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 
-from decisions.contracts import contracts_for
+from decisions.contracts import contracts_for, contracts_in_force, covering
 from decisions.task_state import citations
 from handoffs.checks.completeness import Facts, check
 from handoffs.checks.screening import Screened
+from handoffs.contracts.spec import Contract
 from handoffs.contracts.validate import obligations_of, problems_with
 from handoffs.db.lookups import pending_handoffs
 from handoffs.document import Document, Kind
@@ -27,16 +29,26 @@ class Claim:
     problems: list[Problem]
     obligations: Obligations
 
+    @property
+    def added_constraints(self) -> list[str]:
+        return [text for text in self.obligations.constraints if text not in self.transfer.obligations.constraints]
+
 
 @dataclass(frozen=True)
-class Checked:
-    problems: list[Problem]
+class Requirements:
+    """All that a handoff is checked against."""
+
     obligations: Obligations
-    delegation: Handoff | None  # the one that a return closes
-    claim: Claim | None
+    contracts: Sequence[Contract] = ()
+    facts: Facts = field(default_factory=Facts)
+    delegation: Handoff | None = None  # the one that a return closes
+    claim: Claim | None = None
 
 
-def run_check(project: Project, screened: Screened, task: Task | None) -> Checked:
+def load_requirements(
+    project: Project, screened: Screened, task: Task | None, in_force: list[ContractVersion]
+) -> Requirements:
+    """This makes queries only for a return, for a handoff that cites decisions, and for a task with no owner."""
     document = screened.document
     delegation = _delegation_closed_by(document, task)
     routed = document
@@ -49,39 +61,60 @@ def run_check(project: Project, screened: Screened, task: Task | None) -> Checke
         phases=task.phase_list if task else [Phase(**phase) for phase in project.phases],
         phases_signed_off=task.phase_index if task else 0,
     )
-    problems, terms = _check(project, screened, routed, task, facts)
     takes_task = task and not task.owner and document.kind != Kind.NOTE and not delegation
     claim = check_claim(project, task, document.sender) if task and takes_task else None
-    return Checked(problems + (claim.problems if claim else []), terms, delegation, claim)
+    requirements = _requirements(project, screened, covering(in_force, routed), task, facts)
+    return replace(requirements, delegation=delegation, claim=claim)
+
+
+def find_problems(screened: Screened, requirements: Requirements) -> list[Problem]:
+    """Check a handoff. This makes no query."""
+    claim = requirements.claim
+    return check(screened, requirements.facts, requirements.contracts) + (claim.problems if claim else [])
+
+
+def check_now(project: Project, screened: Screened, task: Task | None) -> list[Problem]:
+    return find_problems(screened, load_requirements(project, screened, task, contracts_in_force(project)))
 
 
 def check_again(project: Project, handoff: Handoff, allowing: dict[str, Any]) -> tuple[list[Problem], Obligations]:
-    """Check a stored handoff with another next action or other arguments. Its place in its task is not in question."""
-    document, before = handoff.doc.model_copy(update=allowing), handoff.obligations
-    # Hashes were checked on the text as it was sent, before any secret was removed from it.
-    screened = Screened(document, handoff.document, handoff.fingerprint, [], before.checksum, before.hashes)
-    routed = document.model_copy(update={"receiver": handoff.receiver})
-    problems, terms = _check(project, screened, routed, handoff.task, Facts(needs_evidence=False))
-    terms.answers = before.answers
-    return problems, terms
+    """Check a stored handoff with another next action or other arguments, but not its place in its task."""
+    screened = _as_stored(handoff, handoff.doc.model_copy(update=allowing))
+    versions = contracts_for(project, screened.document.model_copy(update={"receiver": handoff.receiver}))
+    requirements = _requirements(project, screened, versions, handoff.task, Facts(needs_evidence=False))
+    requirements.obligations.answers = handoff.obligations.answers
+    return find_problems(screened, requirements), requirements.obligations
 
 
-def _check(
-    project: Project, screened: Screened, routed: Document, task: Task | None, facts: Facts
-) -> tuple[list[Problem], Obligations]:
-    """`routed` is the document with its receiver filled in, which picks the contracts."""
-    versions = contracts_for(project, routed)
-    terms = terms_for(screened, versions)
-    cited = citations.standing(citations.load(project, terms.cites) if terms.cites else {}, task.pk if task else None)
-    return check(screened, replace(facts, decisions=cited), [version.contract for version in versions]), terms
+def has_other_problems_now(project: Project, incomplete: Handoff) -> bool:
+    """Return whether sending an incomplete handoff again, unchanged, would get a different list of problems."""
+    now = check_now(project, _as_stored(incomplete, incomplete.doc), incomplete.task)
+    # The stored document no longer holds the credential, so this problem cannot be found again. It has not gone away.
+    before = [problem for problem in incomplete.problems if problem["code"] != "credential_in_arguments"]
+    return [problem.as_json() for problem in now] != before
 
 
-def terms_for(screened: Screened, versions: list[ContractVersion]) -> Obligations:
-    terms = obligations_of(screened.document, [version.contract for version in versions])
-    terms.contracts = {version.name: version.version for version in versions}
-    terms.checksum = screened.checksum
-    terms.hashes = screened.hashes if set(screened.hashes) - {"not_checked"} else []
-    return terms
+def _as_stored(handoff: Handoff, document: Document) -> Screened:
+    # Hashes were checked on the text as it was sent, before any secret was removed from it, so keep their results.
+    before = handoff.obligations
+    return Screened(document, handoff.document, handoff.fingerprint, [], before.checksum, before.hashes)
+
+
+def _requirements(
+    project: Project, screened: Screened, versions: list[ContractVersion], task: Task | None, facts: Facts
+) -> Requirements:
+    obligations = obligations_for(screened, versions)
+    cited = citations.load(project, obligations.cites) if obligations.cites else {}
+    facts = replace(facts, decisions=citations.standing(cited, task.pk if task else None))
+    return Requirements(obligations, [version.contract for version in versions], facts)
+
+
+def obligations_for(screened: Screened, versions: list[ContractVersion]) -> Obligations:
+    obligations = obligations_of(screened.document, [version.contract for version in versions])
+    obligations.contracts = {version.name: version.version for version in versions}
+    obligations.checksum = screened.checksum
+    obligations.hashes = screened.hashes if set(screened.hashes) - {"not_checked"} else []
+    return obligations
 
 
 def check_claim(project: Project, task: Task, agent: str) -> Claim | None:
@@ -113,7 +146,7 @@ def _delegation_closed_by(document: Document, task: Task | None) -> Handoff | No
 
 
 def delegations_for(document: Document, task: Task) -> QuerySet[Handoff]:
-    """The open delegations that this return could close. Observed and live ones never pair."""
+    """Find the open delegations that this return could close. An observed one never pairs with a submitted one."""
     found = task.handoffs.filter(
         awaits_return=True, observed=document.observed, receiver__in=(task.spelling_of(document.sender), "")
     )

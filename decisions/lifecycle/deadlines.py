@@ -1,4 +1,4 @@
-"""What time alone brings about. Deadlines are rows, so they hold across restarts; any process may run them."""
+"""Expire and escalate whatever has passed its deadline. Deadlines are stored, so any process can act on them."""
 
 from django.db.models import Q, QuerySet
 
@@ -14,7 +14,7 @@ BATCH = 100
 
 
 def run_due() -> bool:
-    """Act on every deadline that has passed. Returns whether there was one."""
+    """Act on every deadline that has passed. Return whether there was one."""
     due = (rows.filter(project__archived_at=None) for rows in (_handoffs(), _reviews()))
     projects = {project_id for rows in due for project_id in rows.values_list("project_id", flat=True)}
     for project_id in projects:
@@ -27,7 +27,7 @@ def catch_up(project_id: int) -> None:
     while more:
         with project_transaction(project_id, even_if_archived=True) as log:
             if log.project.archived_at:
-                return  # its deadlines are acted on when it is brought back
+                return  # Its deadlines are acted on when it is brought back from the archive.
             reviews = list(_reviews().filter(project_id=project_id).order_by("seq")[:BATCH])
             for review in reviews:
                 _on_review(review, log)

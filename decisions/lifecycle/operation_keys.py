@@ -1,4 +1,4 @@
-"""Finding the actions that share an `operation_key`, including those whose task was erased."""
+"""Find the actions that share an `operation_key`, including those whose task was erased."""
 
 from django.db.models import QuerySet
 
@@ -8,7 +8,7 @@ from handoffs.models import Handoff
 
 
 def erased_key(key: str) -> str:
-    """What stands for an operation key once its task is erased, so that it still cannot be granted twice."""
+    """Return the digest that replaces an operation key when its task is erased. It still prevents a second grant."""
     return f"erased:{digest(key)}"
 
 

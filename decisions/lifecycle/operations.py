@@ -1,4 +1,4 @@
-"""An approved action is started at most once, and its result is reported or asked of a person."""
+"""Run an approved action at most once. If its agent never reports a result, a person is asked what happened."""
 
 from datetime import timedelta
 from typing import Any, Literal
@@ -25,7 +25,7 @@ Answer = Literal["granted", "done", "in_doubt"] | Conflict
 
 
 def start(handoff: Handoff, arguments: Any, *, by: Actor, may_grant: bool = True) -> tuple[Handoff, Answer]:
-    """A refusal is returned rather than raised, so that its record, and asking a person, are not undone with it."""
+    """Grant one attempt. A refusal is returned rather than raised, since raising would roll back its event and card."""
     with project_transaction(handoff.project_id) as log:
         handoff = log.handoff(handoff)
         require_contributor(log.project, by, "start an operation")
@@ -51,7 +51,7 @@ def start(handoff: Handoff, arguments: Any, *, by: Actor, may_grant: bool = True
 
 
 def _note_refusal(handoff: Handoff, refusal: Conflict, by: Actor, log: UnitOfWork) -> None:
-    """Once for each cause, so that an agent that keeps trying does not bury the timeline."""
+    """Log each distinct refusal once, so that an agent that keeps trying does not flood the timeline."""
     data = {"number": handoff.number, "code": refusal.code, "reason": refusal.message}
     earlier = handoff.task.events.filter(type="operation.refused", handoff_id=handoff.pk, data_digest=digest(data))
     if not earlier.exists():
@@ -87,7 +87,7 @@ def _require_approval(handoff: Handoff, arguments: Any, log: UnitOfWork) -> None
 
 
 def _unread(action: Handoff) -> Handoff | None:
-    """The handoff that gave this agent its work, if that must be read back and has not been."""
+    """Return the handoff that gave this agent its work, if it requires a readback and has had none."""
     task, agent = action.task, action.sender
     to_agent = task.handoffs.filter(status=Status.APPROVED, receiver__in=(agent, ""))
     transfer = to_agent.filter(kind=Kind.TRANSFER).exclude(receiver="", sender=agent).order_by("number").last()
@@ -101,7 +101,7 @@ def _unread(action: Handoff) -> Handoff | None:
 
 
 def report(handoff: Handoff, number: int, outcome: str, result: Any, *, by: Actor) -> Handoff:
-    """`outcome` is `succeeded` or `failed`. A success is never refused: it is a fact about the world."""
+    """Record that an attempt `succeeded` or `failed`. A success is never refused, because it has really happened."""
     result = remove_credentials(result)[0]
     with project_transaction(handoff.project_id) as log:
         handoff = log.handoff(handoff)
@@ -126,7 +126,7 @@ def report(handoff: Handoff, number: int, outcome: str, result: Any, *, by: Acto
 
 
 def doubt(handoff: Handoff, why: str, *, log: UnitOfWork) -> None:
-    """Nobody knows whether the latest attempt happened, so ask a person."""
+    """Mark the latest attempt as in doubt, and open a card that asks a person whether it happened."""
     attempt = handoff.attempts[-1]
     if attempt["state"] == "started":
         attempt["state"], handoff.due_at = "in_doubt", None
@@ -170,7 +170,7 @@ def _save(handoff: Handoff, type: str, attempt: dict[str, Any], by: Actor, log: 
 
 def _ask(handoff: Handoff, attempt: dict[str, Any], why: str, log: UnitOfWork, *, late: bool = False) -> None:
     if handoff.task.erased_at:
-        return  # a card could not say what it asks about
+        return  # With the content gone, a card could not say what it asks about.
     detail = {"attempt": attempt["attempt"], "late": late}
     card = new_card(
         ReviewKind.OPERATION,

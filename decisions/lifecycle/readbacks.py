@@ -1,4 +1,4 @@
-"""The receiver says what it understood, before it starts."""
+"""A readback is the receiver's restatement of a handoff, which is compared with what was sent."""
 
 from dataclasses import asdict
 
@@ -51,7 +51,7 @@ def read_back(handoff: Handoff, reading: Reading, *, by: Actor) -> Readback:
 
 
 def _receive(handoff: Handoff, agent: str, log: UnitOfWork) -> Handoff:
-    """Make sure that this agent is the receiver. Reading back a transfer to nobody claims it."""
+    """Check that this agent is the receiver. If the transfer names no receiver, reading it back claims the task."""
     task = handoff.task
     if handoff.receiver or handoff.kind == Kind.DELEGATION:
         if handoff.receiver not in (agent, ""):
@@ -69,18 +69,18 @@ def _receive(handoff: Handoff, agent: str, log: UnitOfWork) -> Handoff:
 
 
 def take(task: Task, agent: str, claim: checking.Claim | None, *, log: UnitOfWork) -> None:
-    """Give a free task to the agent that came for it, on the terms of the contracts for that route."""
+    """Give a task with no owner to this agent, with the obligations of the contracts for that route."""
     task.owner = agent
     if claim is None:
         log.append("task.claimed", SYSTEM, {"owner": agent}, task=task)
         return
     transfer = claim.transfer
-    added = [text for text in claim.obligations.constraints if text not in transfer.obligations.constraints]
+    added = constraints.new_among(constraints.load_known(task), claim.added_constraints)
     transfer.obligations, transfer.stored_terms = claim.obligations, claim.obligations.as_json()
     transfer.save(update_fields=["stored_terms"])
     data = {"owner": agent, "seal": seals.of_handoff(transfer)}
     log.append("task.claimed", SYSTEM, data, task=task, handoff_id=transfer.pk)
-    constraints.add_from(transfer, added)
+    constraints.insert(transfer, added)
     save_citations(transfer)
 
 

@@ -1,4 +1,4 @@
-"""Taking a handoff's reports out of its task's findings when its approval ends."""
+"""Remove a handoff's reports from its task's findings when its approval ends."""
 
 from collections.abc import Iterator
 
@@ -16,7 +16,7 @@ def retract(handoff: Handoff, *, log: UnitOfWork) -> None:
     """Replay the task without this handoff, so that what it replaced or answered is back as it was."""
     if not (findings.reported_in(handoff) or handoff.obligations.answers):
         return
-    log.flush()  # the replay reads this write's events too
+    log.flush()  # The replay must see this write's events too.
     task, latest = handoff.task, dict[str, Finding]()
     for _, reported, answered in sorted(_steps(task), key=lambda step: step[0]):
         for row in reported:
@@ -32,7 +32,7 @@ def retract(handoff: Handoff, *, log: UnitOfWork) -> None:
 
 
 def _steps(task: Task) -> Iterator[tuple[int, list[Finding], list[str]]]:
-    """Each change to the findings: its place in the log, what it reported, and the questions that it answered."""
+    """Yield each change to the findings: its place in the log, what it reported, and the questions that it answered."""
     approved_at = dict(task.events.filter(type="handoff.approved").values_list("handoff_id", "seq"))
     for handoff in task.handoffs.exclude(status__in=(Status.INCOMPLETE, Status.PENDING, Status.REJECTED)):
         seq, reported = approved_at.get(handoff.pk, handoff.seq), findings.reported_in(handoff)

@@ -1,4 +1,4 @@
-"""What it takes to allow another attempt at an action that is in doubt."""
+"""Work out who must agree before an action that is in doubt gets another attempt."""
 
 from decisions.cards.storage import revise
 from decisions.lifecycle import assessment, transitions
@@ -11,7 +11,7 @@ from handoffs.models import Handoff, Project, Role, Status
 def set_terms(card: Review, handoff: Handoff, project: Project) -> bool:
     """Make the card ask for all that the approval took, and all that the policy would now ask of the same request.
 
-    Returns whether that changed the card.
+    Return whether that changed the card.
     """
     before = (card.needs, card.role, card.allows_self_approval)
     asked = [before]
@@ -39,7 +39,7 @@ def refresh_terms(card: Review, log: UnitOfWork) -> bool:
 
 
 def why_none_follows(project: Project, handoff: Handoff) -> str:
-    """Why "it did not happen" would allow no further attempt. Empty if it would allow one."""
+    """Return why the verdict "it did not happen" would allow no further attempt, or "" if it would allow one."""
     if handoff.ending:
         return str(handoff.ending["reason"])
     refusal = _assess(project, handoff).refusal
@@ -47,7 +47,7 @@ def why_none_follows(project: Project, handoff: Handoff) -> str:
 
 
 def end_if_refused(handoff: Handoff, *, log: UnitOfWork) -> None:
-    """End an approval whose request would now be refused, as soon as its attempt is written off."""
+    """End an approval whose request would now be refused, once a person says that its attempt did not happen."""
     if reason := why_none_follows(log.project, handoff):
         transitions.cancel(handoff, Status.SUPERSEDED, by=SYSTEM, reason=reason, log=log)
 

@@ -1,44 +1,70 @@
-"""Where a complete handoff goes: denied, held behind a loop or a sign-off, reviewed, or allowed."""
+"""Route a complete handoff: deny it, hold it behind a loop or a sign-off, send it for review, or allow it."""
+
+from dataclasses import dataclass
+from typing import Literal
 
 from decisions.cards import loop_cards, signoff_cards
 from decisions.cards.storage import hold
 from decisions.lifecycle import assessment, transitions
+from decisions.lifecycle.transitions import Takeover
 from decisions.models import Review
+from decisions.policy.evaluation import PolicyResult
 from handoffs.actors import POLICY, SYSTEM, Actor
+from handoffs.db import compiled_queries
 from handoffs.db.lookups import pending_handoffs
 from handoffs.db.transaction import UnitOfWork
-from handoffs.models import Handoff, Status
+from handoffs.models import Handoff, Project, Status
 from handoffs.phases import position
 
 
-def route(handoff: Handoff, *, log: UnitOfWork, in_loop: bool = False) -> None:
-    task, ruling = handoff.task, assessment.assess(log.project, handoff).ruling
+@dataclass(frozen=True)
+class Route:
+    to: Literal["denied", "loop", "signoff", "review", "allowed"]
+    ruling: PolicyResult
+
+
+def choose_route(project: Project, handoff: Handoff, *, in_loop: bool = False) -> Route:
+    """Apply the policy. A denial comes first, and a hold comes before any approval. This makes no query."""
+    ruling = assessment.assess(project, handoff).ruling
     if ruling.then == "deny":
-        reason = ruling.rule.reason or f"The policy's {ruling.why}."
-        transitions.reject(
-            handoff, by=POLICY, reason=reason, log=log, rule=ruling.why, version=log.project.policy_version
-        )
-    elif in_loop:
+        return Route("denied", ruling)
+    if in_loop:
+        return Route("loop", ruling)
+    if is_early(handoff):
+        return Route("signoff", ruling)
+    return Route("review" if ruling.then == "review" else "allowed", ruling)
+
+
+def follow_route(handoff: Handoff, route: Route, *, log: UnitOfWork, takeover: Takeover | None = None) -> None:
+    """Settle the handoff or make it wait. A new one is inserted here, so that its row is written only once."""
+    task, ruling = handoff.task, route.ruling
+    if route.to == "allowed":
+        transitions.approve(handoff, by=POLICY, reason=f"Allowed because {ruling.why}.", takeover=takeover, log=log)
+        return
+    if route.to == "denied":
+        reason, version = ruling.rule.reason or f"The policy's {ruling.why}.", log.project.policy_version
+        transitions.reject(handoff, by=POLICY, reason=reason, log=log, rule=ruling.why, version=version)
+        return
+    compiled_queries.save(handoff)
+    if route.to == "loop":
         loop_cards.open_or_update_card(task, holding=handoff, log=log)
-    elif is_early(handoff):
+    elif route.to == "signoff":
         hold(handoff, signoff_cards.open_or_update_card(task, by=SYSTEM, submitter=handoff.actor, log=log), log=log)
-    elif ruling.then == "review":
-        transitions.open_review(handoff, ruling, log=log)
     else:
-        transitions.approve(handoff, by=POLICY, reason=f"Allowed because {ruling.why}.", log=log)
+        transitions.open_review(handoff, ruling, log=log)
 
 
 def is_early(handoff: Handoff) -> bool:
-    """Whether it is for a later phase than its task's."""
+    """Return whether the handoff is for a later phase than the one that its task is in."""
     return (position(handoff.task.phase_list, handoff.phase) or 0) > handoff.task.phase_index
 
 
 def release(card: Review, *, by: Actor, log: UnitOfWork, answer: str = "", unless_still_early: bool = False) -> None:
-    """Send what a card held on its way, oldest first."""
+    """Route the handoffs that waited behind this card, oldest first."""
     assert card.task_id is not None
     task = log.task(card.task_id)
     for pk in pending_handoffs(task).filter(held_by=card.pk).values_list("pk", flat=True):
-        handoff = task.handoffs.get(pk=pk)  # afresh: one released before it may have superseded it
+        handoff = task.handoffs.get(pk=pk)  # Read it again, since an earlier one may have superseded it.
         if handoff.status != Status.PENDING:
             continue
         if task.phases and handoff.phase and position(task.phase_list, handoff.phase) is None:
@@ -47,4 +73,4 @@ def release(card: Review, *, by: Actor, log: UnitOfWork, answer: str = "", unles
             handoff.held_by, handoff.loop_answer = None, answer or handoff.loop_answer
             handoff.save(update_fields=["held_by", "loop_answer"])
             log.append("handoff.released", by, {"number": handoff.number}, task=task, handoff_id=pk)
-            route(handoff, log=log)
+            follow_route(handoff, choose_route(log.project, handoff), log=log)

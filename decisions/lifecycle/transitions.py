@@ -1,6 +1,7 @@
-"""How a handoff waits and stops waiting, and what that does to its task."""
+"""Change a handoff's status, and apply the change to its card and its task."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -16,7 +17,7 @@ from decisions.policy.evaluation import PolicyResult
 from decisions.task_state import citations, constraints, findings
 from handoffs.actors import POLICY, SYSTEM, Actor
 from handoffs.db import compiled_queries
-from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
 from handoffs.db.transaction import UnitOfWork
 from handoffs.document import Kind
 from handoffs.models import Handoff, Status, Task
@@ -29,13 +30,21 @@ _PENDING_TRANSFERS = CompiledQuery(
 )
 
 
+@dataclass(frozen=True)
+class Takeover:
+    """What approving a transfer changes, besides the owner of its task."""
+
+    new_constraints: list[str]
+    rivals: list[Handoff]  # the task's other pending transfers, which it supersedes
+
+
 def open_review(handoff: Handoff, ruling: PolicyResult, *, log: UnitOfWork) -> None:
     review = review_for(handoff, ruling, now=log.now)
     open_card(review, shown=[handoff.document, handoff.flags, handoff.stored_terms], by=POLICY, log=log)
 
 
 def review_for(handoff: Handoff, ruling: PolicyResult, *, now: datetime) -> Review:
-    """The handoff's card under this ruling, not yet opened."""
+    """Return the unsaved card that this ruling gives the handoff."""
     review = new_card(
         ReviewKind.HANDOFF,
         task=handoff.task,
@@ -49,7 +58,7 @@ def review_for(handoff: Handoff, ruling: PolicyResult, *, now: datetime) -> Revi
 
 
 def set_terms(review: Review, ruling: PolicyResult, *, now: datetime) -> None:
-    """Give a review what its rule asks. When an edit brings another rule, no deadline is put off."""
+    """Copy the rule's role, quorum and deadlines to the card. After an edit, no deadline gets later."""
     rule = ruling.rule
     review.why = ruling.why + (f". {rule.reason}" if rule.reason else "")
     review.needs, review.role, review.allows_self_approval = rule.approvals, rule.role, rule.allow_self_approval
@@ -70,8 +79,13 @@ def approve(
     edit: dict[str, Any] | None = None,
     approvers: Sequence[str] = (),
     terms: Obligations | None = None,
+    takeover: Takeover | None = None,
 ) -> None:
-    """`terms` are those of the request as it was edited. They replace the ones that it arrived with."""
+    """Approve a handoff, and apply it to its task.
+
+    `terms` are the obligations of the edited request, and replace those that it arrived with. A caller that has worked
+    out a transfer's `takeover` already can pass it, which saves two queries.
+    """
     task, sealed = handoff.task, {}
     if terms is not None and terms != handoff.obligations:
         handoff.obligations, handoff.stored_terms = terms, terms.as_json()
@@ -81,7 +95,8 @@ def approve(
     if handoff.kind == Kind.TRANSFER:
         handoff.owner_before, task.silent_since = task.owner, None
         task.owner, task.last_transfer_id, task.mandate_ended = handoff.receiver, handoff.pk, False
-        constraints.add_from(handoff)
+        takeover = takeover or _load_takeover(handoff)
+        constraints.insert(handoff, takeover.new_constraints)
     elif handoff.kind == Kind.DELEGATION:
         handoff.awaits_return = True
     elif handoff.kind == Kind.ACTION:
@@ -96,9 +111,13 @@ def approve(
     outcome = {"reason": reason, "edited": bool(edit), "approvers": list(approvers), **allowed, **(edit or {})}
     _settle(handoff, Status.APPROVED, by, log, outcome, **sealed)
     findings.save_findings(handoff)
-    if handoff.kind == Kind.TRANSFER:
-        for rival in pending_transfers(task):
-            supersede(rival, newer=handoff, log=log)
+    for rival in takeover.rivals if takeover else ():
+        supersede(rival, newer=handoff, log=log)
+
+
+def _load_takeover(transfer: Handoff) -> Takeover:
+    new = constraints.new_among(constraints.load_known(transfer.task), transfer.obligations.constraints)
+    return Takeover(new, [other for other in pending_transfers(transfer.task) if other != transfer])
 
 
 def _use_by(log: UnitOfWork) -> datetime:
@@ -139,7 +158,7 @@ def cancel(handoff: Handoff, status: Status, *, by: Actor, reason: str, log: Uni
 
 
 def renew(handoff: Handoff, *, log: UnitOfWork) -> None:
-    """An attempt came to nothing. Another may follow, unless the approval ended meanwhile."""
+    """Allow another attempt after one that had no effect, unless the approval has ended meanwhile."""
     if handoff.ending:
         cancel(handoff, Status(handoff.ending["status"]), by=SYSTEM, reason=handoff.ending["reason"], log=log)
     else:
@@ -159,6 +178,10 @@ def cancel_unused(rows: QuerySet[Handoff], status: Status, *, by: Actor, reason:
 
 def pending_transfers(task: Task) -> list[Handoff]:
     return _PENDING_TRANSFERS.all(task=task)
+
+
+def read_pending_transfers(batch: Batch, task: Task) -> list[Handoff]:
+    return batch.all(_PENDING_TRANSFERS, task=task)
 
 
 def _close_card(handoff: Handoff, state: ReviewState, by: Actor, reason: str, log: UnitOfWork) -> None:
@@ -182,7 +205,7 @@ def _settle(
         **outcome,
     }
     changed = ["status", "settled_at", "held_by", "outcome", "superseded_by", "owner_before", "awaits_return", "due_at"]
-    compiled_queries.update(handoff, *changed)
+    compiled_queries.save(handoff, *changed)
     data = {"number": handoff.number, "outcome": handoff.outcome, **logged}
     log.append(f"handoff.{status}", by, data, task=handoff.task, handoff_id=handoff.pk)
     if stood and not handoff.task.erased_at:

@@ -1,4 +1,4 @@
-"""A sender takes a handoff back, or a person revokes it."""
+"""Withdraw a handoff. Its sender can take it back, and a person can revoke it."""
 
 from django.db.models import Q
 
@@ -65,7 +65,7 @@ def _give_back(transfer: Handoff, by: Actor, log: UnitOfWork) -> None:
 
 
 def _was_ended(transfer: Handoff) -> bool:
-    """Whether the task has been reassigned, finished or closed since this transfer was approved."""
+    """Return whether the task has been reassigned, finished or closed since this transfer was approved."""
     endings = Q(type__in=("task.reassigned", "task.finished", "task.closed"))
     events = transfer.task.events.filter(endings | Q(type="handoff.approved", handoff_id=transfer.pk))
     return events.latest("seq").type != "handoff.approved"

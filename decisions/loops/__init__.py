@@ -1,1 +1,1 @@
-"""Counting a task's handoffs to find loops."""
+"""Find loops by counting a task's handoffs."""

@@ -1,4 +1,4 @@
-"""What people say to each other about the work. Agents' briefings carry none of it."""
+"""Assign a card to one person."""
 
 from decisions.cards.storage import log_card_event
 from decisions.models import Review, ReviewState
@@ -10,7 +10,7 @@ from handoffs.projects.roles import find_member, require_person, role_in
 
 
 def assign(review: Review, name: str, *, by: Actor) -> Review:
-    """Ask one person to take it; no name asks nobody. Anyone with the role can still settle it."""
+    """Assign the card to this person, or to nobody if the name is empty. Anyone with the role can still settle it."""
     with project_transaction(review.project_id) as log:
         review = log.project.reviews.get(pk=review.pk)
         require_person(log.project, by, Role.REVIEWER, "assign a review")
@@ -27,7 +27,7 @@ def assign(review: Review, name: str, *, by: Actor) -> Review:
 
 
 def release_assignments(person: Person, *, by: Actor, log: UnitOfWork) -> None:
-    """A review must not look taken by someone who can no longer settle it."""
+    """Unassign this person from the open cards that they can no longer settle, so that those do not look taken."""
     role = role_in(log.project, person.pk)
     for review in log.project.reviews.filter(state=ReviewState.OPEN, assignee=person).order_by("seq"):
         if role is None or not role.covers(review.role):

@@ -12,7 +12,7 @@ from handoffs.projects.roles import require_person
 
 
 def make_rule(task: Task, constraint_id: int, *, by: Actor, project_wide: bool = False) -> Decision:
-    """The rule takes the constraint's place, with the approver's name on it."""
+    """Replace a constraint with a rule that this approver has decided."""
     with project_transaction(task.project_id) as log:
         require_person(log.project, by, Role.APPROVER, "make a rule")
         constraint = get_constraint(log.task(task.pk), constraint_id)
@@ -25,7 +25,7 @@ def make_rule(task: Task, constraint_id: int, *, by: Actor, project_wide: bool =
 
 
 def decide_now(proposal: Decision, *, by: Actor, reason: str = "", link: str = "") -> Decision:
-    """An approver approves, in the same write, the proposal that they have just made."""
+    """Approve a proposal that the same approver has just made."""
     review = proposal.reviews.get()
     give_verdict(review, VerdictInput("approve", review.digest, reason, link=link), by=by)
     proposal.refresh_from_db()

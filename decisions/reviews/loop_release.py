@@ -1,4 +1,4 @@
-"""What becomes of each handoff behind a loop's card when a person answers it, or lets the agents continue."""
+"""Predict what happens to each handoff behind a loop's card when a person answers or lets the agents continue."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -19,11 +19,11 @@ Outcome = Literal["allowed", "approved", "waits", "denied"]
 class Release:
     handoff: Handoff
     outcome: Outcome  # `allowed` is by the policy; `approved` is by the person's verdict on the loop
-    sentence: str  # the same, for that person to read
+    sentence: str  # the outcome in words, for the card
 
 
 def foresee(card: Review, by: Actor, role: Role) -> list[Release]:
-    """One entry for each held handoff, oldest first, if this person were to give the verdict."""
+    """Return what this person's verdict would do to each held handoff, oldest first."""
     assert card.task is not None
     held = list(pending_handoffs(card.task).filter(held_by=card.pk))
     has_rivals = sum(handoff.kind == Kind.TRANSFER for handoff in held) > 1

@@ -1,4 +1,4 @@
-"""How the decisions that a handoff cites stand, for its task."""
+"""Load the decisions that a handoff cites, and say whether each is in force for its task."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -16,7 +16,7 @@ def load(project: Project, refs: Iterable[str] | None = None) -> dict[str, Decis
 
 
 def standing(decisions: dict[str, Decision], task_id: int | None, *, when: datetime | None = None) -> Standing:
-    """As they stand now or, for a replay, as they stood `when`."""
+    """Return a lookup of each decision's present status or, for a replay, of its status at the time `when`."""
 
     def look_up(ref: str) -> Cited | None:
         decision = decisions.get(ref)

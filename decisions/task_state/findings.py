@@ -1,4 +1,4 @@
-"""Keeping the latest word on each piece of work, check and question of a task."""
+"""A finding is the latest report on one piece of work, check or question of a task. Briefings are built from them."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -19,7 +19,7 @@ _UNLESS_LATER_IS_KNOWN = """
 
 
 def reported_in(handoff: Handoff) -> list[Finding]:
-    """Unsaved. Where a handoff says two things about one subject, the less reassuring one holds."""
+    """Return the handoff's findings, unsaved. If it says two things about one subject, the less reassuring one wins."""
     found: dict[str, Finding] = {}
     for position, (subject, state, text, detail, at) in enumerate(_reports(handoff)):
         key = digest([subject, " ".join(fold(text).rstrip(".?!").split())])
@@ -41,7 +41,7 @@ def reported_in(handoff: Handoff) -> list[Finding]:
 
 
 def time_of(checked_at: str, handoff: Handoff) -> datetime:
-    """When a check was made. A date in the future would outrank every later result."""
+    """Return when a check was made. A future date is capped, or it would outrank every later result."""
     return min(datetime.fromisoformat(checked_at), handoff.occurred_at) if checked_at else handoff.occurred_at
 
 
@@ -58,7 +58,7 @@ def _reports(handoff: Handoff) -> Iterator[tuple[str, str, str, str, str]]:
 
 
 def save_findings(handoff: Handoff) -> None:
-    """Take in what a handoff that went ahead reports, unless something later is known."""
+    """Save what an approved or recorded handoff reports, except where a later report is stored already."""
     compiled_queries.insert(*reported_in(handoff), on_conflict=_UNLESS_LATER_IS_KNOWN)
     close_questions(handoff.task, handoff.obligations.answers)
 

@@ -58,7 +58,7 @@ class FollowUp(NamedTuple):
 
 @dataclass(frozen=True)
 class Facts:
-    """All that a flag may depend on. `decisions.intake.flagging.load_facts` reads it from the database."""
+    """All that a flag may depend on. `decisions.intake.flagging` gathers it from the task's history."""
 
     document: Document
     is_complete: bool = True

@@ -1,9 +1,11 @@
 """Who may see and do what in a project."""
 
+from collections.abc import Sequence
+
 from django.db.models import Q
 
 from handoffs.actors import Actor
-from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
 from handoffs.errors import Forbidden
 from handoffs.models import Key, Member, Person, Project, Role
 from handoffs.text import fold
@@ -71,12 +73,15 @@ def require_installation_admin(by: Actor, to: str) -> None:
         raise Forbidden("role_required", f"Only an installation admin can {to}.")
 
 
-def require_contributor(project: Project, by: Actor, to: str) -> None:
-    """Refuse viewers. Agents, and people with any higher role, are allowed."""
+def require_contributor(project: Project, by: Actor, to: str, *, live_key: Sequence[object] | None = None) -> None:
+    """Refuse viewers. Agents, and people with any higher role, are allowed.
+
+    `live_key` is the result of `read_live_key`, if the caller has read that together with its other queries.
+    """
     if by.is_person:
         require_person(project, by, Role.REVIEWER, to)
         return
-    _require_live_key(project, by)
+    _require_live_key(project, by, live_key)
     if by.connected_by and not ((role := role_in(project, by.connected_by)) and role.covers(Role.REVIEWER)):
         raise Forbidden("read_only", f"{by.works_for}, who connected this app, is no longer a reviewer here.")
 
@@ -86,9 +91,13 @@ def require_personal_keys(project: Project) -> None:
         raise Forbidden("personal_keys_forbidden", f"{project.name} does not allow personal keys.")
 
 
-def _require_live_key(project: Project, by: Actor) -> None:
+def read_live_key(batch: Batch, by: Actor) -> Sequence[object]:
+    return batch.values(_LIVE_KEY, id=by.key_id) if by.key_id else []
+
+
+def _require_live_key(project: Project, by: Actor, live_key: Sequence[object] | None = None) -> None:
     """Check the key again under the project's lock, because it may have been revoked while the write waited."""
-    if by.key_id and not _LIVE_KEY.values(id=by.key_id):
+    if by.key_id and not (_LIVE_KEY.values(id=by.key_id) if live_key is None else live_key):
         raise Forbidden("bad_key", "This key has been revoked, so nothing was changed.")
     if by.uses_personal_key:
         require_personal_keys(project)

@@ -10,11 +10,10 @@ from datetime import datetime, timedelta
 
 from django.db.models import Model
 
-from decisions.intake import submission
+from decisions.lifecycle import checking
 from decisions.models import Decision, DecisionStatus, Review
 from handoffs.document import Kind
 from handoffs.models import Event, Handoff, MemoryVersion, Readback, Status, Task, TaskState
-from handoffs.parsing.documents import read_document
 from handrail.web.key_auth import ApiRequest
 
 WINDOW = timedelta(minutes=5)
@@ -63,9 +62,7 @@ def _can_be_sent_anew(request: ApiRequest, first: Handoff) -> bool:
     task = first.task
     if first.status == Status.INCOMPLETE:
         # What it lacked may have been put right elsewhere, as when a decision that it cites is approved.
-        document = read_document(request.body, content_type="application/json")
-        _, problems = submission.preview(request.auth.project, document, by=request.auth.actor)
-        return bool([problem.as_json() for problem in problems] != first.problems)
+        return checking.has_other_problems_now(request.auth.project, first)
     if first.status != Status.APPROVED:
         # The gate knows how long a rejection stands. What a person revoked must not come back through a retry.
         return first.status in (Status.REJECTED, Status.EXPIRED) or first.superseded_by is not None

@@ -1,4 +1,4 @@
-"""How many queries the busiest requests make, and that prepared statements agree with the ORM."""
+"""How many queries the busiest requests make, and that compiled queries agree with the ORM."""
 
 import uuid
 from datetime import datetime
@@ -8,8 +8,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from handoffs.db import compiled_queries
-from handoffs.db.compiled_queries import CompiledQuery, Param
-from handoffs.models import Handoff
+from handoffs.db.compiled_queries import CompiledQuery, Param, read_together
+from handoffs.models import Handoff, Task
 
 
 def queries_of(write):
@@ -32,11 +32,24 @@ def test_the_busiest_requests_keep_to_their_number_of_queries(agent, reviewer, r
         "briefing": queries_of(agent.briefing),
         "task page": queries_of(lambda: reviewer.browser.read("/p/support/tasks/SUP-1")),
     }
-    most = {"handoff": 19, "waiting": 6, "verdict": 25, "briefing": 14, "task page": 12}
+    most = {"handoff": 9, "waiting": 4, "verdict": 21, "briefing": 13, "task page": 12}
     assert {name: count for name, count in counts.items() if count > most[name]} == {}
 
 
-def test_a_prepared_query_finds_what_the_orm_finds(agent, project):
+@pytest.mark.parametrize("status", ["approved", "pending"])
+@pytest.mark.parametrize("task_ref", ["SUP-1", "SUP-2", None], ids=["known task", "new task", "unnamed task"])
+def test_a_transfer_with_an_idempotency_key_takes_at_most_twelve_statements(request, agent, reviewer, task_ref, status):
+    reviewer.approve(agent.hand_off("triage", "researcher", constraints="Be brief"))
+    if status == "approved":
+        request.getfixturevalue("routing")
+    sent = {"task_ref": task_ref, "constraints": ["Be brief", "No mail"], "completed": "Read", "run": {"turn_id": "2"}}
+    answers = []
+
+    assert queries_of(lambda: answers.append(agent.hand_off(key="call-1", **sent))) <= 12
+    assert answers[0]["status"] == status
+
+
+def test_a_compiled_query_finds_what_the_orm_finds(agent, project):
     agent.hand_off(action="Ä ' %s", big=2**60)
     stored = project.handoffs.get()
     query = CompiledQuery(lambda: Handoff.objects.filter(task=Param("task"), pk=Param("id"), created_at=Param("at")))
@@ -52,7 +65,7 @@ def test_a_prepared_query_finds_what_the_orm_finds(agent, project):
 
 
 @pytest.mark.parametrize("moment", ["2026-03-01T12:00:00+05:30", "0001-01-02T00:00:00.000001Z"])
-def test_a_prepared_write_stores_what_the_orm_looks_for(agent, project, moment):
+def test_a_compiled_write_stores_what_the_orm_looks_for(agent, project, moment):
     agent.hand_off()
     row, values = project.handoffs.get(), {"due_at": datetime.fromisoformat(moment), "closes": uuid.uuid4()}
     vars(row).update(values, ending={}, attempts=[], outcome=False)
@@ -62,11 +75,22 @@ def test_a_prepared_write_stores_what_the_orm_looks_for(agent, project, moment):
     assert project.handoffs.values_list("ending", "attempts", "outcome").get(**values) == ({}, [], False)
 
 
-def test_a_new_row_is_what_the_model_would_make(agent, project):
-    agent.hand_off()
-    given = {"id": uuid.uuid4(), "task": project.tasks.get(), "sender": "drafter"}
-    made, other, usual = compiled_queries.new(Handoff, **given), compiled_queries.new(Handoff), Handoff(**given)
+def test_queries_that_are_read_together_find_what_each_finds_alone(agent, project):
+    agent.hand_off(action="Ä ' %s", big=2**60, constraints="Be brief")
+    agent.act()
+    handoffs = CompiledQuery(lambda: Handoff.objects.filter(project=Param("project")))
+    tasks = CompiledQuery(lambda: Task.objects.filter(ref=Param("ref")))
+    times = CompiledQuery(lambda: Handoff.objects.filter(kind="action").values_list("created_at", "observed", "id"))
 
-    assert vars(made) | {"_state": None} == vars(usual) | {"_state": None}
-    assert (made.task, made._state.adding) == (given["task"], True)
-    assert made.flags is not other.flags
+    def state(rows):
+        return sorted(([getattr(row, field.attname) for field in row._meta.fields] for row in rows), key=str)
+
+    with CaptureQueriesContext(connection) as queries, read_together() as batch:
+        found = [batch.all(tasks, ref="SUP-1"), batch.all(tasks, ref="none"), batch.all(handoffs, project=project)]
+        values = batch.values(times)
+
+    assert len(queries) == 1
+    assert [state(rows) for rows in found] == [state(Task.objects.all()), [], state(Handoff.objects.all())]
+    assert [tuple(row) for row in values] == [
+        project.handoffs.values_list("created_at", "observed", "id").get(number=2)
+    ]

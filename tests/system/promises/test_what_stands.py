@@ -26,7 +26,7 @@ def only(condition):
 
 
 def forgetting_lifts(new_among):
-    return lambda task, texts: absent(texts, [row.text for row in constraints.standing(task)])
+    return lambda known, texts: absent(texts, [text for text, lifted_at in known if lifted_at is None])
 
 
 if_revoked = also_standing(lambda verdict: verdict.handoff_status == "withdrawn")

@@ -1,0 +1,113 @@
+"""Read the part of a task's history that a new handoff is compared with. Its size does not grow with the task."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db.models import Subquery
+from django.db.models.functions import Coalesce
+
+from decisions.lifecycle import transitions
+from decisions.loops.hops import Hops, load_hops
+from decisions.models import DecisionStatus
+from decisions.proposals import proposals
+from decisions.task_state import constraints
+from decisions.task_state.constraints import Known
+from handoffs.compare.drift import LooseEnd, loose_ends
+from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
+from handoffs.db.lookups import read_handoff
+from handoffs.document import Document, Kind
+from handoffs.models import Handoff, Project, Status, Task
+from handoffs.models.handoffs import OBSERVED_TRANSFER
+
+ATTEMPTS = 5  # how many of the sender's incomplete attempts are searched for open questions
+_OBSERVED_BEFORE = CompiledQuery(
+    lambda: (
+        Handoff.objects.filter(OBSERVED_TRANSFER, task=Param("task"), occurred_at__lte=Param("at"))
+        .only("number", "stored_terms")
+        .order_by("-occurred_at", "-number")[:1]
+    )
+)
+_INCOMPLETE_ATTEMPTS = CompiledQuery(
+    lambda: (
+        Handoff.objects.filter(task=Param("task"), status=Status.INCOMPLETE, kind=Kind.TRANSFER, sender=Param("sender"))
+        .filter(number__gt=Coalesce(Subquery(Handoff.objects.filter(pk=Param("since")).values("number")), 0))
+        .only("number", "document")
+        .order_by("-number")[:ATTEMPTS]
+    )
+)
+_IN_TURN = CompiledQuery(
+    lambda: Handoff.objects.filter(task=Param("task"), turn_id=Param("turn")).exclude(turn_id="").values("number")[:1]
+)
+_DELEGATED_TO = CompiledQuery(
+    lambda: Handoff.objects.filter(
+        task=Param("task"), awaits_return=True, observed=False, receiver=Param("agent")
+    ).values("number")[:1]
+)
+
+
+@dataclass(frozen=True)
+class History:
+    """The defaults are those of a new task."""
+
+    previous: Handoff | None = None  # the transfer that a new transfer is compared with
+    pending_transfers: Sequence[Handoff] = ()
+    constraints: Known = ()
+    loose_ends: Sequence[LooseEnd] = ()  # what `previous`, and the sender's incomplete attempts since, left open
+    closed_findings: Sequence[str] = ()  # the questions and checks that have been settled since `previous`
+    decisions_in_force: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the wordings of each, by ref
+    has_seen_turn: bool = False  # whether an earlier handoff had the same `run.turn_id`
+    sender_is_delegate: bool = False  # whether the sender has an open delegation
+    hops: Hops = field(default_factory=Hops)
+
+
+def load_history(
+    batch: Batch, project: Project, task: Task | None, document: Document, at: datetime
+) -> Callable[[], History]:
+    """Add the usual queries to the batch. Call the result after the batch has run; it makes any rarer ones."""
+    if task is None:
+        return lambda: History(decisions_in_force=_decisions_in_force(project, None) if document.decisions else {})
+    sender, turn_id = task.spelling_of(document.sender), document.run.turn_id
+    previous: list[Handoff] = []
+    pending: list[Handoff] = []
+    attempts: list[Handoff] = []
+    known: Known = []
+    is_live_transfer = document.kind == Kind.TRANSFER and not document.observed
+    if is_live_transfer:
+        previous = read_handoff(batch, task, task.last_transfer_id)
+        pending = transitions.read_pending_transfers(batch, task)
+        attempts = batch.all(_INCOMPLETE_ATTEMPTS, task=task, sender=sender, since=task.last_transfer_id)
+        known = constraints.read_known(batch, task)
+    elif document.kind == Kind.TRANSFER and document.constraints:
+        # Without constraints it is compared with nothing, since a trace may simply not have captured them.
+        previous = batch.all(_OBSERVED_BEFORE, task=task, at=at)
+    in_turn = batch.values(_IN_TURN, task=task, turn=turn_id) if turn_id not in ("", task.turn_id) else []
+    delegated = [] if document.observed else batch.values(_DELEGATED_TO, task=task, agent=sender)
+    finish_hops = load_hops(batch, task, document, project.loop_limits)
+
+    def finish() -> History:
+        earlier = [*previous, *sorted(attempts, key=lambda attempt: -attempt.number)] if is_live_transfer else []
+        ends = [end for other in earlier for end in loose_ends(other.doc, other.number)]
+        return History(
+            previous=next(iter(previous), None),
+            pending_transfers=sorted(pending, key=lambda transfer: transfer.number),
+            constraints=known,
+            loose_ends=ends,
+            closed_findings=_closed_findings(task, since=previous[0].number if previous else 0) if ends else (),
+            decisions_in_force=_decisions_in_force(project, task) if ends or document.decisions else {},
+            has_seen_turn=bool(in_turn),
+            sender_is_delegate=bool(delegated),
+            hops=finish_hops(),
+        )
+
+    return finish
+
+
+def _closed_findings(task: Task, *, since: int) -> list[str]:
+    closed = task.findings.filter(state__in=("answered", "passed", "failed"), number__gte=since)
+    return list(closed.order_by("-number").values_list("text", flat=True)[:500])
+
+
+def _decisions_in_force(project: Project, task: Task | None) -> dict[str, list[str]]:
+    in_force = proposals.in_scope(project, task).filter(status=DecisionStatus.APPROVED)
+    return {decision.ref: [decision.wording, decision.text] for decision in in_force}

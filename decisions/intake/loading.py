@@ -1,0 +1,83 @@
+"""Step 1 of taking in a handoff: read all that the decision depends on. Nothing here writes.
+
+A usual handoff takes two statements: one for its project and task, and one for the task's history.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from decisions import contracts
+from decisions.intake import duplicates, trace_dedup
+from decisions.intake.history import History, load_history
+from decisions.lifecycle import checking
+from decisions.lifecycle.checking import Requirements
+from decisions.task_state import tasks
+from handoffs.actors import Actor
+from handoffs.checks.screening import Screened
+from handoffs.db.compiled_queries import read_together
+from handoffs.db.lookups import read_task
+from handoffs.db.transaction import UnitOfWork
+from handoffs.document import NO_RUN, Document, Kind
+from handoffs.models import Handoff, Project, Task
+from handoffs.projects import roles
+
+
+@dataclass(frozen=True)
+class Loaded:
+    project: Project
+    now: datetime
+    occurred_at: datetime
+    task: Task  # unsaved if this handoff starts it
+    history: History
+    requirements: Requirements
+    twin: Handoff | None  # this same handoff, as the other source reported it: a trace or an adapter
+
+
+def for_submission(screened: Screened, *, by: Actor, log: UnitOfWork) -> Loaded | Handoff:
+    """Return what a submitted handoff depends on or, if it is a duplicate, the earlier handoff."""
+    project, document = log.project, screened.document
+    with read_together() as batch:
+        live_key = roles.read_live_key(batch, by)
+        # With no ref, this finds out whether the ref that a new task would get is free.
+        found = read_task(batch, project, document.task_ref or tasks.next_ref(project))
+        in_force = contracts.read_in_force(batch, project)
+        unpaired = trace_dedup.read_any_unpaired(batch, project, document, traced=False)
+        same = [] if document.task_ref else duplicates.read_same(batch, screened, None, log)
+    roles.require_contributor(project, by, "send a handoff", live_key=live_key)
+    if first := duplicates.holder_of_key(document, log):
+        return first
+
+    task = log.adopt(found[0]) if found and document.task_ref else None
+    if task:
+        tasks.refuse_if_closed(task)
+    with read_together() as batch:
+        same = duplicates.read_same(batch, screened, task, log) if task else same
+        finish_history = load_history(batch, project, task, document, log.now)
+    if first := duplicates.first_standing(same, log):
+        return first
+
+    may_be_traced = document.run != NO_RUN or (task and task.handoff_count and not task.has_live_handoffs)
+    twin = trace_dedup.best_match(document, task, traced=False, log=log) if unpaired and may_be_traced else None
+    requirements = checking.load_requirements(project, screened, task, in_force)
+    if task is None:
+        ref = document.task_ref or tasks.take_next_ref(log, known_free=not found)
+        task = tasks.new_task(project, ref, owner=document.sender, at=log.now)
+    return Loaded(project, log.now, log.now, task, finish_history(), requirements, twin)
+
+
+def for_observation(screened: Screened, task: Task | None, twin: Handoff | None, log: UnitOfWork) -> Loaded:
+    """Return what an observed handoff depends on. It is not checked, so no contract applies to it."""
+    project, document = log.project, screened.document
+    at = datetime.fromisoformat(document.occurred_at) if document.occurred_at else log.now
+    with read_together() as batch:
+        finish_history = load_history(batch, project, task, document, at)
+    requirements = Requirements(checking.obligations_for(screened, []), delegation=_returned_from(document, task, at))
+    task = task or tasks.new_task(project, document.task_ref or tasks.take_next_ref(log), owner=document.sender, at=at)
+    return Loaded(project, log.now, at, task, finish_history(), requirements, twin)
+
+
+def _returned_from(document: Document, task: Task | None, at: datetime) -> Handoff | None:
+    if document.kind != Kind.RETURN or task is None:
+        return None
+    # Take the latest rather than the oldest. A log may leave out a return, and one gap must not shift every later pair.
+    return checking.delegations_for(document, task).filter(occurred_at__lte=at).order_by("occurred_at", "number").last()
