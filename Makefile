@@ -6,13 +6,16 @@ SCRATCH := HANDRAIL_DATA=.venv/scratch
 # Some container images set it, and every process that the tests start would then compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test unit quick lint format lock screenshots bench faults
+.PHONY: run test test-long unit quick lint format lock screenshots bench faults
 
 run: .venv/.run  ## Serve the demo on SQLite. Pass options as ARGS="--port 8080".
 	$(BIN)/handrail serve --demo $(ARGS)
 
-test: .venv/.dev  ## Every test, on SQLite and on PostgreSQL.
+test: .venv/.dev  ## Every tier on SQLite, then on PostgreSQL what depends on the database.
 	$(BIN)/python -m tests.run $(ARGS)
+
+test-long: .venv/.dev  ## The same, with the tests marked `long` too.
+	$(BIN)/python -m tests.run --long $(ARGS)
 
 unit: .venv/.dev  ## The tests that need no database, in seconds.
 	$(BIN)/pytest -q tests/unit $(ARGS)
@@ -40,7 +43,7 @@ bench: .venv/.dev  ## Measure a real server on both databases. ARGS="--help" lis
 	$(BIN)/python -m benchmarks $(ARGS)
 
 faults: .venv/.dev  ## Break a real server on purpose, at length, on both databases. FAULTS_SEED picks another seed.
-	FAULTS=long $(BIN)/python -m tests.run tests/system/faults $(ARGS)
+	FAULTS=long $(BIN)/python -m tests.run --long tests/system/faults $(ARGS)
 
 lock:  ## Pin the dependencies in pyproject.toml. Needs uv.
 	uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -o requirements.txt

@@ -1,11 +1,14 @@
 import os
+from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
 from django.conf import settings
+from django.contrib.auth.management import create_permissions
 from django.core import signals
 from django.db import close_old_connections, connection
+from django.db.models.signals import post_migrate
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
@@ -19,6 +22,7 @@ from handrail.connect import refusals
 from tests import tiers
 from tests.support.browsers import BROWSERS
 from tests.support.clients import SAMPLES, Browser, agent_of, ok, person_in, session_of
+from tests.support.databases import copy_empty_database
 from tests.support.servers import Server, clean_environment
 
 hypothesis_settings.register_profile(
@@ -45,17 +49,34 @@ def _engine_of(item):
 
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("everywhere"):
-        metafunc.parametrize("engine", BROWSERS.ENGINES)
+        # A browser cannot tell which database the server uses, so one browser is enough on PostgreSQL.
+        metafunc.parametrize("engine", ["chromium", pytest.param("firefox", marks=pytest.mark.once)])
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_teardown(nextitem):
-    """Playwright's event loop would get in the way of any test that starts one of its own."""
+    needed_next = nextitem.fixturenames if nextitem else ()
     try:
-        return (yield)
+        with _without_permissions() if "server" in needed_next else nullcontext():
+            return (yield)
     finally:
-        if nextitem is None or "visit" not in nextitem.fixturenames:
+        # Playwright's event loop would get in the way of any test that starts one of its own.
+        if "visit" not in needed_next:
             BROWSERS.close()
+
+
+@contextmanager
+def _without_permissions():
+    """After it empties the tables, Django fills in its own permissions again, which is most of a test's teardown.
+
+    Handrail has roles in their place, so only the tests of backups read those rows, and they use no server.
+    """
+    uid = "django.contrib.auth.management.create_permissions"
+    assert post_migrate.disconnect(dispatch_uid=uid)
+    try:
+        yield
+    finally:
+        post_migrate.connect(create_permissions, dispatch_uid=uid)
 
 
 @pytest.fixture
@@ -66,9 +87,16 @@ def engine():
 
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings(request):
-    # With SQLite, each test process has a data folder of its own already.
-    if connection.vendor != "sqlite":
+    if connection.vendor == "sqlite":
+        copy_empty_database(settings.DATA_FOLDER)  # each test process has a folder of its own
+    else:
         request.getfixturevalue("django_db_modify_db_settings_parallel_suffix")
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """Django would otherwise delete the copy and run every migration again."""
+    return connection.vendor == "sqlite"
 
 
 @pytest.fixture(scope="session")

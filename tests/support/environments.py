@@ -51,7 +51,8 @@ def python_with(requirements):
 
     def build(folder):
         subprocess.run([*UV, "venv", "--python", sys.executable, folder], check=True)
-        install = [*UV, "pip", "install", "--python", folder, "--compile-bytecode"]
+        # Without --compile-bytecode: the tests import less than a fifth of these files.
+        install = [*UV, "pip", "install", "--python", folder]
         subprocess.run([*install, "-r", requirements, "-e", ROOT / "clients/python"], check=True)
 
     return built_once(requirements.stem, [requirements], build) / "bin" / "python"

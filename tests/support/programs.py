@@ -67,10 +67,13 @@ def free_port():
 
 def eventually(condition, seconds=30):
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"{condition} did not come true in {seconds} s"
-        time.sleep(0.02)
-    return result
+    while True:
+        began = time.monotonic()
+        if result := condition():
+            return result
+        assert began < deadline, f"{condition} did not come true in {seconds} s"
+        # A condition that makes a request is asked less often, since it slows down what it waits for.
+        time.sleep(min(0.02 + 4 * (time.monotonic() - began), 0.1))
 
 
 def listens(port):

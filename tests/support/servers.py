@@ -13,8 +13,9 @@ HANDRAIL = [sys.executable, "-m", "handrail"]
 
 
 def clean_environment(**variables):
-    ours = ("HANDRAIL_", "DJANGO_", "PYTHONPATH")
-    return {name: value for name, value in os.environ.items() if not name.startswith(ours)} | variables
+    # With PYTHONDONTWRITEBYTECODE, every process would compile all that it imports again.
+    dropped = ("HANDRAIL_", "DJANGO_", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
+    return {name: value for name, value in os.environ.items() if not name.startswith(dropped)} | variables
 
 
 class Running:

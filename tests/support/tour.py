@@ -11,6 +11,7 @@ from playwright.sync_api import Page
 from tests.support.browsers import WIDE, chromium
 from tests.support.clients import http
 from tests.support.crawling import crawl
+from tests.support.databases import copy_empty_database
 from tests.support.mcp_apps import App
 from tests.support.servers import HANDRAIL, Server, clean_environment
 
@@ -47,9 +48,16 @@ class Tour:
 
 
 @contextmanager
+def _data_folder():
+    with tempfile.TemporaryDirectory() as folder:
+        copy_empty_database(folder)
+        yield folder
+
+
+@contextmanager
 def tour_of_the_demo(program):
     with (
-        tempfile.TemporaryDirectory() as data,
+        _data_folder() as data,
         Server(clean_environment(HANDRAIL_DATA=data), "--demo") as server,
         chromium(program) as browser,
     ):

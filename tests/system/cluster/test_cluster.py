@@ -25,8 +25,8 @@ SEED = """
 import json, os
 from decisions.policy.saving import start_project
 from handoffs.actors import COMMAND_LINE as by
-from handoffs.keys import create_key
-from handoffs.projects import give_role
+from handoffs.projects.keys import create_key
+from handoffs.projects.management import give_role
 from handrail.accounts import create_link, save_person
 from handrail.notifications.destinations import add_webhook
 from handoffs.models import Role
@@ -179,7 +179,7 @@ def the_worker_stops_when_told_to(cluster):
 def ticks_do_not_pile_up_and_a_stray_secret_key_is_named(cluster):
     code = (
         "import django; django.setup()\n"
-        "from handrail.background.worker import tick\n"
+        "from handrail.server.background.worker import tick\n"
         "from handrail.server.monitoring.peers import compare_secret_keys\n"
         "compare_secret_keys(); [tick() for _ in range(20)]"
     )
