@@ -134,19 +134,6 @@ class CursorForm(Form):
     before = NumberField()
 
 
-def typed(request: HttpRequest, field: str, reader: scalars.Reader = scalars.text) -> Any:
-    """Read one posted value as `TextField` does. Only the verdict view reads values without a form."""
-    return remove_credentials(reader(storable(request.POST.get(field, "")), field))[0]
-
-
-def source_in(request: HttpRequest, field: str) -> str:
-    return SourceField().to_python(request.POST.get(field))
-
-
-def number_in(request: HttpRequest, name: str) -> int | None:
-    return NumberField().to_python(request.POST.get(name))
-
-
 def error_context(error: Refused | None) -> dict[str, Any]:
     """Return the template context with which `parts/mistakes.html` shows an error."""
     return {"mistakes": error.details.get("problems") or [{"message": error.message}]} if error else {}

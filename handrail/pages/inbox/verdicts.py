@@ -7,31 +7,30 @@ from django.http import HttpResponse
 from django.urls import reverse
 
 from decisions.models import Review, ReviewKind
-from decisions.reviews.verdicts import VerdictInput, give_verdict
+from decisions.reviews.verdicts import give_verdict
 from handoffs.db.transaction import deferred_transaction
 from handoffs.errors import Conflict, Forbidden, Invalid, Unreadable
-from handoffs.parsing import scalars
-from handoffs.parsing.json_text import read_json
-from handoffs.parsing.values import plain
 from handoffs.text import shorten
+from handrail.pages.inbox.forms import VerdictForm
 from handrail.pages.inbox.history import label_of
 from handrail.pages.inbox.queue import Filters, order_for
 from handrail.pages.inbox.views import find_review, show
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
-from handrail.web.forms import go_back, number_in, source_in, typed
+from handrail.web.forms import go_back
 from handrail.web.titles import allowed_title
 
 
 @page("POST")
 def verdict(request: PageRequest, review_id: UUID) -> HttpResponse:
     review, filters = find_review(request, review_id), Filters.of(request)
+    verdict_form = VerdictForm(request.POST)
     try:
-        judgement = _judgement(request)
+        judgement = verdict_form.as_verdict()
         before = order_for(request.current_user, filters)
         with deferred_transaction(review.project_id):
             judged = give_verdict(review, judgement, by=request.current_user.actor)
-            _refuse_if_unknowingly_last(judged, number_in(request, "approvals_shown"))
+            _refuse_if_unknowingly_last(judged, verdict_form.cleaned()["approvals_shown"])
     except (Conflict, Forbidden, Invalid, Unreadable) as error:
         shown = _what_waits_now(find_review(request, review_id))
         # What was typed for one card is never filled in on another.
@@ -39,7 +38,7 @@ def verdict(request: PageRequest, review_id: UUID) -> HttpResponse:
         context = {
             "notice": error.message,
             "form": form,
-            "unsent": "" if shown.is_open and form else _words(request),
+            "unsent": "" if shown.is_open and form else verdict_form.typed_words(),
         }
         response = show(request, shown, context, status=status_of(error))
         response["HX-Push-Url"] = reverse("review", args=[shown.pk]) + filters.query
@@ -62,24 +61,6 @@ def _following(settled: UUID, before: list[UUID], now: list[UUID]) -> UUID | Non
     """Return the next review down the list that still waits, or else the first one."""
     below = set(before[before.index(settled) + 1 :]) if settled in before else set()
     return next((pk for pk in now if pk in below), now[0] if now else None)
-
-
-def _judgement(request: PageRequest) -> VerdictInput:
-    edit = {}
-    if "allowed_next_action" in request.POST:
-        edit["allowed_next_action"] = typed(request, "allowed_next_action")
-    if "arguments" in request.POST:
-        edit["arguments"] = plain(read_json(source_in(request, "arguments")))
-    said = {name: typed(request, name) for name in ("verdict", "digest", "reason", "option", "link", "answer")}
-    if said["option"] and said["answer"]:
-        raise Invalid("option_and_answer", "Choose an option or write your own answer, not both.", field="answer")
-    return VerdictInput(**said, owner=typed(request, "owner", scalars.name), edit=edit, decide="decide" in request.POST)
-
-
-def _words(request: PageRequest) -> str:
-    return "\n".join(
-        filter(None, (typed(request, name) for name in ("allowed_next_action", "arguments", "reason", "answer")))
-    )
 
 
 def _what_waits_now(review: Review) -> Review:
