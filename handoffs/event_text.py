@@ -114,7 +114,7 @@ def review_escalated(who: str, data: Data) -> Text:
 
 
 def verdict_given(who: str, data: Data) -> Text:
-    did = "edited and approved" if data.get("edit") else _VERDICTS[data["verdict"]]
+    did = "edited and approved" if data.get("edit") else _VERDICTS.get(data["verdict"], f"said “{data['verdict']}” to")
     sentence = f"{who} {did} " + _CARDS.get(data["kind"], f"a {data['kind']}")
     words = (_list_values(data.get("edit", {})), *map(data.get, ("option", "answer", "reason")))
     return Text(sentence + ("" if data["settles"] else "; more approvals are needed"), " — ".join(filter(None, words)))

@@ -38,22 +38,22 @@ def application() -> ASGIApp:
     from handrail.server.thread_pool import WsgiThreadPool
 
     follower = EventWatcher()
-    doors = McpEndpoint(LongPoll(WsgiThreadPool(django, THREADS), follower))
+    endpoints = McpEndpoint(LongPoll(WsgiThreadPool(django, THREADS), follower))
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[dict[str, object]]:
-        gc.freeze()  # what is loaded by now stays, so no collection need look at it again
+        gc.freeze()  # What is loaded by now stays in memory, so the garbage collector can skip it.
         gc.enable()
         _before_stopping(follower.stop)
         following = asyncio.create_task(follower.run())
         background = Threads(on_change=partial(asyncio.get_running_loop().call_soon_threadsafe, follower.wrote))
         background.start()
         yield {"follower": follower}
-        doors.close()
+        endpoints.close()
         following.cancel()
         background.stop()
 
-    return ProxyHeaders(RequestLog(BodyLimit(Router(default=doors, lifespan=lifespan, redirect_slashes=False))))
+    return ProxyHeaders(RequestLog(BodyLimit(Router(default=endpoints, lifespan=lifespan, redirect_slashes=False))))
 
 
 def _before_stopping(callback: Callable[[], None]) -> None:

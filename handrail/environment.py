@@ -64,7 +64,7 @@ def secret_key(folder: Path) -> str:
         return given
     path = folder / "secret-key"
     if not path.exists():
-        # Written whole and then linked, so that two processes starting together get the same key.
+        # The file is written whole and then linked, so that two processes starting together get the same key.
         with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
             draft.write(secrets.token_urlsafe(50))
             draft.flush()
@@ -74,7 +74,7 @@ def secret_key(folder: Path) -> str:
 
 
 def connection_name(key: str) -> str:
-    """What PostgreSQL shows of this process, by which others can tell whether they have the same secret key."""
+    """Return the name that PostgreSQL shows for this process. It tells others whether they have the same secret key."""
     return CONNECTION_NAME + hashlib.sha256(f"connection name {key}".encode(errors="replace")).hexdigest()[:6]
 
 

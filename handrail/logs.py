@@ -1,4 +1,4 @@
-"""Log lines that name their request and hold no secret, whichever library wrote them."""
+"""Format log lines so that each names its request and holds no secret, whichever library wrote it."""
 
 import logging
 import os
@@ -12,7 +12,7 @@ request_id: ContextVar[str] = ContextVar("request_id", default="")
 
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _PART = r"[A-Za-z0-9_:%~=+-]"
-# By shape and not by route, so that a mistyped link, a new kind of link and another service's URL are covered too.
+# Tokens are found by their shape rather than by route, which also covers mistyped links and other services' URLs.
 _SECRET_IN_PATH = re.compile(rf"(?<=/)(?!{_UUID}(?!{_PART}))(?={_PART}*[A-Z0-9]){_PART}{{20,}}+(?!\.py\b)")
 _VALUE_IN_QUERY = re.compile(r"""([?&][\w.%-]{1,64}=)[^\s&"']+""")
 _USER_IN_URL = re.compile(r"(?<=://)[^\s/]+(?=@)")

@@ -41,7 +41,7 @@ def card_kind(review: Review) -> CardKind:
 
 @register.filter
 def advice(message: str) -> SafeString:
-    """One of Handrail's own messages, which put the names of fields in backticks."""
+    """Render one of Handrail's own messages, with the field names in its backticks as code."""
     return mark_safe(re.sub(r"`([^`<>]+)`", r"<code>\1</code>", untrusted(message)))
 
 
@@ -116,7 +116,7 @@ def until(moment: datetime) -> SafeString:
 
 @register.filter
 def exactly(moment: datetime | str) -> str:
-    """For paper, where "an hour ago" means nothing."""
+    """Give the full date and time, for printed pages where "an hour ago" means nothing."""
     return f"{datetime.fromisoformat(moment) if isinstance(moment, str) else moment:%Y-%m-%d %H:%M} UTC"
 
 
@@ -138,7 +138,7 @@ def _icon(name: str) -> SafeString:
 @register.simple_tag
 @cache
 def stylesheets() -> SafeString:
-    """Every component's, since htmx swaps pages without their heads. The shared ones come first, to be overridden."""
+    """Link every stylesheet, since htmx swaps pages without their heads. Shared ones come first, to be overridden."""
     shared = ["base.css", "controls.css", "marks.css", "shell.css"]
     others = sorted({path.name for path in settings.STATICFILES_DIRS[0].glob("css/*.css")} - set(shared))
     return format_html_join("", '<link rel="stylesheet" href="{}">', ((static(f"css/{n}"),) for n in shared + others))

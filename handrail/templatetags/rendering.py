@@ -31,7 +31,7 @@ def markdown_line(context: template.Context, text: str) -> SafeString:
 
 
 def _allowance(context: template.Context) -> markdown.ParseBudget:
-    """One for the whole page: only the first layer of the render context outlives an include."""
+    """Return the one budget of the whole page. Only the first layer of the render context outlives an include."""
     page: dict[Any, Any] = context.render_context.dicts[0]
     allowance: markdown.ParseBudget = page.setdefault(markdown.ParseBudget, markdown.ParseBudget())
     return allowance
@@ -44,7 +44,7 @@ def as_code(text: str, form: str = "") -> SafeString:
 
 @register.simple_tag
 def whole_code(text: str, form: str = "") -> SafeString:
-    """For what is inside a fold already, or on paper."""
+    """Render without folding, for content that is inside a fold already or is printed."""
     return code.code(text, diff=form == "diff", whole=True)
 
 
@@ -72,7 +72,7 @@ def is_headline(text: str) -> bool:
 
 @register.filter
 def in_two(items: Sequence[Any]) -> dict[str, Sequence[Any]]:
-    """A long list's first items, and those to fold."""
+    """Split a long list into the items to show and those to fold."""
     items = list(items)
     shown = SHOWN if len(items) > 2 * SHOWN else len(items)
     return {"first": items[:shown], "rest": items[shown:]}
