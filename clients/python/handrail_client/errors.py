@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from handrail_client.comments import with_comments
 from handrail_client.records import Handoff, Review
 
 
@@ -44,7 +45,8 @@ class NotApproved(HandrailError):
         self.review = subject.review if isinstance(subject, Handoff) else subject
         self.url, self.reason = subject.url, reason or subject.reason
         name = "sign-off" if subject.kind == "signoff" else subject.kind
-        super().__init__(f"This {name} {self.happened}. {self.reason}".strip())
+        self.comments = self.handoff.comments if self.handoff else []
+        super().__init__(with_comments(f"This {name} {self.happened}. {self.reason}".strip(), self.comments))
 
 
 class Incomplete(NotApproved):

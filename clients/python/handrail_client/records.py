@@ -46,6 +46,8 @@ class Handoff:
     document: Json = field(repr=False)
     raw: Json = field(repr=False)
     erased: bool = False  # an admin erased its task's content, so its text is gone
+    # A reviewer's comments on lines: `artifact`, `line`, `text`, `quote`, `by`, and in a diff `file` and `file_line`.
+    comments: list[Json] = field(default_factory=list)
 
     @classmethod
     def read(cls, raw: Json) -> "Handoff":
@@ -62,6 +64,7 @@ class Handoff:
             document=raw["document"],
             raw=raw,
             erased=bool(raw.get("erased")),
+            comments=outcome.get("comments") or [],
         )
 
 

@@ -8,8 +8,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import urlsplit
 
-from tests.ecosystem.frameworks.driving import delegate, hand_off, refund, say, ship, together
+from tests.ecosystem.frameworks.driving import delegate, hand_off, look_up_order, refund, say, ship, together
+from tests.support.clients import ok
 from tests.support.programs import eventually
 
 REFUND = {"order": "A-7", "amount": 500}
@@ -356,6 +358,44 @@ def finish(play, person):
     assert person.task()["state"] == "done"
     last = person.items("/tasks/SUP-1/timeline")[-1]
     assert (last["type"], last["data"]["summary"]) == ("task.finished", "The refund is made")
+
+
+@case("A card shows what the customer wrote and what a tool found, unless `context` is off")
+def card_shows_the_conversation(play, person):
+    said, found = "My kettle arrived broken", "A-7: one kettle, paid 640 by card"
+
+    def card_for(**options):
+        run = play([look_up_order(), refund()], messages=[said], **options)
+        card = run.card(person)
+        page = person.browser.read(urlsplit(card["url"]).path)
+        person.approve(card)
+        assert (run.finish(), run.refunds) == (DONE, [REFUND])
+        looked_up, refunded = person.items("/handoffs", task=options["task"])
+        assert "context" not in looked_up["document"]["run"]
+        return page, refunded["document"]["run"].get("context", [])
+
+    page, context = card_for(task="SUP-1")
+    assert said in page
+    assert found in page
+    # Nothing else is sent: not the system prompt, and not the briefing.
+    assert [(entry["role"], entry["text"]) for entry in context] == [("user", said), ("tool", found)]
+    assert context[1]["name"] == "look_up_order"
+
+    page, context = card_for(task="SUP-2", context=False)
+    assert (said in page, found in page, context) == (False, False, [])
+
+
+@case("A comment on a line of an artifact reaches the model, with the line quoted")
+def comment_reaches_the_model(play, person):
+    terms = {"path": "terms.md", "content": "# Terms\nPayment is due in 90 days.\nSwedish law governs."}
+    run = play([hand_off(artifacts=[terms])])
+
+    comment = {"artifact": "terms.md", "line": 2, "text": "We agreed on 30."}
+    ok(person.try_verdict(run.card(person), "reject", comments=[comment]))
+
+    assert (run.finish(), run.calls("drafter")) == (DONE, [])
+    told = run.calls("researcher")[-1]["messages"][-1].replace("\\n", "\n")  # some frameworks wrap it in JSON
+    assert "A reviewer commented on terms.md, line 2:\n> Payment is due in 90 days.\nWe agreed on 30." in told
 
 
 class Conformance:

@@ -3,8 +3,10 @@
 The story
 ---------
 Three agents run on the framework's offline model, with the adapter connected. `researcher` starts. It can hand off to
-`drafter`, delegate to `checker`, and call two tools. `checker` has `refund` too.
+`drafter`, delegate to `checker`, and call three tools. `checker` has `refund` too.
 
+    look_up_order(order: text)
+        Returns "ORDER: one kettle, paid 640 by card". It is never gated.
     refund(order: text, amount: integer)
         Returns "Refunded AMOUNT on ORDER".
     ship(item: text, count: integer, speed: text = "standard")
@@ -15,7 +17,7 @@ A case is a JSON object. Its `script` has each agent's steps, one for each call 
 When they run out, the model says "AGENT is done". A run's output is its last text, or "paused". A case also has:
 
     task            the task's ref
-    gated           true: every route and both tools are gated. false: nothing is.
+    gated           true: every route, `refund` and `ship` are gated. false: nothing is.
     mode            "wait" in place; "pause" and save the conversation in `folder`; or "resume" from what was saved
                     there, which stays as it is, so that the same state can be resumed twice
     messages        what the end user says, one run for each, in one conversation. "resume" ignores them.
@@ -31,6 +33,7 @@ These keys are optional, and a framework's own tests can add more:
                     in the framework's own form for an error result (without one, in the form of an MCP result)
     mcp             the address of an MCP server (streamable HTTP, see mcp_bank.py) whose `refund` replaces ours
     operation_keys  by tool, a template such as "refund:{order}", for the adapter's option of that name
+    context         the value of the adapter's option of that name. Without this key, the option is not given.
     finish          after the last message, finish the task through the adapter, with this summary
     bare_subagent   `checker` has the same `refund` as `researcher`, but is not itself given the adapter
     sequence        `researcher` and then `drafter` are the fixed steps of one of the framework's workflows
@@ -70,7 +73,7 @@ DEFAULTS = {"task": "SUP-1", "gated": True, "mode": "wait", "messages": ["Renew 
 
 
 def hand_off(to="drafter", **fields):
-    """A step: call the framework's handoff tool with these fields."""
+    """A step: call the framework's handoff tool with these fields. They can include `artifacts`."""
     return {"hand_off": to, "fields": {"allowed_next_action": "Draft clauses 1 to 3", "sources": ["a.pdf"]} | fields}
 
 
@@ -80,6 +83,10 @@ def delegate(to="checker", request="Check the rates"):
 
 def refund(order="A-7", amount=500):
     return {"call": "refund", "arguments": {"order": order, "amount": amount}}
+
+
+def look_up_order(order="A-7"):
+    return {"call": "look_up_order", "arguments": {"order": order}}
 
 
 def ship(**arguments):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from handrail_client.adapters.attempts import Claim
+from handrail_client.comments import with_comments
 from handrail_client.errors import HandrailError, Incomplete, InDoubt, NotApproved, Unreachable
 from handrail_client.records import Handoff, Json, Operation
 
@@ -51,7 +52,7 @@ def approved(handoff: Handoff) -> Ruling:
     elif handoff.allowed_next_action:
         text = "Approved, as edited by a reviewer." if handoff.edited else text
         text += f" Allowed next action: {handoff.allowed_next_action}"
-    return Ruling("approved", text, handoff, handoff.arguments)
+    return Ruling("approved", with_comments(text, handoff.comments), handoff, handoff.arguments)
 
 
 def stopped(error: HandrailError, kind: str) -> Ruling:
@@ -67,7 +68,9 @@ def stopped(error: HandrailError, kind: str) -> Ruling:
             "expired": "Silence is not approval. Tell the user, or ask again if it is still needed.",
             "pending": f"It can be reviewed at {error.url}",
         }.get(error.status, "Check that it is still wanted before you ask again.")
-        return Ruling(error.status, f"Handrail: {error}\n{effect} {advice}", error.handoff, error=error)
+        # An empty line keeps the advice apart from a reviewer's last comment.
+        gap = "\n\n" if error.comments else "\n"
+        return Ruling(error.status, f"Handrail: {error}{gap}{effect} {advice}", error.handoff, error=error)
     ruling = Ruling("refused", f"Handrail refused this {kind}: {error}\n{effect}", error=error)
     if isinstance(error, InDoubt):
         text = "Handrail: this action is in doubt. It was started before and may have happened, so it was not run now."
@@ -104,7 +107,11 @@ def withheld(subagent: str, ruling: Ruling) -> str:
 
 
 def edit_notice(ruling: Ruling) -> str:
-    """What a model must be told beside a result, lest it tell the user what it asked for rather than what ran."""
+    """What a model is told beside a result: a reviewer's comments, and any edit, so that it knows what really ran."""
+    return with_comments(_what_changed(ruling), ruling.handoff.comments if ruling.handoff else [])
+
+
+def _what_changed(ruling: Ruling) -> str:
     repeat = DONE_BEFORE if ruling.is_repeat else ""
     if not (ruling.handoff and ruling.handoff.edited):
         return repeat

@@ -84,6 +84,10 @@ def agents(stage):
         """Refund an order."""
         return stage.refund(order, amount, {"status": "error", "error_message": "The card was declined"})
 
+    def look_up_order(order: str) -> str:
+        """Look up an order."""
+        return stage.look_up_order(order)
+
     def ship(item: str, count: Pieces, speed: str = "standard") -> str:
         """Ship an item."""
         return stage.ship(item, count.root, speed)
@@ -113,7 +117,7 @@ def agents(stage):
     return agent(
         "researcher",
         after_tool_callback=reroute,
-        tools=[bank_at(bank) if bank else refund, ship, escalate, *to_checker],
+        tools=[bank_at(bank) if bank else refund, look_up_order, ship, escalate, *to_checker],
         sub_agents=[agent("drafter", tools=[refund]), agent("filer"), *([checker] if mode else [])],
     )
 

@@ -106,12 +106,16 @@ def team_for(stage, bank):
         """Refund an order."""
         return stage.refund(order, amount)
 
+    def look_up_order(order: str) -> str:
+        """Look up an order."""
+        return stage.look_up_order(order)
+
     def agent(name, **options):
         options |= {"system_message": f"Be the {name}.", "model_client_stream": bool(stage.case.get("stream"))}
         return AssistantAgent(name, Scripted(name, stage), **options)
 
     checker = AgentTool(agent("checker", tools=[refund], max_tool_iterations=3), return_value_as_last_message=True)
-    tools = {"workbench": bank} if bank else {"tools": [refund, Ship(stage), checker]}
+    tools = {"workbench": bank} if bank else {"tools": [refund, look_up_order, Ship(stage), checker]}
     members = [
         agent("researcher", **tools, handoffs=["drafter", "filer"]),
         agent("drafter", tools=[refund]),

@@ -46,6 +46,9 @@ class Stage:
             raise RuntimeError("The bank hung up")
         return declined if self.case.get("tool_fails") == "returns" else f"Refunded {amount} on {order}"
 
+    def look_up_order(self, order):
+        return f"{order}: one kettle, paid 640 by card"
+
     def ship(self, item, count, speed):
         self.note("ship", arguments={"item": item, "count": count, "speed": speed})
         return "Shipped"
@@ -58,8 +61,7 @@ class Stage:
         """What the case says about the options that all four adapters share."""
         gated = self.case["gated"]
         shared = {"routes": gated, "tools": ["refund", "ship"] if gated else [], "wait": self.case["mode"] == "wait"}
-        keys = {"operation_keys": self.case["operation_keys"]} if "operation_keys" in self.case else {}
-        return shared | keys
+        return shared | {name: self.case[name] for name in ("operation_keys", "context") if name in self.case}
 
     @property
     def saves(self):

@@ -64,6 +64,11 @@ def refund(order: str, amount: int, runtime: ToolRuntime):
     return playing.stage.refund(order, amount, declined)
 
 
+@tool(description="Look up an order")
+def look_up_order(order: str):
+    return playing.stage.look_up_order(order)
+
+
 class Shipment(BaseModel):
     item: str
     count: int
@@ -91,7 +96,7 @@ def escalate(runtime: ToolRuntime):
     return Command(goto="drafter", graph=Command.PARENT, update={"messages": messages})
 
 
-for made in (refund, ship, ask_checker, escalate, *HANDOFFS):
+for made in (refund, look_up_order, ship, ask_checker, escalate, *HANDOFFS):
     convert_to_openai_tool(made)
 
 
@@ -114,7 +119,7 @@ def compiled(stage, saver, refund=refund):
         steps = [("researcher", agent("researcher", refund)), ("drafter", agent("drafter"))]
         return StateGraph(MessagesState).add_sequence(steps).add_edge(START, "researcher").compile(saver)
     playing.checker = agent("checker", refund)
-    researcher = agent("researcher", refund, ship, ask_checker, escalate, *HANDOFFS)
+    researcher = agent("researcher", refund, look_up_order, ship, ask_checker, escalate, *HANDOFFS)
     return create_swarm([researcher, agent("drafter"), playing.checker], default_active_agent="researcher").compile(
         saver
     )

@@ -58,6 +58,10 @@ def team(stage):
             await asyncio.Event().wait()
         return Receipt(text=text) if case.get("typed_output") else text
 
+    @function_tool
+    def look_up_order(order: str):
+        return stage.look_up_order(order)
+
     @function_tool(strict_mode=False)
     def ship(item: str, count: Annotated[int, AfterValidator(lambda boxes: boxes * 12)], speed: str = "standard"):
         return stage.ship(item, count, speed)
@@ -83,7 +87,7 @@ def team(stage):
         "researcher",
         instructions="You research.",
         model=model(stage, "researcher"),
-        tools=[to_checker, ship, *([] if case.get("mcp") else [refund])],
+        tools=[to_checker, look_up_order, ship, *([] if case.get("mcp") else [refund])],
         handoffs=[to_drafter],
         hooks=OwnHooks(),
     )
