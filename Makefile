@@ -21,7 +21,7 @@ unit: .venv/.dev  ## The tests that need no database, in seconds.
 	$(BIN)/pytest -q tests/unit $(ARGS)
 
 quick: .venv/.dev  ## The unit and app tiers on SQLite, in about a minute. ARGS="tests/app/api" picks a part.
-	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow" $(or $(ARGS),tests/unit tests/app)
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow and not long" $(or $(ARGS),tests/unit tests/app)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -37,7 +37,7 @@ signals.request_finished.disconnect(close_old_connections)
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
-    tiers.check_and_mark(items)
+    tiers.check_and_mark(items, on_postgresql=connection.vendor == "postgresql")
     yield
     # Together, so that each test process starts its server and each browser once.
     items.sort(key=lambda item: ("server" in item.fixturenames, "visit" in item.fixturenames, _engine_of(item)))

@@ -8,9 +8,28 @@ TESTS = Path(__file__).parent
 DATABASE = {"db", "transactional_db", "django_db"}
 PROCESSES = {"environment", "server", "visit"}
 FORBIDDEN = {"unit": DATABASE | PROCESSES, "app": PROCESSES, "system": set(), "ecosystem": set(), "released": set()}
+# These are about forms, wording and protocols. Most of their queries also run in other tests, such as the one that
+# tries every route, so on PostgreSQL they are left to `make test-long`.
+LONG_ON_POSTGRESQL = (
+    "app/accounts",
+    "app/administration",
+    "app/connect",
+    "app/mcp",
+    "app/pages",
+    "app/traces/test_inferred_transfers.py",
+    "app/traces/test_instrumentations.py",
+    "app/traces/test_recorded_runs.py",
+    "system/cli",
+    "system/mcp",
+)
 
 
-def check_and_mark(items):
+def when_long(*values):
+    """Further values for a parameter, which only `make test-long` tries."""
+    return [pytest.param(value, marks=pytest.mark.long) for value in values]
+
+
+def check_and_mark(items, *, on_postgresql=False):
     if misplaced := sorted(set(filter(None, map(_misplacement, items)))):
         raise pytest.UsageError("\n".join([*misplaced, "docs/testing.md says what belongs in each tier."]))
     for item in items:
@@ -19,6 +38,8 @@ def check_and_mark(items):
             item.add_marker("slow")
         if "everywhere" not in needs and (tier == "ecosystem" or "visit" in needs or not needs & DATABASE):
             item.add_marker("once")
+        if on_postgresql and any(item.path.is_relative_to(TESTS / path) for path in LONG_ON_POSTGRESQL):
+            item.add_marker("long")
 
 
 def _tier(item):

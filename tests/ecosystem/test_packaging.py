@@ -39,7 +39,7 @@ def git_url(folder):
     return f"git+{copy.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
+@pytest.mark.parametrize("source", [wheel, pytest.param(git_url, marks=pytest.mark.long)])
 def test_the_installed_demo_does_the_main_job(tmp_path, source):
     env, bin = clean_environment(HANDRAIL_DATA=str(tmp_path / "data")), tmp_path / "env" / "bin"
     run(*UV, "venv", "--python", sys.executable, bin.parent)

@@ -5,7 +5,7 @@ import pytest
 from tests import tiers
 
 
-def collected(path, fixtures=(), marks=()):
+def collected(path, fixtures=(), marks=(), **options):
     """The markers that a test gets from its place and its needs."""
     added = set()
     item = SimpleNamespace(
@@ -15,7 +15,7 @@ def collected(path, fixtures=(), marks=()):
         iter_markers=lambda: [getattr(pytest.mark, name) for name in marks],
         add_marker=added.add,
     )
-    tiers.check_and_mark([item])
+    tiers.check_and_mark([item], **options)
     return added
 
 
@@ -40,3 +40,10 @@ def test_only_what_can_depend_on_the_database_runs_on_postgresql_too():
     assert collected("system/test_a.py", ["visit", "db"]) == {"slow", "once"}
     assert collected("system/test_a.py", ["visit", "db"], ["everywhere"]) == {"slow"}
     assert collected("ecosystem/test_a.py", ["server", "db"]) == {"slow", "once"}
+
+
+def test_the_listed_paths_exist_and_are_long_only_on_postgresql():
+    assert [path for path in tiers.LONG_ON_POSTGRESQL if not (tiers.TESTS / path).exists()] == []
+    assert collected("app/pages/test_a.py", ["db"]) == set()
+    assert collected("app/pages/test_a.py", ["db"], on_postgresql=True) == {"long"}
+    assert collected("app/decisions/test_a.py", ["db"], on_postgresql=True) == set()

@@ -5,19 +5,12 @@ import pytest
 from handrail.accounts import save_person
 from handrail.cli import main
 from tests.app.accounts.ways import PASSWORD, provider_settings
-from tests.support.mail import mail_server
 
 
 @pytest.fixture
 def person(reviewer):
     """The reviewer, with a password."""
     return save_person("reviewer", password=PASSWORD)
-
-
-@pytest.fixture(scope="session")
-def _mailbox():
-    with mail_server() as mailbox:
-        yield mailbox
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ from handoffs import clock
 from handoffs.actors import COMMAND_LINE
 from handrail.notifications.destinations import add_webhook
 from tests.app.notifications.receivers import receiving
-from tests.support.mail import mail_server
 
 
 @pytest.fixture(autouse=True)
@@ -25,12 +24,6 @@ def receiver(settings):
 def hook(project, agent, receiver):
     """A webhook that hears when a review opens."""
     return add_webhook(project, receiver.url, by=COMMAND_LINE, event_types=["review.opened"])[0]
-
-
-@pytest.fixture(scope="session")
-def _mailbox():
-    with mail_server() as mailbox:
-        yield mailbox
 
 
 @pytest.fixture

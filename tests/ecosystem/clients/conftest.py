@@ -1,5 +1,3 @@
-import socket
-
 import pytest
 
 
@@ -23,14 +21,6 @@ def faulty(server):
 
     with proxy_to(server.url) as proxy:
         yield proxy
-
-
-@pytest.fixture
-def nowhere():
-    """The address of a server that is down: a port that is ours, and does not listen."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{held.getsockname()[1]}"
 
 
 @pytest.fixture

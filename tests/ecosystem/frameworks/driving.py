@@ -201,8 +201,19 @@ class Run:
         self._host.kill(self._id)
 
 
-def example(name, framework, api):
-    """Start an example as its reader would."""
+def run_example(name, framework, agent, reviewer):
+    """Run an example as its reader would, approve its transfer and its refund, and check that the refund is made."""
     command = [framework.python, ROOT / "clients/python/examples" / name]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    return subprocess.Popen(command, env=agent_environment(api), text=True, **pipes)
+    with subprocess.Popen(command, env=agent_environment(agent), text=True, **pipes) as process:
+        try:
+            for _ in ("transfer", "refund"):
+                eventually(lambda: reviewer.cards() or process.poll() is not None, seconds=90)
+                assert process.poll() is None, process.stdout.read()
+                [card] = reviewer.cards()
+                reviewer.approve(card)
+            printed, _ = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert process.returncode == 0, printed
+    assert "Refunded 40 on A-7" in printed, printed

@@ -57,6 +57,20 @@ class NodeHosts:
 
 # Streaming changes when the calls of a reply start, and how their results reach the model.
 STREAMED = ["edit_runs", "call_id_reused_in_the_same_turn", "two_calls", "identical_calls", "restart_while_paused"]
+# Of the adapters' own cases, `make test` streams those in which the gate must hold. `make test-long` streams all.
+_ALWAYS_STREAMED = ("an incomplete handoff is repaired", "nothing runs")
+
+
+def generated_and_streamed(cases):
+    """Run a test with each `case`, with and without `stream`."""
+    plain = [pytest.param(case, False, id=f"{case}-generate") for case in cases]
+    streamed = [
+        pytest.param(
+            case, True, id=f"{case}-stream", marks=() if case.startswith(_ALWAYS_STREAMED) else pytest.mark.long
+        )
+        for case in cases
+    ]
+    return pytest.mark.parametrize(("case", "stream"), plain + streamed)
 
 
 class NodeConformance(Conformance):

@@ -17,6 +17,9 @@ fields:
 """
 RULE = "Never promise a delivery date"
 streaming_or_not = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
+streamed_only_when_long = pytest.mark.parametrize(
+    "stream", [False, pytest.param(True, marks=pytest.mark.long)], ids=["whole", "streamed"]
+)
 
 
 def statuses(api, kind="transfer"):
@@ -24,7 +27,7 @@ def statuses(api, kind="transfer"):
 
 
 class Promises(Conformance):
-    @streaming_or_not
+    @streamed_only_when_long
     def test_the_sender_repairs_an_incomplete_handoff(self, play, admin, routing, stream):
         ok(admin.put("/contracts/research-to-draft", CONTRACT))
 
@@ -53,7 +56,7 @@ class Promises(Conformance):
         assert "Draft clause 1 only" in prompt
         assert agent.task()["owner"] == "drafter"
 
-    @streaming_or_not
+    @streamed_only_when_long
     def test_a_rejection_goes_to_the_sender_and_the_receiver_never_runs(self, play, reviewer, stream):
         run = play([hand_off()], stream=stream)
 

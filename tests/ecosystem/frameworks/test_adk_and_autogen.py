@@ -5,12 +5,11 @@ from functools import partial
 import pytest
 
 from tests.ecosystem.frameworks.conformance import CASES, SetUpIsRefused
-from tests.ecosystem.frameworks.driving import HERE, Framework, delegate, example, hand_off, refund
+from tests.ecosystem.frameworks.driving import HERE, Framework, delegate, hand_off, refund, run_example
 from tests.ecosystem.frameworks.manual import AdkManual, AutoGenManual
 from tests.ecosystem.frameworks.promises import CONTRACT, RULE, Promises, statuses
 from tests.support.clients import ok
 from tests.support.environments import BUILT, ROOT
-from tests.support.programs import eventually
 
 CHECKS = """
 name: checks
@@ -114,17 +113,8 @@ class Both(Promises):
         assert statuses(reviewer) == statuses(reviewer, "action") == ["approved"]
 
     def test_the_example_runs(self, server, agent, reviewer):
-        with example(f"{self.adapter}_refund.py", self.framework, agent) as process:
-            try:
-                for _ in ("transfer", "refund"):
-                    eventually(lambda: reviewer.cards() or process.poll() is not None, seconds=60)
-                    assert process.poll() is None, process.stdout.read()
-                    reviewer.approve(reviewer.cards()[0])
-                output, _ = process.communicate(timeout=60)
-            finally:
-                process.kill()
+        run_example(f"{self.adapter}_refund.py", self.framework, agent, reviewer)
 
-        assert (process.returncode, "Refunded 40 on A-7" in output) == (0, True), output
         assert [handoff["status"] for handoff in agent.items("/handoffs", task="SUP-7")] == ["approved"] * 2
 
     def test_the_adapter_passes_strict_mypy(self):

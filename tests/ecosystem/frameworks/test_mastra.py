@@ -2,7 +2,7 @@ import pytest
 
 from tests.ecosystem.clients.typescript import cases_in, run_example, runner
 from tests.ecosystem.frameworks.conformance import SetUpIsRefused
-from tests.ecosystem.frameworks.node_hosts import NodeConformance, NodeFramework
+from tests.ecosystem.frameworks.node_hosts import NodeConformance, NodeFramework, generated_and_streamed
 from tests.support.manual import snippets
 
 CASES = cases_in("adapters.mjs", "mastra.mjs")
@@ -25,8 +25,7 @@ def run_case():
         yield run_case
 
 
-@pytest.mark.parametrize("stream", [False, True], ids=["generate", "stream"])
-@pytest.mark.parametrize("case", [case for case in CASES if case not in UNSTREAMED])
+@generated_and_streamed([case for case in CASES if case not in UNSTREAMED])
 def test_the_adapter(case, stream, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path, stream=stream)
 

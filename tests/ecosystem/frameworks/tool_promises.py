@@ -2,10 +2,9 @@
 
 import pytest
 
-from tests.ecosystem.frameworks.driving import delegate, example, hand_off, refund, say
+from tests.ecosystem.frameworks.driving import delegate, hand_off, refund, run_example, say
 from tests.ecosystem.frameworks.promises import RULE, Promises, statuses
 from tests.support.clients import ok
-from tests.support.programs import eventually
 
 REVIEW = "rules:\n  - name: look first\n    when: {{kind: {}}}\n    then: review\n"
 CONTRACT = """
@@ -122,16 +121,6 @@ class ToolPromises(Promises):
         assert agent.items("/handoffs")[0]["url"] in run.calls("researcher")[-1]["messages"][-1]
 
     def test_the_example_runs(self, server, agent, reviewer):
-        with example(f"with_{self.adapter}.py", self.framework, agent) as process:
-            try:
-                for _ in ("transfer", "action"):
-                    eventually(lambda: reviewer.cards() or process.poll() is not None, seconds=90)
-                    assert process.poll() is None, process.stdout.read()
-                    reviewer.approve(*reviewer.cards())
-                printed, _ = process.communicate(timeout=60)
-            finally:
-                process.kill()
+        run_example(f"with_{self.adapter}.py", self.framework, agent, reviewer)
 
-        assert process.returncode == 0, printed
-        assert "Refunded 40 on A-7" in printed
         assert reviewer.items("/handoffs")[-1]["operation"]["state"] == "succeeded"

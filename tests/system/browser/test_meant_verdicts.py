@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from tests.support.browsers import press, ready
 from tests.support.clients import ok
+from tests.tiers import when_long
 
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
 TWO_APPROVERS = {"rules": [{"when": {"kind": "action"}, "then": "review", "approvals": 2}]}
@@ -107,7 +108,9 @@ def test_a_button_that_has_just_moved_takes_no_click_but_one_that_was_scrolled_d
     assert agent.reread(second["review"], wait=20)["state"] == "settled"
 
 
-@pytest.mark.parametrize("text", ["no, bad idea", "all wrong", "a bad idea", "that is a no", "have a look\n"])
+@pytest.mark.parametrize(
+    "text", ["a bad idea", "have a look\n", *when_long("no, bad idea", "all wrong", "that is a no")]
+)
 def test_words_typed_outside_a_field_reach_no_shortcut(visit, agent, reviewer, text):
     cards(agent, 1)
     page = visit(reviewer)

@@ -138,6 +138,7 @@ def test_scenario_4_a_review_outlives_a_killed_server(environment, agent, review
         assert waiter.answer()["status"] == "approved"
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("workers", ["1", "2"])
 def test_stopping_the_server_answers_its_waiters(environment, agent, workers):
     with Server(environment, "--workers", workers) as own:
@@ -150,6 +151,7 @@ def test_stopping_the_server_answers_its_waiters(environment, agent, workers):
         assert "Traceback" not in own.output
 
 
+@pytest.mark.once
 def test_an_oversized_body_is_refused_before_it_is_sent(server):
     with socket.create_connection(("127.0.0.1", server.port), timeout=20) as client:
         client.sendall(b"POST /api/v1/handoffs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999999999\r\n\r\n")
@@ -158,11 +160,13 @@ def test_an_oversized_body_is_refused_before_it_is_sent(server):
             assert (response.status, json.load(response)["code"]) == (413, "too_large")
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("header", ["text/plain; charset=hex", "a/b; charset*=x''%ff", "a/b; charset=idna"])
 def test_a_content_type_that_cannot_be_decoded_is_refused(server, agent, header):
     refused(agent.request("POST", "/handoffs?a=%ff", content="{}", headers={"Content-Type": header}), 400, "bad_header")
 
 
+@pytest.mark.once
 def test_chunked_bodies_are_read_up_to_the_limit(server, agent):
     def send(size):
         return agent.request("POST", "/handoffs", content=iter([b'{"kind": "note", "summary": "', b"x" * size, b'"}']))
