@@ -77,7 +77,8 @@ def handoff_received(who: str, data: Data) -> Text:
 
 
 def handoff_held(who: str, data: Data) -> Text:
-    return Text(f"Handoff {data['number']} was held behind a {'loop' if data['kind'] == 'loop' else 'sign-off'}")
+    card = "loop" if data["kind"] == "loop" else "sign-off"
+    return Text(f"Handoff {data['number']} was held to wait for a verdict on a {card}")
 
 
 def handoff_settled(pattern: str) -> TextFunction:

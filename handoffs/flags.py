@@ -43,7 +43,7 @@ FLAGS = {
         template="flags/dropped_constraint.html",
         omission=Omission("dropped"),
     ),
-    "dropped_question": FlagType("Something open was dropped", drift.dropped_questions),
+    "dropped_question": FlagType("An open point was dropped", drift.dropped_questions),
     "missing_output": FlagType(
         "An output is missing", drift.missing_outputs, omission=Omission("missing", "{text} (expected output)")
     ),
@@ -80,7 +80,7 @@ def in_loop(loop: Loop) -> Flag:
 
 
 def behind_loop(loop: Loop) -> Flag:
-    return Flag("loop", f"It waits behind a loop: {loop.message}", in_loop(loop).details)
+    return Flag("loop", f"It is held until a person deals with a loop: {loop.message}", in_loop(loop).details)
 
 
 def phase_not_signed_off(*, wanted: str, current: str) -> Flag:

@@ -78,7 +78,7 @@ def stop_task(review: Review, given: VerdictInput, by: Actor, log: UnitOfWork) -
 
 def require_reason_if_unmet(review: Review, given: VerdictInput) -> None:
     if not given.reason and (unmet := signoff_cards.unmet(review)):
-        message = f"“{shorten(unmet[0])}” has failed or is unchecked. Say why you sign off all the same."
+        message = f"“{shorten(unmet[0])}” has failed or is unchecked. To sign off anyway, give a reason."
         raise Invalid("reason_required", message, field="reason")
 
 

@@ -117,7 +117,7 @@ def loose_ends(document: Document, number: int) -> Iterator[LooseEnd]:
 def dropped_questions(facts: Facts) -> Iterator[Flag]:
     for end in facts.follow_up.dropped if facts.loose_ends else ():
         did = {"question": "asked", "unknown": "had not checked", "source": "could not open"}[end.kind]
-        message = f"Handoff {end.number} {did} {_quoted(end.text)}. This one neither settles nor repeats that."
+        message = f"Handoff {end.number} {did} {_quoted(end.text)}. This handoff does not resolve it or pass it on."
         yield Flag("dropped_question", message, {"text": end.text})
 
 
@@ -210,4 +210,7 @@ def failed_checks(facts: Facts) -> Iterator[Flag]:
 
 def removed_secrets(facts: Facts) -> Iterator[Flag]:
     for found in dict.fromkeys(facts.removed_secrets):
-        yield Flag("secret_removed", f"{found.place} held {found.kind}. It was not stored; replace it all the same.")
+        yield Flag(
+            "secret_removed",
+            f"{found.place} held {found.kind}. Handrail did not store it, but you should still replace it.",
+        )

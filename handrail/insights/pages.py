@@ -71,7 +71,7 @@ def handoffs(request: PageRequest, slug: str) -> HttpResponse:
     sections = (section for name, section in _SECTIONS.items() if name != "waits")
     while (found := figures.find(key)) is None:
         if (section := next(sections, None)) is None:
-            raise NotFound("No handoff is behind that figure any more. Open Insights again for today's figures.")
+            raise NotFound("That number no longer counts any handoff. Open Insights again for today's figures.")
         section(seen, figures)
     listing = Paginator(found.rows, PAGE_LENGTH).get_page(request.GET.get("page"))
     shown = seen.project.handoffs.filter(seq__in=[row.seq for row in listing]).select_related("task").defer("document")

@@ -63,7 +63,7 @@ The failed handoff:
 A `fact` must be there. A `constraint` then stands for the rest of the task. A `decision` must cite one that a person \
 approved. A `probe` is a question that the receiver answers in its readback.
 
-3. Call replay_contract with the draft, and mend any mistake that it names. If the failed handoff is in Handrail, it \
+3. Call replay_contract with the draft, and fix any mistake that it names. If the failed handoff is in Handrail, it \
 must be among those stopped. If handoffs that went well are stopped too, loosen the draft or tell me why they should be.
 4. Give me the YAML, what the replay showed, and the lines to add to the sender's prompt. You cannot save a contract: \
 an admin pastes it in under Contracts."""

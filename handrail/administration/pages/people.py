@@ -72,7 +72,11 @@ def _resets(person: Person) -> list[tuple[str, str, str]]:
     """Return the action, title and help text for each sign-in method that this person has."""
     ways = [
         ("forget_password", "Password", "They are signed out, and can set a new one after using a sign-in link."),
-        ("remove_two_step", "Two-step sign-in", "For a lost authenticator app. Make sure that it is they who ask."),
+        (
+            "remove_two_step",
+            "Two-step sign-in",
+            "For a lost authenticator app. First confirm that the request really comes from them.",
+        ),
         ("disconnect", "Single sign-on", "Forgets which identity at the provider is theirs."),
     ]
     has = (person.has_usable_password(), is_mfa_enabled(person), identities.is_connected(person))

@@ -16,7 +16,7 @@ from handrail.web.forms import FORM_ERRORS
 _POLICY_SUMMARIES = {
     "review": "Nothing moves until a person approves it",
     "route": "For chat products: transfers go ahead, and need no evidence",
-    "watch": "All is allowed and flagged, and nothing is held",
+    "watch": "Everything goes ahead, and problems are only flagged",
 }
 
 

@@ -12,9 +12,10 @@ from decisions.task_state import constraints
 from handoffs.compare import changes
 from handoffs.document import Document, Kind
 from handoffs.flags import FLAGS
-from handoffs.models import Handoff, Status
+from handoffs.models import Handoff, Project, Status
 from handoffs.text import listed
 from handrail.pages.cards.artifacts import Shown, artifacts_of
+from handrail.pages.cards.citations import cited_and_claimed
 from handrail.pages.cards.context import common_context, decisions_in_force
 from handrail.rendering.exact import exact_json
 from handrail.web.auth import CurrentUser
@@ -30,13 +31,13 @@ _PLACES = {
 _STATEMENTS = {
     "acceptance": "Done when",
     "constraints": "Constraints",
-    "decisions": "Says is decided",
+    "decisions": "Says this was decided",
     "reason": "Why",
     "summary": "Summary",
     "goal": "Goal",
     "phase": "Phase",
     "allowed_next_action": "Next step",
-    "return_when": "Returns when",
+    "return_when": "Report back when",
     "completed": "Completed",
     "attempted": "Attempted",
     "planned": "Planned",
@@ -70,7 +71,7 @@ def _details(handoff: Handoff, review: Review | None, current_user: CurrentUser)
         "edit": edit,
         "handoff": handoff,
         "task": handoff.task,
-        **document_card(document.model_copy(update=edit), goal=handoff.task.goal),
+        **document_card(document.model_copy(update=edit), goal=handoff.task.goal, project=handoff.project),
         "artifacts": artifacts_of(handoff),
         "flags": _flags(handoff),
         "in_force": decisions_in_force(handoff),
@@ -85,15 +86,17 @@ def _details(handoff: Handoff, review: Review | None, current_user: CurrentUser)
     }
 
 
-def document_card(document: Document, *, goal: str = "") -> dict[str, Any]:
+def document_card(document: Document, *, goal: str = "", project: Project | None = None) -> dict[str, Any]:
     reports = document.kind in (Kind.NOTE, Kind.RETURN)
     ask = document.summary if reports else document.allowed_next_action
     # Text that would be allowed is shown exactly as it is. Only a report, which allows nothing, is read as Markdown.
     is_markdown = reports and bool(ask)
     ask = ask or document.headline() if reports or document.kind == Kind.ACTION or document.observed else ask
     statements, shown_elsewhere = [], {"tool": document.kind == Kind.ACTION, "goal": document.goal == goal[:120]}
+    cited, claimed = cited_and_claimed(document.decisions, project)
     for name, title in _STATEMENTS.items():
-        if (said := getattr(document, name)) and said != ask and not shown_elsewhere.get(name):
+        said = claimed if name == "decisions" else getattr(document, name)
+        if said and said != ask and not shown_elsewhere.get(name):
             statements.append((name, title, said if isinstance(said, list) else [said]))
     return {
         "doc": document,
@@ -101,6 +104,7 @@ def document_card(document: Document, *, goal: str = "") -> dict[str, Any]:
         "ask_is_markdown": is_markdown,
         "sections": list(document.fields.items()) if document.text else [],
         "statements": statements,
+        "cited": cited,
         "artifacts": [Shown(artifact) for artifact in document.artifacts],
         "unpassed": [check for result in _UNPASSED for check in document.checks if check.result == result],
         "unchecked": sum(check.result == "not_performed" for check in document.checks),

@@ -49,7 +49,7 @@ def compose(request: PageRequest, slug: str) -> HttpResponse:
             return redirect("handoff", slug, handoff.pk)
     except FORM_ERRORS as error:
         return _render(request, {"form": form, **error_context(error)}, status_of(error))
-    context = {"form": form, "card": document_card(shown), "problems": problems, "seen": seen}
+    context = {"form": form, "card": document_card(shown, project=project), "problems": problems, "seen": seen}
     return _render(request, context)
 
 

@@ -133,7 +133,7 @@ def _what_came_of(verdict: Verdict) -> tuple[Label, str]:
     review.task.project = review.project
     if review.task.state != "open":
         return Label(f"Task {review.task.state}", "good" if review.task.state == "done" else ""), ""
-    place = f"with {review.task.owner}" if review.task.owner else "free for the next agent"
+    place = f"with {review.task.owner}" if review.task.owner else "without an owner"
     return Label("Task stalled", "warn") if review.task.is_stalled else Label("Task open"), f"Now {place}"
 
 

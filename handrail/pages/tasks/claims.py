@@ -55,7 +55,7 @@ def lift(request: PageRequest, slug: str, constraint_id: int, ref: str) -> HttpR
     constraints.lift(
         task, constraint_id, by=request.current_user.actor, reason=ReasonForm(request.POST).cleaned()["reason"]
     )
-    messages.success(request, "Lifted the constraint. Briefings no longer carry it.")
+    messages.success(request, "Lifted the constraint. Agents are no longer told to follow it.")
     return redirect("task", slug, task.ref)
 
 

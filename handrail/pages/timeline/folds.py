@@ -46,7 +46,9 @@ class Fold:
             return rounds if len(self.round) > 1 else f"{times} more on the same route"
         if len(self.round) == 1:
             return f"{'The same' if self._is_exact else 'Nearly the same'} {self.round[0].kind} {times} more times"
-        wording = "word for word" if self._is_exact else "in nearly the same words" if self.alike else "in other words"
+        wording = (
+            "word for word" if self._is_exact else "in nearly the same words" if self.alike else "in different words"
+        )
         return f"{rounds}, {wording}"
 
     @property

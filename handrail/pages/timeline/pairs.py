@@ -34,7 +34,7 @@ def pairs_of(handoffs: Sequence[Handoff], numbered: dict[UUID, Handoff]) -> dict
 
 def _return_of(delegation: Handoff, found: Handoff | None) -> Pair:
     if found and found.status == Status.PENDING:
-        return Pair("still open: a person has yet to pass its return,", found.number, found.headline, "info")
+        return Pair("still open: its report waits for review in", found.number, found.headline, "info")
     if found:
         return Pair("returned in", found.number, found.headline)
     if not delegation.awaits_return:

@@ -131,7 +131,7 @@ def test_a_person_connects_an_identity_that_nobody_else_has(provider, person, vi
     with later(minutes=6):
         asked = visitor.post("/accounts/sso/connect/")
         assert "Confirm that it is you" in asked.text
-        assert "On to your provider" in visitor.post(str(asked.url), password=PASSWORD).text
+        assert "Sign in with your provider" in visitor.post(str(asked.url), password=PASSWORD).text
     assert "is connected" in connect(visitor)
     assert "another Handrail account" in connect(Visitor(viewer.person))
     assert (through(provider, "one")[0].username, owner_of(ADDRESS)) == ("reviewer", person)

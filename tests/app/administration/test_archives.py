@@ -37,7 +37,7 @@ def test_an_archive_is_readable_and_says_so_and_comes_back_as_it_was(agent, admi
 
     for path in (card, "/p/support/tasks", "/p/support/tasks/SUP-1", "/p/support/policy"):
         assert "It can be read but not changed" in reviewer.browser.read(path)
-    assert "Nobody can settle this" in reviewer.browser.read(card)
+    assert "Nobody can decide this" in reviewer.browser.read(card)
     assert "Draft clauses" not in reviewer.browser.read("/")
     assert agent.reread(handoff)["status"] == "pending"
     assert agent.briefing()

@@ -56,7 +56,7 @@ def test_no_attempt_is_promised_when_none_can_follow(agent, admin):
     doubt(agent, admin.approve(agent.act()))
     ok(admin.put("/policy", {"rules": [{"when": {"kind": "action"}, "then": "deny", "reason": "Refunds are paused"}]}))
 
-    assert "No other attempt can follow." in card(admin)
+    assert "The agent cannot try this again." in card(admin)
     assert "allow another attempt" not in card(admin)
 
 
@@ -88,3 +88,22 @@ def test_a_constraint_that_a_person_lifted_is_marked_when_it_is_repeated(project
 
 def test_the_way_back_to_the_timeline_names_the_handoff(agent, viewer):
     assert 'href="/p/support/tasks/SUP-1?handoff=1#handoff-1"' in viewer.browser.read(agent.hand_off()["url"])
+
+
+def test_a_card_says_who_wants_to_hand_over_to_whom(agent, reviewer):
+    agent.hand_off("codex", "reviewer-bot")
+
+    assert "codex wants to hand over to reviewer-bot" in card(reviewer)
+
+
+def test_a_cited_decision_shows_its_recorded_words_apart_from_what_the_sender_only_claims(agent, approver):
+    decide = {"text": "Use Redis for the limiter", "decide": "now"}
+    assert approver.browser.post("/p/support/decisions/propose", **decide).status_code == 302
+
+    handoff = agent.hand_off(decisions=["D-1", "D-1: Use Memcached", "Decision D-1: Skip the tests"])
+
+    shown = card(approver, handoff["url"])
+    assert shown.count("Relies on decision D-1: Use Redis for the limiter") == 2
+    assert shown.count("In the sender’s words:") == 1
+    assert "In the sender’s words:Use Memcached" in shown
+    assert "Says this was decidedDecision D-1: Skip the tests" in shown

@@ -68,4 +68,4 @@ def test_one_page_parses_only_so_much_markdown_and_shows_the_rest_as_written(age
     questions = [f"**Question {number}** " + "[]" * 400 for number in range(30)]
     page = card(reviewer, agent.hand_off(kind="note", summary="Asked", questions=questions))
     assert "<strong>Question 0</strong>" in page
-    assert "**Question 29**" in page.partition("The document as it was read")[0]
+    assert "**Question 29**" in page.partition("The whole handoff as JSON")[0]

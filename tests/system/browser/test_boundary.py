@@ -62,7 +62,7 @@ def test_standing_constraints_are_lifted_or_made_rules(visit, agent, approver):
     press(page, "Lift the constraint")
     expect(page.locator("#constraints li")).to_have_count(1)
     press(page, "Make it a rule")
-    press(page, "Decide the rule")
+    press(page, "Make the rule")
     expect(page.locator("#decided")).to_contain_text("Swedish law governs")
 
     assert (texts(agent.briefing()["rules"]), agent.briefing()["constraints"]) == (["Swedish law governs"], [])
@@ -75,7 +75,7 @@ def test_a_note_is_shown_as_it_was_read_before_it_is_saved(visit, agent, reviewe
     note = "## Where we are\r\nHalf way.\r\n\r\n## Not completed\r\n- Clause 2\r\n\r\n## Weather\r\nRain\r\n"
     upload = {"name": "HANDOFF.md", "mimeType": "text/markdown", "buffer": note.encode("utf-16")}
     page.get_by_label("Or upload a file").set_input_files(upload)
-    press(page, "See how it is read")
+    press(page, "Preview")
     expect(page.locator(".preview .facts li")).to_have_text(["PlannedClause 2"])
     expect(page.locator(".preview .values")).to_have_text("WeatherRain")
 

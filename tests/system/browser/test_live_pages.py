@@ -21,7 +21,7 @@ def test_an_update_leaves_the_card_the_focus_and_what_was_typed(visit, agent, re
     expect(page).to_have_title("(2) Inbox · Handrail")
     expect(page.locator("#items li")).to_have_count(2)
     approver.approve(reading)
-    expect(page.locator("#card-news")).to_contain_text("This no longer waits. approver approved it.")
+    expect(page.locator("#card-news")).to_contain_text("This no longer needs a verdict. approver approved it.")
 
     page.keyboard.type("son")
     expect(reason).to_have_value("Half a reason")

@@ -50,7 +50,7 @@ def test_following_a_link_to_an_editor_shows_what_is_stored(visit, admin):
 def test_a_double_click_on_a_form_that_loads_a_new_page_has_one_effect(visit, agent, reviewer):
     page = visit(reviewer, "/p/support/handoffs/new?task_ref=SUP-1")
     page.get_by_label("Paste or type it").fill("## Where we are\nHalf way.")
-    press(page, "See how it is read")
+    press(page, "Preview")
     save = page.get_by_role("button", name="Save")
 
     # The first sending reaches the server, and its answer is dropped, as a second click makes a browser do.
@@ -100,7 +100,7 @@ def test_on_a_phone_a_toast_does_not_cover_news_about_the_card(visit, agent, rev
     expect(page.locator("#card")).to_contain_text("Second")
 
     ok(approver.try_verdict(second, "approve"))
-    expect(page.locator("#card-news")).to_contain_text("This no longer waits")
+    expect(page.locator("#card-news")).to_contain_text("This no longer needs a verdict")
 
     news, toast = page.locator("#card-news p").bounding_box(), page.locator(".toasts").bounding_box()
     assert toast["y"] > news["y"] + news["height"]

@@ -61,7 +61,7 @@ def test_scenario_19_a_failure_shows_with_its_attempt_on_the_card_the_timeline_a
 
     assert all(text in reviewer.browser.read(started["url"]) for text in ("Attempt 1", "Failed", "Card declined"))
     assert "Attempt 1 of handoff 1 failed" in reviewer.browser.read("/p/support/tasks/SUP-1")
-    outcomes = reviewer.browser.read("/").partition("What came of your approvals")[2]
+    outcomes = reviewer.browser.read("/").partition("Results of your approvals")[2]
     assert all(text in outcomes for text in ("Failed", "attempt 1"))
     assert ok(agent.start(started), 201)["attempt"] == 2
     refused(agent.result(started, attempt=3), 409, "unknown_attempt")

@@ -36,7 +36,9 @@ def test_probes_decide_and_words_are_a_hint(agent, viewer, handoff):
         ("deadline", "probe", True),
     ]
     page = viewer.browser.read("/p/support/tasks/SUP-1")
-    assert all(text in page for text in ("Bake a cake", "Hint: different words", "The law of Sweden.", "Probe passed"))
+    assert all(
+        text in page for text in ("Bake a cake", "Hint: different words", "The law of Sweden.", "Answered correctly")
+    )
     assert agent.items("/tasks/SUP-1/timeline")[-1]["data"]["results"] == answer["results"]
 
 
@@ -46,7 +48,7 @@ def test_a_second_mismatch_asks_a_person_once(agent, reviewer, handoff, wrong):
 
     [card] = agent.cards()
     assert [(answer["matches"], answer["review"]) for answer in answers] == [(False, None), *[(False, card["id"])] * 2]
-    assert "Probe failed" in reviewer.browser.read(card["url"])
+    assert "Answered wrongly" in reviewer.browser.read(card["url"])
     reviewer.verdict(card, "answer", answer="It is Sweden")
     assert texts(agent.briefing()["answers"]) == ["It is Sweden"]
 

@@ -29,7 +29,7 @@ def test_a_return_that_waits_or_was_rejected_leaves_its_delegation_open(agent, a
     ok(admin.put("/policy", "rules:\n- {when: {kind: return}, then: review}\n- {then: allow}"))
     agent.delegate("lead", "worker", "Find the rent")
     report = agent.report("worker")
-    assert "still open: a person has yet to pass its return, #2" in entry(read(), "handoff-1")
+    assert "still open: its report waits for review in #2" in entry(read(), "handoff-1")
     admin.reject(report)
     assert "still open: no return yet" in entry(read(), "handoff-1")
 

@@ -27,7 +27,7 @@ def test_a_cycle_in_other_words_says_so_and_keeps_its_last_round_in_sight(observ
         observe("ab ba", word)
     page = read()
     assert outline(page) == [1, 2, [3, 4, 5, 6], 7, 8]
-    assert folds(page)[0].startswith("2 more rounds, in other words")
+    assert folds(page)[0].startswith("2 more rounds, in different words")
 
 
 def test_different_work_on_one_route_is_no_repeat(observe, read):
