@@ -65,6 +65,14 @@ class Observation(Part):
     confidence: float | None = None
 
 
+class Turn(Part):
+    """One message or tool result from the conversation before a request."""
+
+    role: str = ""  # usually user, assistant or tool
+    name: str = ""
+    text: str
+
+
 class Run(Part):
     id: str = ""
     framework: str = ""
@@ -72,6 +80,7 @@ class Run(Part):
     turn_id: str = ""
     trace_id: str = ""
     url: str = ""
+    context: list[Turn] = Field(default_factory=list)
 
 
 NO_RUN = Run()

@@ -117,8 +117,15 @@ def review_escalated(who: str, data: Data) -> Text:
 def verdict_given(who: str, data: Data) -> Text:
     did = "edited and approved" if data.get("edit") else _VERDICTS.get(data["verdict"], f"said “{data['verdict']}” to")
     sentence = f"{who} {did} " + _CARDS.get(data["kind"], f"a {data['kind']}")
-    words = (_list_values(data.get("edit", {})), *map(data.get, ("option", "answer", "reason")))
+    words = (_list_values(data.get("edit", {})), *map(data.get, ("option", "answer", "reason")), *_comments(data))
     return Text(sentence + ("" if data["settles"] else "; more approvals are needed"), " — ".join(filter(None, words)))
+
+
+def _comments(data: Data) -> list[str]:
+    return [
+        f"{each['artifact']}, line {each.get('file_line', each['line'])}: {each['text']}"
+        for each in data.get("comments", ())
+    ]
 
 
 def verdict_on_timeline(who: str, data: Data) -> TimelineText | None:
@@ -127,7 +134,9 @@ def verdict_on_timeline(who: str, data: Data) -> TimelineText | None:
     if kind == "handoff" and data.get("settles") and "number" in data:
         status, tone = ("approved", "good") if verdict == "approve" else ("rejected", "bad")
         did = "edited and approved" if data.get("edit") else status
-        text = Text(f"{who} {did} handoff {data['number']}", data.get("reason") or "")
+        text = Text(
+            f"{who} {did} handoff {data['number']}", "\n".join(filter(None, (data.get("reason"), *_comments(data))))
+        )
         return TimelineText(Tag(status.capitalize(), tone), text, status)
     if kind == "question":
         answer = " — ".join(filter(None, map(data.get, ("option", "answer"))))

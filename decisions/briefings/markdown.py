@@ -23,6 +23,7 @@ _LAYOUT = {
     "decisions": ("What people decided and said", "Decision", ""),
     "answers": ("What people decided and said", "Answer", ""),
     "rejections": ("What people decided and said", "Rejected, because", ""),
+    "comments": ("What people decided and said", "Comment", ""),
     "revocations": ("What people decided and said", "Revoked, because", ""),
     "reports": ("Work, as agents report it", "Report", ""),
     "completed": ("Work, as agents report it", "Completed", ""),
@@ -71,6 +72,9 @@ def _line(item: Item) -> str:
     facts = item.facts
     label = _RESULTS.get(facts.get("result", "")) or facts.get("kind", "").capitalize() or _LAYOUT[item.section][1]
     notes = [f"{key.replace('_ref', '')} {name(facts[key])}".removeprefix("ref ") for key in _NAMES if facts.get(key)]
+    if "line" in facts:
+        place = f"{name(facts.get('file', facts['artifact']))} line {facts.get('file_line', facts['line'])}"
+        notes.append(f"on {place}: {quote(facts['quote'])}")
     notes += [f"{key.replace('_', ' ')}: {quote(facts[key])}" for key in _QUOTES if facts.get(key)]
     notes += [f"by {name(item.by)}"] if item.by else []
     notes += [f"{item.at:%Y-%m-%d}"] if item.at else []

@@ -38,6 +38,7 @@ SECTIONS = {
     "decisions": Priority.PEOPLE,
     "answers": Priority.PEOPLE,
     "rejections": Priority.PEOPLE,
+    "comments": Priority.PEOPLE,
     "revocations": Priority.PEOPLE,
     "reports": Priority.CONTEXT,
     "completed": Priority.DETAIL,

@@ -86,7 +86,7 @@ def _words_of(verdict: Verdict) -> Iterator[Item]:
     facts: dict[str, Any] = {"about": review.detail.get("question") or review.title}
     if verdict.verdict == "reject":
         facts["kind"] = verdict_type(review, verdict.verdict).briefing_note
-        yield Item("rejections", verdict.reason, name, verdict.at, facts)
+        yield Item("rejections", verdict.reason or "See the comments.", name, verdict.at, facts)
     elif words := " — ".join(filter(None, (verdict.answer, verdict.reason))):
         if verdict.verdict != "answer":
             # Leave out the card's title, which may describe a wider request than the person allowed.
@@ -94,6 +94,9 @@ def _words_of(verdict: Verdict) -> Iterator[Item]:
         if review.is_open:
             facts["note"] = "more approvals are needed, so it is not allowed yet"
         yield Item("answers", words, name, verdict.at, facts)
+    for comment in verdict.detail.get("comments", ()):
+        place = {key: value for key, value in comment.items() if key not in ("text", "by")}
+        yield Item("comments", comment["text"], name, verdict.at, place)
 
 
 def revocations(task: Task) -> Iterator[Item]:

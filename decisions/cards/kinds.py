@@ -46,6 +46,7 @@ class CardKind:
     outlives_its_work: bool = False  # whether it stays open when its handoff ends or its task is closed
     # `(review, task)`. It returns the open questions that an answer on this card closes.
     questions: str = ""
+    artifacts: str = ""  # `(review)`. It returns the artifacts whose lines can be commented on.
     # How refusals word an approval of this kind: "someone else to …" and "You have … already".
     to_approve: str = "approve"
     have_approved: str = "approved this"
@@ -73,15 +74,18 @@ CARD_KINDS: dict[str, CardKind] = {
                 "good",
                 "approved it",
                 effect=f"{_EFFECTS}.approve_handoff",
-                takes=("edit",),
+                takes=("edit", "comments"),
                 is_approval=True,
                 still_stands=f"{_STANDS}.while_handoff_is_approved",
             ),
-            "reject": VerdictType("Rejected", "bad", "rejected it", f"{_EFFECTS}.reject_handoff", requires="reason"),
+            "reject": VerdictType(
+                "Rejected", "bad", "rejected it", f"{_EFFECTS}.reject_handoff", takes=("comments",), requires="reason"
+            ),
         },
         template="cards/handoff.html",
         context=f"{_PAGES}.handoff.context",
         row_template="inbox/rows/handoff.html",
+        artifacts="decisions.reviews.line_comments.artifacts_of_handoff",
     ),
     ReviewKind.QUESTION: CardKind(
         "Question",
@@ -134,6 +138,7 @@ CARD_KINDS: dict[str, CardKind] = {
                 "good",
                 "signed it off",
                 effect=f"{_EFFECTS}.sign_off",
+                takes=("comments",),
                 is_approval=True,
                 check=f"{_EFFECTS}.require_reason_if_unmet",
             ),
@@ -142,6 +147,7 @@ CARD_KINDS: dict[str, CardKind] = {
                 "bad",
                 "sent it back",
                 effect=f"{_EFFECTS}.send_back",
+                takes=("comments",),
                 requires="reason",
                 still_stands=f"{_STANDS}.while_phase_is_unsigned",
                 briefing_note="sent back, because",
@@ -150,6 +156,7 @@ CARD_KINDS: dict[str, CardKind] = {
         template="cards/signoff.html",
         context=f"{_PAGES}.signoff.context",
         row_template="inbox/rows/signoff.html",
+        artifacts="decisions.reviews.line_comments.artifacts_of_signoff",
     ),
     ReviewKind.PROPOSAL: CardKind(
         "Proposal",

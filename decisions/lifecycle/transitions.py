@@ -80,6 +80,7 @@ def approve(
     approvers: Sequence[str] = (),
     terms: Obligations | None = None,
     takeover: Takeover | None = None,
+    comments: Sequence[Any] = (),
 ) -> None:
     """Approve a handoff, and apply it to its task.
 
@@ -109,7 +110,7 @@ def approve(
         task.silent_since = log.now
     allowed = {"allowed_next_action": handoff.doc.allowed_next_action, "arguments": handoff.doc.arguments}
     outcome = {"reason": reason, "edited": bool(edit), "approvers": list(approvers), **allowed, **(edit or {})}
-    _settle(handoff, Status.APPROVED, by, log, outcome, **sealed)
+    _settle(handoff, Status.APPROVED, by, log, outcome | _if_any(comments), **sealed)
     findings.save_findings(handoff)
     for rival in takeover.rivals if takeover else ():
         supersede(rival, newer=handoff, log=log)
@@ -124,8 +125,14 @@ def _use_by(log: UnitOfWork) -> datetime:
     return log.now + timedelta(minutes=log.project.approval_minutes)
 
 
-def reject(handoff: Handoff, *, by: Actor, reason: str, log: UnitOfWork, **cause: Any) -> None:
-    _settle(handoff, Status.REJECTED, by, log, {"reason": reason, **cause})
+def reject(
+    handoff: Handoff, *, by: Actor, reason: str, log: UnitOfWork, comments: Sequence[Any] = (), **cause: Any
+) -> None:
+    _settle(handoff, Status.REJECTED, by, log, {"reason": reason, **cause} | _if_any(comments))
+
+
+def _if_any(comments: Sequence[Any]) -> dict[str, Any]:
+    return {"comments": list(comments)} if comments else {}
 
 
 def expire(handoff: Handoff, *, reason: str, log: UnitOfWork) -> None:

@@ -6,7 +6,7 @@ from decisions.lifecycle import assessment, operations, routing, transitions
 from decisions.loops import counting
 from decisions.models import Review
 from decisions.proposals import proposals
-from decisions.reviews import loop_release
+from decisions.reviews import line_comments, loop_release
 from decisions.reviews.verdicts import VerdictInput, give_verdict
 from decisions.signoffs import signing
 from decisions.task_state import findings
@@ -28,12 +28,23 @@ def approve_handoff(review: Review, given: VerdictInput, by: Actor, log: UnitOfW
         raise Invalid(breach.code, f"The edit cannot be approved. {breach.message}", **breach.details)
     terms = edited.obligations if edited else None
     transitions.approve(
-        handoff, by=by, reason=given.reason, edit=review.edit, approvers=review.settled_by, terms=terms, log=log
+        handoff,
+        by=by,
+        reason=given.reason,
+        edit=review.edit,
+        approvers=review.settled_by,
+        terms=terms,
+        comments=line_comments.for_outcome(review, given.verdict, given.comments),
+        log=log,
     )
 
 
 def reject_handoff(review: Review, given: VerdictInput, by: Actor, log: UnitOfWork) -> None:
-    transitions.reject(_handoff(review, log), by=by, reason=given.reason, log=log)
+    transitions.reject(_handoff(review, log), by=by, reason=_reason(given), comments=given.comments, log=log)
+
+
+def _reason(rejection: VerdictInput) -> str:
+    return rejection.reason or "See the reviewer's comments."
 
 
 def answer_question(review: Review, given: VerdictInput, by: Actor, log: UnitOfWork) -> None:
@@ -87,7 +98,7 @@ def sign_off(review: Review, given: VerdictInput, by: Actor, log: UnitOfWork) ->
 
 
 def send_back(review: Review, given: VerdictInput, by: Actor, log: UnitOfWork) -> None:
-    signing.send_back(review, _task(review, log), by=by, reason=given.reason, log=log)
+    signing.send_back(review, _task(review, log), by=by, reason=_reason(given), comments=given.comments, log=log)
 
 
 def decide_proposal(review: Review, given: VerdictInput, by: Actor, log: UnitOfWork) -> None:

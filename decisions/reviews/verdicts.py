@@ -8,7 +8,7 @@ from decisions.cards.kinds import CARD_KINDS, VerdictType, function
 from decisions.cards.storage import close_card, log_card_event, reread, save_revision
 from decisions.loops import counting
 from decisions.models import Review, ReviewState, Verdict
-from decisions.reviews import edits
+from decisions.reviews import edits, line_comments
 from handoffs.actors import SYSTEM, Actor
 from handoffs.credentials import remove_credentials
 from handoffs.db import compiled_queries
@@ -38,10 +38,11 @@ class VerdictInput:
     answer: str = ""
     owner: str = ""
     decide: bool = False  # whether to record an answer as a decision too
+    comments: list[dict[str, Any]] = field(default_factory=list)  # each is `{artifact, line, text}`
 
     @property
     def extras(self) -> dict[str, Any]:
-        names = ("edit", "option", "link", "answer", "owner", "decide")
+        names = ("edit", "option", "link", "answer", "owner", "decide", "comments")
         return {name: getattr(self, name) for name in names if getattr(self, name)}
 
 
@@ -64,6 +65,8 @@ def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor) -> Revie
         _refuse_if_barred(review, verdict_type, by, role, editing=bool(judgement.edit))
         if handoff and judgement.edit:
             edits.apply_edit(review, handoff, judgement.edit, secrets, log=log)
+        if judgement.comments:
+            judgement = replace(judgement, comments=line_comments.resolve(review, judgement.comments, by=by))
         if verdict_type.check:
             function(verdict_type.check)(review, judgement)
         people = _approvers_with(review, by, role) if verdict_type.is_approval else [by.name]
@@ -151,7 +154,8 @@ def _type_of(review: Review, judgement: VerdictInput) -> VerdictType:
     found = choices.get(judgement.verdict)
     if found is None:
         raise Invalid("unknown_verdict", f"This {review.kind} takes one of: {', '.join(choices)}.", field="verdict")
-    if found.requires and not getattr(judgement, found.requires):
+    comments_explain = found.requires == "reason" and "comments" in found.takes and judgement.comments
+    if found.requires and not getattr(judgement, found.requires) and not comments_explain:
         raise Invalid(f"{found.requires}_required", _PLEASE[found.requires], field=found.requires)
     for name in judgement.extras:
         if name not in (*found.takes, found.requires):

@@ -1,5 +1,8 @@
 """Requesting the sign-off of a phase, and applying the verdict."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from decisions.cards import signoff_cards
 from decisions.lifecycle import routing, transitions
 from decisions.loops import counting
@@ -48,8 +51,10 @@ def sign_off(card: Review, task: Task, *, by: Actor, approvers: list[str], log: 
     routing.release(card, by=by, log=log)
 
 
-def send_back(card: Review, task: Task, *, by: Actor, reason: str, log: UnitOfWork) -> None:
+def send_back(
+    card: Review, task: Task, *, by: Actor, reason: str, log: UnitOfWork, comments: Sequence[Any] = ()
+) -> None:
     log.append("phase.sent_back", by, {"phase": task.phase, "reason": reason}, task=task, review_id=card.pk)
     task.signoff_id = None
     for handoff in pending_handoffs(task).filter(held_by=card.pk):
-        transitions.reject(handoff, by=by, reason=reason, log=log, sent_back=task.phase)
+        transitions.reject(handoff, by=by, reason=reason, comments=comments, log=log, sent_back=task.phase)

@@ -8,6 +8,7 @@ from typing import Any
 from handoffs.document import Document, Kind
 from handoffs.errors import Unreadable
 from handoffs.parsing import scalars
+from handoffs.parsing.context import read_run
 from handoffs.parsing.formats import Format, declared_format
 from handoffs.parsing.lines import with_line
 from handoffs.parsing.outlines import ROUTING
@@ -55,12 +56,6 @@ ARTIFACT = Shape(
     {"path": text, "type": text, "summary": prose, "sha256": text, "content": scalars.verbatim, "url": text},
     main="path",
 )
-RUN = Shape(
-    {"id": name, "framework": name, "thread_id": name, "turn_id": name, "trace_id": name, "url": text},
-    aliases={"run_id": "id"},
-    main="id",
-    main_is_required=False,
-)
 DOCUMENT = Shape(
     {
         "kind": choice({kind.value: () for kind in Kind}),
@@ -80,7 +75,7 @@ DOCUMENT = Shape(
         "quality": mapping,
         "state": scalars.record,
         "checksum": text,
-        "run": RUN,
+        "run": read_run,
         "observed": scalars.boolean,
         "occurred_at": moment,
         "text": scalars.page,

@@ -87,10 +87,20 @@ class Edit(Body):
     arguments: Json = None
 
 
+class LineComment(Body):
+    artifact: (
+        Annotated[int, Field(strict=True)]
+        | Annotated[str, BeforeValidator(lambda path: scalars.text(path, "artifact"))]
+    ) = Field(union_mode="left_to_right", description="The artifact's `path`, or its index if two share a path")
+    line: int = Field(strict=True, description="A line of the artifact's `content`, counted from 1")
+    text: Text
+
+
 class NewVerdict(Reason):
     verdict: Text
     digest: Text = Field(description="The review's digest, as it was when the person read it")
     edit: Edit | None = None
+    comments: list[LineComment] = Field(default=[], description="The agent gets them in `outcome.comments`")
     option: Text = ""
     link: Text = Field(default="", description="Where the agreement behind a decision can be checked")
     answer: Text = ""

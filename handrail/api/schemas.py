@@ -30,6 +30,16 @@ class Flag(TypedDict):
     message: str
 
 
+class LineComment(TypedDict):
+    artifact: str
+    line: int
+    text: str
+    quote: str
+    by: str
+    file: NotRequired[str]
+    file_line: NotRequired[int]
+
+
 class Verdict(TypedDict):
     verdict: str
     by: Actor
@@ -41,6 +51,7 @@ class Verdict(TypedDict):
     option: NotRequired[str]
     answer: NotRequired[str]
     owner: NotRequired[str]
+    comments: NotRequired[list[LineComment]]
 
 
 class Review(TypedDict):
@@ -76,6 +87,7 @@ class Outcome(TypedDict):
     edited: bool
     allowed_next_action: str | None
     arguments: Any
+    comments: NotRequired[list[LineComment]]
 
 
 _Route = TypedDict("_Route", {"from": str, "to": str | None})

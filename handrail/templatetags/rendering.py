@@ -7,7 +7,7 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-from handrail.rendering import code, edits, exact, folding, markdown, versions
+from handrail.rendering import code, edits, exact, folding, markdown, turns, versions
 from handrail.rendering.text import HIDDEN_MARK
 
 SHOWN = 8
@@ -15,6 +15,7 @@ HEADLINE = 200
 
 register = template.Library()
 register.filter("folded", folding.folded)
+register.filter("turn_text", turns.turn_text)
 register.filter("exact_json", exact.exact_json)
 register.filter("changed_lines", versions.changed_lines)
 register.simple_tag(edits.before_and_after)

@@ -17,7 +17,7 @@ def test_every_function_template_and_field_that_a_row_names_exists():
     for kind in CARD_KINDS.values():
         assert get_template(kind.template)
         assert get_template(kind.row_template)
-        paths = [kind.context, kind.questions]
+        paths = [kind.context, kind.questions, kind.artifacts]
         for verdict in kind.verdicts.values():
             paths += [verdict.effect, verdict.refresh, verdict.check, verdict.still_stands]
             assert {*verdict.takes, verdict.requires} - {""} <= inputs

@@ -1,6 +1,7 @@
 """Tools for handing work over and for picking it up."""
 
 from handoffs.errors import Conflict, Invalid
+from handoffs.parsing.context import is_conversation
 from handrail.mcp.rest import Rest
 from handrail.mcp.tools import reports, waiting
 from handrail.mcp.tools.declarations import AGENT, SOURCES, TASK, WAIT, Arguments, Tool, record, records, text, texts
@@ -9,6 +10,9 @@ from handrail.mcp.tools.reports import Json
 
 async def hand_off(rest: Rest, given: Arguments) -> Json:
     seconds = given.seconds()
+    # Any other value of `context` stays an extra field, which a contract may ask for.
+    if is_conversation(given.get("context")) and isinstance(run := given.get("run", {}), dict):
+        given["run"] = {**run, "context": given.pop("context")}
     return await waiting.for_handoff(rest, await rest.post("/handoffs", given), seconds)
 
 
@@ -114,6 +118,13 @@ TOOLS = [
             "arguments": record("For an action: its exact arguments. Never put a secret in them."),
             "operation_key": text(
                 "For an action: a name for this one deed, such as refund:order-123, so it runs once."
+            ),
+            "context": records(
+                "The latest turns of the conversation and the tool results that led to this request, oldest first and "
+                "word for word. The reviewer reads them to decide. At most 50 entries and 32,000 characters.",
+                text=text("What was said, or what the tool returned."),
+                role=text("Who it came from.", enum=["user", "assistant", "tool"]),
+                name=text("The agent's or the tool's name."),
             ),
             **_WORK,
             "wait_seconds": WAIT,

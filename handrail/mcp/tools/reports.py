@@ -39,6 +39,8 @@ def handoff(answer: Json) -> Json:
         step = "Call start_action with outcome.arguments, which a person may have edited. Act only if it is granted."
         if operation := answer["operation"]:
             step = _AFTER_OPERATION.get(operation["state"], "Call start_action to learn whether it may be run.")
+    if (answer["outcome"] or {}).get("comments"):
+        step += " A reviewer commented on lines of your artifacts: read outcome.comments."
     return {"handoff_id": answer["id"], **_some(answer, *_HANDOFF, "operation", "problems"), "next": step}
 
 
@@ -50,7 +52,7 @@ def review(answer: Json) -> Json:
     else:
         step = "It ended with no verdict, which is not a yes. Ask again if you still need one."
     last = answer["verdicts"][-1] if answer["state"] == "settled" and answer["verdicts"] else {}
-    said = {**_some(last, "reason", "option"), "by": last["by"]["name"]} if last else {}
+    said = {**_some(last, "reason", "option", "comments"), "by": last["by"]["name"]} if last else {}
     return {"review_id": answer["id"], **_some(answer, *_REVIEW), **said, "next": step}
 
 

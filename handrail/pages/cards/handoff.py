@@ -109,7 +109,7 @@ def document_card(document: Document, *, goal: str = "", project: Project | None
         "unpassed": [check for result in _UNPASSED for check in document.checks if check.result == result],
         "unchecked": sum(check.result == "not_performed" for check in document.checks),
         "passed": [check for check in document.checks if check.result == "passed"],
-        "run": document.run.model_dump(exclude_defaults=True),
+        "run": document.run.model_dump(exclude_defaults=True, exclude={"context"}),
     }
 
 
