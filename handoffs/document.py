@@ -58,6 +58,7 @@ class Artifact(Part):
     sha256: str = ""
     content: str = ""
     url: str = ""
+    file: str = Field(default="", description="The `ref` that `POST /files` gave")
 
 
 class Observation(Part):
@@ -147,7 +148,7 @@ class Document(Part):
         yield from (item.finding for item in self.observations)
         yield from (*self.completed, *self.attempted, *self.planned, *self.awaiting_approval)
         yield from (f"{item.claim} {item.result}" for item in self.checks)
-        yield from (f"{item.path} {item.sha256} {item.summary}".strip() for item in self.artifacts)
+        yield from (f"{item.path} {item.sha256 or item.file} {item.summary}".strip() for item in self.artifacts)
         yield from (item.ref for item in self.sources)
         for values in (self.state, self.quality, self.fields):
             yield from (f"{name}: {value}" for name, value in values.items() if not is_blank(value))

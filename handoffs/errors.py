@@ -39,6 +39,10 @@ class Invalid(Refused):
     """The request can be parsed, but a value in it is not acceptable."""
 
 
+class TooLarge(Refused):
+    """The input is over its size limit."""
+
+
 class Forbidden(Refused):
     """This actor may not do that."""
 

@@ -67,6 +67,11 @@ def _list_values(data: Data) -> str:
     return "; ".join(f"{readable_name(name)}: {in_words(value)}" for name, value in values.items())
 
 
+def file_deleted(who: str, data: Data) -> Text:
+    why = "the last task that named it was erased" if data["cause"] == "erased" else "no handoff named it in time"
+    return Text(f"The file {data['file']} was deleted, because {why}")
+
+
 def handoff_received(who: str, data: Data) -> Text:
     kind = "an action" if data["kind"] == "action" else f"a {data['kind']}"
     source = f" from {data['from']}" if data["from"] != who else ""

@@ -27,6 +27,7 @@ Record = Literal[
     "policy",
     "contract",
     "memory",
+    "file",
 ]
 # The functions are in `handrail.search.indexer.CHANGED_ENTRIES`.
 Reindex = Literal["new_handoff", "handoff", "question", "comment", "decision", "memory", "task", "whole_task"]
@@ -195,6 +196,8 @@ EVENT_TYPES = {
     "memory.written": EventType(
         says("{author} wrote version {version} of {namespace}/{key} to memory"), verifies="memory", reindexes="memory"
     ),
+    "file.uploaded": EventType(says("{who} uploaded the file {file}"), verifies="file"),
+    "file.deleted": EventType(text.file_deleted, verifies="file"),
     "contract.saved": EventType(says("{who} saved version {version} of the contract {name}"), verifies="contract"),
     "contract.retired": EventType(says("{who} retired the contract {name}"), verifies="contract"),
     "policy.saved": EventType(says("{who} saved version {version} of the policy"), verifies="policy"),

@@ -12,6 +12,18 @@ class Probe(BaseModel):
     value: Any
 
 
+class NamedFile(BaseModel):
+    """An uploaded file that an artifact names. With its checksum here, a card's digest covers its bytes."""
+
+    id: str
+    name: str
+    type: str
+    size: int
+    sha256: str
+    width: int = 0  # 0 unless it is an image
+    height: int = 0
+
+
 class Obligations(BaseModel):
     contracts: dict[str, int] = Field(default_factory=dict)  # the version of each contract that applied
     found_in: dict[str, str] = Field(default_factory=dict)  # for each contract field, the part that held its value
@@ -22,6 +34,7 @@ class Obligations(BaseModel):
     needs_readback: bool = False
     checksum: Integrity = "not_checked"
     hashes: list[Integrity] = Field(default_factory=list)  # one for each artifact
+    files: dict[str, NamedFile] = Field(default_factory=dict)  # by ref
     answers: list[str] = Field(default_factory=list)  # the earlier questions that it answers
 
     def as_json(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from handrail.api import api
-from handrail.pages import contracts, decisions, live, memory, policy
+from handrail.pages import contracts, decisions, files, live, memory, policy
 from handrail.pages.handoffs import compare, compose, handoff
 from handrail.pages.inbox import comments, history, verdicts
 from handrail.pages.inbox import views as inbox
@@ -55,6 +55,7 @@ urlpatterns = [
     path("p/<slug:slug>/handoffs/<uuid:handoff_id>/contract", contracts.draft, name="draft_contract"),
     path("p/<slug:slug>/handoffs/<uuid:handoff_id>", handoff.handoff, name="handoff"),
     path("p/<slug:slug>/handoffs/<uuid:handoff_id>/revoke", handoff.revoke, name="revoke_handoff"),
+    path("p/<slug:slug>/files/<str:file_id>", files.file, name="file"),
     path("p/<slug:slug>/decisions", decisions.decisions, name="decisions"),
     path("p/<slug:slug>/decisions/propose", decisions.propose, name="propose"),
     path("p/<slug:slug>/decisions/export", decisions.export, name="export_decisions"),

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import replace
 
 from django.db.models import Count, Exists, F, OuterRef, Subquery, Window
 from django.db.models.functions import RowNumber
@@ -16,7 +17,7 @@ from decisions.proposals import proposals
 from decisions.task_state import constraints, findings
 from handoffs import citations
 from handoffs.contracts.values import in_words
-from handoffs.document import Kind
+from handoffs.document import Artifact, Kind
 from handoffs.models import Finding, Handoff, Project, Status, Task, TaskState
 from handoffs.models.handoffs import STANDING
 from handoffs.text import opening, shorten
@@ -129,7 +130,8 @@ def _left_off(task: Task, in_force: set[str]) -> Iterator[Item]:
         for kind, texts in claims.items():
             yield from (Item("handed_over", text, note.sender, note.occurred_at, {"kind": kind}) for text in texts)
         yield from (
-            Item("reports", item.path, note.sender, note.occurred_at, {"kind": "file"}) for item in note.doc.artifacts
+            Item("reports", item.path, note.sender, note.occurred_at, {"kind": "file", **_how_to_read(item, note)})
+            for item in note.doc.artifacts
         )
 
 
@@ -192,9 +194,20 @@ def _handed_over(handoff: Handoff) -> Iterator[Item]:
     for source in document.sources:
         version = source.version and f"version {source.version}"
         yield item("source", source.ref, version, source.proves, "access not checked" * (source.access != "ok"))
-    yield from (item("artifact", found.path, found.summary, found.url) for found in document.artifacts)
+    for found in document.artifacts:
+        entry = item("artifact", found.path, found.summary, found.url)
+        yield replace(entry, facts=entry.facts | _how_to_read(found, handoff))
     for seen in document.observations:
         yield item("observation", seen.finding, "" if seen.confidence is None else f"confidence {seen.confidence}")
+
+
+def _how_to_read(artifact: Artifact, handoff: Handoff) -> dict[str, str]:
+    """Return the facts with which an agent can read an artifact, or none if Handrail has no copy of it."""
+    has_file = artifact.file in handoff.obligations.files
+    if not (has_file or artifact.content):
+        return {}
+    note = f"read it with read_artifact, handoff_id {handoff.pk}" + (f", or download {artifact.file}" * has_file)
+    return {"handoff_id": str(handoff.pk), "file": artifact.file * has_file, "note": note}
 
 
 def _fields(handoff: Handoff) -> Iterator[Item]:
@@ -241,6 +254,9 @@ def _reports(task: Task) -> Iterator[Item]:
             handoff.sender,
             handoff.occurred_at,
         )
+        for artifact in handoff.doc.artifacts[:MOST]:
+            if how := _how_to_read(artifact, handoff):
+                yield Item("reports", artifact.path, handoff.sender, handoff.occurred_at, {"kind": "file", **how})
 
 
 def _waiting(task: Task, assuming: Handoff | None) -> Iterator[Item]:

@@ -80,8 +80,13 @@ def snapshot(task: Task, summary: str) -> dict[str, Any]:
             continue
         for index, artifact in enumerate(handoff.doc.artifacts):
             # Naming a file again must not hide the text that was sent for it.
-            if artifact.content or artifact.url or not artifacts.get(artifact.path, {}).get("readable"):
-                readable = bool(artifact.content or artifact.url)
+            if (
+                artifact.content
+                or artifact.url
+                or artifact.file
+                or not artifacts.get(artifact.path, {}).get("readable")
+            ):
+                readable = bool(artifact.content or artifact.url or artifact.file)
                 artifacts[artifact.path] = {"path": artifact.path, "index": index, "readable": readable, **source}
         checks += reported
         completed |= dict.fromkeys(handoff.doc.completed)

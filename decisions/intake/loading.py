@@ -71,7 +71,8 @@ def for_observation(screened: Screened, task: Task | None, twin: Handoff | None,
     at = datetime.fromisoformat(document.occurred_at) if document.occurred_at else log.now
     with read_together() as batch:
         finish_history = load_history(batch, project, task, document, at)
-    requirements = Requirements(checking.obligations_for(screened, []), delegation=_returned_from(document, task, at))
+    obligations = checking.with_files(project, document, checking.obligations_for(screened, []))
+    requirements = Requirements(obligations, delegation=_returned_from(document, task, at))
     task = task or tasks.new_task(project, document.task_ref or tasks.take_next_ref(log), owner=document.sender, at=at)
     return Loaded(project, log.now, at, task, finish_history(), requirements, twin)
 

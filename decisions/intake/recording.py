@@ -15,6 +15,7 @@ from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import digest
 from handoffs.document import Kind
 from handoffs.models import ArtifactVersion, Handoff, Status, Task, TaskState
+from handoffs.projects import files
 
 
 def write(plan: Plan, *, by: Actor, log: UnitOfWork) -> Handoff:
@@ -72,6 +73,7 @@ def _record(handoff: Handoff, by: Actor, log: UnitOfWork) -> None:
         ArtifactVersion.objects.bulk_create(
             ArtifactVersion(task=task, handoff=handoff, path_digest=path, number=handoff.number) for path in paths
         )
+    files.keep_for(handoff)
     save_citations(handoff)
     task.handoff_count = handoff.number
     if handoff.status == Status.RECORDED:

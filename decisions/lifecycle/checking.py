@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from decisions.contracts import contracts_for, contracts_in_force, covering
 from decisions.task_state import citations
 from handoffs.checks.completeness import Facts, check
-from handoffs.checks.screening import Screened
+from handoffs.checks.screening import Screened, compare_hash
 from handoffs.contracts.spec import Contract
 from handoffs.contracts.validate import obligations_of, problems_with
 from handoffs.db.lookups import pending_handoffs
@@ -19,6 +19,7 @@ from handoffs.errors import Problem
 from handoffs.models import ContractVersion, Handoff, Project, Task
 from handoffs.obligations import Obligations
 from handoffs.phases import Phase
+from handoffs.projects import files
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Requirements:
 def load_requirements(
     project: Project, screened: Screened, task: Task | None, in_force: list[ContractVersion]
 ) -> Requirements:
-    """This makes queries only for a return, for a handoff that cites decisions, and for a task with no owner."""
+    """This makes queries only for a return, a handoff that cites decisions or names files, and a task with no owner."""
     document = screened.document
     delegation = _delegation_closed_by(document, task)
     routed = document
@@ -103,9 +104,9 @@ def _as_stored(handoff: Handoff, document: Document) -> Screened:
 def _requirements(
     project: Project, screened: Screened, versions: list[ContractVersion], task: Task | None, facts: Facts
 ) -> Requirements:
-    obligations = obligations_for(screened, versions)
+    obligations = with_files(project, screened.document, obligations_for(screened, versions))
     cited = citations.load(project, obligations.cites) if obligations.cites else {}
-    facts = replace(facts, decisions=citations.standing(cited, task.pk if task else None))
+    facts = replace(facts, decisions=citations.standing(cited, task.pk if task else None), files=obligations.files)
     return Requirements(obligations, [version.contract for version in versions], facts)
 
 
@@ -114,6 +115,18 @@ def obligations_for(screened: Screened, versions: list[ContractVersion]) -> Obli
     obligations.contracts = {version.name: version.version for version in versions}
     obligations.checksum = screened.checksum
     obligations.hashes = screened.hashes if set(screened.hashes) - {"not_checked"} else []
+    return obligations
+
+
+def with_files(project: Project, document: Document, obligations: Obligations) -> Obligations:
+    """Add the uploaded files that the document names, and whether each has the `sha256` that its artifact gives."""
+    if found := files.named_in(project, document):
+        hashes = obligations.hashes or ["not_checked"] * len(document.artifacts)
+        obligations.files = found
+        obligations.hashes = [
+            compare_hash(artifact, found[artifact.file].sha256) if artifact.file in found else state
+            for artifact, state in zip(document.artifacts, hashes, strict=True)
+        ]
     return obligations
 
 
@@ -127,6 +140,7 @@ def check_claim(project: Project, task: Task, agent: str) -> Claim | None:
     terms.contracts = transfer.obligations.contracts | {version.name: version.version for version in versions}
     terms.constraints = list(dict.fromkeys([*transfer.obligations.constraints, *terms.constraints]))
     terms.checksum, terms.hashes = transfer.obligations.checksum, transfer.obligations.hashes
+    terms.files = transfer.obligations.files
     terms.found_in = transfer.obligations.found_in | terms.found_in
     standing = citations.standing(citations.load(project, terms.cites), task.pk)
     lead = f"{agent} cannot take the task until {transfer.sender} sends handoff {transfer.number} again."

@@ -1,14 +1,15 @@
 """The completeness check, which applies to every handoff, with or without a contract."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from handoffs import citations
-from handoffs.checks.screening import Screened
+from handoffs.checks.screening import Screened, compare_hash
 from handoffs.contracts.spec import Contract
 from handoffs.contracts.validate import problems_with
 from handoffs.document import Document, Kind
 from handoffs.errors import Problem
+from handoffs.obligations import NamedFile
 from handoffs.phases import Phase, position
 from handoffs.text import shorten
 
@@ -23,6 +24,7 @@ class Facts:
     phases: Sequence[Phase] | None = None
     phases_signed_off: int = 0
     decisions: citations.Standing | None = None
+    files: Mapping[str, NamedFile] | None = None  # the uploads that its artifacts name, by ref
 
 
 def check(screened: Screened, facts: Facts, contracts: Sequence[Contract] = ()) -> list[Problem]:
@@ -33,6 +35,7 @@ def check(screened: Screened, facts: Facts, contracts: Sequence[Contract] = ()) 
     general = [
         *_essentials(document, facts),
         *_references(document, facts),
+        *_files(document, facts),
         *_phase(document, facts),
         *screened.problems(),
     ]
@@ -61,6 +64,22 @@ def _references(document: Document, facts: Facts) -> Iterator[Problem]:
     if facts.decisions is not None:
         refs = (citations.read(text).ref for text in document.decisions)
         yield from citations.problems(filter(None, refs), facts.decisions, field="decisions")
+
+
+def _files(document: Document, facts: Facts) -> Iterator[Problem]:
+    for index, artifact in enumerate(document.artifacts):
+        if not artifact.file or facts.files is None:
+            continue
+        path = shorten(artifact.path)
+        if (file := facts.files.get(artifact.file)) is None:
+            message = (
+                f"{path} names the file {artifact.file}, which this project does not have: it is another project's, "
+                "or was deleted or never uploaded. Upload it with `POST /files`, and name the `ref` in the answer."
+            )
+            yield Problem("unknown_file", f"artifacts[{index}].file", message)
+        elif compare_hash(artifact, file.sha256) == "wrong":
+            message = f"The `sha256` of {path} does not match the file that it names, whose SHA-256 is {file.sha256}."
+            yield Problem("artifact_hash_mismatch", f"artifacts[{index}].sha256", message)
 
 
 def _phase(document: Document, facts: Facts) -> Iterator[Problem]:

@@ -31,7 +31,7 @@ class Screened:
                 "digest of `artifacts` as sent, in RFC 8785 form.",
             )
         for index, state in enumerate(self.hashes):
-            if state == "wrong":
+            if state == "wrong" and not self.document.artifacts[index].file:
                 path = shorten(self.document.artifacts[index].path)
                 message = f"The `sha256` of {path} is not the SHA-256 of its `content` in UTF-8. Hash it again."
                 yield Problem("artifact_hash_mismatch", f"artifacts[{index}].sha256", message)
@@ -68,7 +68,12 @@ def _checksum(document: Document) -> Integrity:
 
 
 def _hash(artifact: Artifact) -> Integrity:
-    if not (artifact.sha256 and artifact.content):
+    if artifact.file or not (artifact.sha256 and artifact.content):
         return "not_checked"
-    actual = hashlib.sha256(artifact.content.encode()).hexdigest()
+    return compare_hash(artifact, hashlib.sha256(artifact.content.encode()).hexdigest())
+
+
+def compare_hash(artifact: Artifact, actual: str) -> Integrity:
+    if not artifact.sha256:
+        return "not_checked"
     return "matches" if artifact.sha256.lower().removeprefix("sha256:") == actual else "wrong"

@@ -1,6 +1,7 @@
 from handoffs.models.carried import ArtifactVersion, Constraint, Finding, Readback
 from handoffs.models.contracts import ContractVersion
 from handoffs.models.events import Event
+from handoffs.models.files import File, FileChunk, FileUse
 from handoffs.models.handoffs import Handoff, Status
 from handoffs.models.memory import MemoryVersion
 from handoffs.models.projects import Key, Member, Person, Project, Role
@@ -11,6 +12,9 @@ __all__ = [
     "Constraint",
     "ContractVersion",
     "Event",
+    "File",
+    "FileChunk",
+    "FileUse",
     "Finding",
     "Handoff",
     "Key",

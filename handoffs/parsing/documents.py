@@ -7,7 +7,7 @@ from typing import Any
 
 from handoffs.document import Document, Kind
 from handoffs.errors import Unreadable
-from handoffs.parsing import scalars
+from handoffs.parsing import file_refs, scalars
 from handoffs.parsing.context import read_run
 from handoffs.parsing.formats import Format, declared_format
 from handoffs.parsing.lines import with_line
@@ -55,6 +55,7 @@ SOURCE = Shape(
 ARTIFACT = Shape(
     {"path": text, "type": text, "summary": prose, "sha256": text, "content": scalars.verbatim, "url": text},
     main="path",
+    complete=file_refs.with_file,
 )
 DOCUMENT = Shape(
     {

@@ -1,5 +1,6 @@
 """Readers of objects and lists, built from the readers of their parts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,7 @@ class Shape:
     main: str = ""  # the key that a plain string is shorthand for
     defaults: dict[str, Any] = field(default_factory=dict)
     main_is_required: bool = True
+    complete: Callable[[dict[str, Any]], dict[str, Any]] | None = None  # derives keys from those that were read
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -40,6 +42,8 @@ class Shape:
         result = dict(known.values)
         if other.values:
             result["fields"] = {other.spellings[name]: item for name, item in other.values.items()}
+        if self.complete:
+            result = self.complete(result)
         if result and self.main and self.main_is_required and self.main not in result:
             raise wrong(place, f"has no `{self.main}`. Add one, or send the item as plain text.")
         return self.defaults | result if result else {}

@@ -17,6 +17,7 @@ from handrail.api.routes import (
     contracts,
     decisions,
     events,
+    files,
     handoffs,
     memory,
     operations,
@@ -53,7 +54,20 @@ api = Api(
 api.add_decorator(remarking, mode="view")
 # A task's ref can contain slashes, so `/tasks/{ref}` would also match `/tasks/{ref}/briefing`. The `tasks` module must
 # therefore come after every module that has such a longer route.
-for module in (handoffs, operations, reviews, asking, briefings, tasks, decisions, contracts, policy, memory, events):
+for module in (
+    handoffs,
+    operations,
+    reviews,
+    asking,
+    briefings,
+    tasks,
+    decisions,
+    contracts,
+    policy,
+    memory,
+    events,
+    files,
+):
     api.add_router("", module.router)
 
 

@@ -37,6 +37,17 @@ TAKES_YAML = {
         "content": {"application/yaml": _TEXT, "application/json": {"schema": {"type": "object"}}},
     }
 }
+_BYTES = {"type": "string", "format": "binary"}
+TAKES_FILE = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/octet-stream": {"schema": _BYTES},
+            "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _BYTES}, "required": ["file"]}},
+        },
+    }
+}
+GIVES_FILE = {"responses": {200: {"description": "The file's bytes", "content": {"*/*": {"schema": _BYTES}}}}}
 GIVES_MARKDOWN = {"responses": {200: {"description": "OK", "content": {"text/markdown": _TEXT}}}}
 _ERROR = {
     "type": "object",

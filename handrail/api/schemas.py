@@ -17,6 +17,16 @@ class Page(TypedDict, Generic[Item]):
     next: str | None
 
 
+class File(TypedDict):
+    id: str
+    ref: str
+    url: str
+    name: str
+    type: str
+    size: int
+    sha256: str
+
+
 class Problem(TypedDict):
     code: str
     field: str

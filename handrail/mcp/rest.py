@@ -38,6 +38,14 @@ class Rest:
 
     async def send(self, method: str, path: str, body: Any, **query: Any) -> Any:
         """Call the API, and return the response body as parsed JSON or as text. An error response raises `Refused`."""
+        media_type, content = await self._call(method, path, body, query)
+        return json.loads(content) if "json" in media_type else content.decode()
+
+    async def download(self, path: str) -> tuple[str, bytes]:
+        """Return the type and the bytes of the response to a GET."""
+        return await self._call("GET", path, None, {})
+
+    async def _call(self, method: str, path: str, body: Any, query: dict[str, Any]) -> tuple[str, bytes]:
         content = _encoded(body)
         given = {name: storable(str(value)) for name, value in query.items() if value not in (None, "")}
         headers = [pair for pair in self.scope["headers"] if pair[0] in (b"host", b"authorization")]
@@ -54,16 +62,15 @@ class Rest:
             "headers": [*headers, (b"content-type", b"application/json"), (b"content-length", b"%d" % len(content))],
         }
         answer = await ask(self.app, scope, content)
-        text = body_of(answer).decode()
         if any(name.decode().lower() == REPEAT_HEADER.lower() for name, _ in answer[0]["headers"]):
             self.repeats.append(path)
         if answer[0]["status"] >= 400:
-            problem = json.loads(text)
+            problem = json.loads(body_of(answer))
             details = {name: problem[name] for name in problem if name not in ("type", "title", "status")}
             refusal = Refused(details.pop("code"), details.pop("detail"))
             refusal.details = details
             raise refusal
-        return json.loads(text) if b"json" in dict(answer[0]["headers"])[b"content-type"] else text
+        return dict(answer[0]["headers"])[b"content-type"].decode(), body_of(answer)
 
 
 def _encoded(body: Any) -> bytes:

@@ -17,6 +17,7 @@ from handoffs.text import shorten
 from handrail.mcp.prompts import PROMPTS
 from handrail.mcp.rest import IN_SCOPE, Rest
 from handrail.mcp.tools import TOOLS, reports
+from handrail.mcp.tools.declarations import Content
 
 Context = ServerRequestContext[Any, Any]
 INSTRUCTIONS = """\
@@ -89,6 +90,10 @@ async def _call_tool(context: Context, call: types.CallToolRequestParams) -> typ
         result, is_error = await tool.call(_rest(context), call.arguments or {}), False
     except Refused as error:
         result, is_error = reports.refusal(error), True
+    if isinstance(result, Content):
+        # Some clients give the model only the structured content if there is any, so this result has none.
+        about = {"type": "text", "text": json.dumps(result.about, ensure_ascii=False)}
+        return types.CallToolResult.model_validate({"content": [about, result.block]})
     if isinstance(result, str):
         return types.CallToolResult(content=[types.TextContent(text=result)])
     text = types.TextContent(text=json.dumps(result, ensure_ascii=False))

@@ -14,7 +14,7 @@ from handrail.traces.processing import process_due_spans
 from handrail.traces.storage import store
 from handrail.traces.wire import replies, requests
 from handrail.web.errors import database, problems
-from handrail.web.key_auth import KeyAuth
+from handrail.web.key_auth import Caller, KeyAuth, awaits_body
 
 logger = logging.getLogger(__name__)
 _STATUS = {requests.TooLarge: 413, requests.Unsupported: 415}
@@ -25,7 +25,10 @@ _STATUS = {requests.TooLarge: 413, requests.Unsupported: 415}
 def traces(request: HttpRequest) -> HttpResponse:
     encoding = replies.encoding_for(request.content_type or "")
     try:
-        return HttpResponse(_export(request, encoding), content_type=encoding)
+        caller = _agent(request)
+        if awaits_body(request):
+            return HttpResponse(status=204)
+        return HttpResponse(_export(request, caller, encoding), content_type=encoding)
     except Refused as error:
         status = _STATUS.get(type(error)) or problems.status_of(error)
         return _refuse(request, encoding, status, error.code, error.message, error.details.get("retry_after"))
@@ -39,10 +42,14 @@ def traces(request: HttpRequest) -> HttpResponse:
         return _refuse(request, encoding, 503, "server_error", detail, 5)
 
 
-def _export(request: HttpRequest, encoding: str) -> bytes:
+def _agent(request: HttpRequest) -> Caller:
     caller = KeyAuth()(request)
     if caller.actor.is_person:
         raise Forbidden("agents_only", "Traces take an agent key, not a personal one. `handrail key add` makes one.")
+    return caller
+
+
+def _export(request: HttpRequest, caller: Caller, encoding: str) -> bytes:
     batch = _read(request, encoding)
     store(caller.project, batch.spans, by=caller.actor, at=clock.now())
     refused = process_due_spans(caller.project.pk).refusals

@@ -1,6 +1,7 @@
 """ASGI middleware that limits the size of request bodies.
 
-It reads each body whole, which also keeps a slow sender from holding one of Django's threads.
+It reads each body whole, which also keeps a slow sender from holding one of Django's threads. It reads more
+than the usual limit only once the sender's key has been accepted.
 """
 
 import re
@@ -10,10 +11,19 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from handoffs.checks import uploads
 from handoffs.parsing.values import MAX_BYTES
 from handrail.connect import refusals
 from handrail.traces.wire import replies, requests
 from handrail.web.errors import problems
+from handrail.web.key_auth import ADMISSION
+
+_MULTIPART_OVERHEAD = 64 * 1024
+# The routes that take more than `MAX_BYTES`, each with its limit and its refusal. Their views check `awaits_body`.
+_LARGER = {
+    ("POST", replies.PATH): (requests.MAX_TRACE_BYTES, requests.TOO_LARGE),
+    ("POST", "/api/v1/files"): (uploads.MAX_FILE_BYTES + _MULTIPART_OVERHEAD, uploads.TOO_LARGE),
+}
 
 
 class BodyLimit:
@@ -24,19 +34,50 @@ class BodyLimit:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        request, is_traces = Request(scope, receive), scope["path"] == replies.PATH
-        try:
-            body = await _read(request, requests.MAX_TRACE_BYTES if is_traces else MAX_BYTES)
-        except ClientDisconnect:
-            return
-        if body is None:
-            detail = requests.TOO_LARGE if is_traces else problems.TOO_LARGE
-            await _refusal(request, 413, "too_large", detail)(scope, receive, send)
-            return
+        request = Request(scope, receive)
         if header := _unusable_header(Headers(scope=scope)):
             detail = f"`{header}` names an encoding that cannot be used."
             await _refusal(request, 400, "bad_header", detail)(scope, receive, send)
             return
+        try:
+            body = await self._read(request, send)
+        except ClientDisconnect:
+            return
+        if body is None:
+            return
+        if len(body) > MAX_BYTES:
+            scope = {**scope, ADMISSION: "admitted"}
+        await self._pass_on(scope, body, receive, send)
+
+    async def _read(self, request: Request, send: Send) -> bytes | None:
+        """Return the body, or send a refusal and return None."""
+        limit, too_large = _LARGER.get((request.method, request.scope["path"]), (MAX_BYTES, problems.TOO_LARGE))
+        declared, allowed = int(request.headers.get("content-length", 0)), MAX_BYTES
+        body, chunks = bytearray(), request.stream()
+        while (size := max(declared, len(body))) <= limit:
+            if size > allowed:
+                if not await self._admits(request, send):
+                    return None
+                allowed = limit
+            if (chunk := await anext(chunks, None)) is None:
+                return bytes(body)
+            body += chunk
+        await _refusal(request, 413, "too_large", too_large)(request.scope, request.receive, send)
+        return None
+
+    async def _admits(self, request: Request, send: Send) -> bool:
+        """Ask the view whether this sender may send a large body. If not, send the view's refusal."""
+        statuses = []
+
+        async def send_refusal(message: Message) -> None:
+            statuses.append(message.get("status"))
+            if statuses[0] != 204:
+                await send(message)
+
+        await self._pass_on({**request.scope, ADMISSION: "asking"}, b"", request.receive, send_refusal)
+        return statuses[0] == 204
+
+    async def _pass_on(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
         # WSGI does not support chunked bodies, so the body is passed on with a Content-Length.
         headers = [pair for pair in scope["headers"] if pair[0] not in (b"content-length", b"transfer-encoding")]
         headers.append((b"content-length", b"%d" % len(body)))
@@ -71,14 +112,3 @@ def _unusable_header(headers: Headers) -> str | None:
             except (LookupError, ValueError):
                 return name
     return None
-
-
-async def _read(request: Request, limit: int) -> bytes | None:
-    if int(request.headers.get("content-length", 0)) > limit:
-        return None
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
-            return None
-    return bytes(body)

@@ -33,3 +33,5 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024 * 1024
+# An upload is in memory already. Above this size Django would copy it to a temporary file, which erasure cannot reach.
+FILE_UPLOAD_MAX_MEMORY_SIZE = 11 * 1024 * 1024

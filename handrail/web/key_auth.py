@@ -17,6 +17,9 @@ from handrail.web import rate_limit
 from handrail.web.errors.problems import Unauthorized
 
 _POSTS_THAT_READ = ("/api/v1/contracts/replay",)
+# Before `BodyLimit` reads a large body, it sends the request without one, to learn whether the sender may send it. In
+# the ASGI scope, this key is "asking" for that request, and "admitted" for the one with the body.
+ADMISSION = "handrail.admission"
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,14 @@ class KeyAuth(HttpBearer):
                 if not caller.writes:
                     message = "This connection can only read. A reviewer can connect the app again, and allow writing."
                     raise Forbidden("read_only", message)
-            rate_limit.writes.count(caller.key_hash)
+            if request.META.get("asgi.scope", {}).get(ADMISSION) != "admitted":  # or it would count twice
+                rate_limit.writes.count(caller.key_hash)
         return caller
+
+
+def awaits_body(request: HttpRequest) -> bool:
+    """Return whether this request only asks to send a large body. The view then answers 204 to allow that."""
+    return bool(request.META.get("asgi.scope", {}).get(ADMISSION) == "asking")
 
 
 def bearer_token(request: HttpRequest) -> str:

@@ -11,6 +11,7 @@ from handoffs.actors import Actor
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Invalid
 from handoffs.models import Role, Status, Task
+from handoffs.projects import files
 from handoffs.projects.roles import require_person
 from handoffs.text import fold
 
@@ -29,6 +30,7 @@ def erase(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task:
         _end_everything(task, by, log)
         log.flush()
         rows.erase_records(task)
+        files.erase_for(task, by=by, log=log)
         data = {"reason": reason, "remains": rows.erase_events(task), "was_intact": was_intact}
         log.append("task.erased", by, data, task=task)
         task.erased_at = log.now

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from decisions.audit.verify import chain, decisions, handoffs, settings, tasks, verdicts
+from decisions.audit.verify import chain, decisions, files, handoffs, settings, tasks, verdicts
 from decisions.audit.verify.chain import Head
 from decisions.audit.verify.rows import Break, Scope
 from handoffs.db.snapshots import snapshot
@@ -29,5 +29,5 @@ def verify_task(task: Task) -> None:
 
 
 def _check_records(scope: Scope) -> None:
-    for part in (tasks, decisions, handoffs, verdicts):
+    for part in (tasks, decisions, handoffs, verdicts, files):
         part.check(scope)

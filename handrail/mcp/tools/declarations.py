@@ -49,8 +49,16 @@ class Arguments(dict[str, Any]):
 
 
 @dataclass(frozen=True)
+class Content:
+    """A result that is more than JSON: what it is `about`, and then an MCP content block with text or bytes."""
+
+    about: dict[str, Any]
+    block: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class Tool:
-    run: Callable[[Rest, Arguments], Awaitable[str | dict[str, Any]]]
+    run: Callable[[Rest, Arguments], Awaitable[str | dict[str, Any] | Content]]
     title: str
     description: str
     properties: dict[str, Schema]
@@ -75,7 +83,7 @@ class Tool:
             "additionalProperties": self.takes_more,
         }
 
-    async def call(self, rest: Rest, sent: dict[str, Any]) -> str | dict[str, Any]:
+    async def call(self, rest: Rest, sent: dict[str, Any]) -> str | dict[str, Any] | Content:
         # Models send null for arguments that they mean to omit. Null is kept only where an argument takes any JSON.
         given = Arguments({key: value for key, value in sent.items() if value is not None or self._takes_any(key)})
         unknown = [] if self.takes_more else [key for key in given if key not in self.offered]

@@ -86,6 +86,7 @@ _WORK = {
         content=text("Its text, if a reviewer should read it here."),
         type=text("Its format, such as markdown or diff."),
         url=text("Where it can be opened."),
+        file=text("The ref of a file that was uploaded to Handrail, such as one that you were handed."),
         sha256=text("The SHA-256 of its content, only if you computed it."),
     ),
     "checksum": text("The SHA-256 of `artifacts` as canonical JSON (RFC 8785), only if you computed it."),

@@ -6,6 +6,8 @@ from handoffs.compare.diffs import line_changes
 from handoffs.digests import digest
 from handoffs.document import Artifact
 from handoffs.models import Handoff, Status
+from handoffs.obligations import NamedFile
+from handoffs.parsing import file_refs
 
 MOST_COMPARED = 20
 _FORMS = {"markdown": "markdown", "md": "markdown", "diff": "diff", "patch": "diff"}
@@ -18,6 +20,8 @@ class Shown:
     earlier: int | None = None  # the number of the handoff that has its last version
     is_unchanged: bool = False
     lines: list[tuple[str, str]] | None = None
+    file: NamedFile | None = None
+    file_is_missing: bool = False
 
     @property
     def form(self) -> str:
@@ -31,6 +35,8 @@ class Shown:
 def artifacts_of(handoff: Handoff) -> list[Shown]:
     hashes = dict(enumerate(handoff.obligations.hashes))
     shown = [Shown(item, hashes.get(index, "not_checked")) for index, item in enumerate(handoff.doc.artifacts)]
+    for entry in shown:
+        _add_file(entry, handoff)
     for entry in [entry for entry in shown if entry.item.content][:MOST_COMPARED]:
         versions = handoff.task.artifact_versions.filter(path_digest=digest(entry.item.path), number__lt=handoff.number)
         # Against a version that someone could have seen, not an attempt that never reached a person.
@@ -42,3 +48,11 @@ def artifacts_of(handoff: Handoff) -> list[Shown]:
             entry.earlier, entry.is_unchanged = last.number, before == entry.item.content
             entry.lines = None if entry.is_unchanged else line_changes(before, entry.item.content)
     return shown
+
+
+def _add_file(entry: Shown, handoff: Handoff) -> None:
+    if entry.item.file:
+        entry.file = handoff.obligations.files.get(entry.item.file)
+        entry.file_is_missing = entry.file is None
+        if file_refs.id_in(entry.item.url):  # That address takes a key, so a person is given the page's instead.
+            entry.item = entry.item.model_copy(update={"url": ""})

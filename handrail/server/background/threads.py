@@ -7,7 +7,16 @@ from collections.abc import Callable, Sequence
 from django.conf import settings
 from django.db import connection
 
-from handrail.server.background.jobs import DEADLINES, EVERY_SECONDS, NOTIFICATIONS, REFUSALS, SEARCH, TRACES, Job
+from handrail.server.background.jobs import (
+    DEADLINES,
+    EVERY_SECONDS,
+    FILES,
+    NOTIFICATIONS,
+    REFUSALS,
+    SEARCH,
+    TRACES,
+    Job,
+)
 
 _PATIENCE = 2  # seconds to wait at shutdown; an interrupted delivery is retried when its lease ends
 
@@ -17,7 +26,9 @@ class Threads:
         self._on_change = on_change
         self._stopping = threading.Event()
         # Deliveries wait on other people's servers, so they get a thread of their own.
-        lanes = [[REFUSALS]] if settings.BROKER_URL else [[DEADLINES, REFUSALS, TRACES], [NOTIFICATIONS], [SEARCH]]
+        lanes = (
+            [[REFUSALS]] if settings.BROKER_URL else [[DEADLINES, REFUSALS, TRACES], [NOTIFICATIONS], [SEARCH, FILES]]
+        )
         self._threads = [
             threading.Thread(target=self._repeat, args=[jobs], name=jobs[0].name, daemon=True) for jobs in lanes
         ]

@@ -3,10 +3,10 @@
 from http import HTTPStatus
 from typing import Any
 
-from handoffs.errors import Conflict, Forbidden, Invalid, NotFound, Refused, Unreadable
+from handoffs.errors import Conflict, Forbidden, Invalid, NotFound, Refused, TooLarge, Unreadable
 
 CONTENT_TYPE = "application/problem+json"
-TOO_LARGE = "The body is over the limit of 2 MB. Send a link to large content instead."
+TOO_LARGE = "The body is over the limit of 2 MB. Upload large content with `POST /api/v1/files`, or link to it."
 
 
 class Unauthorized(Refused):
@@ -23,6 +23,7 @@ _STATUS = {
     Forbidden: 403,
     NotFound: 404,
     Conflict: 409,
+    TooLarge: 413,
     Invalid: 422,
     TooMany: 429,
 }
