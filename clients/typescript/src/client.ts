@@ -1,3 +1,4 @@
+import { contextSize, withContext } from "./context.ts";
 import { InDoubt, Incomplete, Refused, Unreachable, warn } from "./errors.ts";
 import { canonical } from "./json.ts";
 import { Reports } from "./observing.ts";
@@ -7,10 +8,12 @@ import type {
   Action,
   AskOptions,
   BriefingOptions,
+  ContextOptions,
   GuardOptions,
   HandrailOptions,
   MemorySearch,
   RunOptions,
+  SubmitOptions,
 } from "./options.ts";
 import { type Request, Transport, path } from "./transport.ts";
 import type * as api from "./types.ts";
@@ -22,8 +25,10 @@ export class Handrail {
   readonly #operations: Operations;
   readonly #reports: Reports;
   readonly #doubts = new Doubts();
+  readonly #withContext: (document: api.Document, options?: ContextOptions) => api.Document;
 
-  constructor({ onError = warn, ...rest }: HandrailOptions = {}) {
+  constructor({ onError = warn, context, ...rest }: HandrailOptions = {}) {
+    contextSize(context);
     const tell = (error: unknown) => {
       try {
         onError(error);
@@ -34,15 +39,17 @@ export class Handrail {
     this.#transport = new Transport(rest);
     this.#operations = new Operations(this.#transport, tell);
     this.#reports = new Reports(this.#transport, tell);
+    this.#withContext = (document, options) =>
+      withContext(document, { ...options, context: options?.context ?? context }, tell);
   }
 
   /** Send a handoff and wait until it is approved. Go on from its `outcome`, which holds any edit. */
-  async handOff(document: api.Document, options: WriteOptions & WaitOptions = {}): Promise<api.Approved> {
+  async handOff(document: api.Document, options: SubmitOptions & WaitOptions = {}): Promise<api.Approved> {
     return approved(await this.#settled(await this.submit(document, options), options));
   }
 
   /** Send a handoff without waiting. It permits nothing until its `status` is `approved`. */
-  async submit(document: api.Document, options: WriteOptions = {}): Promise<api.Handoff> {
+  async submit(document: api.Document, options: SubmitOptions = {}): Promise<api.Handoff> {
     const doubted = this.#doubts.about(document);
     if (doubted) {
       const earlier = await this.getHandoff(doubted, options);
@@ -51,7 +58,7 @@ export class Handrail {
       if (mayHaveHappened || (earlier.status === "approved" && !options.idempotencyKey)) return earlier;
       this.#doubts.settle(earlier);
     }
-    return this.#submit({ ...options, body: document });
+    return this.#submit({ ...options, body: this.#withContext(document, options) });
   }
 
   /** Wait until a handoff is approved, in this process or in another. */
@@ -71,7 +78,7 @@ export class Handrail {
 
   /** What would make a document incomplete. Nothing is stored. */
   async check(document: api.Document, options: CallOptions = {}): Promise<api.Problem[]> {
-    const request = { ...options, body: document };
+    const request = { ...options, body: this.#withContext(document) };
     return (await this.#call<{ problems: api.Problem[] }>("POST", "/handoffs/check", request)).problems;
   }
 
@@ -96,7 +103,8 @@ export class Handrail {
     options: WriteOptions & { from?: string } = {},
   ): Promise<api.Handoff> {
     const query = { kind: "note", task_ref: task, from: options.from };
-    return this.#submit({ ...options, query, ...(typeof note === "string" ? { markdown: note } : { body: note }) });
+    const content = typeof note === "string" ? { markdown: note } : { body: this.#withContext(note) };
+    return this.#submit({ ...options, query, ...content });
   }
 
   /** What to read first, as Markdown: a task's briefing or, with no task, the project's. */
@@ -246,11 +254,12 @@ export class Handrail {
   guard<Arguments, Rest extends unknown[], Result>(
     tool: string,
     act: (args: Arguments, ...rest: Rest) => Result,
-    { task_ref, from, operation_key, summary, ...options }: GuardOptions<Arguments> = {},
+    { task_ref, from, operation_key, summary, conversation, ...options }: GuardOptions<Arguments, NoInfer<Rest>> = {},
   ): (args: Arguments, ...rest: Rest) => Promise<Awaited<Result>> {
     return async (args, ...rest): Promise<Awaited<Result>> => {
       const named = { task_ref, from, operation_key: operation_key?.(args), summary: summary?.(args) };
-      return await this.runOnce({ ...named, tool, arguments: args }, (granted) => act(granted, ...rest), options);
+      const given = { ...options, conversation: conversation && (() => conversation(args, ...rest)) };
+      return await this.runOnce({ ...named, tool, arguments: args }, (granted) => act(granted, ...rest), given);
     };
   }
 

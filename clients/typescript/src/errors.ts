@@ -1,6 +1,7 @@
 /** Each message can be handed to a model as it is: it says what happened and what to do next. */
 
-import type { Handoff, Problem, Review } from "./types.ts";
+import { withComments } from "./comments.ts";
+import type { Handoff, LineComment, Problem, Review } from "./types.ts";
 
 export class HandrailError extends Error {
   override name = "HandrailError";
@@ -37,14 +38,18 @@ export class NotApproved extends HandrailError {
   readonly handoff: Handoff | null;
   readonly review: Review | null;
   readonly reason: string;
+  /** The reviewer's comments on lines. The message quotes them too. */
+  readonly comments: LineComment[];
 
   constructor(subject: Handoff | Review, state: string, advice: string) {
     const [handoff, review] = "document" in subject ? [subject, subject.review] : [null, subject];
-    const reason = (handoff ? handoff.outcome?.reason : review?.verdicts.at(-1)?.reason) ?? "";
-    super([`This ${subject.kind} ${state}.`, reason && `Reason: “${reason}”`, advice].filter(Boolean).join(" "));
+    const { reason = "", comments = [] } = (handoff ? handoff.outcome : review?.verdicts.at(-1)) ?? {};
+    const sentences = [`This ${subject.kind} ${state}.`, reason && `Reason: “${reason}”`, advice];
+    super(withComments(sentences.filter(Boolean).join(" "), comments));
     this.handoff = handoff;
     this.review = review;
     this.reason = reason;
+    this.comments = comments;
   }
 }
 

@@ -1,5 +1,6 @@
 export { type ArtifactOptions, artifact, checksum, sha256, verifyArtifacts } from "./artifacts.ts";
 export { Handrail } from "./client.ts";
+export { withComments } from "./comments.ts";
 export {
   ArtifactMismatch,
   DidNotHappen,

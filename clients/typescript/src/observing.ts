@@ -1,5 +1,6 @@
 /** Reports that go out in the background, in order, and never hold up or fail an agent. */
 
+import { withoutContext } from "./context.ts";
 import { messageOf } from "./errors.ts";
 import { parse, stringify } from "./json.ts";
 import type { Transport } from "./transport.ts";
@@ -26,7 +27,7 @@ export class Reports {
     let body: unknown;
     try {
       // As it is now: the agent goes on, and may change it.
-      body = parse(stringify({ occurred_at: new Date().toISOString(), ...document, observed: true }));
+      body = parse(stringify({ occurred_at: new Date().toISOString(), ...withoutContext(document), observed: true }));
     } catch (error) {
       return lost(error);
     }

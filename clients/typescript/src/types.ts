@@ -24,6 +24,15 @@ export interface Check {
   checked_at?: string;
 }
 
+/** One message or tool result. If `text` is given as another value, the client sends it as JSON. */
+export interface Turn<Text = string> {
+  /** `user` is the end user, `assistant` an agent and `tool` a tool's result. */
+  role: "user" | "assistant" | "tool" | (string & {});
+  /** The agent's or the tool's. */
+  name?: string;
+  text: Text;
+}
+
 export interface Run {
   id?: string;
   framework?: string;
@@ -34,6 +43,8 @@ export interface Run {
   /** Tells apart the replies in one turn, for providers that use a call id more than once. */
   step?: string;
   url?: string;
+  /** The conversation before the request, oldest first, for the card. The client sends its latest turns. */
+  context?: Turn[];
   /** In an answer, this holds `call_id`, `step` and any other key that is not the server's own. */
   fields?: Record<string, unknown>;
 }
@@ -87,6 +98,21 @@ export interface Problem {
   message: string;
 }
 
+/** A reviewer's comment on one line of an artifact. */
+export interface LineComment {
+  /** The artifact's `path`. */
+  artifact: string;
+  /** A line of the artifact's `content`, counted from 1. */
+  line: number;
+  text: string;
+  /** The line itself. */
+  quote: string;
+  by: string;
+  /** For a line of a unified diff: its place in the new file, or in the old one if it was removed. */
+  file?: string;
+  file_line?: number;
+}
+
 export interface Outcome {
   by: "people" | "policy" | "system";
   actor: Actor;
@@ -94,6 +120,8 @@ export interface Outcome {
   edited: boolean;
   allowed_next_action: string | null;
   arguments: unknown;
+  /** Left out if there are none. */
+  comments?: LineComment[];
 }
 
 export interface Handoff {
@@ -137,7 +165,15 @@ export interface Review {
   needs: number;
   verdict: string | null;
   answer: string | null;
-  verdicts: { verdict: string; by: Actor; at: string; reason: string; counts: boolean; option?: string }[];
+  verdicts: {
+    verdict: string;
+    by: Actor;
+    at: string;
+    reason: string;
+    counts: boolean;
+    option?: string;
+    comments?: LineComment[];
+  }[];
 }
 
 export interface Task {

@@ -25,6 +25,13 @@ export const toldTo = (model) =>
   );
 export const summary = (handoffs) => handoffs.map(({ kind, status }) => `${kind} ${status}`);
 
+export const contextOf = ({ document }) =>
+  (document.run.context ?? []).map(({ role, name, text }) => `${[role, name].filter(Boolean).join(" ")}: ${text}`);
+export const terms = { path: "terms.md", content: "# Terms\nPay in 90 days." };
+export const comments = [{ artifact: "terms.md", line: 2, text: "We agreed on 30." }];
+/** As it is inside JSON. */
+export const COMMENT = /A reviewer commented on terms\.md, line 2:\\n> Pay in 90 days\.\\nWe agreed on 30\./;
+
 export async function addRule({ handrail, judge }) {
   await handrail.propose("Never promise a date", { rule: true });
   await judge("approve");
@@ -168,6 +175,31 @@ export function describe(framework) {
     assert.equal(turns.length, 6);
   });
 
+  test("a receiver's card has the user's words, and both agents are given the comments of an approval", async (world) => {
+    await world.policy(reviewed, { when: { kind: "action" }, then: "allow" });
+    const receiverScript = [{ tool: "refund", input: { amount: 7 } }, { tool: "refund", input: { amount: 8 } }, "Done"];
+    const script = [refund, draft({ artifacts: [terms] }), "Done"];
+    const running = run({ ...world, prompt: "My kettle broke", receiverScript }, script);
+    await world.judge("approve", { comments });
+    const { sender, receiver } = await running;
+
+    const prompt = callsOf(receiver)[0].prompt.at(-1).content[0].text;
+    assert.match(JSON.stringify(prompt), COMMENT);
+    assert.match(toldTo(sender), COMMENT);
+    const all = [
+      "user: My kettle broke",
+      "tool refund: Refunded 500",
+      `assistant support: ${prompt}`,
+      "tool refund: Refunded 7",
+    ];
+    const handoffs = await world.handrail.listHandoffs();
+    assert.deepEqual(
+      handoffs.map(contextOf),
+      [1, 2, 3, 4, 0].map((count) => all.slice(0, count)),
+    );
+    assert.equal(handoffs.at(-1).document.summary, "Done");
+  });
+
   test("a transfer gives the task to the receiver", async (world) => {
     const running = run(world, [draft({ sources: ["a.pdf"] }), "Done"], { kind: "transfer" });
     await world.judge("approve");
@@ -175,8 +207,9 @@ export function describe(framework) {
     assert.equal((await world.handrail.getTask("SUP-1")).owner, "drafter");
   });
 
-  test("a misspelt gate is refused", async (world) => {
+  test("a misspelt gate or too large a context is refused", async (world) => {
     await assert.rejects(run(world, [], { gate: ["refnud"] }), /no tool or agent “refnud”/);
+    await assert.rejects(run(world, [], { context: 50_000 }), /`context` must be .* up to 32,000/);
   });
 
   test("a paused handoff is resumed by its verdict alone, and its receiver runs once", async (world) => {

@@ -6,7 +6,7 @@ import { finishTask, movedOn, resumed, withHandrail } from "handrail-client/ai-s
 import { z } from "zod";
 
 import { scripted } from "../examples/scripted.ts";
-import { callsOf, draft, pauseAsFirstRelease, refund, summary, toldTo } from "./adapters.mjs";
+import { callsOf, contextOf, draft, pauseAsFirstRelease, refund, summary, toldTo } from "./adapters.mjs";
 import { begun, test } from "./world.mjs";
 
 const user = (content) => ({ role: "user", content });
@@ -144,4 +144,52 @@ test("a gated tool is gated two agents down, under another name", async (world) 
 
 test("finishing a conversation that made no calls is no error", async ({ handrail }) => {
   assert.equal(await finishTask(handrail, { task: "SUP-1" }), undefined);
+});
+
+test("a card shows what was said and found, and a replay with a newer account finds the same card", async (world) => {
+  const { ran, run } = support(world.handrail);
+  const call = (toolCallId) => ({ type: "tool-call", toolCallId, toolName: "look_up", input: {} });
+  const result = (toolCallId, output) => ({ type: "tool-result", toolCallId, toolName: "look_up", output });
+  const photo = { type: "file", mediaType: "image/png", data: "aGVsbG8=" };
+  const chat = (said) => [
+    user([{ type: "text", text: "It broke" }, photo]),
+    {
+      role: "assistant",
+      content: [{ type: "reasoning", text: "Private" }, { type: "text", text: said }, call("a"), call("b")],
+    },
+    {
+      role: "tool",
+      content: [
+        result("a", { type: "json", value: { paid: 640 } }),
+        result("b", { type: "error-text", value: "Down" }),
+      ],
+    },
+  ];
+
+  await run(chat("Let me look"), [refund]);
+  const { saved } = await run(chat("One moment"), [refund]);
+  await world.judge("approve");
+  await run(resumed(saved), ["Done"]);
+
+  assert.deepEqual(ran, [500]);
+  assert.deepEqual((await world.handrail.listHandoffs()).map(contextOf), [
+    [
+      "user: It broke\n[attachment]",
+      "assistant support: Let me look",
+      'tool look_up: {"paid":640}',
+      "tool look_up: Down",
+    ],
+  ]);
+});
+
+test("a conversation that is not to be sent is not sent by a receiver either", async (world) => {
+  await world.policy({ when: { kind: "action" }, then: "allow" });
+  const { tools, options } = support(world.handrail);
+  const own = withHandrail(world.handrail, { ...options, agent: "drafter", tools });
+  const agents = { drafter: { description: "Drafts", model: scripted(refund, "The draft"), ...own } };
+
+  await support(world.handrail, { agents, context: false }).run([user("My address is private")], [draft(), "Done"]);
+
+  const handoffs = await world.handrail.listHandoffs();
+  assert.deepEqual(handoffs.map(contextOf), [[], ["assistant support: Draft and send"], []]);
 });

@@ -1,4 +1,4 @@
-// The snippet in docs/typescript.md.
+// The snippets in docs/typescript.md.
 import assert from "node:assert/strict";
 import { mkdir, realpath, writeFile } from "node:fs/promises";
 
@@ -9,9 +9,22 @@ import { begun, test, thrown } from "./world.mjs";
 
 const document = { task_ref: "SUP-1", from: "researcher", to: "drafter", allowed_next_action: "Draft" };
 
+test("the manual's guarded function sends its conversation", async ({ handrail, judge, snippets: [code] }) => {
+  const running = begun(run(code, { handrail }));
+  await Promise.race([running, judge("approve")]);
+  await running;
+
+  const [{ document, operation }] = await handrail.listHandoffs();
+  assert.equal(operation.result, "Refunded 640");
+  assert.deepEqual(
+    document.run.context.map(({ text }) => text),
+    ["My kettle arrived broken.", '{"paid":640}'],
+  );
+});
+
 test("the manual's artifact is shown to reviewers, and verified by its receiver", async (world) => {
-  assert.equal(world.snippets.length, 1);
-  const [code] = world.snippets;
+  assert.equal(world.snippets.length, 2);
+  const [, code] = world.snippets;
   const before = process.cwd();
   process.chdir(world.folder);
   try {

@@ -5,11 +5,23 @@ import { Agent } from "@mastra/core/agent";
 import { Mastra } from "@mastra/core/mastra";
 import { InMemoryStore } from "@mastra/core/storage";
 import { createTool } from "@mastra/core/tools";
+import { Memory } from "@mastra/memory";
 import { handrailDelegation, handrailTools, withHandrail } from "handrail-client/mastra";
 import { z } from "zod";
 
 import { scripted } from "../examples/scripted.ts";
-import { callsOf, pauseAsFirstRelease, refund, reviewed, summary, toldTo } from "./adapters.mjs";
+import {
+  COMMENT,
+  callsOf,
+  comments,
+  contextOf,
+  pauseAsFirstRelease,
+  refund,
+  reviewed,
+  summary,
+  terms,
+  toldTo,
+} from "./adapters.mjs";
 import { begun, eventually, test } from "./world.mjs";
 
 const options = { task: "SUP-1", agent: "support", gate: true };
@@ -161,4 +173,60 @@ test("a supervisor's subagent that pauses runs its tool, and returns once", asyn
   const handoffs = await world.handrail.listHandoffs();
   assert.deepEqual(summary(handoffs), ["delegation approved", "action approved", "return approved"]);
   assert.deepEqual([ran, handoffs[2].document.summary], [[{ amount: 50_000 }], "The draft"]);
+});
+
+function lookingUp(id, more) {
+  const execute = async () => ({ paid: 640, card: "4111 1111" });
+  return createTool({ id, description: "Looks up", inputSchema: z.object({}), execute, ...more });
+}
+
+test("a card shows remembered turns and results as their tools hide them, also after a pause", async (world) => {
+  const tools = {
+    ...refunding().tools,
+    mapped: lookingUp("mapped", { toModelOutput: ({ paid }) => ({ type: "text", value: `Paid ${paid}` }) }),
+    hidden: lookingUp("hidden", { transform: { display: { output: ({ output }) => ({ paid: output.paid }) } } }),
+  };
+  const looks = ["mapped", "hidden"].map((tool) => ({ tool, input: {} }));
+  const model = scripted("Which order?", ...looks, refund, { tool: "refund", input: { amount: 6 } }, "Done");
+  const settings = withHandrail(world.handrail, { ...options, tools, gate: ["refund"], pause: true });
+  const support = stored(new InMemoryStore(), agentOf("support", model, { ...settings, memory: new Memory() }));
+  const given = { memory: { thread: "thread-1", resource: "user-1" }, maxSteps: 10 };
+
+  await support.generate("It broke", given);
+  const { runId } = await support.generate("A-7", given);
+  await world.judge("approve");
+  await support.resumeGenerate({}, { ...given, runId });
+
+  const before = [
+    "user: It broke",
+    "assistant support: Which order?",
+    "user: A-7",
+    "tool mapped: Paid 640",
+    'tool hidden: {"paid":640}',
+  ];
+  const gated = (await world.handrail.listHandoffs()).filter(({ observed }) => !observed);
+  assert.deepEqual(gated.map(contextOf), [before, [...before, "tool refund: Refunded"]]);
+});
+
+test("Mastra's own subagents have the conversation on their cards, and are given comments", async (world) => {
+  const { handrail } = world;
+  await world.policy(reviewed, allowed);
+  const prompt = JSON.stringify({ allowed_next_action: "Draft", artifacts: [terms] });
+  const sender = scripted({ tool: "look_up", input: {} }, { tool: "agent-drafter", input: { prompt } }, "Done");
+  const receiver = scripted(refund, "The draft");
+  const own = withHandrail(handrail, { agent: "drafter", tools: refunding().tools, gate: true });
+  const drafter = agentOf("drafter", receiver, own);
+  const settings = withHandrail(handrail, { ...options, tools: { look_up: lookingUp("look_up") }, gate: [] });
+  const support = agentOf("support", sender, { ...settings, agents: { drafter } });
+
+  const running = begun(support.generate("It broke", { delegation: handrailDelegation(handrail, options) }));
+  await world.judge("approve", { comments });
+  await running;
+
+  const given = callsOf(receiver)[0].prompt.at(-1).content[0].text;
+  assert.match(JSON.stringify(given), COMMENT);
+  assert.match(toldTo(sender), COMMENT);
+  const before = ["user: It broke", 'tool look_up: {"paid":640,"card":"4111 1111"}'];
+  const gated = (await handrail.listHandoffs()).filter(({ observed }) => !observed);
+  assert.deepEqual(gated.map(contextOf), [before, [...before, `assistant support: ${given}`], []]);
 });

@@ -12,11 +12,11 @@ from tests.support.servers import Server
 
 @pytest.fixture(scope="module")
 def run_case():
-    with runner("client.mjs", "client-manual.mjs") as run_case:
+    with runner("client.mjs", "client-cards.mjs", "client-manual.mjs") as run_case:
         yield run_case
 
 
-@pytest.mark.parametrize("case", cases_in("client.mjs"))
+@pytest.mark.parametrize("case", cases_in("client.mjs", "client-cards.mjs"))
 def test_the_client(case, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path)
 

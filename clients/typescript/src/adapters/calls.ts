@@ -4,7 +4,10 @@ import { AsyncLocalStorage } from "node:async_hooks";
 
 import { sha256 } from "../artifacts.ts";
 import { canonical, isRecord } from "../json.ts";
-import type { Document, Run } from "../types.ts";
+import type { Document, Run, Turn } from "../types.ts";
+
+/** Reads a conversation. It is called only if context is switched on. */
+export type Conversation = () => Turn<unknown>[];
 
 /** One tool call by a model. */
 export interface Call {
@@ -14,10 +17,12 @@ export interface Call {
   run: Run & { call_id: string };
   /** The same for the calls that a model made in one reply. It means nothing outside this process. */
   reply: string;
+  /** What came before the call. It is kept out of `run`, since it is no part of a request's identity. */
+  conversation: Conversation;
   signal?: AbortSignal;
 }
 
-/** The call that started the receiver which is running now. */
+/** The call that started the receiver which is running now. Its `conversation` ends with the receiver's prompt. */
 export const receiving = new AsyncLocalStorage<Call>();
 
 const MOST_KEPT = 10_000;

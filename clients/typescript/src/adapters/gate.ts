@@ -1,11 +1,14 @@
 /** What the adapters share: one agent's tool calls, as handoffs. */
 
 import type { Handrail } from "../client.ts";
+import { withComments } from "../comments.ts";
+import { contextSize } from "../context.ts";
 import { DidNotHappen, messageOf, warn } from "../errors.ts";
 import { stringify } from "../json.ts";
 import { fold } from "../names.ts";
 import type { Approved, Document, Handoff, WaitOptions } from "../types.ts";
-import { type Call, keyOf, numbered, receiving, shortDigest, turnOf } from "./calls.ts";
+import { type Call, type Conversation, keyOf, numbered, receiving, shortDigest, turnOf } from "./calls.ts";
+import { continuing, leadingTo } from "./conversation.ts";
 import { type Form, filledIn, formFor, plainForm } from "./forms.ts";
 import { failureIn, noteOn } from "./results.ts";
 
@@ -20,6 +23,8 @@ export interface GateOptions extends Pick<WaitOptions, "timeoutMs" | "onPending"
   kind?: "delegation" | "transfer";
   /** By tool: names the effect, as in `refund:order-123`, so that no later call or run repeats it. */
   operationKeys?: Record<string, (input: any) => string>;
+  /** How many characters of the conversation a card shows, or `false` for none. By default, as the client is set. */
+  context?: boolean | number;
   threadId?: string;
   /** The end user's message. By default, it is derived from the user's messages so far. */
   turnId?: string;
@@ -57,6 +62,7 @@ export class Gate {
     if (unknown) throw new TypeError(`There is no tool or agent “${unknown}” to gate. There are: ${names.join(", ")}.`);
     const twice = names?.find((name, index) => names.indexOf(name) !== index);
     if (twice) throw new TypeError(`“${twice}” names both a tool and an agent. Rename one.`);
+    contextSize(options.context);
     this.#handrail = handrail;
     this.#options = options;
     this.#kind = options.kind ?? "delegation";
@@ -65,6 +71,10 @@ export class Gate {
   /** The same gate, for the calls of an agent that this one hands work to. */
   as(agent: string): Gate {
     return new Gate(this.#handrail, { ...this.#options, agent });
+  }
+
+  get agent(): string {
+    return this.#options.agent;
   }
 
   holds(name: string): boolean {
@@ -91,6 +101,13 @@ export class Gate {
     };
   }
 
+  /** A receiver's own turns follow those of its sender. `earlier` has them if the framework started the receiver. */
+  conversation(own: Conversation, earlier = receiving.getStore()?.conversation): Conversation {
+    // What this agent may not send, its receivers may not send either.
+    if (!contextSize(this.#options.context)) return () => [];
+    return earlier ? continuing(earlier, own) : own;
+  }
+
   action(call: Call): Document {
     const operation_key = this.holds(call.name) ? this.#options.operationKeys?.[call.name]?.(call.input) : undefined;
     return { ...this.#from(call), kind: "action", tool: call.name, arguments: call.input, operation_key };
@@ -102,12 +119,13 @@ export class Gate {
 
   /** Safe to repeat, in any process. `waitedFor` is the id of the handoff that the call paused on, if it did. */
   async submit(call: Call, described: Document, waitedFor?: string): Promise<Handoff> {
-    const { signal } = call;
+    const { signal, conversation } = call;
     const document = numbered(call, described);
     const earlier = waitedFor && (await this.#handrail.getHandoff(waitedFor, { signal }));
     // Saved messages can come back from a browser, so the id in them is not taken on trust.
     if (earlier && isFor(earlier, document)) return earlier;
-    return this.#handrail.submit(document, { idempotencyKey: keyOf(call, document), signal });
+    const { context } = this.#options;
+    return this.#handrail.submit(document, { idempotencyKey: keyOf(call, document), signal, context, conversation });
   }
 
   observe(call: Call, document: Document): void {
@@ -151,23 +169,26 @@ export class Gate {
   async handOver(call: Call, sent: Handoff | null, receive: (given: Assignment) => PromiseLike<string>) {
     if (!sent) this.observe(call, this.route(call));
     const admitted = sent && (await this.admit(call, sent));
-    if (admitted?.answer !== undefined) return admitted.answer;
+    const comments = admitted?.handoff.outcome.comments;
+    if (admitted?.answer !== undefined) return withComments(admitted.answer, comments);
+    const given = admitted ?? { prompt: inWords(call.input), briefing: "" };
+    const conversation = leadingTo(given.prompt, this.agent, call.conversation);
     let answer: string;
     try {
-      answer = await receiving.run(call, () => receive(admitted ?? { prompt: inWords(call.input), briefing: "" }));
+      answer = await receiving.run({ ...call, conversation }, () => receive(given));
     } catch (error) {
       await this.fail(call, admitted?.handoff ?? null, error);
       throw error;
     }
     await this.reportBack(call, admitted?.handoff ?? null, answer);
-    return answer;
+    return withComments(answer, comments);
   }
 
   /** `answer` is there if the receiver has done this already, as when a saved run is resumed twice. */
   async admit(call: Call, sent: Handoff): Promise<Assignment & { handoff: Approved; answer?: string }> {
     const { signal } = call;
     const handoff = await this.#handrail.waitFor(sent, this.#waiting(call));
-    const prompt = handoff.outcome.allowed_next_action ?? "";
+    const prompt = withComments(handoff.outcome.allowed_next_action ?? "", handoff.outcome.comments);
     if (handoff.kind === "delegation") {
       const all = await this.#handrail.listHandoffs({ task: call.task }, { signal });
       const earlier = all.findLast((other) => other.closes === handoff.id && other.status !== "incomplete");

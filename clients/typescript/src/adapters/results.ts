@@ -1,5 +1,6 @@
 /** What a gated tool's result means, and what the model is told with it. */
 
+import { withComments } from "../comments.ts";
 import { isRecord, sameJson, stringify } from "../json.ts";
 import type { Handoff } from "../types.ts";
 
@@ -26,11 +27,11 @@ function inText(value: unknown): string {
   return typeof value === "string" ? value : stringify(value);
 }
 
-/** Without this, a model would tell its user that the call ran as it was written. */
+/** A reviewer's edit and comments. Without it, a model would tell its user that the call ran as it was written. */
 export function noteOn({ document, outcome }: Handoff, hasRun: boolean): string {
   const isEdited = outcome?.edited && !sameJson(outcome.arguments, document.arguments);
   const edit = isEdited ? `A reviewer changed the arguments to ${stringify(outcome.arguments)}.` : "";
-  return hasRun ? edit : `This was done before, and was not run again. ${edit}`.trim();
+  return withComments(hasRun ? edit : `This was done before, and was not run again. ${edit}`.trim(), outcome?.comments);
 }
 
 /** Add a note to the output of a `toModelOutput`. */

@@ -6,6 +6,7 @@ import { turnOf } from "../adapters/calls.ts";
 import { MOVED_ON, withdrawUnused } from "../adapters/ending.ts";
 import type { GateOptions } from "../adapters/gate.ts";
 import type { Handrail } from "../client.ts";
+import { withComments } from "../comments.ts";
 import { stringify } from "../json.ts";
 import type { Handoff } from "../types.ts";
 
@@ -100,9 +101,10 @@ export async function movedOn(
 /** A copy of the messages may have been resumed elsewhere, so the model is told what the record says. */
 function outputFor(handoff: Handoff | undefined): ToolResultPart["output"] {
   const { state, result } = handoff?.operation ?? {};
-  if (state === "succeeded") return { type: "text", value: `This was done. Its result: ${stringify(result)}` };
+  const told = (text: string) => withComments(text, handoff?.outcome?.comments);
+  if (state === "succeeded") return { type: "text", value: told(`This was done. Its result: ${stringify(result)}`) };
   if (state === "started" || state === "in_doubt") {
-    return { type: "error-text", value: "This was started and has no result, so it may have happened." };
+    return { type: "error-text", value: told("This was started and has no result, so it may have happened.") };
   }
-  return { type: "execution-denied", reason: MOVED_ON };
+  return { type: "execution-denied", reason: told(MOVED_ON) };
 }

@@ -3,6 +3,7 @@
 import { type JSONSchema7, type ModelMessage, type Tool, type ToolApprovalStatus, type ToolSet, jsonSchema } from "ai";
 
 import { type Call, shortDigest, turnOf } from "../adapters/calls.ts";
+import { turnsIn } from "../adapters/conversation.ts";
 import { Gate, type GateOptions } from "../adapters/gate.ts";
 import { type GatedTools, handingDown, markObserved } from "../adapters/subagents.ts";
 import type { Handrail } from "../client.ts";
@@ -40,11 +41,15 @@ export function withHandrail<Tools extends ToolSet = {}, Agents extends Record<s
   const tools: ToolSet = {};
   const toolApproval: Record<string, Approval> = {};
 
-  const callOf: CallOf = (name, input, { toolCallId, messages, abortSignal }) => {
-    const step = stepOf(resumption(messages, toolCallId)?.before ?? messages);
-    const run = gate.run({ framework: "ai-sdk", call_id: toolCallId, step, trace_id: options.traceId }, messages);
-    return { task: options.task, name, input, run, reply: replyTo(messages), signal: abortSignal };
-  };
+  const callsBy =
+    (agent: string): CallOf =>
+    (name, input, { toolCallId, messages, abortSignal }) => {
+      const step = stepOf(resumption(messages, toolCallId)?.before ?? messages);
+      const run = gate.run({ framework: "ai-sdk", call_id: toolCallId, step, trace_id: options.traceId }, messages);
+      const conversation = gate.conversation(() => turnsIn(messages, agent));
+      return { task: options.task, name, input, run, reply: replyTo(messages), conversation, signal: abortSignal };
+    };
+  const callOf = callsBy(options.agent);
   const submit = (call: Call, document: Document, { messages, toolCallId }: Invocation) =>
     gate.submit(call, document, handoffIn(resumption(messages, toolCallId)?.request)?.id);
 
@@ -81,7 +86,7 @@ export function withHandrail<Tools extends ToolSet = {}, Agents extends Record<s
 
   const gated: GatedTools = {
     tools: Object.fromEntries(Object.entries(given).filter(([name]) => gate.holds(name))),
-    wrap: (agent, name, tool) => gatedTool(gate.as(agent), callOf, name, tool),
+    wrap: (agent, name, tool) => gatedTool(gate.as(agent), callsBy(agent), name, tool),
   };
   for (const [name, receiver] of Object.entries(agents)) {
     tools[name] = {

@@ -3,8 +3,10 @@
 import type { RequestContext } from "@mastra/core/request-context";
 import type { Tool, ToolExecutionContext } from "@mastra/core/tools";
 
-import { type Call, Recent, shortDigest } from "../adapters/calls.ts";
+import { type Call, type Conversation, Recent, shortDigest } from "../adapters/calls.ts";
+import { turnsIn } from "../adapters/conversation.ts";
 import type { Gate, GateOptions } from "../adapters/gate.ts";
+import { messagesOfRuns, turnsInStored } from "./conversation.ts";
 
 export type AnyTool = Tool<any, any, any, any, any, any, any>;
 export type Context = ToolExecutionContext<any, any, any>;
@@ -17,6 +19,7 @@ export interface Options extends GateOptions {
 interface Place {
   toolCallId: string;
   messages: readonly unknown[];
+  turns: Conversation;
   step: string;
   reply: string;
   threadId?: string;
@@ -28,6 +31,14 @@ interface Place {
 
 /** The key under which a receiver's request context holds its sender's task and run. */
 export const SENDER = "handrail.sender";
+
+// A request context is saved with its run, so the sender's conversation is kept beside it rather than in it.
+const conversations = new WeakMap<object, Conversation>();
+
+/** Tell a receiver that Mastra itself runs what came before it. */
+export function passOn(requestContext: RequestContext, conversation: Conversation): void {
+  conversations.set(senderIn(requestContext)!, conversation);
+}
 
 function senderIn(requestContext?: RequestContext) {
   return requestContext?.get(SENDER) as Pick<Call, "task" | "run"> | undefined;
@@ -51,7 +62,8 @@ export function callAt(place: Place, name: string, input: unknown, gate: Gate, o
     turn_id: sender?.run.turn_id,
   };
   const reply = `${place.runId} ${place.reply}`;
-  return { task, name, input, run: gate.run(known, place.messages), reply, signal: place.signal };
+  const conversation = gate.conversation(place.turns, sender && conversations.get(sender));
+  return { task, name, input, run: gate.run(known, place.messages), reply, conversation, signal: place.signal };
 }
 
 /** The id of the handoff on which this call was suspended, if it is being resumed. */
@@ -83,6 +95,7 @@ export class ToolCalls {
     run.uses.set(agent.toolCallId, (run.uses.get(agent.toolCallId) ?? 0) + 1);
 
     const stored = agent.getMessages?.();
+    if (stored && runId) messagesOfRuns.set(runId, new WeakRef(stored));
     const answered = (stored ?? [])
       .flatMap(({ content }) => content.parts)
       .filter((part) => part.type === "tool-invocation" && !part.toolInvocation.state.endsWith("call")).length;
@@ -90,6 +103,7 @@ export class ToolCalls {
     const place = {
       ...agent,
       messages: stored ?? agent.messages,
+      turns: () => (stored ? turnsInStored(stored, this.#gate.agent) : turnsIn(agent.messages, this.#gate.agent)),
       step: `${run.resumedAt} ${answered} ${run.uses.get(agent.toolCallId)}`,
       reply: String(answered),
       traceId: span?.isValid ? span.traceId : undefined,

@@ -3,12 +3,15 @@
 import type { DelegationConfig, DelegationStartContext, DelegationStartResult } from "@mastra/core/agent";
 
 import { type Call, Recent } from "../adapters/calls.ts";
+import { leadingTo, turnsIn } from "../adapters/conversation.ts";
 import { Gate } from "../adapters/gate.ts";
 import type { Handrail } from "../client.ts";
+import { withComments } from "../comments.ts";
 import { Incomplete, messageOf, warn } from "../errors.ts";
 import { isRecord, parse } from "../json.ts";
 import type { Handoff } from "../types.ts";
-import { type Options, SENDER, callAt } from "./calls.ts";
+import { type Options, SENDER, callAt, passOn } from "./calls.ts";
+import { messagesOfRuns, turnsInStored } from "./conversation.ts";
 
 export interface DelegationOptions extends Omit<Options, "gate" | "pause" | "operationKeys"> {
   /** The subagents that wait for Handrail, or `true` for all. The rest are only reported. */
@@ -32,20 +35,27 @@ export function handrailDelegation(handrail: Handrail, given: DelegationOptions)
   const start = async (context: DelegationStartContext): Promise<DelegationStartResult> => {
     const earlier = ended.get(context.runId) ?? [];
     const step = String(earlier.filter((id) => id === context.toolCallId).length);
-    const place = { ...context, step, reply: String(earlier.length) };
+    const stored = messagesOfRuns.get(context.runId)?.deref();
+    const turns = () => (stored ? turnsInStored(stored, gate.agent) : turnsIn(context.messages as never, gate.agent));
+    const place = { ...context, turns, step, reply: String(earlier.length) };
     const call = callAt(place, context.primitiveId, formIn(context.prompt), gate, options);
     context.requestContext.set(SENDER, { task: call.task, run: call.run });
+    const begin = (prompt: string, handoff: Handoff | null) => {
+      passOn(context.requestContext, leadingTo(prompt, gate.agent, call.conversation));
+      running.set(idOf(context), { call, handoff });
+    };
     if (!gate.holds(call.name)) {
       gate.observe(call, gate.route(call));
-      running.set(idOf(context), { call, handoff: null });
+      begin(context.prompt, null);
       return {};
     }
     const { handoff, prompt, briefing, answer } = await gate.admit(call, await gate.submit(call, gate.route(call)));
     if (answer !== undefined) {
       end(context);
-      return { proceed: false, rejectionReason: `This is done already. It answered: ${answer}` };
+      const done = `This is done already. It answered: ${answer}`;
+      return { proceed: false, rejectionReason: withComments(done, handoff.outcome.comments) };
     }
-    running.set(idOf(context), { call, handoff });
+    begin(prompt, handoff);
     // This also replaces any `instructions` from the sending model, which no reviewer saw.
     return { modifiedPrompt: prompt, modifiedInstructions: briefing };
   };
@@ -72,6 +82,8 @@ export function handrailDelegation(handrail: Handrail, given: DelegationOptions)
       end(context);
       if (!context.success) return gate.fail(started.call, started.handoff, context.error);
       await gate.reportBack(started.call, started.handoff, context.result.text);
+      const comments = started.handoff?.outcome?.comments;
+      return comments && { resultText: withComments(context.result.text, comments) };
     },
   };
 }

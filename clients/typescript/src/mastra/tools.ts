@@ -112,7 +112,8 @@ function connect(handrail: Handrail, options: ToolsOptions) {
 
   const gated: GatedTools = {
     tools: Object.fromEntries(Object.entries(tools).filter(([name]) => gate.holds(name))),
-    wrap: (agent, name, tool) => gatedTool(gate.as(agent), new ToolCalls(gate, options), name, gateable(name, tool)),
+    wrap: (agent, name, tool) =>
+      gatedTool(gate.as(agent), new ToolCalls(gate.as(agent), options), name, gateable(name, tool)),
   };
   for (const [name, tool] of Object.entries(gated.tools)) gateable(name, tool);
 

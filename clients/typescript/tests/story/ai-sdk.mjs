@@ -16,6 +16,10 @@ function settingsOf(stage, bank) {
         toModelOutput: ({ output }) => ({ type: output === DECLINED ? "error-text" : "text", value: output }),
       });
   const ship = tool({ inputSchema: schemas.ship, execute: async (input) => stage.ship(input) });
+  const look_up_order = tool({
+    inputSchema: schemas.look_up_order,
+    execute: async (input) => stage.lookUpOrder(input),
+  });
 
   const own = stage.case.bare_subagent
     ? { tools: { refund } }
@@ -23,8 +27,8 @@ function settingsOf(stage, bank) {
   const checker = { description: "Checks", model: stage.model("checker"), ...own };
   const drafter = { description: "Drafts", model: stage.model("drafter") };
   const both = [
-    withHandrail(handrail, { ...stage.options("researcher", { refund, ship }), agents: { checker } }),
-    withHandrail(handrail, { ...stage.options("researcher"), agents: { drafter }, kind: "transfer" }),
+    withHandrail(handrail, stage.options("researcher", { look_up_order, refund, ship }, { checker })),
+    withHandrail(handrail, { ...stage.options("researcher", {}, { drafter }), kind: "transfer" }),
   ];
   return {
     model: stage.model("researcher"),

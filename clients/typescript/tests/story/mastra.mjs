@@ -20,6 +20,7 @@ function agentsOf(stage, bank) {
     ? bank.bank_refund
     : toolOf("refund", (input) => stage.refund(input, { error: true, message: DECLINED }));
   const ship = toolOf("ship", (input) => stage.ship(input));
+  const look_up_order = toolOf("look_up_order", (input) => stage.lookUpOrder(input));
   const agentOf = (id, rest) =>
     new Agent({ id, name: id, instructions: id, model: stage.model(id, "agent-"), ...rest });
 
@@ -27,8 +28,8 @@ function agentsOf(stage, bank) {
     ? { tools: { refund } }
     : withHandrail(handrail, stage.options("checker", { refund }));
   const [checker, drafter] = [agentOf("checker", own), agentOf("drafter")];
-  const settings = withHandrail(handrail, { ...stage.options("researcher", { refund, ship }), agents: { checker } });
-  const transfers = handrailTools(handrail, { ...stage.options("researcher"), agents: { drafter }, kind: "transfer" });
+  const settings = withHandrail(handrail, stage.options("researcher", { look_up_order, refund, ship }, { checker }));
+  const transfers = handrailTools(handrail, { ...stage.options("researcher", {}, { drafter }), kind: "transfer" });
   const tools = async () => ({ ...(await settings.tools()), ...(await transfers()) });
   const memory = stage.case.sequence ? undefined : new Memory();
   return { researcher: agentOf("researcher", { ...settings, tools, memory }), drafter };

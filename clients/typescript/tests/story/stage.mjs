@@ -8,6 +8,7 @@ import { answering } from "../../examples/scripted.ts";
 
 export const DECLINED = "The card was declined";
 export const schemas = {
+  look_up_order: z.object({ order: z.string() }),
   refund: z.object({ order: z.string(), amount: z.int() }),
   ship: z.object({
     item: z.string(),
@@ -32,13 +33,14 @@ export class Stage {
     appendFileSync(this.#record, `${JSON.stringify({ event, ...details })}\n`);
   }
 
-  /** The adapter's options for an agent that has these tools. */
-  options(agent, tools = {}) {
-    const { task, gated, mode, operation_keys: templates = {} } = this.case;
+  /** The adapter's options for an agent that has these tools, and can hand work to these agents. */
+  options(agent, tools = {}, agents = {}) {
+    const { task, gated, mode, context, operation_keys: templates = {} } = this.case;
     const keyFrom = (template) => (input) => template.replace(/\{(\w+)\}/g, (_, name) => input[name]);
     const keys = Object.entries(templates).filter(([name]) => name in tools);
     const operationKeys = Object.fromEntries(keys.map(([name, template]) => [name, keyFrom(template)]));
-    return { task, agent, tools, operationKeys, gate: gated || [], pause: mode !== "wait" };
+    const gate = gated ? Object.keys({ ...tools, ...agents }).filter((name) => name !== "look_up_order") : [];
+    return { task, agent, tools, agents, operationKeys, gate, context, pause: mode !== "wait" };
   }
 
   /** The model of this agent. `prefix` is what the framework puts before an agent's name to name its tool. */
@@ -62,6 +64,10 @@ export class Stage {
       const step = steps.shift() ?? { say: `${agent} is done` };
       return step.say ?? (step.together ?? [step]).map(callOf);
     });
+  }
+
+  lookUpOrder({ order }) {
+    return `${order}: one kettle, paid 640 by card`;
   }
 
   /** The body of `refund`. `declined` is an error result in the framework's own form. */
