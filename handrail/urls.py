@@ -5,7 +5,7 @@ from handrail.pages import contracts, decisions, files, live, memory, policy
 from handrail.pages.handoffs import compare, compose, handoff
 from handrail.pages.inbox import comments, history, verdicts
 from handrail.pages.inbox import views as inbox
-from handrail.pages.tasks import briefing, claims, detail, phases, task_list
+from handrail.pages.tasks import briefing, claims, detail, new_task, phases, task_list
 from handrail.web.errors import responses
 
 _AREAS = (
@@ -35,6 +35,7 @@ urlpatterns = [
     path("reviews/<uuid:review_id>/comment", comments.comment_on_review, name="comment_on_review"),
     path("p/<slug:slug>/", task_list.home, name="project"),
     path("p/<slug:slug>/tasks", task_list.task_list, name="tasks"),
+    path("p/<slug:slug>/new-task", new_task.new_task, name="new_task"),
     path("p/<slug:slug>/tasks/<path:ref>", detail.task, name="task"),
     # A ref can hold slashes, so nothing can follow it in an address.
     path("p/<slug:slug>/reassign/<path:ref>", detail.reassign, name="reassign_task"),

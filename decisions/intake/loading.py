@@ -58,7 +58,7 @@ def for_submission(screened: Screened, *, by: Actor, log: UnitOfWork) -> Loaded 
 
     may_be_traced = document.run != NO_RUN or (task and task.handoff_count and not task.has_live_handoffs)
     twin = trace_dedup.best_match(document, task, traced=False, log=log) if unpaired and may_be_traced else None
-    requirements = checking.load_requirements(project, screened, task, in_force)
+    requirements = checking.load_requirements(project, screened, task, in_force, by)
     if task is None:
         ref = document.task_ref or tasks.take_next_ref(log, known_free=not found)
         task = tasks.new_task(project, ref, owner=document.sender, at=log.now)

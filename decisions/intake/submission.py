@@ -50,7 +50,7 @@ def preview(project: Project, document: Document, *, by: Actor) -> tuple[Documen
     document = screened.document
     if document.observed:
         return document, []
-    return document, checking.check_now(project, screened, find_task(project, document.task_ref))
+    return document, checking.check_now(project, screened, find_task(project, document.task_ref), by)
 
 
 def _screen(document: Document, by: Actor) -> Screened:

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from decisions.contracts import contracts_for, contracts_in_force, covering
 from decisions.task_state import citations
+from handoffs.actors import Actor
 from handoffs.checks.completeness import Facts, check
 from handoffs.checks.screening import Screened, compare_hash
 from handoffs.contracts.spec import Contract
@@ -47,7 +48,7 @@ class Requirements:
 
 
 def load_requirements(
-    project: Project, screened: Screened, task: Task | None, in_force: list[ContractVersion]
+    project: Project, screened: Screened, task: Task | None, in_force: list[ContractVersion], by: Actor | None = None
 ) -> Requirements:
     """This makes queries only for a return, a handoff that cites decisions or names files, and a task with no owner."""
     document = screened.document
@@ -56,7 +57,7 @@ def load_requirements(
     if delegation and not document.receiver:
         routed = document.model_copy(update={"receiver": delegation.sender})
     facts = Facts(
-        needs_evidence=project.needs_evidence,
+        needs_evidence=project.needs_evidence and not _person_starts_task(document, task, by),
         has_delegation_to_close=delegation is not None,
         last_transfer=str(task.last_transfer_id or "") if task else "",
         phases=task.phase_list if task else [Phase(**phase) for phase in project.phases],
@@ -68,14 +69,19 @@ def load_requirements(
     return replace(requirements, delegation=delegation, claim=claim)
 
 
+def _person_starts_task(document: Document, task: Task | None, by: Actor | None) -> bool:
+    """A person who hands out new work in their own name has no earlier work to give evidence of."""
+    return task is None and by is not None and by.is_person and document.sender == by.name
+
+
 def find_problems(screened: Screened, requirements: Requirements) -> list[Problem]:
     """Check a handoff. This makes no query."""
     claim = requirements.claim
     return check(screened, requirements.facts, requirements.contracts) + (claim.problems if claim else [])
 
 
-def check_now(project: Project, screened: Screened, task: Task | None) -> list[Problem]:
-    return find_problems(screened, load_requirements(project, screened, task, contracts_in_force(project)))
+def check_now(project: Project, screened: Screened, task: Task | None, by: Actor | None = None) -> list[Problem]:
+    return find_problems(screened, load_requirements(project, screened, task, contracts_in_force(project), by))
 
 
 def check_again(project: Project, handoff: Handoff, allowing: dict[str, Any]) -> tuple[list[Problem], Obligations]:

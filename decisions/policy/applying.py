@@ -96,7 +96,12 @@ def preview(project: Project, draft: Policy, settings: Mapping[str, bool] | None
 
 
 def _stopped_by_setting(handoff: Handoff, ruling: PolicyResult, settings: Mapping[str, bool]) -> str:
-    if settings.get("needs_evidence") and handoff.kind == Kind.TRANSFER and not handoff.doc.has_evidence():
+    person_started = handoff.number == 1 and (handoff.actor["type"], handoff.actor["name"]) == (
+        "person",
+        handoff.sender,
+    )
+    needs_evidence = settings.get("needs_evidence") and handoff.kind == Kind.TRANSFER and not person_started
+    if needs_evidence and not handoff.doc.has_evidence():
         return "Refused for lack of evidence"
     is_looping = any(flag["code"] == "loop" and flag.get("cause") in HOLDING for flag in handoff.flags)
     can_be_held = handoff.kind in (Kind.TRANSFER, Kind.DELEGATION) and ruling.then != "deny"

@@ -10,6 +10,8 @@ ROUTES = {
     "POST /reviews/<review_id>/verdict": Route("person", VERDICT),
     "GET /p/<slug>/": Route("member"),
     "GET /p/<slug>/tasks": Route("member"),
+    "GET /p/<slug>/new-task": Route("member"),
+    "POST /p/<slug>/new-task": Route("person", {"to": "x", "goal": "x", "allowed_next_action": "x"}),
     "GET /p/<slug>/tasks/<ref>": Route("member"),
     "POST /p/<slug>/reassign/<ref>": Route("person", {"owner": "x"}),
     "POST /p/<slug>/close/<ref>": Route("person"),
