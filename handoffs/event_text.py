@@ -45,6 +45,7 @@ _VERDICTS = {
     "did_not_happen": "ruled out",
 }
 _CARDS = {"signoff": "a sign-off", "operation": "an operation in doubt"}
+_WITH_OWN_ENTRIES = ("handoff", "loop", "signoff", "proposal", "operation")  # their effects appear on timelines
 _SIGN_IN_METHODS = {"password": "password", "two_step": "two-step sign-in", "single_sign_on": "single sign-on"}
 
 
@@ -108,7 +109,7 @@ def handoff_withdrawn_on_timeline(who: str, data: Data) -> TimelineText:
 def review_opened_on_timeline(who: str, data: Data) -> TimelineText:
     if data["kind"] == "signoff":
         return TimelineText(Tag("Sign-off", "info"), Text(f"Approvers were asked: {data['title']}"))
-    return TimelineText(Tag("Question", "info"), Text("A person was asked", data["title"]))
+    return TimelineText(Tag(data["kind"].capitalize(), "info"), Text("A person was asked", data["title"]))
 
 
 def review_assigned(who: str, data: Data) -> Text:
@@ -120,7 +121,11 @@ def review_escalated(who: str, data: Data) -> Text:
 
 
 def verdict_given(who: str, data: Data) -> Text:
-    did = "edited and approved" if data.get("edit") else _VERDICTS.get(data["verdict"], f"said “{data['verdict']}” to")
+    did = (
+        "edited and approved"
+        if data.get("edit")
+        else _VERDICTS.get(data["verdict"], f"gave the verdict “{data['verdict']}” on")
+    )
     sentence = f"{who} {did} " + _CARDS.get(data["kind"], f"a {data['kind']}")
     words = (_list_values(data.get("edit", {})), *map(data.get, ("option", "answer", "reason")), *_comments(data))
     return Text(sentence + ("" if data["settles"] else "; more approvals are needed"), " — ".join(filter(None, words)))
@@ -156,7 +161,7 @@ def verdict_on_timeline(who: str, data: Data) -> TimelineText | None:
         did = "signed" if kind == "signoff" else "edited and approved" if data.get("edit") else "approved"
         sentence = f"{who} {did}{'' if data['settles'] else '; more are needed'}"
         return TimelineText(Tag("Approval"), Text(sentence, data["reason"]))
-    return None
+    return None if kind in _WITH_OWN_ENTRIES else TimelineText(Tag("Verdict"), verdict_given(who, data))
 
 
 def task_edited(who: str, data: Data) -> Text:

@@ -25,7 +25,7 @@ def verdicts(task: Task, left_out: Counter[str]) -> Iterator[Item]:
     if len(rows) == MOST:
         left_out["answers"] += spoken.count() - MOST
     latest = {_subject(verdict): verdict for verdict in rows}
-    rejected = {verdict.review_id for verdict in rows if verdict.verdict == "reject"}
+    rejected = {verdict.review_id for verdict in rows if verdict_type(verdict.review, verdict.verdict).is_rejection}
     for verdict in rows:
         is_overruled = verdict.verdict == "approve" and verdict.review_id in rejected
         if latest[_subject(verdict)] is verdict and not is_overruled and _stands(verdict, task):
@@ -35,7 +35,7 @@ def verdicts(task: Task, left_out: Counter[str]) -> Iterator[Item]:
 def _subject(verdict: Verdict) -> object:
     """Return a key for what the verdict is about, so that a new answer to a repeated question replaces the old one."""
     detail = verdict.review.detail
-    return (detail["asked_by"], fold(detail["question"])) if "question" in detail else verdict.pk
+    return (detail.get("asked_by"), fold(detail["question"])) if "question" in detail else verdict.pk
 
 
 def _stands(verdict: Any, task: Task) -> bool:
@@ -84,7 +84,7 @@ def never(verdict: Verdict, task: Task) -> bool:
 def _words_of(verdict: Verdict) -> Iterator[Item]:
     review, name = verdict.review, verdict.actor["name"]
     facts: dict[str, Any] = {"about": review.detail.get("question") or review.title}
-    if verdict.verdict == "reject":
+    if verdict_type(review, verdict.verdict).is_rejection:
         facts["kind"] = verdict_type(review, verdict.verdict).briefing_note
         yield Item("rejections", verdict.reason or "See the comments.", name, verdict.at, facts)
     elif words := " — ".join(filter(None, (verdict.answer, verdict.reason))):

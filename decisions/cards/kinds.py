@@ -18,12 +18,14 @@ class VerdictType:
     label: str  # what the history page calls it
     tone: str  # the label's colour: good, bad or info
     closing: str  # completes "<people> …" on the settled card
-    # `(review, verdict_input, by, log)`. It carries out the verdict, once that has settled the card.
-    effect: str
+    # `(review, verdict_input, by, log)`. It carries out the verdict, once that has settled the card, if there is more
+    # to do than that.
+    effect: str = ""
     takes: tuple[str, ...] = ()  # the optional fields of `VerdictInput` that may come with it
     requires: str = ""  # the field that must come with it
     # A verdict that lets something run must meet the card's quorum. Any other settles the card at once.
     is_approval: bool = False
+    is_rejection: bool = False  # whether briefings list its reason among the rejections
     # `(review, log)`. It brings the card's terms up to date first, and returns whether that changed them.
     refresh: str = ""
     # `(review, verdict_input)`. It raises if the verdict cannot be given in this form.
@@ -36,13 +38,14 @@ class VerdictType:
 @dataclass(frozen=True)
 class CardKind:
     label: str
-    role: Role  # the least that a verdict needs. A policy rule may set another for one card.
+    role: Role  # the least that any of its verdicts needs. A policy rule may set another for one card.
     verdicts: dict[str, VerdictType]
     template: str
     # `(review, current_user)`. It returns what the template needs beyond the context of every card.
     context: str = ""
     row_template: str = "inbox/rows/row.html"  # its row in the inbox
     short_label: str = ""  # for the inbox's filter, if `label` is too long
+    on_timeline: bool = True  # whether opening it is an entry on its task's timeline. Some kinds have another event.
     outlives_its_work: bool = False  # whether it stays open when its handoff ends or its task is closed
     # `(review, task)`. It returns the open questions that an answer on this card closes.
     questions: str = ""
@@ -79,12 +82,19 @@ CARD_KINDS: dict[str, CardKind] = {
                 still_stands=f"{_STANDS}.while_handoff_is_approved",
             ),
             "reject": VerdictType(
-                "Rejected", "bad", "rejected it", f"{_EFFECTS}.reject_handoff", takes=("comments",), requires="reason"
+                "Rejected",
+                "bad",
+                "rejected it",
+                f"{_EFFECTS}.reject_handoff",
+                takes=("comments",),
+                is_rejection=True,
+                requires="reason",
             ),
         },
         template="cards/handoff.html",
         context=f"{_PAGES}.handoff.context",
         row_template="inbox/rows/handoff.html",
+        on_timeline=False,
         artifacts="decisions.reviews.line_comments.artifacts_of_handoff",
     ),
     ReviewKind.QUESTION: CardKind(
@@ -127,6 +137,7 @@ CARD_KINDS: dict[str, CardKind] = {
         template="cards/loop.html",
         context=f"{_PAGES}.loop.context",
         row_template="inbox/rows/loop.html",
+        on_timeline=False,
         questions="decisions.cards.loop_cards.questions_on",
     ),
     ReviewKind.SIGNOFF: CardKind(
@@ -148,6 +159,7 @@ CARD_KINDS: dict[str, CardKind] = {
                 "sent it back",
                 effect=f"{_EFFECTS}.send_back",
                 takes=("comments",),
+                is_rejection=True,
                 requires="reason",
                 still_stands=f"{_STANDS}.while_phase_is_unsigned",
                 briefing_note="sent back, because",
@@ -171,11 +183,14 @@ CARD_KINDS: dict[str, CardKind] = {
                 is_approval=True,
                 still_stands=f"{_STANDS}.never",
             ),
-            "reject": VerdictType("Rejected", "bad", "rejected it", f"{_EFFECTS}.decide_proposal", requires="reason"),
+            "reject": VerdictType(
+                "Rejected", "bad", "rejected it", f"{_EFFECTS}.decide_proposal", is_rejection=True, requires="reason"
+            ),
         },
         template="cards/proposal.html",
         context=f"{_PAGES}.proposal.context",
         row_template="inbox/rows/proposal.html",
+        on_timeline=False,
     ),
     ReviewKind.OPERATION: CardKind(
         "Operation in doubt",
@@ -197,6 +212,7 @@ CARD_KINDS: dict[str, CardKind] = {
         template="cards/operation.html",
         context=f"{_PAGES}.operation.context",
         row_template="inbox/rows/operation.html",
+        on_timeline=False,
         short_label="In doubt",
         outlives_its_work=True,  # closing a task does not tell anyone whether its refund went out
         to_approve="allow another attempt",

@@ -79,7 +79,8 @@ def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor) -> Revie
         if settles:
             review.settled_by = people
             close_card(review, ReviewState.SETTLED, closing=f"{listed(people)} {verdict_type.closing}.", by=by, log=log)
-            function(verdict_type.effect)(review, judgement, by, log)
+            if verdict_type.effect:
+                function(verdict_type.effect)(review, judgement, by, log)
         if review.task_id:
             counting.reset_unattended(log.task(review.task_id))
     return review

@@ -5,12 +5,14 @@ from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from decisions.models import Review, ReviewKind
+from decisions.cards.kinds import CARD_KINDS
+from decisions.models import Review
 from handoffs.events import EVENT_TYPES
 from handoffs.models import Event, Handoff, Task, TaskState
 from handoffs.models.handoffs import SEEN_TWICE
 
 PAGE_LENGTH = 60
+_SHOWN_CARDS = [name for name, kind in CARD_KINDS.items() if kind.on_timeline]
 _SHOWN_TYPES = ["handoff.received", *(name for name, row in EVENT_TYPES.items() if row.timeline)]
 _PROJECT_WIDE = ("decision.approved", "decision.superseded", "decision.withdrawn")
 
@@ -82,7 +84,7 @@ def _beyond(events: QuerySet[Event], edge: Event | None, forward: bool) -> Query
 
 
 def _shown(events: QuerySet[Event]) -> QuerySet[Event]:
-    asks = Review.objects.filter(pk=OuterRef("review_id"), kind__in=(ReviewKind.QUESTION, ReviewKind.SIGNOFF))
+    asks = Review.objects.filter(pk=OuterRef("review_id"), kind__in=_SHOWN_CARDS)
     seen_twice = Handoff.objects.filter(SEEN_TWICE, pk=OuterRef("handoff_id"))
     events = events.filter(type__in=_SHOWN_TYPES)
     return events.filter(~Q(type="review.opened") | Exists(asks), ~Exists(seen_twice))
