@@ -15,6 +15,7 @@ from urllib.parse import quote
 
 import httpx
 
+from handrail_client.context import checked
 from handrail_client.errors import NotConfigured, Refused, Unreachable
 from handrail_client.flows import Flow, Sleep
 from handrail_client.records import Json
@@ -28,16 +29,25 @@ ANSWER_WITHIN = 15.0
 
 class Connection:
     def __init__(
-        self, url: str | None = None, key: str | None = None, *, agent: str = "", retry_for: float = 30
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        agent: str = "",
+        retry_for: float = 30,
+        context: bool | int = True,
     ) -> None:
-        """`agent` is the default sender. A request is tried again for `retry_for` seconds."""
+        """`agent` is the default sender. A request is tried again for `retry_for` seconds.
+
+        `context` limits the `run.context` that a request is given: a number of characters, or False for none.
+        """
         self.url = _address(os.environ.get("HANDRAIL_URL", "") if url is None else url)
         self._key = (os.environ.get("HANDRAIL_KEY", "") if key is None else key).strip()
         if not self._key:
             raise NotConfigured("Set HANDRAIL_KEY to an agent key. `handrail key add --project SLUG` makes one.")
         if not re.fullmatch("[!-~]+", self._key):
             raise NotConfigured("HANDRAIL_KEY holds a space or a character that no key has. Copy it again.")
-        self.agent, self.retry_for = agent, retry_for
+        self.agent, self.retry_for, self.context = agent, retry_for, checked(context)
         # Actions that this client started and has not seen succeed, so that asking again finds the same one.
         self._unsettled: dict[str, str] = {}
 

@@ -44,13 +44,47 @@ def entry(role: str, said: Any, name: str | None = "") -> Json:
     return {"role": role, "name": name or "", "text": said}
 
 
-def size_of(option: bool | int = True) -> int:
-    """How many characters of context to send. 0 means none."""
+def text_in(content: Any) -> str:
+    """The text of a message's content, which can be a list of parts. Images, files and reasoning are left out."""
+    if not isinstance(content, list | tuple):
+        return "" if content is None else _as_text(content)
+    parts = (part.get("text") if _is_text_part(part) else part for part in content)
+    return "\n".join(part for part in parts if isinstance(part, str))
+
+
+def of_subagent(callers: Source, own: Entries) -> list[Mapping[str, Any]]:
+    """The caller's conversation, and then its subagent's, in which the "user" is really the calling agent."""
+    earlier = list(callers() if callable(callers) else callers)
+    new = not_among(earlier, own)
+    return [*earlier, *({**turn, "role": "assistant"} if turn["role"] == "user" else turn for turn in new)]
+
+
+def not_among(earlier: Entries, entries: Entries) -> list[Json]:
+    """The entries that do not repeat an earlier one, which may have been cut since."""
+
+    def identity(turn: Mapping[str, Any]) -> tuple[str, str]:
+        return turn["role"], cut(_as_text(turn["text"]), ENTRY_CHARS)
+
+    known = set(map(identity, earlier))
+    return [dict(turn) for turn in entries if identity(turn) not in known]
+
+
+def checked(option: bool | int) -> bool | int:
     if not isinstance(option, int) or not 0 <= option <= MOST_CHARS:
         raise ValueError(f"`context` must be True, False or a number of characters up to {MOST_CHARS}, not {option!r}.")
+    return option
+
+
+def size_of(option: bool | int = True) -> int:
+    """How many characters of context to send. 0 means none."""
+    checked(option)
     if os.environ.get("HANDRAIL_CONTEXT", "").strip().lower() in ("0", "false", "no", "off"):
         return 0
     return DEFAULT_CHARS if option is True else int(option)
+
+
+def is_source(value: Any) -> bool:
+    return callable(value) or (isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping))
 
 
 def with_context(document: Json, source: Source, option: bool | int = True) -> Json:
@@ -74,7 +108,9 @@ def gathered(source: Source, option: bool | int = True) -> list[Json]:
 
 def fitted(entries: Entries, size: int = DEFAULT_CHARS) -> list[Json]:
     """The latest entries within `size` characters. The end user's latest message is kept however old it is."""
-    turns = [turn for turn in entries if turn["role"] not in _INSTRUCTIONS and not _is_blank(turn["text"])]
+    # Chat APIs call the text `content`, so their messages can be passed as they are.
+    turns = [turn if "text" in turn else {**turn, "text": text_in(turn.get("content"))} for turn in entries]
+    turns = [turn for turn in turns if turn["role"] not in _INSTRUCTIONS and not _is_blank(turn["text"])]
     newest_first = range(len(turns) - 1, -1, -1)
     asked = next((place for place in newest_first if turns[place]["role"] == "user"), None)
     order = sorted(newest_first, key=lambda place: place != asked)
@@ -114,6 +150,10 @@ def cut(text: str, most: int) -> str:
 def _ending(pattern: re.Pattern[str], text: str) -> str:
     found = pattern.match(text[::-1])
     return found[0][::-1] if found else ""
+
+
+def _is_text_part(part: Any) -> bool:
+    return isinstance(part, Mapping) and part.get("type") in ("text", "input_text", "output_text")
 
 
 def _is_blank(said: Any) -> bool:

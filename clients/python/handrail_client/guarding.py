@@ -31,8 +31,8 @@ def guard(
 ) -> Callable[[F], F]:
     """Run the function, sync or async, only once its call is approved, and with any edit. See `run_once`.
 
-    `operation_key` and `summary` can name arguments, as in `"refund:{order}"`. They and `task` can also be functions
-    of the arguments. Parameters in `hide`, and `self` and `cls`, are passed on without being shown or edited.
+    `operation_key` and `summary` can name arguments, as in `"refund:{order}"`. They, `task` and `run` can also be
+    functions of the arguments. Parameters in `hide`, and `self` and `cls`, are passed on without being shown or edited.
     """
 
     def decorate(function: F) -> F:
@@ -54,6 +54,7 @@ def guard(
             asked = {"kind": "action", "tool": name, "arguments": as_json(shown)}
             texts = {"operation_key": worded(operation_key, given), "summary": worded(summary, given)}
             ref = task(given) if callable(task) else task
+            run = {"run": fields["run"](given)} if callable(fields.get("run")) else {}
 
             def prepare(approved: Any) -> Callable[[], Any]:
                 edited = restored(shown, approved)
@@ -65,7 +66,7 @@ def guard(
                     raise TypeError(f"it needs {', '.join(sorted(missing))}")
                 return functools.partial(function, *call.args, **call.kwargs)
 
-            document = handing.document_of(self, ref, sender, {**fields, **asked, **texts})
+            document = handing.document_of(self, ref, sender, {**fields, **run, **asked, **texts})
             return acting.act(self, document, prepare, harmless=harmless, timeout=timeout)
 
         @functools.wraps(function)

@@ -5,6 +5,7 @@ from typing import Any
 
 from handrail_client.artifacts import checksum
 from handrail_client.connection import Connection, poll, request, segment
+from handrail_client.context import is_source, with_context
 from handrail_client.errors import Incomplete, Refused, refusal_of
 from handrail_client.flows import Flow
 from handrail_client.records import Handoff, Json, Readback
@@ -25,6 +26,7 @@ def hand_off(
     """Send a handoff with any fields of the document, and wait until it is approved.
 
     Any other end raises a `NotApproved`. With `wait=False`, a pending handoff is returned as it is.
+    `run={"context": messages}` puts the latest of those messages on the card.
     """
     document = document_of(self, task, sender, {"to": to, **fields} if to else fields)
     handoff = yield from submit(self, document, idempotency_key=idempotency_key)
@@ -122,6 +124,9 @@ def document_of(self: Connection, task: str, sender: str, fields: Mapping[str, A
     document = {**fields, **{name: value for name, value in routing.items() if value}}
     if isinstance(items := document.get("artifacts"), list | tuple) and items and "checksum" not in document:
         document["checksum"] = checksum(items)
+    # A context of any other type is sent as it is, so that the server says what is wrong with it.
+    if isinstance(run := document.get("run"), Mapping) and is_source(run.get("context")):
+        return with_context(document, run["context"], self.context)
     return document
 
 

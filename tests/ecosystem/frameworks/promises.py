@@ -5,8 +5,8 @@ from functools import partial
 
 import pytest
 
-from tests.ecosystem.frameworks.conformance import CASES, Conformance
-from tests.ecosystem.frameworks.driving import hand_off, refund, together
+from tests.ecosystem.frameworks.conformance import CASES, Conformance, approve_all
+from tests.ecosystem.frameworks.driving import delegate, hand_off, look_up_order, refund, say, together
 from tests.support.clients import ok
 
 CONTRACT = """
@@ -15,6 +15,9 @@ applies_to: {from: researcher, to: drafter}
 fields:
   jurisdiction: {type: constraint, description: Whose law governs}
 """
+ASKED = ("user", "Renew the freight agreement")
+TERMS = {"path": "terms.md", "content": "# Terms\nPayment is due in 90 days."}
+COMMENT = {"artifact": "terms.md", "line": 2, "text": "We agreed on 30."}
 RULE = "Never promise a delivery date"
 streaming_or_not = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
 streamed_only_when_long = pytest.mark.parametrize(
@@ -24,6 +27,16 @@ streamed_only_when_long = pytest.mark.parametrize(
 
 def statuses(api, kind="transfer"):
     return [handoff["status"] for handoff in api.items("/handoffs") if handoff["kind"] == kind]
+
+
+def contexts(api):
+    """The role and text of each entry, for each gated handoff."""
+    runs = [handoff["document"]["run"] for handoff in api.items("/handoffs") if not handoff["observed"]]
+    return [[(entry["role"], entry["text"]) for entry in run.get("context", [])] for run in runs]
+
+
+def found(order):
+    return ("tool", f"{order}: one kettle, paid 640 by card")
 
 
 class Promises(Conformance):
@@ -44,17 +57,20 @@ class Promises(Conformance):
     @streaming_or_not
     def test_the_receiver_waits_for_approval_and_is_briefed(self, play, agent, approver, stream):
         approver.approve(agent.propose(RULE, rule=True))
-        run = play([hand_off()], stream=stream)
+        run = play([hand_off(artifacts=[TERMS])], stream=stream)
 
         card = run.card(approver)
         assert run.calls("drafter") == []
-        approver.approve(card, edit={"allowed_next_action": "Draft clause 1 only"})
+        approver.approve(card, edit={"allowed_next_action": "Draft clause 1 only"}, comments=[COMMENT])
 
         assert run.finish() == "drafter is done"
         (prompt,) = run.prompts("drafter")
         assert RULE in prompt
         assert "Draft clause 1 only" in prompt
+        assert "Payment is due in 90 days." in prompt
+        assert COMMENT["text"] in prompt
         assert agent.task()["owner"] == "drafter"
+        assert contexts(agent) == [[ASKED]]
 
     @streamed_only_when_long
     def test_a_rejection_goes_to_the_sender_and_the_receiver_never_runs(self, play, reviewer, stream):
@@ -93,6 +109,19 @@ class Promises(Conformance):
     @pytest.mark.parametrize("name", ["restart_while_paused", "tool_beside_a_transfer"])
     def test_streamed_runs_conform_too(self, play, reviewer, name):
         CASES[name].check(partial(play, stream=True), reviewer)
+
+        # Also for a request that is first made after the pause.
+        assert {context[0] for context in contexts(reviewer)} == {ASKED}
+
+    def test_a_subagents_card_has_its_callers_conversation_and_nobodys_reasoning(self, play, reviewer):
+        researcher = [say("Which order?"), look_up_order(), delegate()]
+        run = play(researcher, checker=[refund()], messages=["It broke", "A-7"], thought="Perhaps they are lying")
+
+        approve_all(run, reviewer)
+
+        run.finish()
+        callers = [("user", "It broke"), ("assistant", "Which order?"), ("user", "A-7"), found("A-7")]
+        assert contexts(reviewer) == [callers, [*callers, ("assistant", "Check the rates")], callers]
 
     def test_a_transfer_that_needs_no_review_does_not_drop_the_tool_beside_it(self, play, reviewer, routing):
         CASES["tool_beside_a_transfer"].check(play, reviewer)

@@ -4,10 +4,10 @@ from functools import partial
 
 import pytest
 
-from tests.ecosystem.frameworks.conformance import CASES, SetUpIsRefused
+from tests.ecosystem.frameworks.conformance import CASES, SetUpIsRefused, approve_all
 from tests.ecosystem.frameworks.driving import HERE, Framework, delegate, hand_off, refund, run_example
 from tests.ecosystem.frameworks.manual import AdkManual, AutoGenManual
-from tests.ecosystem.frameworks.promises import CONTRACT, RULE, Promises, statuses
+from tests.ecosystem.frameworks.promises import ASKED, COMMENT, CONTRACT, RULE, TERMS, Promises, contexts, statuses
 from tests.support.clients import ok
 from tests.support.environments import BUILT, ROOT
 
@@ -37,11 +37,11 @@ class Both(Promises):
                 "/policy", "rules: [{name: ask, when: {kind: delegation}, then: review}, {name: go, then: allow}]"
             )
         )
-        run = play([delegate(), delegate() | {"fields": {"year": "2026"}}])
+        run = play([delegate(), delegate() | {"fields": {"year": "2026", "artifacts": [TERMS]}}])
 
         card = run.card(admin)
         assert run.calls("checker") == []
-        admin.approve(card, edit={"allowed_next_action": "Check the rail rates only"})
+        admin.approve(card, edit={"allowed_next_action": "Check the rail rates only"}, comments=[COMMENT])
 
         run.finish()
         assert "year" in run.calls("researcher")[0]["tools"]["checker"]["required"]
@@ -49,6 +49,7 @@ class Both(Promises):
         assert call["messages"] == ["Check the rail rates only"]
         assert call["system"].index(RULE) < call["system"].index("Be the checker.")
         assert "checker is done" in run.calls("researcher")[-1]["messages"][-1]
+        assert "> Payment is due in 90 days.\nWe agreed on 30." in run.calls("researcher")[-1]["messages"][-1]
         assert timeline(agent) == [
             ("delegation", "researcher", "checker", "incomplete"),
             ("delegation", "researcher", "checker", "approved"),
@@ -209,6 +210,7 @@ class TestAdk(Both, AdkManual):
             ("return", "checker", "researcher", "approved"),
         ]
         assert agent.items("/handoffs")[1]["document"]["summary"] == "checker is done"
+        assert [entry for entry in contexts(agent)[1] if entry[0] == "user"] == [ASKED]
         down.ending()
         assert down.calls("checker") == []
 
@@ -221,6 +223,15 @@ class TestAutoGen(Both, AutoGenManual):
 
         assert run.finish() == "filer is done"
         assert timeline(agent) == [("transfer", "researcher", "filer", "approved")]
+
+    def test_the_reasoning_that_autogen_hands_to_a_receiver_is_not_on_its_card(self, play, reviewer):
+        run = play([hand_off()], drafter=[refund()], thought="Perhaps they are lying")
+
+        approve_all(run, reviewer)
+
+        assert "Perhaps they are lying" in run.prompts("drafter")[0]
+        assert contexts(reviewer)[1][0] == ASKED
+        assert "lying" not in str(contexts(reviewer))
 
     def test_cancelling_ends_the_wait(self, play, reviewer, tmp_path):
         run = play([refund()])

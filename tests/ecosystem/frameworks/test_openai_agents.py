@@ -1,8 +1,9 @@
 import pytest
 
-from tests.ecosystem.frameworks.conformance import DoesNotApply
-from tests.ecosystem.frameworks.driving import Framework, hand_off, refund
+from tests.ecosystem.frameworks.conformance import DoesNotApply, approve_all
+from tests.ecosystem.frameworks.driving import Framework, hand_off, look_up_order, refund
 from tests.ecosystem.frameworks.manual import OpenAIAgentsManual
+from tests.ecosystem.frameworks.promises import ASKED, contexts, found
 from tests.ecosystem.frameworks.tool_promises import ToolPromises
 
 
@@ -32,6 +33,21 @@ class TestOpenAIAgents(ToolPromises, OpenAIAgentsManual):
         assert run.events("own")[0]["priority"] == 2
         assert run.events("own_hook")[0]["name"] == "on_start"
         assert run.calls("drafter")[0]["system"].endswith("\n\nYou draft.")
+
+    @pytest.mark.parametrize(
+        "options", [{"auto_previous_response_id": True}, {"run_config": {"nest_handoff_history": True}}], ids=str
+    )
+    def test_a_card_has_the_conversation_that_the_model_is_not_given_again(self, play, reviewer, options):
+        script = {"researcher": [look_up_order(), hand_off()], "drafter": [hand_off("researcher")]}
+        run = play(**script, run_options=options, thought="Perhaps they are lying")
+
+        approve_all(run, reviewer)
+
+        run.finish()
+        assert ASKED[1] not in run.calls("drafter")[0]["messages"]
+        there, back = contexts(reviewer)
+        assert there == back[:2] == [ASKED, found("A-7")]
+        assert "lying" not in str(back)
 
     def test_a_later_turn_of_a_receiver_does_not_run_without_its_briefing(self, play):
         run = play(later_turn=True, down=True)

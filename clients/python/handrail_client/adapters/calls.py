@@ -2,9 +2,10 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from handrail_client.connection import Connection, pages
+from handrail_client.context import Source
 from handrail_client.errors import Refused
 from handrail_client.flows import Flow
 from handrail_client.records import Handoff, Json
@@ -21,6 +22,8 @@ class Call:
     turn_id: str = ""
     # The id of the model's reply, then that of the call. A subagent's path begins with its caller's.
     path: tuple[str, ...] = ()
+    # The conversation before the call. It is no part of the call's identity.
+    context: Source = field(default=(), compare=False, repr=False)
 
     @property
     def task_ref(self) -> str:
@@ -29,6 +32,10 @@ class Call:
     def in_reply(self, reply_id: str, caller: Sequence[str] = ()) -> "Call":
         """This call, as part of one reply from the model. `caller` is the path of the call that runs its agent."""
         return replace(self, path=(*caller, str(reply_id), str(self.call_id)))
+
+    def with_context(self, context: Source) -> "Call":
+        """This call, with the conversation that led to it: a list of entries, or a function that returns them."""
+        return replace(self, context=context)
 
     def made(self, handoff: Handoff) -> bool:
         """Whether this very call made the handoff."""

@@ -11,11 +11,14 @@
   call, the ruling is `pending`: pause the run, and on resuming, in any process, make the same call again.
 
 - `operation_keys` maps a gated tool to a template such as `"refund:{order}"`, or to a function of its arguments.
+- `context` limits the conversation that goes with a gated call: a number of characters, or False for none. True
+  leaves that to the client's option of the same name.
 
 Each call is described by `Call(task, call_id, thread_id, turn_id).in_reply(reply_id)`. `call_id` is the framework's
 tool-call id, and `reply_id` names the model's reply that holds it. `task` defaults to the thread. `turn_id` is new
 for each message of the end user. The trace id is added here. The same call, made again after a pause, finds its first
 handoff, and gets the stored result if its tool has run. Without `in_reply`, a call is known by its id and content.
+`call.with_context(entries)` adds the conversation, as `{role, name, text}` entries or a function that returns them.
 
 These never block and are not awaited:
 
@@ -36,7 +39,7 @@ These never block and are not awaited:
     gate.run_tool(call, sender, tool, arguments, function, wait=None, harmless=()) -> Ruling
         Asks, starts, calls `function(arguments)` with the approved dict, and reports. Pause if `ruling.pending`;
         otherwise give the model `ruling.output`. The function's exceptions pass through, and leave the action in
-        doubt unless they are `DidNotHappen` or `harmless`. If `ruling.handoff.edited`, `ruling.text` says how.
+        doubt unless they are `DidNotHappen` or `harmless`. `ruling.text` has a reviewer's edit and comments.
     gate.move_on(call)
         Call it when the end user sends a new message. If the gate pauses, it withdraws what earlier turns of the
         thread left waiting. Never raises.
@@ -74,6 +77,7 @@ from handrail_client.adapters.calls import Call
 from handrail_client.adapters.observer import Observer
 from handrail_client.adapters.rulings import Ruling
 from handrail_client.connection import Connection, log, pages, request, segment
+from handrail_client.context import checked, with_context
 from handrail_client.edits import restored
 from handrail_client.errors import HandrailError, NotApproved
 from handrail_client.flows import Flow, Run, Sleep, awaited, blocking
@@ -105,8 +109,10 @@ class _Gate:
         framework: str = "",
         max_chars: int | None = None,
         operation_keys: OperationKeys = None,
+        context: bool | int = True,
     ) -> None:
         self.client = client or Connection()
+        self.context = self.client.context if context is True else checked(context)
         self.wait, self.timeout, self.framework, self.max_chars = wait, timeout, framework, max_chars
         self._routes = [_route(item) for item in _listed(routes, "*->*")]
         self._tools = _listed(tools, "*")
@@ -210,6 +216,7 @@ class _Gate:
             self.observe(call, sender, receiver, fields, kind)
             return Ruling("observed")
         document = self._document(call, sender, {**forms.without_routing(fields or {}), "kind": kind, "to": receiver})
+        document = with_context(document, call.context, self.context)
         try:
             yield from self._in_order()
             handoff = yield from calls.submit(self.client, call, document, document, self._send)
@@ -286,6 +293,7 @@ class _Gate:
                     text = f"The tool was not run, because its entry in `operation_keys` failed with {error!r}."
                     log.warning("A call of %s was stopped. %s", tool, text)
                     return Ruling("refused", text), {}
+        document = with_context(document, call.context, self.context)
         try:
             yield from self._in_order()
             send = partial(acting.ask_to_act, self.client, is_separate=call.is_beside)

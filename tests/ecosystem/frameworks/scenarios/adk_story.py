@@ -27,6 +27,7 @@ from pydantic import RootModel, field_validator
 class Scripted(BaseLlm):
     step: Callable
     call_id: Callable
+    thought: str | None
 
     async def generate_content_async(self, llm_request, stream=False):
         parts = [part for content in llm_request.contents for part in content.parts]
@@ -41,6 +42,8 @@ class Scripted(BaseLlm):
         for place, part in enumerate(content.parts):
             if part.function_call:
                 part.function_call.id = self.call_id(place)
+        if self.thought:
+            content.parts.insert(0, types.Part(text=self.thought, thought=True))
         if stream:
             yield LlmResponse(content=content.model_copy(deep=True), partial=True)
         yield LlmResponse(content=content)
@@ -104,7 +107,7 @@ def agents(stage):
     def agent(name, **options):
         return Agent(
             name=name,
-            model=Scripted(model=name, step=stage.step, call_id=stage.call_id),
+            model=Scripted(model=name, step=stage.step, call_id=stage.call_id, thought=stage.thought),
             instruction=f"Be the {name}.",
             **options,
         )
@@ -147,7 +150,7 @@ async def converse(stage, database):
     for message in filter(None, messages):
         async for event in runner.run_async(new_message=message, run_config=config, **ids):
             if event.content and event.content.parts and not event.partial:
-                said = event.content.parts[0].text or said
+                said = event.content.parts[-1].text or said
     session = await sessions.get_session(app_name="story", **ids)
     if "finish" in case:
         await plugin.finish(session, case["finish"])
@@ -169,7 +172,7 @@ def play(stage):
 
 async def warm_up():
     """ADK imports and builds much on its first run. Done here, it is done once for all forks."""
-    stage = SimpleNamespace(case={}, call_id=str, step=lambda *_, **__: {"say": "Ready"})
+    stage = SimpleNamespace(case={}, thought=None, call_id=str, step=lambda *_, **__: {"say": "Ready"})
     await InMemoryRunner(agents(stage)).run_debug("Ready?", quiet=True)
     for module in ("anyio._backends._asyncio", "httpcore"):
         importlib.import_module(module)

@@ -52,7 +52,8 @@ class Scripted(ReplayChatCompletionClient):
             messages=[text_of(message) for message in messages if not isinstance(message, SystemMessage)],
             tools={schema["name"]: schema["parameters"] for schema in schemas},
         )
-        self.chat_completions.append(step["say"] if "say" in step else calls_for(step.get("together", [step])))
+        reply = step["say"] if "say" in step else calls_for(step.get("together", [step]), self.stage.thought)
+        self.chat_completions.append(reply)
 
 
 def text_of(message):
@@ -61,7 +62,7 @@ def text_of(message):
     return "\n".join(item.arguments if isinstance(item, FunctionCall) else item.content for item in message.content)
 
 
-def calls_for(steps):
+def calls_for(steps, thought):
     calls = []
     for step in steps:
         if "hand_off" in step:
@@ -72,7 +73,9 @@ def calls_for(steps):
             name, arguments = step["call"], step["arguments"]
         # Numbered from 0 in every reply, as some providers do.
         calls.append(FunctionCall(id=str(len(calls)), name=name, arguments=json.dumps(arguments)))
-    return CreateResult(finish_reason="function_calls", content=calls, usage=RequestUsage(0, 0), cached=False)
+    return CreateResult(
+        finish_reason="function_calls", content=calls, usage=RequestUsage(0, 0), cached=False, thought=thought
+    )
 
 
 class Shipment(BaseModel):

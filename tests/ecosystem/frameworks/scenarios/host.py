@@ -64,6 +64,11 @@ class Stage:
         return shared | {name: self.case[name] for name in ("operation_keys", "context") if name in self.case}
 
     @property
+    def thought(self):
+        """The hidden reasoning in each reply from a model, if the case has the key `thought`."""
+        return self.case.get("thought")
+
+    @property
     def saves(self):
         return self.case["mode"] == "pause" or self.case.get("save")
 

@@ -37,7 +37,10 @@ class Scripted(GenericFakeChatModel):
         step = self.stage.step(name, system=system, messages=said, tools=self.offered)
         calls = [] if "say" in step else [call_of(part) for part in step.get("together", [step])]
         calls = [call | {"id": self.stage.call_id(place)} for place, call in enumerate(calls)]
-        self.messages = iter([AIMessage(step.get("say", ""), tool_calls=calls)])
+        content = step.get("say", "")
+        if self.stage.thought:
+            content = [{"type": "reasoning", "reasoning": self.stage.thought}, {"type": "text", "text": content}]
+        self.messages = iter([AIMessage(content, tool_calls=calls)])
         return super()._generate(messages, *args, **kwargs)
 
 

@@ -11,6 +11,7 @@ from agents.testing import ModelStep, ScriptedModel, assistant_message, function
 from agents.tracing import get_trace_provider
 from handrail_client import Handrail
 from handrail_client.adapters.openai_agents import connect
+from openai.types.responses import ResponseReasoningItem
 from pydantic import AfterValidator, BaseModel
 
 get_trace_provider()  # slow to make, so it is made before the forks
@@ -31,7 +32,11 @@ def model(stage, name):
         messages = [str(item.get("output") or item.get("content") or "") for item in call.input]
         step = stage.step(name, system=call.system_instructions or "", messages=messages, tools=tools)
         parts = step.get("together", [step])
-        return ModelStep(output=[output_of(part, stage.call_id(place)) for place, part in enumerate(parts)])
+        output = [output_of(part, stage.call_id(place)) for place, part in enumerate(parts)]
+        if stage.thought:
+            summary = [{"type": "summary_text", "text": stage.thought}]
+            output.insert(0, ResponseReasoningItem(id=uuid.uuid4().hex, type="reasoning", summary=summary))
+        return ModelStep(output=output, response_id=uuid.uuid4().hex)
 
     return ScriptedModel([ModelStep.respond(respond) for _ in range(10)])
 
@@ -107,7 +112,8 @@ def team(stage):
 
 async def run(stage, agent, given):
     if not stage.case.get("stream"):
-        return await Runner.run(agent, given)
+        options = stage.case.get("run_options", {})
+        return await Runner.run(agent, given, **options)
     result = Runner.run_streamed(agent, given)
     async for _ in result.stream_events():
         pass

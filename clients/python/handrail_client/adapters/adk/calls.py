@@ -4,7 +4,9 @@ from google.adk.events import Event
 from google.adk.sessions import Session
 from google.adk.tools.tool_context import ToolContext
 
+from handrail_client.adapters.adk.context import entries_in
 from handrail_client.adapters.core import Call
+from handrail_client.context import Entries, gathered, of_subagent
 
 TASK = "handrail_task"
 # An `AgentTool` runs its agent in a session of its own, which starts with a copy of the caller's state.
@@ -12,15 +14,20 @@ _CALLER = "temp:handrail_caller"
 
 
 def call_in(session: Session, task: str, call_id: str | None = None) -> Call:
-    caller = ()
+    caller, callers_context = (), None
     if nested(session):
-        _, task, thread, turn, caller = session.state[_CALLER]
+        _, task, thread, turn, caller, callers_context = session.state[_CALLER]
     else:
         task, thread, turn = str(session.state.get(TASK) or task), session.id, turn_of(session)
     # With the turn, because some providers use the same call ids again and again.
     call = Call(task, f"{turn}:{call_id}" if call_id else "", thread, turn)
     reply = reply_with(session, call_id)
-    return call.in_reply(reply.id, caller) if reply else call
+
+    def conversation() -> Entries:
+        own = entries_in(session, reply)
+        return own if callers_context is None else of_subagent(callers_context, own)
+
+    return (call.in_reply(reply.id, caller) if reply else call).with_context(conversation)
 
 
 def reply_with(session: Session, call_id: str | None) -> Event | None:
@@ -29,9 +36,10 @@ def reply_with(session: Session, call_id: str | None) -> Event | None:
     return next((event for event in events if any(call.id == call_id for call in event.get_function_calls())), None)
 
 
-def pass_down(context: ToolContext, call: Call) -> None:
+def pass_down(context: ToolContext, call: Call, size: bool | int = True) -> None:
     if not nested(context.session):
-        context.state[_CALLER] = (context.session.id, call.task, call.thread_id, call.turn_id, call.path)
+        entries = gathered(call.context, size)
+        context.state[_CALLER] = (context.session.id, call.task, call.thread_id, call.turn_id, call.path, entries)
 
 
 def nested(session: Session) -> bool:

@@ -29,6 +29,7 @@ class HandrailPlugin(BasePlugin):
     List it first: ADK skips the plugins that follow one which answers a callback. The task is the session's
     `handrail_task` state, else `task`, else the session's id. With `wait=False` the run pauses; see `resume_message`.
     Agents are briefed if anything is gated, unless `brief` says otherwise.
+    `context` limits how much of the conversation a card gets: a number of characters, or False for none.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class HandrailPlugin(BasePlugin):
         max_chars: int | None = None,
         harmless: Harmless = (),
         operation_keys: OperationKeys = None,
+        context: bool | int = True,
     ) -> None:
         super().__init__(name="handrail")
         self.gate = AsyncGate(
@@ -55,6 +57,7 @@ class HandrailPlugin(BasePlugin):
             framework="adk",
             max_chars=max_chars,
             operation_keys=operation_keys,
+            context=context,
         )
         self._task, self._harmless = task, harmless
         self._brief = bool(routes or tools) if brief is None else brief

@@ -14,6 +14,7 @@ from handrail_client.acting import Harmless
 from handrail_client.adapters.adk import calls, pausing, prompts
 from handrail_client.adapters.adk.arguments import approved_input, parser
 from handrail_client.adapters.core import AsyncGate, Call, Ruling
+from handrail_client.adapters.rulings import edit_notice
 from handrail_client.adapters.tool_forms import ToolForm
 from handrail_client.errors import DidNotHappen
 from handrail_client.records import Json
@@ -119,7 +120,9 @@ class Delegation(Step):
                 del arguments[name]
             if "request" in own and ruling.handoff.edited:
                 arguments["request"] = ruling.handoff.allowed_next_action
-        calls.pass_down(self.context, self.call)
+            if notice := edit_notice(ruling):
+                self.notes.append(notice)
+        calls.pass_down(self.context, self.call, self.gate.context)
         return self.heed(ruling)
 
     async def after(self, result: Any, error: BaseException | None = None) -> Json | None:

@@ -34,12 +34,14 @@ def connect(
     max_chars: int | None = None,
     harmless: Harmless = (),
     operation_keys: OperationKeys = None,
+    context: bool | int = True,
 ) -> Connectable:
     """Connect a team or one agent, in place, with the teams and agents inside it, and return it.
 
     The gated `routes` and `tools` are held until Handrail approves them, and the rest is reported as observed. With
     no `task`, each conversation is one. With `wait=False` the run stops at a review; see `waiting`. Agents are
     briefed if anything is gated, unless `brief` says otherwise.
+    `context` limits how much of the conversation a card gets: a number of characters, or False for none.
     """
     gate = AsyncGate(
         client,
@@ -50,6 +52,7 @@ def connect(
         framework="autogen",
         max_chars=max_chars,
         operation_keys=operation_keys,
+        context=context,
     )
     setup = Setup(gate, task, bool(routes or tools) if brief is None else brief, harmless)
     members = list({id(member): member for member in _members(team)}.values())

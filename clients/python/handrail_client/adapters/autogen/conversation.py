@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from handrail_client.acting import Harmless
 from handrail_client.adapters.core import AsyncGate, Call
+from handrail_client.context import ENTRY_CHARS, cut, text_in
 
 # Set while an agent runs as another's tool, where the caller's request is dressed as a message from the user.
 CALLER: ContextVar[Call | None] = ContextVar("handrail_caller", default=None)
@@ -29,6 +30,8 @@ class Conversation(BaseModel):
     thread_id: str = ""
     turn_id: str = ""
     reply_id: str = ""
+    # The end user's latest message, which a bounded model context may have dropped by the time a card needs it.
+    asked: str = ""
     # The model's reply that waits for a review, and the ids of its handoffs.
     held: CreateResult | None = None
     handoffs: list[str] = []
@@ -36,8 +39,8 @@ class Conversation(BaseModel):
     def hear(self, messages: Sequence[BaseChatMessage], users: set[str]) -> bool:
         """Whether the end user has spoken. A team's agents all get the same messages, so they agree on the ids."""
         self.thread_id = self.thread_id or (messages[0].id if messages else uuid.uuid4().hex)
-        spoken = [message.id for message in messages if message.source in users]
-        self.turn_id = spoken[-1] if spoken else self.turn_id
+        if spoken := [message for message in messages if message.source in users]:
+            self.turn_id, self.asked = spoken[-1].id, cut(text_in(spoken[-1].to_model_message().content), ENTRY_CHARS)
         return bool(spoken)
 
     def call(self, task: str, call_id: str | None = None) -> Call:

@@ -117,7 +117,12 @@ class Delegation(Step):
             fields = {"summary": report or "It reported nothing.", "previous": ruling.handoff and ruling.handoff.id}
             returning = self.setup.gate.hand_off(call, self.receiver, self.sender, fields, "return", wait=True)
             back = await cancellable(returning, token)
-            yield event if back.go else self.result(f"The report from {self.receiver} was withheld. {back.text}", True)
+            if not back.go:
+                yield self.result(f"The report from {self.receiver} was withheld. {back.text}", True)
+            elif notice := edit_notice(ruling):
+                yield event.model_copy(update={"result": [*event.result, TextResultContent(content=notice)]})
+            else:
+                yield event
 
     async def _delegate(self, call: Call, arguments: Json, wait: bool) -> Ruling:
         fields = dict(arguments)

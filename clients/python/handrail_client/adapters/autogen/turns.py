@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections.abc import AsyncGenerator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from autogen_agentchat.agents import AssistantAgent
@@ -12,10 +13,12 @@ from autogen_core import CancellationToken, FunctionCall
 from autogen_core.models import CreateResult, LLMMessage, SystemMessage
 
 from handrail_client.adapters import endings
+from handrail_client.adapters.autogen.context import entries_in
 from handrail_client.adapters.autogen.conversation import CALLER, Conversation, Setup
 from handrail_client.adapters.autogen.pausing import Paused, is_pause
 from handrail_client.adapters.autogen.workbench import GatedWorkbench
 from handrail_client.adapters.core import AsyncGate, Call, Ruling
+from handrail_client.context import Entries, entry, of_subagent
 from handrail_client.flows import drive_async
 from handrail_client.records import Json
 
@@ -25,6 +28,7 @@ class Turns:
 
     def __init__(self, agent: AssistantAgent, setup: Setup) -> None:
         self._name, self._setup, self._now, self._model = agent.name, setup, Conversation(), agent._model_client
+        self._given: Sequence[LLMMessage] = []  # to the model, for its latest reply
         self.workbench = GatedWorkbench(agent, setup, self._call)
         self._stream, self._reset = agent.on_messages_stream, agent.on_reset
         self._save, self._load = agent.save_state, agent.load_state
@@ -42,11 +46,13 @@ class Turns:
         return getattr(self._model, name)
 
     async def create(self, messages: Sequence[LLMMessage], **options: Any) -> CreateResult:
+        self._given = messages
         if not (reply := self._now.held):
             reply = self._new(await self._model.create(await self._briefed(messages), **await self._offer(options)))
         return await self._released(reply)
 
     async def create_stream(self, messages: Sequence[LLMMessage], **options: Any) -> AsyncGenerator[Any, None]:
+        self._given = messages
         if not (reply := self._now.held):
             async for chunk in self._model.create_stream(await self._briefed(messages), **await self._offer(options)):
                 if isinstance(chunk, CreateResult):
@@ -70,7 +76,14 @@ class Turns:
             yield Response(chat_message=pause.message(self._name))
 
     def _call(self, call_id: str | None = None) -> Call:
-        return self._now.call(self._setup.task, call_id)
+        conversation = partial(self._conversation, self._given, CALLER.get())
+        return self._now.call(self._setup.task, call_id).with_context(conversation)
+
+    def _conversation(self, given: Sequence[LLMMessage], caller: Call | None) -> Entries:
+        own = list(entries_in(given, self._name, self._setup.users))
+        if not any(each["role"] == "user" for each in own):
+            own.insert(0, entry("user", self._now.asked))
+        return of_subagent(caller.context, own) if caller else own
 
     async def _briefed(self, messages: Sequence[LLMMessage]) -> Sequence[LLMMessage]:
         if not (self._setup.brief and (briefing := await self._setup.gate.briefing(self._call(), self._name))):

@@ -34,6 +34,7 @@ class HandrailMiddleware(AgentMiddleware[Any, Any]):
         client: Connection | None = None,
         max_chars: int | None = None,
         operation_keys: OperationKeys = None,
+        context: bool | int = True,
     ) -> None:
         """Give the same one to every agent, last in its `middleware`, so that it sees the calls as they will run.
 
@@ -41,6 +42,7 @@ class HandrailMiddleware(AgentMiddleware[Any, Any]):
         tools to the agents that they transfer or delegate to; langgraph-swarm's handoff tools need no entry. The
         task is `handrail_task` in the run's `configurable`, else `task`, else the thread. With `wait=False`,
         whatever needs a person interrupts the graph.
+        `context` limits how much of the conversation a card gets: a number of characters, or False for none.
         """
         self.gate = Gate(
             client,
@@ -51,6 +53,7 @@ class HandrailMiddleware(AgentMiddleware[Any, Any]):
             framework="langgraph",
             max_chars=max_chars,
             operation_keys=operation_keys,
+            context=context,
         )
         self._destinations = Destinations(handoffs or {}, subagents or {})
         self._task, self._briefs = task, bool(routes or tools)

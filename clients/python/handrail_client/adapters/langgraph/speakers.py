@@ -10,6 +10,8 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langgraph.config import get_config
 
 from handrail_client.adapters.core import Call
+from handrail_client.adapters.langgraph.context import entries_in
+from handrail_client.context import Entries, of_subagent
 
 # On the message that ends a gated transfer, so that the thread remembers it in later turns and other processes.
 HANDED_TO = "handrail_receiver"
@@ -54,7 +56,13 @@ def speaker_in(state: Any, task: str, call_id: str = "") -> Speaker:
         raise ValueError("Handrail knows agents by name. Pass `name=` to `create_agent`.")
     reply = last_reply(state)
     reply_id, call_id = reply.response_metadata.get(REPEATS, (reply.id or "", call_id))
-    return replace(speaker, call=replace(speaker.call, call_id=call_id).in_reply(reply_id, speaker.call.path))
+
+    def conversation() -> Entries:
+        own = entries_in(messages_in(state))
+        return of_subagent(speaker.call.context, own) if outer else own
+
+    call = replace(speaker.call, call_id=call_id).in_reply(reply_id, speaker.call.path)
+    return replace(speaker, call=call.with_context(conversation))
 
 
 def last_reply(state: Any) -> AIMessage:

@@ -28,11 +28,13 @@ def connect(
     client: Connection | None = None,
     max_chars: int | None = None,
     operation_keys: OperationKeys = None,
+    context: bool | int = True,
 ) -> Team:
     """Connect this agent, and every agent that it can reach, by changing them in place. Call it once.
 
     `routes` and `tools` choose what is gated; the rest is observed. With `wait=False`, a tool or a delegation that
     needs a person interrupts the run. A handoff always waits in place, for at most `timeout` seconds.
+    `context` limits how much of the conversation a card gets: a number of characters, or False for none.
     """
     tools = tools if isinstance(tools, bool) else [tools] if isinstance(tools, str) else list(tools)
     gate = AsyncGate(
@@ -44,6 +46,7 @@ def connect(
         framework="openai-agents",
         max_chars=max_chars,
         operation_keys=operation_keys,
+        context=context,
     )
     team = Team(agent, gate, briefs=bool(routes or tools))
     for glob in () if isinstance(tools, bool) or team.has_mcp_servers else tools:

@@ -1,13 +1,24 @@
 """An agent's hooks: they see what is not gated, and refuse an agent that has grown a way round the gate."""
 
+from functools import partial
 from typing import Any
 
-from agents import Agent, AgentHooks, FunctionTool, ModelResponse, RunContextWrapper, Tool, UserError
+from agents import (
+    Agent,
+    AgentHooks,
+    FunctionTool,
+    ModelResponse,
+    RunContextWrapper,
+    Tool,
+    TResponseInputItem,
+    UserError,
+)
 from agents.tool_context import ToolContext
 
 from handrail_client.adapters.core import AsyncGate
 from handrail_client.adapters.openai_agents.calls import parsed
-from handrail_client.adapters.openai_agents.turns import current_turn
+from handrail_client.adapters.openai_agents.turns import current_turn, turn_if_any
+from handrail_client.context import gathered
 
 
 def subagent_of(tool: Tool) -> Agent[Any] | None:
@@ -23,11 +34,25 @@ class Hooks(AgentHooks[Any]):
             if name.startswith("on_") and name not in vars(Hooks):
                 setattr(self, name, getattr(self._own, name))
 
+    async def on_llm_start(
+        self,
+        context: RunContextWrapper[Any],
+        agent: Agent[Any],
+        system_prompt: str | None,
+        input_items: list[TResponseInputItem],
+    ) -> None:
+        # No later hook is given the conversation. The wrapper tells apart runs that go on side by side.
+        if turn := turn_if_any():
+            turn.inputs[id(context)] = input_items
+        await self._own.on_llm_start(context, agent, system_prompt, input_items)
+
     async def on_llm_end(self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse) -> None:
         self._refuse_additions(agent)
         output: list[Any] = response.output
         calls = [(item.name, item.call_id) for item in output if item.type == "function_call"]
-        current_turn().note_reply(agent.name, calls)
+        turn = current_turn()
+        conversation = partial(turn.conversation_with, turn.inputs.pop(id(context), []), output, agent.name)
+        turn.note_reply(agent.name, calls, gathered(conversation, self.gate.context))
         await self._own.on_llm_end(context, agent, response)
 
     async def on_tool_start(self, context: RunContextWrapper[Any], agent: Agent[Any], tool: Tool) -> None:
