@@ -18,6 +18,7 @@ from handrail_client.errors import (
     Unreachable,
     Withdrawn,
 )
+from handrail_client.files import File
 from handrail_client.records import Decision, Handoff, Memory, Operation, Readback, Review
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "Decision",
     "DidNotHappen",
     "Expired",
+    "File",
     "Handoff",
     "Handrail",
     "HandrailError",

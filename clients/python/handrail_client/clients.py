@@ -1,6 +1,6 @@
 """The two clients. They differ only in how they run the same flows."""
 
-from handrail_client import acting, asking, guarding, handing, memory
+from handrail_client import acting, asking, files, guarding, handing, memory
 from handrail_client.connection import Connection
 from handrail_client.flows import awaited, blocking
 
@@ -30,6 +30,9 @@ class Handrail(Connection):
     run_once = blocking(acting.run_once)
     start = blocking(acting.start)
     report = blocking(acting.report)
+    upload = blocking(files.upload)
+    attach = blocking(files.attach)
+    download = blocking(files.download)
     remember = blocking(memory.remember)
     recall = blocking(memory.recall)
     search_memory = blocking(memory.search_memory)
@@ -61,6 +64,9 @@ class AsyncHandrail(Connection):
     run_once = awaited(acting.run_once)
     start = awaited(acting.start)
     report = awaited(acting.report)
+    upload = awaited(files.upload)
+    attach = awaited(files.attach)
+    download = awaited(files.download)
     remember = awaited(memory.remember)
     recall = awaited(memory.recall)
     search_memory = awaited(memory.search_memory)

@@ -73,8 +73,9 @@ def request(
     content_type: str = "application/json",
     retry_for: float | None = None,
     answer_within: float = ANSWER_WITHIN,
+    is_download: bool = False,
 ) -> Flow[Any]:
-    """Give the answer's JSON or Markdown, or raise `Refused` or `Unreachable`."""
+    """Give the answer's JSON or Markdown, or for a download the response. Or raise `Refused` or `Unreachable`."""
     headers = {"Authorization": f"Bearer {to._key}", "User-Agent": "handrail-client-python"}
     if method != "GET":
         headers |= {"Idempotency-Key": quote(key, safe=":/") or uuid.uuid4().hex, "Content-Type": content_type}
@@ -97,7 +98,7 @@ def request(
             cause = str(error) or type(error).__name__
         else:
             if response.status_code < 500 and response.status_code not in (408, 429):
-                return _read(response, to)
+                return response if is_download and response.is_success else _read(response, to)
             cause, asked_for = f"it answered {response.status_code}", _retry_after(response)
         left = deadline - time.monotonic()
         if left <= asked_for:

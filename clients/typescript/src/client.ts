@@ -1,5 +1,6 @@
 import { contextSize, withContext } from "./context.ts";
 import { InDoubt, Incomplete, Refused, Unreachable, warn } from "./errors.ts";
+import * as files from "./files.ts";
 import { canonical } from "./json.ts";
 import { Reports } from "./observing.ts";
 import { Doubts } from "./doubts.ts";
@@ -84,6 +85,21 @@ export class Handrail {
 
   async withdraw(handoff: api.Handoff | string, reason = "", options: WriteOptions = {}): Promise<api.Handoff> {
     return this.#call("POST", path`/handoffs/${idOf(handoff)}/withdraw`, { ...options, body: { reason } });
+  }
+
+  /** Upload bytes, or the file at a path, of up to 10 MB. It is deleted after a day unless a handoff names it. */
+  upload(source: files.FileSource, options: files.UploadOptions = {}): Promise<files.UploadedFile> {
+    return files.upload(this.#transport, source, options);
+  }
+
+  /** Upload a file, and return an item for `artifacts` that names it. */
+  attach(source: files.FileSource, options: files.AttachOptions = {}): Promise<api.Artifact> {
+    return files.attach(this.#transport, source, options);
+  }
+
+  /** The bytes of an artifact, an upload or a ref. It throws `ArtifactMismatch` if their checksum is wrong. */
+  download(file: api.Artifact | files.UploadedFile | string, options: CallOptions = {}): Promise<Uint8Array> {
+    return files.download(this.#transport, file, options);
   }
 
   /** Report a handoff after the fact, in the background. It never throws. */

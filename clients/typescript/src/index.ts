@@ -17,5 +17,6 @@ export {
   Unreachable,
   Withdrawn,
 } from "./errors.ts";
+export type { AttachOptions, FileSource, UploadOptions, UploadedFile } from "./files.ts";
 export type * from "./options.ts";
 export type * from "./types.ts";

@@ -19,6 +19,15 @@ export interface Request extends WriteOptions {
   body?: unknown;
   /** Sent in place of a JSON body. */
   markdown?: string;
+  /** Sent in place of a JSON body, with its own type. */
+  file?: Blob;
+  /** Whether a successful answer is a `Download`. */
+  isDownload?: boolean;
+}
+
+export interface Download {
+  data: Uint8Array;
+  etag: string;
 }
 
 export interface Reply<Body> {
@@ -27,6 +36,7 @@ export interface Reply<Body> {
 }
 
 const ANSWER_MS = 30_000;
+const FILE_MS = 120_000; // 10 MB on a slow line
 const TRANSIENT = new Set([408, 429, 500, 502, 503, 504]);
 
 export class Transport {
@@ -56,15 +66,16 @@ export class Transport {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
     const headers = new Headers({ Authorization: `Bearer ${this.#key}` });
-    const body = method === "GET" ? undefined : (request.markdown ?? stringify(request.body ?? {}));
+    const body = method === "GET" ? undefined : (request.file ?? request.markdown ?? stringify(request.body ?? {}));
     if (body !== undefined) {
-      headers.set("Content-Type", request.markdown === undefined ? "application/json" : "text/markdown; charset=utf-8");
+      const type = request.markdown === undefined ? "application/json" : "text/markdown; charset=utf-8";
+      headers.set("Content-Type", request.file?.type ?? type);
       // A header holds only ASCII, and a key is often made from a task's ref.
       const key = (request.idempotencyKey || crypto.randomUUID()).toWellFormed();
       headers.set("Idempotency-Key", key.replace(/[^ -~]+/g, encodeURIComponent));
     }
     const deadline = Date.now() + (request.retryMs ?? this.#retryMs);
-    const answerMs = ANSWER_MS + Number(request.query?.wait ?? 0) * 1000;
+    const answerMs = request.file || request.isDownload ? FILE_MS : ANSWER_MS + Number(request.query?.wait ?? 0) * 1000;
 
     for (let tries = 0; ; tries++) {
       request.signal?.throwIfAborted();
@@ -74,6 +85,10 @@ export class Transport {
       try {
         // Following a redirect would turn a POST into a GET.
         const response = await (this.#fetch ?? fetch)(url, { method, headers, body, signal, redirect: "manual" });
+        if (request.isDownload && response.ok) {
+          const data = new Uint8Array(await response.arrayBuffer());
+          return { status: response.status, body: { data, etag: response.headers.get("ETag") ?? "" } as Body };
+        }
         const text = await response.text();
         if (!TRANSIENT.has(response.status)) return this.#read(response, text, request.query?.format === "markdown");
         cause = new Error(`it answered ${response.status}`);

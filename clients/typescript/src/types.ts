@@ -13,6 +13,8 @@ export interface Artifact {
   sha256?: string;
   content?: string;
   url?: string;
+  /** The `ref` of an uploaded file. */
+  file?: string;
 }
 
 export interface Check {

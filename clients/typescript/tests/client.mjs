@@ -283,3 +283,25 @@ test("artifacts are hashed as the server hashes them, and verified", async ({ ha
     /^The checksum.*\|a.md has changed.*\|link is outside.*outside is outside.*gone is missing.*no SHA/,
   );
 });
+
+test("an attached file reaches its receiver, with its checksum checked", async ({ handrail, folder }) => {
+  const data = Uint8Array.from({ length: 3_000_000 }, (_, index) => index % 251);
+  await writeFile(`${folder}/scan ü.bin`, data);
+
+  const artifacts = [
+    await handrail.attach(`${folder}/scan ü.bin`, { summary: "The scan" }),
+    await handrail.attach(new Blob(['{"a": 1}'], { type: "application/json" }), { path: "out/rates.json" }),
+  ];
+  const handoff = await handrail.submit({ ...transfer, artifacts, checksum: hr.checksum(artifacts) });
+
+  assert.deepEqual([handoff.checksum, handoff.document.artifacts], ["matches", artifacts]);
+  const [scan, rates] = handoff.document.artifacts;
+  assert.deepEqual([scan.path, rates.path], ["scan ü.bin", "out/rates.json"]);
+  assert.equal(Buffer.compare(await handrail.download(scan), data), 0);
+  assert.equal(Buffer.from(await handrail.download(rates.file)).toString(), '{"a": 1}');
+  assert.equal((await handrail.upload(data, { name: "scan ü.bin" })).ref, scan.file);
+  await thrown(hr.ArtifactMismatch, handrail.download({ ...rates, sha256: scan.sha256 }));
+  await thrown(TypeError, handrail.download({ path: "local.txt" }));
+  await writeFile(`${folder}/large`, new Uint8Array(11_000_000));
+  assert.equal((await thrown(hr.Refused, handrail.upload(`${folder}/large`))).code, "too_large");
+});

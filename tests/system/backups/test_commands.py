@@ -2,6 +2,7 @@
 
 import io
 import json
+import random
 import stat
 import subprocess
 import sys
@@ -21,6 +22,7 @@ from handrail.backups import archive
 from tests.app.audit.story import tell_story
 from tests.support.backups import FIRST, contents, empty_installation, taken
 from tests.support.clients import member
+from tests.support.files import TEN_MB, attached, upload
 from tests.support.servers import HANDRAIL
 
 PASSWORD = "a long enough password"
@@ -68,6 +70,7 @@ def test_a_backup_taken_under_load_restores_into_both_databases(environment, pro
     """On PostgreSQL it goes on from there to SQLite, and from SQLite to PostgreSQL."""
     tell_story(agent, admin, "lungfish")  # a server may index it, and the erasure tests scan for the usual word
     agent.act(task_ref="SUP-3", arguments={"z": 2**70, "a": 1e16, "text": "tab\t\\N \\. \r\n \u2028 😀"})
+    agent.hand_off(task_ref="SUP-FILE", artifacts=attached(upload(agent, random.Random(1).randbytes(TEN_MB))))
     admin.person.password = PBKDF2PasswordHasher().encode(PASSWORD, "salt" * 6, iterations=1)
     admin.person.save()
     Authenticator.objects.create(user=member(project, "viewer"), type="totp", data={"secret": "A" * 32})
