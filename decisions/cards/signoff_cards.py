@@ -50,12 +50,21 @@ def sync_card(task: Task, *, log: UnitOfWork) -> None:
 
 def _fill(card: Review, task: Task, summary: str, by: Actor, log: UnitOfWork) -> None:
     is_new, shown = not card.detail, snapshot(task, summary)
-    if shown != card.detail:
+    if not shows(card, shown):
         phase = task.phase_list[task.phase_index]
         card.detail, card.needs, card.required = shown, phase.needs, phase.approvers
         card.title = f"Sign off {phase.name}" + (f" and start {shown['next']}" if shown["next"] else "")
         card.why = f"{phase.name} needs {'one approver' if phase.needs == 1 else f'{phase.needs} approvers'}"
         (open_card if is_new else update_card)(card, shown=shown, by=by, log=log)
+
+
+def shows(card: Review, shown: dict[str, Any]) -> bool:
+    """Return whether the card already shows this snapshot.
+
+    A card from release 0.1.0 has no `parts`. Adding them would change its digest and discard its signatures.
+    """
+    rows = [{name: value for name, value in row.items() if name != "parts"} for row in shown["checks"]]
+    return card.detail in (shown, shown | {"checks": rows})
 
 
 def snapshot(task: Task, summary: str) -> dict[str, Any]:
@@ -126,9 +135,12 @@ def _checks_of_phase(handoff: Handoff, task: Task) -> list[Check]:
 
 
 def _beside_evidence(acceptance: list[str], newest_first: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """List each acceptance check with its latest result, and then any other check that failed or was not performed."""
+    """List each acceptance check with its latest result, and then any other check that failed or was not performed.
+
+    A passed check of only a part of an acceptance check goes into that row's `parts`, and does not change its result.
+    """
     wanted, rows = Statements(acceptance), [{"text": text, "result": "not_performed"} for text in acceptance]
-    found: list[dict[str, Any]] = [{**row, "required": True, "evidence": None} for row in rows]
+    found: list[dict[str, Any]] = [{**row, "required": True, "evidence": None, "parts": []} for row in rows]
     others = []
     for check in newest_first:
         index = wanted.find(check["claim"])
@@ -138,6 +150,8 @@ def _beside_evidence(acceptance: list[str], newest_first: list[dict[str, Any]]) 
                 found[index] |= {"result": check["result"], "evidence": check}
         elif check["result"] != "passed":
             others.append({"text": check["claim"], "result": check["result"], "required": False, "evidence": check})
+        elif index is not None:
+            found[index]["parts"].append(check)
     return found + others
 
 

@@ -1,11 +1,15 @@
 """Demo stories that need a person: a large refund, an e-mail in doubt, a question, and a phase to sign off."""
 
+from typing import Any
+
 from decisions.cards import questions
 from decisions.lifecycle import operations
 from decisions.lifecycle.deadlines import catch_up
+from decisions.models import Review
 from decisions.policy.saving import save_policy
 from decisions.signoffs import phases, signing
 from decisions.tasks.creation import create_task
+from handoffs.models import Task
 from handoffs.phases import Phase
 from handrail.demo.stage import DAY, HOUR, PEOPLE, Stage, agent
 
@@ -92,13 +96,22 @@ def security_contract(stage: Stage) -> None:
     )
     stage.settle(start - HOUR, "approver", task.reviews.get(state="open"), "approve")
     stage.settle(start - HOUR - 2, "reviewer", held, "approve")
-    for when, days, verified in ((3 * HOUR, "[tbd]", PHASES[1].acceptance[:1]), (13, "60", PHASES[1].acceptance)):
-        draft = {"path": "drafts/patrols.md", "content": DRAFT.format(days)}
-        stage.send(when, ref, "writer", kind="note", summary="The draft is ready.", artifacts=draft, verified=verified)
-        with stage.minutes_ago(when - 1):
-            card, _ = signing.request_signoff(task, by=agent("writer"))
-        if days == "[tbd]":
-            stage.settle(when - 20, "approver", card, "reject", reason="Clause 2 has no notice period.")
+    prices, notice = ({"claim": claim, "source": "drafts/patrols.md"} for claim in PHASES[1].acceptance)
+    quote = {"path": "quotes/second-bidder.txt", "content": "Two patrols a night: €3,900 a month, fixed for a year.\n"}
+    prices |= {"source": "drafts/patrols.md, quotes/second-bidder.txt", "detail": "Both say €3,900 a month"}
+    first = _ask_for_signoff(stage, 3 * HOUR, task, "[tbd]", [quote], verified=[prices])
+    comment = {"artifact": "drafts/patrols.md", "line": 4, "text": "Our standard is 60 days."}
+    stage.settle(3 * HOUR - 20, "approver", first, "reject", reason="Clause 2 has no notice period.", comments=[comment])
+    _ask_for_signoff(stage, 13, task, "60", [], verified=[prices, notice], unknown="The firm's insurance is current")
+
+
+def _ask_for_signoff(
+    stage: Stage, when: float, task: Task, days: str, attached: list[dict[str, str]], **checks: Any
+) -> Review:
+    artifacts = [{"path": "drafts/patrols.md", "content": DRAFT.format(days)}, *attached]
+    stage.send(when, task.ref, "writer", kind="note", summary="The draft is ready.", artifacts=artifacts, **checks)
+    with stage.minutes_ago(when - 1):
+        return signing.request_signoff(task, by=agent("writer"))[0]
 
 
 def question(stage: Stage) -> None:
