@@ -13,6 +13,7 @@ from decisions.lifecycle.routing import Route
 from decisions.lifecycle.transitions import Takeover
 from decisions.loops import counting
 from decisions.loops.detection import Detection
+from decisions.policy import display
 from decisions.task_state import constraints, tasks
 from handoffs import flags
 from handoffs.actors import Actor
@@ -101,7 +102,7 @@ def _start(screened: Screened, loaded: Loaded, status: Status, by: Actor) -> Pla
         created_at=loaded.now,
         occurred_at=loaded.occurred_at,
         document=screened.stored,
-        headline=document.headline(),
+        headline=display.headline_of(document),
         vocabulary=vocabulary(document) if document.kind in (Kind.TRANSFER, Kind.DELEGATION) else "",
         fingerprint=screened.fingerprint,
         phase=task.phase if named_phase is None else task.phase_list[named_phase].name,
@@ -163,6 +164,12 @@ def check_phase(plan: Plan) -> None:
 def transfers_replaced(plan: Plan) -> list[Handoff]:
     """A new transfer replaces those of the same sender that are still pending."""
     return [earlier for earlier in plan.history.pending_transfers if earlier.sender == plan.handoff.sender]
+
+
+def apply_title(plan: Plan) -> None:
+    """Give an action the title of the rule that decides it. Other kinds get it only on their card."""
+    if plan.handoff.kind == Kind.ACTION and plan.route and plan.route.ruling.rule.title:
+        plan.handoff.headline = display.title_of(plan.handoff, display.display_of(plan.route.ruling.rule))
 
 
 def takeover(plan: Plan) -> Takeover | None:

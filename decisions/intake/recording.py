@@ -7,7 +7,7 @@ from decisions.cards import loop_cards
 from decisions.intake import trace_dedup
 from decisions.intake.planning import Plan, came_late
 from decisions.lifecycle import readbacks, routing, transitions
-from decisions.task_state import findings, tasks
+from decisions.task_state import action_keys, findings, tasks
 from decisions.task_state.citations import save_citations
 from handoffs.actors import SYSTEM, Actor
 from handoffs.db import compiled_queries
@@ -74,6 +74,8 @@ def _record(handoff: Handoff, by: Actor, log: UnitOfWork) -> None:
             ArtifactVersion(task=task, handoff=handoff, path_digest=path, number=handoff.number) for path in paths
         )
     files.keep_for(handoff)
+    if handoff.kind == Kind.ACTION and handoff.status != Status.INCOMPLETE:
+        action_keys.save_keys(handoff, handoff.doc.arguments)
     save_citations(handoff)
     task.handoff_count = handoff.number
     if handoff.status == Status.RECORDED:

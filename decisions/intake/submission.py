@@ -38,6 +38,7 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
         plan.loop = detection.detect(plan.handoff, plan.history.hops, leaving=plan.leaving)
         if is_pending:
             plan.route = routing.choose_route(log.project, plan.handoff, in_loop=plan.loop.holds)
+            planning.apply_title(plan)
             plan.takeover = planning.takeover(plan)
 
         # Step 3: write the task, the handoff, its card or its outcome, and the events.

@@ -13,8 +13,9 @@ from decisions.cards.storage import close_card, open_card
 from decisions.lifecycle import retraction
 from decisions.loops import counting
 from decisions.models import Review, ReviewKind, ReviewState
+from decisions.policy import display
 from decisions.policy.evaluation import PolicyResult
-from decisions.task_state import citations, constraints, findings
+from decisions.task_state import action_keys, citations, constraints, findings
 from handoffs.actors import POLICY, SYSTEM, Actor
 from handoffs.db import compiled_queries
 from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
@@ -45,11 +46,13 @@ def open_review(handoff: Handoff, ruling: PolicyResult, *, log: UnitOfWork) -> N
 
 def review_for(handoff: Handoff, ruling: PolicyResult, *, now: datetime) -> Review:
     """Return the unsaved card that this ruling gives the handoff."""
+    shown = display.display_of(ruling.rule)
     review = new_card(
         ReviewKind.HANDOFF,
         task=handoff.task,
         handoff=handoff,
-        title=handoff.headline,
+        title=display.title_of(handoff, shown),
+        detail=shown,
         blocks_agent=True,
         submitters=[handoff.actor],
     )
@@ -81,17 +84,23 @@ def approve(
     terms: Obligations | None = None,
     takeover: Takeover | None = None,
     comments: Sequence[Any] = (),
+    title: str = "",
 ) -> None:
     """Approve a handoff, and apply it to its task.
 
     `terms` are the obligations of the edited request, and replace those that it arrived with. A caller that has worked
-    out a transfer's `takeover` already can pass it, which saves two queries.
+    out a transfer's `takeover` already can pass it, which saves two queries. `title` is that of the edited request.
     """
     task, sealed = handoff.task, {}
     if terms is not None and terms != handoff.obligations:
         handoff.obligations, handoff.stored_terms = terms, terms.as_json()
         compiled_queries.update(handoff, "stored_terms")
         handoff.cited.set(citations.load(log.project, terms.cites).values())
+        sealed = {"seal": seals.of_handoff(handoff)}
+    if handoff.kind == Kind.ACTION and edit:
+        handoff.headline = title or handoff.headline
+        compiled_queries.update(handoff, "headline")
+        action_keys.save_keys(handoff, edit.get("arguments", handoff.doc.arguments), known=True)
         sealed = {"seal": seals.of_handoff(handoff)}
     if handoff.kind == Kind.TRANSFER:
         handoff.owner_before, task.silent_since = task.owner, None

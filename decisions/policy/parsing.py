@@ -5,6 +5,7 @@ from typing import Any
 
 from decisions.policy.evaluation import ROLES
 from decisions.policy.rules import COMPARISONS, Policy, Rule
+from handoffs.actions import placeholders
 from handoffs.credentials import remove_credentials
 from handoffs.errors import Invalid
 from handoffs.flags import FLAGS
@@ -79,8 +80,20 @@ def _rule(mistakes: Mistakes) -> Node:
         "escalate_to": names,
         "expires_after": mistakes.value(_duration),
     }
+    text = filled(mistakes.value(_title))
+    display = {
+        "show": filled(mistakes.each(mistakes.value(_argument_name))),
+        "links": filled(mistakes.named(filled(mistakes.value(_address)))),
+    }
+    title_with_display = filled(mistakes.record({"text": text, **display}))
+
+    def title(value: Any, path: Path) -> Any:
+        return title_with_display(value, path) if isinstance(value, dict) else {"text": text(value, path)}
+
     record = mistakes.record(
         {
+            "title": title,
+            **display,
             **dict.fromkeys(("name", "reason"), mistakes.value(scalars.prose)),
             "when": mistakes.record({name: filled(node) for name, node in conditions.items()}),
             **{name: filled(node) for name, node in terms.items()},
@@ -90,10 +103,42 @@ def _rule(mistakes: Mistakes) -> Node:
     def read(value: Any, path: Path) -> Any:
         before, rule = len(mistakes.found), record(value, path)
         if len(mistakes.found) == before:
+            _unpack_title(rule, path, mistakes)
             _check_together(rule, path, mistakes)
         return rule
 
     return read
+
+
+def _unpack_title(rule: dict[str, Any], path: Path, mistakes: Mistakes) -> None:
+    """Store `text`, `show` and `links` in one way, whether they were written under `title` or beside it."""
+    for name, value in rule.pop("title", {}).items():
+        if name in rule:
+            mistakes.add((*path, "title", name), "is given beside `title` too. Keep one of the two.")
+        rule["title" if name == "text" else name] = value
+    if "links" in rule:
+        rule["links"] = {name.removeprefix("arguments."): address for name, address in rule["links"].items()}
+
+
+def _title(value: Any, place: str) -> str:
+    text = scalars.text(value, place)
+    if mistake := placeholders.mistake_in_text(text):
+        raise wrong(place, mistake)
+    return text
+
+
+def _address(value: Any, place: str) -> str:
+    address = scalars.text(value, place)
+    if mistake := placeholders.mistake_in_address(address):
+        raise wrong(place, mistake)
+    return address
+
+
+def _argument_name(value: Any, place: str) -> str:
+    name = scalars.name(value, place)
+    if "{" in name or "}" in name:
+        raise wrong(place, "must be an argument's name, without braces.")
+    return name.removeprefix("arguments.")
 
 
 def _check_together(rule: dict[str, Any], path: Path, mistakes: Mistakes) -> None:
@@ -105,6 +150,9 @@ def _check_together(rule: dict[str, Any], path: Path, mistakes: Mistakes) -> Non
             mistakes.add((*path, name), f"means nothing beside `then: {rule['then']}`. Did you mean `then: review`?")
     if ("tool" in when or "arguments" in when) and "action" not in when.get("kind", ["action"]):
         mistakes.add((*path, "when", "kind"), "can never match: only an action has a tool and arguments.")
+    if "action" not in when.get("kind", ["action"]):
+        for name in (name for name in ("show", "links") if name in rule):
+            mistakes.add((*path, name), "means nothing here: only an action has arguments.")
     if "escalate_to" in rule and "escalate_after" not in rule:
         mistakes.add((*path, "escalate_to"), "needs `escalate_after` beside it.")
     if rule.get("escalate_after", 0) >= rule.get("expires_after", float("inf")):

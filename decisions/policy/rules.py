@@ -83,6 +83,9 @@ class Rule(BaseModel):
     escalate_after: int | None = None  # seconds
     escalate_to: list[str] = ["admin"]  # roles, or people by name
     expires_after: int | None = None
+    title: str = ""  # with placeholders
+    show: list[str] = []  # the arguments that its cards show first
+    links: dict[str, str] = {}  # for an argument, an address with placeholders
 
 
 class Policy(BaseModel):

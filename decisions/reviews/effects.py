@@ -35,6 +35,7 @@ def approve_handoff(review: Review, given: VerdictInput, by: Actor, log: UnitOfW
         approvers=review.settled_by,
         terms=terms,
         comments=line_comments.for_outcome(review, given.verdict, given.comments),
+        title=review.title,
         log=log,
     )
 

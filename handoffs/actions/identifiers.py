@@ -32,7 +32,8 @@ _NOUNS = {
     Role.RECORD: "ticket issue case incident pull pr subscription contract lead deal opportunity tracking",
     Role.PARTY: "customer client user username account member employee patient contact recipient payee beneficiary "
     "vendor supplier email to iban phone wallet service app application host hostname domain instance server table "
-    "bucket package file filename filepath path url uri channel sku product",
+    "bucket package file filename filepath path url uri channel sku product deployment resource "
+    "symbol flag",
     Role.SCOPE: "repo repository owner org organization organisation project workspace tenant store shop merchant",
     Role.SETTING: "environment env region zone stage cluster namespace database db directory cwd workdir",
 }
@@ -48,6 +49,7 @@ _IDENTIFIES_NOTHING = frozenset(_COMMON_NOUNS.split())
 _PLACEHOLDERS = frozenset(
     {"0", "-1", "-", ".", "/", "*", "n/a", "na", "none", "null", "unknown", "default", "all", "me"}
 )
+_STATUSES = "open|closed|done|resolved|solved|pending|active|inactive|cancell?ed|to.?do|in.progress|now|today"
 _CODE_NOUNS = frozenset({"command", "cmd", "argv", "script", "sql", "query", "statement"})
 _FILE_NOUNS = frozenset({"file", "filename", "filepath", "path"})
 _ADDRESS = re.compile(r"[^\s@<>,;]{1,64}@[^\s@<>,;]{1,200}\.\w{2,20}")
@@ -90,7 +92,7 @@ def role_of(argument: Argument) -> Role | None:
     role = _ROLES.get(noun)
     if role and role >= Role.RECORD and not argument.is_id and not re.search(r"\d", text):
         return None  # `order: "desc"`, `issue: "It arrived broken"`
-    if noun == "to" and re.fullmatch(r"[\d.]{1,6}|\d{4}-\d\d-\d\d.*|[a-z_ ]+", text) and not argument.is_id:
+    if noun == "to" and re.fullmatch(r"[\d.]{1,6}|\d{4}-\d\d-\d\d.*|" + _STATUSES, text.lower()) and not argument.is_id:
         return None  # the end of a range, or a new status
     if role is not None:
         return role

@@ -170,3 +170,15 @@ class Handoff(models.Model):
     @property
     def flag_codes(self) -> list[str]:
         return [flag["code"] for flag in self.flags]
+
+
+class ActionKey(models.Model):
+    """Indexes an action by one thing that it names, such as its order, so that a card can show what happened before."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    handoff = models.ForeignKey(Handoff, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=32)  # from `handoffs.actions.keys`
+    seq = models.PositiveBigIntegerField()  # the handoff's
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "key", "seq"], name="actions_by_key")]

@@ -30,6 +30,12 @@ rules:
   - name: small refunds
     when: {tool: refund, arguments: {amount: {under: 50}}}
     then: allow
+  - name: credits from suppliers
+    when: {tool: request_credit}
+    then: review
+    title: "Claim {amount} {currency} back on order {order}"
+    show: [amount, currency]
+    links: {order: "https://purchasing.example.com/orders/{order}"}
 """
 PHASES = [
     Phase("Research", ["Three quotes are compared"]),

@@ -3,7 +3,7 @@
 from decisions.tasks import finishing
 from handoffs.db.lookups import get_task
 from handoffs.models import Project
-from handrail.demo import damage, deploy, freight, oversight, routine, started
+from handrail.demo import damage, deploy, freight, oversight, repeats, routine, started
 from handrail.demo.stage import DAY, HOUR, Stage, agent
 
 
@@ -13,6 +13,8 @@ def play(stage: Stage) -> Project:
     waiting = (lease_in_a_loop, freight.freight_renewal, freight.locked_source, oversight.refund, oversight.question)
     for story in (*setting, *past, *waiting, started.cleaning_tender, damage.damaged_delivery, deploy.portal_deploy):
         story(stage)
+    repeats.paid_twice(stage)
+    repeats.credit_sent_back(stage)
     return stage.project
 
 

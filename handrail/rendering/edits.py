@@ -27,6 +27,19 @@ def before_and_after(before: Any, after: Any, title: str) -> SafeString:
     return mark_safe(html)
 
 
+def changed_values(before: dict[str, Any], after: dict[str, Any]) -> SafeString:
+    """Render the values that differ between two objects, and say nothing of the others."""
+    changes = [
+        each
+        for name in before | after
+        for each in _compare(before.get(name, _ABSENT), after.get(name, _ABSENT), (name,))
+        if each
+    ]
+    if len(changes) > MOST_CHANGES:
+        return mark_safe(_change("Many values", value(before), value(after)))
+    return mark_safe("".join(_change(_name(place), *_sides(old, new, place)) for place, old, new in changes))
+
+
 def marked_texts(old: str, new: str, name: str) -> tuple[str, str] | None:
     """Render both texts as code or prose with the differing words marked, or return None if they are too long."""
     if (marked := marked_changes(old, new)) is None:

@@ -4,7 +4,9 @@ import json
 import re
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
+from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from handrail.rendering.code import code, is_diff
@@ -84,8 +86,30 @@ def _single(data: Any, name: str) -> str:
     return f'<span class="prose">{untrusted(data)}</span>'
 
 
-def _object(data: dict[str, Any], depth: int) -> str:
-    compared, rows = _replacement(data), []
+def with_leading(data: dict[str, Any], leading: list[tuple[tuple[str | int, ...], Any, str]]) -> SafeString:
+    """Render an object with some of its values first. Each is given as its path, its value and an address, if any.
+
+    A nested value is also shown in its own place, so that the object around it stays whole.
+    """
+    if has_more_parts(data, MOST_PARTS):
+        return value(data)
+    rows = []
+    for path, part, address in leading:
+        name = " › ".join(map(str, path))
+        html = _value(part, name, depth=1)
+        if address:
+            link = format_html('<a href="{}" target="_blank" rel="noopener noreferrer">', address)
+            host = untrusted(urlsplit(address).hostname or "")
+            is_short = _fits_a_cell(part, name)
+            html = f"{link}{html}</a> <small>{host}</small>" if is_short else f"{html}{link}Open on {host}</a>"
+        wide = ' class="below"' if _needs_room(part, name) else ""
+        rows.append(f"<dt{wide}>{key(name)}</dt><dd{wide}>{html}</dd>")
+    moved = {path for path, _, _ in leading}
+    return mark_safe(_object({name: part for name, part in data.items() if (name,) not in moved}, 0, "".join(rows)))
+
+
+def _object(data: dict[str, Any], depth: int, first_rows: str = "") -> str:
+    compared, rows = _replacement(data), [first_rows]
     for name, part in data.items():
         html = compared.get(name) or _value(part, name, depth + 1)
         wide = ' class="below"' if name in compared or _needs_room(part, name) else ""

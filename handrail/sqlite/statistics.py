@@ -14,7 +14,7 @@ from django.db.backends.sqlite3.schema import DatabaseSchemaEditor
 _ROWS = 1_000_000
 _GROWING = (
     *("handoffs_task", "handoffs_handoff", "handoffs_event", "handoffs_memoryversion", "decisions_review"),
-    *("decisions_verdict", "notifications_delivery", "otlp_span", "otlp_tracecheck"),
+    *("decisions_verdict", "notifications_delivery", "otlp_span", "otlp_tracecheck", "handoffs_actionkey"),
     *("handoffs_file", "handoffs_filechunk", "handoffs_fileuse"),
 )
 # The selectivity of each column: one value matches one row in this many. `state` is high because queries nearly always

@@ -10,7 +10,7 @@ from decisions.audit.erase.blanks import ERASED, blank, blank_text
 from decisions.lifecycle.operation_keys import erased_key
 from decisions.models import Verdict
 from handoffs.digests import digest
-from handoffs.models import Event, Handoff, Readback, Task
+from handoffs.models import ActionKey, Event, Handoff, Readback, Task
 
 Row = TypeVar("Row", bound=Model)
 _BATCH = 100
@@ -37,6 +37,7 @@ def erase_records(task: Task) -> None:
     task.last_note_id = task.last_transfer_id = task.loop = None
     for derived in (task.constraints, task.findings, task.artifact_versions):
         derived.all().delete()
+    ActionKey.objects.filter(handoff__task=task).delete()
     Readback.objects.filter(handoff__task=task).update(reading={}, results=[])
     for handoff in _saving_each(task.handoffs.all(), "number"):
         _erase_handoff(handoff)

@@ -17,6 +17,10 @@ from handoffs.text import listed
 from handrail.pages.cards.artifacts import Shown, artifacts_of
 from handrail.pages.cards.citations import cited_and_claimed
 from handrail.pages.cards.context import common_context, decisions_in_force
+from handrail.pages.cards.heading import heading_of
+from handrail.pages.cards.precedents import precedents_of
+from handrail.pages.cards.returned import changes_since
+from handrail.pages.cards.rounds import previous_round
 from handrail.rendering.exact import exact_json
 from handrail.web.auth import CurrentUser
 
@@ -76,6 +80,8 @@ def _details(handoff: Handoff, review: Review | None, current_user: CurrentUser)
         "flags": _flags(handoff),
         "in_force": decisions_in_force(handoff),
         "readbacks": handoff.readbacks.all(),
+        **heading_of(handoff, review, edit),
+        **_history(handoff, edit),
         **_since(handoff),
         **_preview(handoff),
         "arguments_text": exact_json(asked["arguments"]),
@@ -133,6 +139,11 @@ def _flags(handoff: Handoff) -> list[dict[str, Any]]:
         if FLAGS[flag["code"]].can_become_proposal and "text" in flag:
             flag["recorded"] = proposals.recorded(handoff.task, flag["text"])
     return flags
+
+
+def _history(handoff: Handoff, edit: dict[str, Any]) -> dict[str, Any]:
+    earlier = previous_round(handoff)
+    return {"returned": earlier and changes_since(earlier, handoff), **precedents_of(handoff, edit, last_round=earlier)}
 
 
 def _since(handoff: Handoff) -> dict[str, Any]:

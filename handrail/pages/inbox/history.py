@@ -28,7 +28,7 @@ _DECISIONS: dict[str, Label] = {
 _NOT_COUNTED = Label("No longer counted", "warn")
 _SHOWN = ("verdict", "digest", "actor", "reason", "detail", "at")
 _SHOWN_OF_REVIEW = (
-    *("kind", "state", "title", "digest", "edit", "settled_by"),
+    *("kind", "state", "title", "detail", "digest", "edit", "settled_by"),
     *("project__slug", "project__name", "project__stalled_minutes"),
     *("task__ref", "task__state", "task__owner", "task__silent_since", "decision__status", "decision__end_reason"),
     *("handoff__kind", "handoff__status", "handoff__observed", "handoff__held_by", "handoff__headline"),

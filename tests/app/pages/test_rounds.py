@@ -4,6 +4,8 @@ import pytest
 
 from handoffs.models import Handoff
 from handrail.pages.cards.rounds import previous_round
+from tests.support.clients import later
+from tests.support.crawling import Html
 
 
 def round_before(handoff):
@@ -52,3 +54,34 @@ def test_another_agent_another_task_or_a_request_made_before_the_verdict_is_no_n
     others = [meanwhile, agent.act("payer"), agent.act(task_ref="SUP-2")]
 
     assert [round_before(each) for each in others] == [None, None, None]
+
+
+def notice(reviewer, handoff):
+    page = reviewer.browser.read(f"/p/support/handoffs/{handoff['id']}")
+    return "".join(Html(page[page.index('<div class="callout returned') :].partition("<h3")[0]).text.split())
+
+
+def test_a_returning_action_shows_the_reason_and_only_what_changed(agent, reviewer):
+    reviewer.reject(agent.act(arguments={"order": "A-1", "amount": 640}), "<Half>")
+
+    shown = notice(reviewer, agent.act(arguments={"order": "A-1", "amount": 320}))
+
+    assert "<Half>amountBefore640After320" in shown
+    assert "A-1" not in shown
+
+
+def test_a_returning_transfer_shows_its_next_action_and_other_fields(agent, reviewer):
+    reviewer.reject(agent.hand_off(action="Publish", budget=9))
+
+    shown = notice(reviewer, agent.hand_off(action="Draft", budget=4, constraints="Wait"))
+
+    for change in ("NextactionBeforePublishAfterDraft", "budgetBefore9After4", "ConstraintsBeforenotgivenAfterWait"):
+        assert change in shown
+
+
+def test_a_request_that_returns_as_it_was_says_so(agent, reviewer):
+    reviewer.reject(agent.act())
+    with later(minutes=11):
+        again = agent.act(run={"id": "2"})
+
+    assert "comebackunchanged" in notice(reviewer, again)

@@ -24,7 +24,7 @@ def test_an_approval_that_an_edit_discarded_is_no_longer_counted(agent, admin, r
     action = agent.act(arguments={"order": "A-7", "amount": 5000})
     reviewer.approve(action)
     approver.approve(agent.reread(action), edit={"arguments": {"order": "A-7", "amount": 9000}})
-    assert "refund with amount: 9000 Edited" in words(reviewer.browser.read("/"))
+    assert "Refund 9000 · order A-7 Edited" in words(reviewer.browser.read("/"))
     action = admin.approve(agent.reread(action))
     ok(agent.start(action, action["outcome"]["arguments"]))
     ok(agent.result(action))
@@ -33,8 +33,8 @@ def test_an_approval_that_an_edit_discarded_is_no_longer_counted(agent, admin, r
         assert "No longer counted" in shown
         assert "Succeeded" not in shown
         assert "9000" not in shown
-    assert "Edited and approved refund with amount: 9000" in history(approver)
-    assert "Approved refund with amount: 9000" in history(admin)
+    assert "Edited and approved Refund 9000 · order A-7" in history(approver)
+    assert "Approved Refund 9000 · order A-7" in history(admin)
     assert "Succeeded" in history(admin)
 
 
@@ -75,7 +75,7 @@ def test_edited_arguments_replace_the_agents_own_sentence(agent, reviewer):
 
     page = form_with("arguments", reviewer.browser, "/").send(True, arguments=json.dumps({"amount": 90}))
 
-    assert "Approved as edited: refund with amount: 90, no notify" in words(page.text)
+    assert "Approved as edited: Refund 90" in words(page.text)
     assert "in full" not in history(reviewer) + words(page.text)
 
 
@@ -84,7 +84,7 @@ def test_opening_the_editor_and_changing_nothing_is_a_plain_approval(agent, revi
 
     page = form_with("arguments", reviewer.browser, "/").send(True)
 
-    assert "Approved: refund" in words(page.text)
+    assert "Approved: Refund 500" in words(page.text)
     assert "Edited" not in history(reviewer)
 
 
