@@ -8,6 +8,7 @@ from functools import partial
 from benchmarks import serving
 from benchmarks.importing import importing
 from benchmarks.reading import reading
+from benchmarks.reviewing import reviewing
 from benchmarks.rig import Rig, installation
 from tests.support import programs
 
@@ -20,6 +21,7 @@ PARTS: dict[str, Callable[..., serving.Figures]] = {
     "reading": reading,
     "long-task": serving.a_long_task,
     "importing": importing,
+    "diff": reviewing,
 }
 
 

@@ -90,11 +90,15 @@ class Rig:
         return self.client({"Authorization": f"Bearer {self.personal_key}"})
 
     def browser(self) -> Client:
+        return self.client({"Cookie": "; ".join(f"{name}={value}" for name, value in self.cookies().items())})
+
+    def cookies(self) -> dict[str, str]:
+        """Sign the admin in, and return the session's cookies."""
         link = urlsplit(re.findall(r"http\S+", self.command("user", "link", "admin"))[0]).path
         with httpx.Client(base_url=self.server.url, trust_env=False) as web:
             token = re.findall(r'csrfmiddlewaretoken" value="(\w+)', web.get(link).text)[0]
             web.post(link, data={"csrfmiddlewaretoken": token})
-            return self.client({"Cookie": "; ".join(f"{name}={value}" for name, value in web.cookies.items())})
+            return dict(web.cookies)
 
 
 @contextmanager

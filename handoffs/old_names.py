@@ -335,7 +335,7 @@ NEW_NAMES = {
     "handrail.showing.text": "handrail.rendering.text",
     "handrail.showing.text:said": "handrail.rendering.text:untrusted",
     "handrail.showing.values": "handrail.rendering.values",
-    "handrail.showing.versions": "handrail.rendering.versions",
+    "handrail.showing.versions": "handrail.rendering.numbered",
     "handrail.showing.words": "handrail.rendering.words",
     "handrail.templatetags.showing": "handrail.templatetags.rendering",
     "handrail.unavailable": "handrail.web.errors.database",

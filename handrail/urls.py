@@ -3,7 +3,7 @@ from django.urls import include, path
 from handrail.api import api
 from handrail.pages import contracts, decisions, files, live, memory, policy
 from handrail.pages.handoffs import compare, compose, handoff
-from handrail.pages.inbox import comments, history, verdicts
+from handrail.pages.inbox import comments, history, line_comments, verdicts
 from handrail.pages.inbox import views as inbox
 from handrail.pages.tasks import briefing, claims, detail, new_task, phases, task_list
 from handrail.web.errors import responses
@@ -31,6 +31,7 @@ urlpatterns = [
     path("live", live.live, name="live"),
     path("reviews/<uuid:review_id>", inbox.inbox, name="review"),
     path("reviews/<uuid:review_id>/verdict", verdicts.verdict, name="verdict"),
+    path("reviews/<uuid:review_id>/drafts", line_comments.draft_comment, name="draft_comment"),
     path("reviews/<uuid:review_id>/assign", comments.assign, name="assign"),
     path("reviews/<uuid:review_id>/comment", comments.comment_on_review, name="comment_on_review"),
     path("p/<slug:slug>/", task_list.home, name="project"),

@@ -7,7 +7,7 @@ CONTEXT = 3
 def line_changes(before: str, after: str) -> list[tuple[str, str]] | None:
     """Return `(kind, text)` pairs, where kind is added, removed, same, or gap for a long run of equal lines.
 
-    Return None if the texts are too long to compare.
+    Return None if the texts are too long to compare. Cards use `revisions` instead, which also numbers the lines.
     """
     from rapidfuzz.distance import Indel
 

@@ -3,7 +3,7 @@
 from decisions.tasks import finishing
 from handoffs.db.lookups import get_task
 from handoffs.models import Project
-from handrail.demo import damage, deploy, freight, oversight, repeats, routine, started
+from handrail.demo import coding, damage, deploy, freight, oversight, repeats, routine, started
 from handrail.demo.stage import DAY, HOUR, Stage, agent
 
 
@@ -11,7 +11,8 @@ def play(stage: Stage) -> Project:
     setting = (ground_rules, oversight.policy, freight.contracts)
     past = (routine.reorders, finished_order, watched_run, oversight.security_contract, oversight.signature_request)
     waiting = (lease_in_a_loop, freight.freight_renewal, freight.locked_source, oversight.refund, oversight.question)
-    for story in (*setting, *past, *waiting, started.cleaning_tender, damage.damaged_delivery, deploy.portal_deploy):
+    newer = (started.cleaning_tender, damage.damaged_delivery, deploy.portal_deploy, coding.story)
+    for story in (*setting, *past, *waiting, *newer):
         story(stage)
     repeats.paid_twice(stage)
     repeats.credit_sent_back(stage)

@@ -51,7 +51,7 @@ def _cells(block: str) -> int:
 
 
 def markdown(text: str, allowance: ParseBudget, *, whole: bool = False) -> SafeString:
-    tokens = _read(text, allowance)
+    tokens = parse(text, allowance)
     if tokens is None:
         return mark_safe(f'<div class="markdown">{folded(text)}</div>')
     html = _blocks(tokens) if whole or not is_long(text) else _folded(tokens, text)
@@ -60,7 +60,7 @@ def markdown(text: str, allowance: ParseBudget, *, whole: bool = False) -> SafeS
 
 def one_line(text: str, allowance: ParseBudget) -> SafeString:
     """Render text for a heading. Only a single paragraph is parsed, and anything else is shown as written."""
-    tokens = _read(text, allowance)
+    tokens = parse(text, allowance)
     if tokens and len(tokens) == 3 and tokens[0].type == "paragraph_open":
         return mark_safe(inline(tokens[1].children or []))
     return untrusted(text)
@@ -87,7 +87,8 @@ def _parser() -> "MarkdownIt":
     return parser
 
 
-def _read(text: str, allowance: ParseBudget) -> "list[Token] | None":
+def parse(text: str, allowance: ParseBudget) -> "list[Token] | None":
+    """Return None if the budget is spent, or if parsing would lose some of the text."""
     if not allowance.take(text):
         return None
     tokens = _parser().parse(text)
@@ -122,10 +123,10 @@ def _folded(tokens: "list[Token]", text: str) -> str:
 
 
 def _blocks(tokens: "Sequence[Token]") -> str:
-    return "".join(map(_block, tokens))
+    return "".join(map(block_html, tokens))
 
 
-def _block(token: "Token") -> str:
+def block_html(token: "Token") -> str:
     before_table, _, after_table = scrolling("\0").partition("\0")
     match token.type:
         case "inline":

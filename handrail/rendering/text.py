@@ -26,7 +26,16 @@ def escaped(text: str) -> str:
     if count < MOST_MARKS:
         return marked
     # Mark the remaining characters in plain text, because a million elements would stall the browser.
-    return UNSEEN.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", marked)
+    return UNSEEN.sub(_spelling, marked)
+
+
+def spelled_out(text: str) -> str:
+    """Like `escaped`, but with no element for any hidden character."""
+    return UNSEEN.sub(_spelling, escape(text))
+
+
+def _spelling(found: re.Match[str]) -> str:
+    return f"⟨U+{ord(found[0]):04X}⟩"
 
 
 def is_address(text: str) -> bool:

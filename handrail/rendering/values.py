@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from handoffs.compare.tool_edits import OLD_AND_NEW
 from handrail.rendering.code import code, is_diff
 from handrail.rendering.exact import exact_json, has_more_parts
 from handrail.rendering.folding import fold, folded, is_long
@@ -23,7 +24,6 @@ SHORT = 60
 _CODE_NAME = re.compile(
     r"(?:^|[_ -])(?:commands?|cmd|script|shell|bash|argv|sql|statement|regex|patch|diff)$|^(?:source_)?code$"
 )
-_BEFORE_AND_AFTER = (("old_string", "new_string"), ("old_str", "new_str"), ("old_text", "new_text"))
 _PASSES_FOR_ANOTHER = re.compile(
     r"[-+]?[\d,]+(?:\.\d*)?(?:e[-+]?\d+)?|true|false|null|\[\]|\{\}|empty (?:text|list|object)|not given|“.*",
     re.IGNORECASE | re.DOTALL,
@@ -119,7 +119,7 @@ def _object(data: dict[str, Any], depth: int, first_rows: str = "") -> str:
 
 def _replacement(data: dict[str, Any]) -> dict[str, str]:
     """If the object is a coding agent's file edit, render its old and new text with the differences marked."""
-    for names in _BEFORE_AND_AFTER:
+    for names in OLD_AND_NEW:
         texts = [data.get(name, "") for name in names]
         if all(isinstance(text, str) and text for text in texts):
             marked = None if any(is_long(text, 30) for text in texts) else marked_changes(*texts)

@@ -66,6 +66,7 @@ TEMPLATES = [
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [
+                "handrail.templatetags.artifacts",
                 "handrail.templatetags.form_ids",
                 "handrail.templatetags.handrail",
                 "handrail.templatetags.rendering",

@@ -1,23 +1,23 @@
 """Filters and tags, in every template, for agents' content."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
 
 from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-from handrail.rendering import code, edits, exact, folding, markdown, turns, versions
+from handrail.rendering import code, edits, exact, folding, markdown, turns
 from handrail.rendering.text import HIDDEN_MARK
 
 SHOWN = 8
 HEADLINE = 200
+T = TypeVar("T")
 
 register = template.Library()
 register.filter("folded", folding.folded)
 register.filter("turn_text", turns.turn_text)
 register.filter("exact_json", exact.exact_json)
-register.filter("changed_lines", versions.changed_lines)
 register.simple_tag(edits.before_and_after)
 
 
@@ -32,10 +32,15 @@ def markdown_line(context: template.Context, text: str) -> SafeString:
 
 
 def _allowance(context: template.Context) -> markdown.ParseBudget:
-    """Return the one budget of the whole page. Only the first layer of the render context outlives an include."""
-    page: dict[Any, Any] = context.render_context.dicts[0]
-    allowance: markdown.ParseBudget = page.setdefault(markdown.ParseBudget, markdown.ParseBudget())
-    return allowance
+    return for_the_page(context, markdown.ParseBudget, markdown.ParseBudget)
+
+
+def for_the_page(context: template.Context, key: Hashable, make: Callable[[], T]) -> T:
+    """Return a value that the whole page shares. Only the first layer of the render context outlives an include."""
+    page: dict[Any, T] = context.render_context.dicts[0]  # type: ignore[assignment]
+    if key not in page:
+        page[key] = make()
+    return page[key]
 
 
 @register.filter(name="code")
@@ -44,9 +49,9 @@ def as_code(text: str, form: str = "") -> SafeString:
 
 
 @register.simple_tag
-def whole_code(text: str, form: str = "") -> SafeString:
+def whole_code(text: str) -> SafeString:
     """Render without folding, for content that is inside a fold already or is printed."""
-    return code.code(text, diff=form == "diff", whole=True)
+    return code.code(text, whole=True)
 
 
 @register.filter

@@ -1,7 +1,7 @@
 // What a person has typed into a form comes back when htmx draws that form again. It is kept in memory only.
 
 const TEXT_FIELDS = "textarea, input:is(:not([type]), [type=text], [type=email], [type=url], [type=number])";
-const NOT_ITS_IDENTITY = ["csrfmiddlewaretoken", "form_id", "digest", "approvals_shown", "back", "opened_with"];
+const NOT_ITS_IDENTITY = ["csrfmiddlewaretoken", "form_id", "digest", "approvals_shown", "back", "opened_with", "comments"];
 
 const drafts = new Map(); // for each form's key, a map from a field's name to its text and what the server had put there
 let openPanel; // the key of the form whose panel was open before the swap

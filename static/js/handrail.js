@@ -6,6 +6,15 @@ import "./keys.js";
 import "./arrivals.js";
 import "./live.js";
 import "./questions.js";
+import { writtenOn } from "./line-drafts.js";
+
+// Most cards have no lines to comment on, so the code for that is loaded by the first card that needs it.
+function loadLines() {
+  const review = document.querySelector("article[data-review]")?.dataset.review;
+  if (document.querySelector("[data-artifact]") || (review && writtenOn(review).length)) import("./lines.js");
+}
+document.addEventListener("htmx:afterSwap", loadLines);
+loadLines();
 
 // Only one of a named group can be open, so the old page's would close the one that the answer comes back with.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {

@@ -14,12 +14,13 @@ from handoffs.document import Document, Kind
 from handoffs.flags import FLAGS
 from handoffs.models import Handoff, Project, Status
 from handoffs.text import listed
-from handrail.pages.cards.artifacts import Shown, artifacts_of
+from handrail.pages.cards.artifacts import Shown, artifacts_card, artifacts_of
 from handrail.pages.cards.citations import cited_and_claimed
 from handrail.pages.cards.context import common_context, decisions_in_force
 from handrail.pages.cards.heading import heading_of
 from handrail.pages.cards.precedents import precedents_of
 from handrail.pages.cards.returned import changes_since
+from handrail.pages.cards.revisions import SentBack
 from handrail.pages.cards.rounds import previous_round
 from handrail.rendering.exact import exact_json
 from handrail.web.auth import CurrentUser
@@ -71,12 +72,13 @@ def _details(handoff: Handoff, review: Review | None, current_user: CurrentUser)
     asked = edits.as_it_stands(review or Review(), handoff)
     # The card leads with what approving allows, or allowed. The request is beside it, as the edit's "before".
     edit = review.edit if review and (review.is_open or (handoff.outcome or {}).get("edited")) else {}
+    sent_back = SentBack.of_handoff(previous_round(handoff) if document.artifacts else None)
     return {
         "edit": edit,
         "handoff": handoff,
         "task": handoff.task,
         **document_card(document.model_copy(update=edit), goal=handoff.task.goal, project=handoff.project),
-        "artifacts": artifacts_of(handoff),
+        **artifacts_card(document, artifacts_of(handoff, sent_back), sent_back, is_edited="arguments" in edit),
         "flags": _flags(handoff),
         "in_force": decisions_in_force(handoff),
         "readbacks": handoff.readbacks.all(),
@@ -111,7 +113,7 @@ def document_card(document: Document, *, goal: str = "", project: Project | None
         "sections": list(document.fields.items()) if document.text else [],
         "statements": statements,
         "cited": cited,
-        "artifacts": [Shown(artifact) for artifact in document.artifacts],
+        **artifacts_card(document, [Shown(artifact) for artifact in document.artifacts], SentBack(), is_edited=False),
         "unpassed": [check for result in _UNPASSED for check in document.checks if check.result == result],
         "unchecked": sum(check.result == "not_performed" for check in document.checks),
         "passed": [check for check in document.checks if check.result == "passed"],

@@ -11,7 +11,7 @@ from decisions.reviews.verdicts import give_verdict
 from handoffs.db.transaction import deferred_transaction
 from handoffs.errors import Conflict, Forbidden, Invalid, Unreadable
 from handoffs.text import shorten
-from handrail.pages.inbox.forms import VerdictForm
+from handrail.pages.inbox.forms import VerdictForm, drafts_context
 from handrail.pages.inbox.history import label_of
 from handrail.pages.inbox.queue import Filters, order_for
 from handrail.pages.inbox.views import find_review, show
@@ -26,7 +26,7 @@ def verdict(request: PageRequest, review_id: UUID) -> HttpResponse:
     review, filters = find_review(request, review_id), Filters.of(request)
     verdict_form = VerdictForm(request.POST)
     try:
-        judgement = verdict_form.as_verdict()
+        judgement = verdict_form.as_verdict(review)
         before = order_for(request.current_user, filters)
         with deferred_transaction(review.project_id):
             judged = give_verdict(review, judgement, by=request.current_user.actor)
@@ -35,10 +35,12 @@ def verdict(request: PageRequest, review_id: UUID) -> HttpResponse:
         shown = _what_waits_now(find_review(request, review_id))
         # What was typed for one card is never filled in on another.
         form = request.POST if shown.pk == review.pk else {}
+        is_filled_in = shown.is_open and form and error.code != "bad_comments"
         context = {
             "notice": error.message,
             "form": form,
-            "unsent": "" if shown.is_open and form else verdict_form.typed_words(),
+            "unsent": "" if is_filled_in else verdict_form.typed_words(),
+            **drafts_context(shown, verdict_form.drafts() if form else []),
         }
         response = show(request, shown, context, status=status_of(error))
         response["HX-Push-Url"] = reverse("review", args=[shown.pk]) + filters.query

@@ -41,8 +41,8 @@ def test_the_card_shows_what_changed_and_what_the_receiver_will_be_told(visit, a
 
     expect(page.get_by_text("Since handoff 1:")).to_contain_text("− 1 constraint")
     press(page, "What changed since handoff 1")
-    expect(page.locator(".facts del")).to_have_text("Payment: 30 days")
-    expect(page.locator(".facts ins")).to_have_text("Payment: 45 days")
+    expect(page.locator(".revision del")).to_have_text("Payment: 30 days")
+    expect(page.locator(".revision ins")).to_have_text("Payment: 45 days")
     press(page, "Make it a decision")
     expect(page.get_by_text("Since then it has been decided")).to_be_visible()
 

@@ -5,14 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handoffs.compare.diffs import line_changes
 from handrail.rendering.code import code
 from handrail.rendering.edits import before_and_after
 from handrail.rendering.exact import exact_json
 from handrail.rendering.folding import folded, split
 from handrail.rendering.text import untrusted
 from handrail.rendering.values import value
-from handrail.rendering.versions import changed_lines
 from tests.support.crawling import Html
 
 
@@ -70,11 +68,6 @@ def test_a_diff_keeps_its_signs_and_tells_a_file_name_from_a_removed_comment():
 def test_a_coding_agents_edit_marks_what_it_replaces():
     source = value({"old_string": "days = 30", "new_string": "days = 45"})
     assert (inside("del", source), inside("ins", source)) == (["30"], ["45"])
-
-
-def test_versions_of_a_file_mark_the_changed_word_and_keep_a_hidden_character():
-    source = changed_lines(line_changes("a\nPay in 30 days\n", "a\nPay in 45\u2028 days\n"))
-    assert inside("b", source) == ["30", "45U+2028"]
 
 
 @given(st.lists(st.sampled_from(["word ", "\n", "x" * 90, "\n" * 9, "some words " * 20]), max_size=60).map("".join))

@@ -7,6 +7,7 @@ ROUTES = {
     "GET /history": Route("member"),
     "GET /live": Route("member"),
     "GET /reviews/<review_id>": Route("member"),
+    "POST /reviews/<review_id>/drafts": Route("person", {"index": "0", "remove": ""}),
     "POST /reviews/<review_id>/verdict": Route("person", VERDICT),
     "GET /p/<slug>/": Route("member"),
     "GET /p/<slug>/tasks": Route("member"),
