@@ -36,7 +36,12 @@ def request_signoff(task: Task, *, by: Actor, phase: str = "", summary: str = ""
         tasks.mark_owner_active(task, by)
         was_open, last = signoff_cards.current_card(task), settled.first()
         just_sent_back = last and last.closed_at and last.closed_at > log.now - transitions.REJECTION_STANDS
-        if last and just_sent_back and not was_open and signoff_cards.shows(last, signoff_cards.snapshot(task, summary)):
+        if (
+            last
+            and just_sent_back
+            and not was_open
+            and signoff_cards.shows(last, signoff_cards.snapshot(task, summary))
+        ):
             return last, False
         return signoff_cards.open_or_update_card(
             task, by=by, submitter=by.as_json(), summary=summary, log=log

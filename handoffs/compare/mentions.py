@@ -27,5 +27,5 @@ def _names_in(source: str) -> set[str]:
     """Return each part of a list, and each word that looks like a file. A plain word, such as "report", names none."""
     parts = [source, *re.split(r"[,;\n]", source)]
     words = [word for word in source.split() if _LOOKS_LIKE_A_FILE.search(word)]
-    names = {text.strip().lstrip("(`\"“").rstrip(")`\"”.,;:").removeprefix("./") for text in (*parts, *words)}
+    names = {text.strip().lstrip('(`"“').rstrip(')`"”.,;:').removeprefix("./") for text in (*parts, *words)}
     return (names | {_PLACE_IN_FILE.sub("", name) for name in names}) - {""}

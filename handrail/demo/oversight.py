@@ -107,7 +107,9 @@ def security_contract(stage: Stage) -> None:
     prices |= {"source": "drafts/patrols.md, quotes/second-bidder.txt", "detail": "Both say €3,900 a month"}
     first = _ask_for_signoff(stage, 3 * HOUR, task, "[tbd]", [quote], verified=[prices])
     comment = {"artifact": "drafts/patrols.md", "line": 4, "text": "Our standard is 60 days."}
-    stage.settle(3 * HOUR - 20, "approver", first, "reject", reason="Clause 2 has no notice period.", comments=[comment])
+    stage.settle(
+        3 * HOUR - 20, "approver", first, "reject", reason="Clause 2 has no notice period.", comments=[comment]
+    )
     _ask_for_signoff(stage, 13, task, "60", [], verified=[prices, notice], unknown="The firm's insurance is current")
 
 

@@ -2,6 +2,7 @@
 
 import "./colours.js";
 import { commentOn, make } from "./line-comments.js";
+import { hurry } from "./typing.js";
 
 const ROW = "[data-commentable] .row[data-at]";
 const LISTING = ".rendered, .lines:not(.rendered *)";
@@ -57,8 +58,10 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  if (!target.matches?.(ROW) || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+  const { key } = event;
+  if (key in STEPS) hurry((control) => control.id === "to-lines");
+  const target = document.activeElement;
+  if (!target?.matches(ROW) || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
   if (key === "Enter") commentOn(target);
   else if (key in STEPS && !event.shiftKey) {
     const rows = shownRows();

@@ -46,4 +46,12 @@ export function clickUnlessTyping(control, key) {
   pending = { control, key, timer };
 }
 
+/** Press a waiting shortcut at once, if it is one that `mayHurry`. Call this when the next key is no letter. */
+export function hurry(mayHurry) {
+  const control = pending?.control;
+  if (!control || !mayHurry(control)) return;
+  dropPending();
+  control.click();
+}
+
 document.addEventListener("pointerdown", endTyping, true);

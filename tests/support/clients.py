@@ -144,8 +144,8 @@ class Api:
     def approve(self, thing, **fields):
         return self.verdict(thing, "approve", **fields)
 
-    def reject(self, thing, reason="Not like this"):
-        return self.verdict(thing, "reject", reason=reason)
+    def reject(self, thing, reason="Not like this", **fields):
+        return self.verdict(thing, "reject", reason=reason, **fields)
 
 
 class Browser:

@@ -97,7 +97,7 @@ def test_another_folder_or_a_tools_own_description_makes_another_request(shell, 
         shell.agent(*GATE, "--timeout", "0", input=call)
 
     assert len(reviewer.cards()) == 4
-    assert reviewer.items("/handoffs")[1]["document"]["reason"] == "It runs in /project/production."
+    assert reviewer.items("/handoffs")[1]["document"]["state"] == {"folder": "/project/production"}
 
 
 def test_the_card_says_why_a_command_that_matches_no_rule_is_held(shell, reviewer):

@@ -50,6 +50,28 @@ def test_a_push_waits_and_its_card_lists_the_commits(shell, remote, reviewer):
     eventually(lambda: outcomes(reviewer) == ["succeeded"])
 
 
+def test_a_push_shows_its_changes_and_git_prints_the_comments_on_them(shell, remote, reviewer):
+    def diffs(*refs):
+        process = shell.start("git", "push", "origin", *refs)
+        action = asked(reviewer, process)
+        found = {each["path"]: each["content"] for each in action["document"]["artifacts"]}
+        line = found["größe.py"].splitlines().index("+a = 1") + 1
+        reviewer.reject(action, "", comments=[{"artifact": "größe.py", "line": line, "text": "Use two."}])
+        assert "größe.py, line 1:\n> +a = 1\nUse two." in ended(process).stderr
+        return found
+
+    (shell.folder / "größe.py").write_text("a = 1\n")
+    (shell.folder / "data.csv").write_text("1,2,3\n" * 200_000)
+    shell.git("config", "diff.noprefix", "true")
+    shell.git("add", "größe.py", "data.csv")
+    commit(shell, "Add")
+
+    update = diffs("main")
+    assert update == diffs("main:refs/heads/new")
+    assert list(update) == ["Files that are not shown (1)", "größe.py"]
+    assert "data.csv" in update["Files that are not shown (1)"]
+
+
 @pytest.fixture
 def ssh(shell, remote, tmp_path):
     """Reach the remote through a stand-in for ssh. It gives a function that hangs up the open connection."""

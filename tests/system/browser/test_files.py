@@ -9,7 +9,8 @@ PAGES = {
     "code.js": (MARK, "text/javascript"),
 }
 LOAD_AS_SCRIPT = """src => new Promise(done => document.head.append(
-    Object.assign(document.createElement("script"), {src, onload: () => done("ran"), onerror: () => done("refused")})))"""
+    Object.assign(document.createElement("script"),
+        {src, onload: () => done("ran"), onerror: () => done("refused")})))"""
 
 
 def test_a_picture_shows_and_nothing_uploaded_runs_in_the_site(visit, agent, reviewer):

@@ -52,10 +52,12 @@ def pre_tool_use(options: Namespace) -> None:
             return {}
         if isinstance(verdict, Denied):
             return hooks.denial(verdict.reason)
-        allowed = {"permissionDecision": "allow", "permissionDecisionReason": "Handrail: Approved."}
-        if verdict.edited_input is None:
-            return allowed
-        return {**allowed, "updatedInput": verdict.edited_input, "additionalContext": verdict.notice}
+        allowed: Json = {"permissionDecision": "allow", "permissionDecisionReason": "Handrail: Approved."}
+        if verdict.edited_input is not None:
+            allowed["updatedInput"] = verdict.edited_input
+        elif event["tool_name"] == "ExitPlanMode":  # Without this, Claude Code would ask at the terminal as well.
+            allowed["updatedInput"] = event["tool_input"]
+        return allowed | ({"additionalContext": verdict.notice} if verdict.notice else {})
 
     hooks.answer_in_time(options, decision)
 

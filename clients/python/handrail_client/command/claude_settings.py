@@ -23,7 +23,7 @@ def install(options: Namespace) -> None:
     groups = {"SessionStart": hook("claude", "session-start")}
     if rules:
         tools = matcher(rules, [*TOOLS, *options.tool])
-        before = gate("claude", "pre-tool-use", "--root", _root(file), *map(str, rules), onFailure="block")
+        before = gate(options, "claude", "pre-tool-use", "--root", _root(file), *map(str, rules), onFailure="block")
         groups["PreToolUse"] = tools | before
         groups["PostToolUse"] = groups["PostToolUseFailure"] = tools | hook("claude", "post-tool-use")
         # Exit code 2 would discard the user's prompt.

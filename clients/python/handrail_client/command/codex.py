@@ -26,7 +26,7 @@ def pre_tool_use(options: Namespace) -> None:
             return hooks.denial(verdict.reason)
         # Codex takes `allow` only together with a changed input.
         if verdict is None or verdict.edited_input is None:
-            return {}
+            return {"additionalContext": verdict.notice} if verdict and verdict.notice else {}
         return {
             "permissionDecision": "allow",
             "updatedInput": verdict.edited_input,

@@ -21,7 +21,7 @@ def install(options: Namespace) -> None:
     groups = {"SessionStart": hook("codex", "session-start", *project)}
     if rules:
         tools = matcher(rules, [*TOOLS, *options.tool])
-        groups["PreToolUse"] = tools | gate("codex", "pre-tool-use", *project, *map(str, rules))
+        groups["PreToolUse"] = tools | gate(options, "codex", "pre-tool-use", *project, *map(str, rules))
         groups["PostToolUse"] = tools | hook("codex", "post-tool-use")
     write(file, groups, rules, "Codex")
     say("Codex skips new and changed hooks, so nothing is held yet. Start Codex here, and trust them under /hooks.")

@@ -42,7 +42,9 @@ def hook(*arguments: str, otherwise: str = "", timeout: int = 60, **settings: st
     return {"hooks": [{"type": "command", "command": command, "timeout": timeout, **settings}]}
 
 
-def gate(*arguments: str, **settings: str) -> Json:
+def gate(options: Namespace, *arguments: str, **settings: str) -> Json:
+    if vars(options).get("no_context"):
+        arguments = (*arguments, "--no-context")
     # Only exit code 2 blocks a call, and in Codex only with a message, so a command that is gone or broken needs both.
     otherwise = "{ echo 'The Handrail hook failed, so this call was not run. Tell the user.' >&2; exit 2; }"
     return hook(*arguments, otherwise=otherwise, timeout=HOOK_TIMEOUT, **settings)

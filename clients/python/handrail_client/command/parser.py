@@ -77,6 +77,8 @@ def _add_hooks(
     before = _add(commands, "pre-tool-use", agent.pre_tool_use, "The PreToolUse hook")
     before.add_argument("gate", nargs="*", type=parse_rule, metavar="RULE", help=f"{rules}; default: all")
     before.add_argument("--timeout", type=_seconds, default=DENY_AFTER, metavar="SECONDS", help="deny after this long")
+    for command in (install, before):
+        command.add_argument("--no-context", action="store_true", help="do not put the conversation on cards")
     _add(commands, "post-tool-use", agent.post_tool_use, "The hook that reports a call's result")
     return start, before
 

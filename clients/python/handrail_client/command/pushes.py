@@ -1,5 +1,6 @@
-"""A git pre-push hook whose card lists the commits."""
+"""A git pre-push hook whose card lists the commits and shows their changes."""
 
+import os
 import re
 import subprocess
 import sys
@@ -11,9 +12,11 @@ from pathlib import Path
 from handrail_client import acting, handing
 from handrail_client.clients import Handrail
 from handrail_client.command import exits
+from handrail_client.command.evidence import push_diffs
 from handrail_client.command.exits import Unusable, say
 from handrail_client.command.program import invocation
 from handrail_client.command.task_file import connect, task_of
+from handrail_client.comments import with_comments
 from handrail_client.edits import restored
 from handrail_client.errors import StillPending, Unreachable
 from handrail_client.flows import drive
@@ -50,6 +53,9 @@ def pre_push(options: Namespace) -> int:
     told = "; ".join(_in_words(update) for update in updates[:5]) + ("; and more" if updates[5:] else "")
     action = {"tool": "git_push", "arguments": asked, "summary": f"Push to {remote}: {told}"}
     document = handing.document_of(client, task_of(options), "", {"kind": "action", **action})
+    ranges = [(each["ref"], _base(each, options.remote), each["to"]) for each in updates if each["to"]]
+    if diffs := push_diffs.artifacts_of([(ref, old, new) for ref, old, new in ranges if old]):
+        document["artifacts"] = diffs
     handoff = push_process.approval_left_over(client, document) or client.submit(document)
     if why := _wait(client, handoff, _patience(options), lambda: not git or push_process.is_connected(git)):
         say(f"{why}, so nothing was pushed. Push again: the same push uses the same card, or its approval.")
@@ -97,6 +103,8 @@ def _wait(client: Handrail, handoff: Handoff, seconds: float, can_push: Callable
         return "Git's connection to the remote has closed"
     if not acting.was_started(handoff):
         handing.standing(handoff)
+    if handoff.comments:
+        say(with_comments("Approved.", handoff.comments))
     return None
 
 
@@ -123,6 +131,18 @@ def _update(line: str, remote: str) -> Json:
     if (lost := _commits("discards", old, f"^{new}"))["discards"] or str(ref).startswith("refs/tags/"):
         update |= {"change": "force", **lost}
     return update
+
+
+def _base(update: Json, remote: str) -> str:
+    """What the remote is known to have of this ref, to compare the push with. It is empty if nothing is new."""
+    if update["from"] and _is_known(update["from"]):
+        return str(update["from"])
+    if not update["commits"]:
+        return ""
+    commits = _git("rev-list", "--boundary", update["to"], "--not", f"--remotes={remote}", "--").split()
+    if known := [commit[1:] for commit in commits if commit.startswith("-")]:
+        return _git("merge-base", "--independent", *known[:MAX_LISTED]).split()[0]
+    return _git("hash-object", "-t", "tree", os.devnull).strip()  # the empty tree
 
 
 def _commits(name: str, *revisions: str) -> Json:

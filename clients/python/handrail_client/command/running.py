@@ -9,6 +9,7 @@ from typing import Any
 
 from handrail_client.acting import give_up
 from handrail_client.command.approval import approved_and_started
+from handrail_client.command.evidence.workspace import folder_and_branch
 from handrail_client.command.exits import Unusable, say
 from handrail_client.command.task_file import connect
 from handrail_client.edits import restored
@@ -23,6 +24,7 @@ def run(options: Namespace) -> int:
     # Under an operation key it is the same deed from any checkout, so the folder is not part of the request.
     asked = {"command": command} if options.once else {"command": command, "directory": str(Path.cwd())}
     action = {"tool": options.tool, "arguments": asked, "operation_key": options.once}
+    action["state"] = folder_and_branch(Path.cwd())
     operation = approved_and_started(client, options, {**action, "summary": options.summary or shlex.join(command)})
     if not operation.granted:
         say("This was done before, and was not run again.")
