@@ -45,7 +45,7 @@ def reject_handoff(review: Review, given: VerdictInput, by: Actor, log: UnitOfWo
 
 
 def _reason(rejection: VerdictInput) -> str:
-    return rejection.reason or "See the reviewer's comments."
+    return rejection.reason or line_comments.IN_PLACE_OF_A_REASON
 
 
 def answer_question(review: Review, given: VerdictInput, by: Actor, log: UnitOfWork) -> None:

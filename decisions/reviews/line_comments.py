@@ -16,6 +16,7 @@ from handoffs.text import listed, shorten
 MOST_COMMENTS = 200
 MAX_TEXT = 5_000
 MAX_QUOTE = 500
+IN_PLACE_OF_A_REASON = "See the reviewer's comments."
 Comment = dict[str, Any]
 
 

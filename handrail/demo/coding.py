@@ -5,7 +5,7 @@ from typing import Any
 
 from handoffs.compare.patches import lines_of
 from handoffs.models import Handoff
-from handrail.demo.stage import Stage
+from handrail.demo.stage import Stage, conversation
 
 FOLDER, PATH = "/srv/supplier-portal", "portal/payments.py"
 HEAD = '''\
@@ -78,13 +78,14 @@ def story(stage: Stage) -> None:
     lines = lines_of(first.doc.artifacts[0].content)
     comments = [{"artifact": PATH, "line": lines.index(line) + 1, "text": text} for line, text in COMMENTS.items()]
     stage.settle(21, "reviewer", first, "reject", comments=comments)
-    _edit(stage, 2.5, SECOND_TRY)
+    asked = ("user", "Last night's payment run stopped at the first timeout. Make it retry.")
+    _edit(stage, 2.5, SECOND_TRY, run=conversation(asked, ("assistant", "I have cut the retries, and added a key.")))
 
     plan = {"path": "plan.md", "type": "markdown", "content": PLAN}
     goal = "Free the portal's disk"
     _ask(stage, 2, "DEV-32", "invoice-storage", "ExitPlanMode", {"plan": PLAN}, artifacts=[plan], goal=goal)
 
-    command = {"command": "./manage.py migrate invoices 0042 --database staging", "description": "Add the VAT column"}
+    command = {"command": "./manage.py migrate invoices 0042 --database staging"}
     _ask(stage, 1.5, "DEV-33", "vat-column", "Bash", command, goal="Store each invoice's VAT separately")
 
 
@@ -92,7 +93,9 @@ def _edit(stage: Stage, when: float, new: str, **fields: Any) -> Handoff:
     before, after = ((HEAD + middle + TAIL).splitlines(keepends=True) for middle in (ORIGINAL, new))
     diff = {"path": PATH, "type": "diff", "content": "".join(unified_diff(before, after, f"a/{PATH}", f"b/{PATH}"))}
     arguments = {"file_path": f"{FOLDER}/{PATH}", "old_string": ORIGINAL, "new_string": new}
-    return _ask(stage, when, "DEV-31", "retry-payments", "Edit", arguments, artifacts=[diff], **fields)
+    return _ask(
+        stage, when, "DEV-31", "retry-payments", "Edit", arguments, artifacts=[diff], summary=f"Edit {PATH}", **fields
+    )
 
 
 def _ask(stage: Stage, when: float, task: str, branch: str, tool: str, arguments: Any, **fields: Any) -> Handoff:

@@ -11,7 +11,7 @@ from decisions.signoffs import phases, signing
 from decisions.tasks.creation import create_task
 from handoffs.models import Task
 from handoffs.phases import Phase
-from handrail.demo.stage import DAY, HOUR, PEOPLE, Stage, agent
+from handrail.demo.stage import DAY, HOUR, PEOPLE, Stage, agent, conversation
 
 POLICY = """\
 # The first rule that matches decides. With no match, transfers and actions
@@ -63,6 +63,11 @@ def refund(stage: Stage) -> None:
         operation_key="refund:invoice-20431",
         arguments={"invoice": 20431, "amount": 1200, "currency": "EUR", "payee": "Example Freight AB"},
         checks=[{"claim": "Both invoices were paid", "result": "passed", "source": "ledger"}],
+        run=conversation(
+            ("user", "Freight looks too high for November. Could we have paid for one shipment twice?"),
+            ("find_invoices", {"shipment": 88213, "invoices": [20417, 20431], "amount_each": 1200, "both_paid": True}),
+            ("assistant", "Yes. Shipment 88213 was billed on 3 November, and again on 17 November."),
+        ),
     )
     stage.settle(4, "approver", asked, "approve", reason="I found both payments in the ledger.")
 

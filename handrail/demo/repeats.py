@@ -4,13 +4,13 @@ from typing import Any
 
 from decisions.lifecycle import operations
 from handoffs.models import Handoff
-from handrail.demo.stage import DAY, Stage, agent
+from handrail.demo.stage import DAY, Stage, agent, conversation
 
 
 def paid_twice(stage: Stage) -> None:
-    def ask(when: float, task: str, goal: str, invoice: str, cents: int) -> Handoff:
+    def ask(when: float, task: str, goal: str, invoice: str, cents: int, **fields: Any) -> Handoff:
         arguments = {"supplier": "Example Paper Ltd", "invoice_number": invoice, "amount_cents": cents}
-        return _ask(stage, when, task, "pay_invoice", goal=goal, arguments={**arguments, "currency": "EUR"})
+        return _ask(stage, when, task, "pay_invoice", goal=goal, arguments={**arguments, "currency": "EUR"}, **fields)
 
     for when, task, invoice, cents, payment in (
         (16 * DAY, "SUP-31", "EP-5102", 61_250, "PAY-88014"),
@@ -21,7 +21,14 @@ def paid_twice(stage: Stage) -> None:
         with stage.minutes_ago(when - 13):
             operations.start(paid, paid.doc.arguments, by=agent("payer"))
             operations.report(paid, 1, "succeeded", {"payment": payment}, by=agent("payer"))
-    ask(6, "SUP-33", "Answer the supplier's payment reminder", "EP-5177", 84_000)
+    reminder = conversation(
+        (
+            "user",
+            "Example Paper says that invoice EP-5177 is overdue, and will hold our next order. Please sort it out.",
+        ),
+        ("look_up_invoice", {"invoice": "EP-5177", "total": "840.00 EUR", "goods_received": True}),
+    )
+    ask(6, "SUP-33", "Answer the supplier's payment reminder", "EP-5177", 84_000, run=reminder)
 
 
 def credit_sent_back(stage: Stage) -> None:

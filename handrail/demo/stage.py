@@ -1,5 +1,6 @@
 """Helpers for demo stories: the people and agents, and a clock that can be set in the past."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -58,3 +59,15 @@ class Stage:
         review = subject if isinstance(subject, Review) else subject.reviews.get(state="open")
         with self.minutes_ago(when):
             give_verdict(review, VerdictInput(verdict, review.digest, **said), by=self.people[role])
+
+
+def conversation(*turns: tuple[str, Any]) -> dict[str, Any]:
+    """Return a `run` with these turns as its context. A speaker is `user`, `assistant` or the name of a tool."""
+    return {
+        "context": [
+            {"role": speaker, "text": said}
+            if speaker in ("user", "assistant")
+            else {"role": "tool", "name": speaker, "text": said if isinstance(said, str) else json.dumps(said)}
+            for speaker, said in turns
+        ]
+    }

@@ -11,11 +11,9 @@ def play(stage: Stage) -> Project:
     setting = (ground_rules, oversight.policy, freight.contracts)
     past = (routine.reorders, finished_order, watched_run, oversight.security_contract, oversight.signature_request)
     waiting = (lease_in_a_loop, freight.freight_renewal, freight.locked_source, oversight.refund, oversight.question)
-    newer = (started.cleaning_tender, damage.damaged_delivery, deploy.portal_deploy, coding.story)
-    for story in (*setting, *past, *waiting, *newer):
+    claims = (damage.damaged_delivery, repeats.paid_twice, repeats.credit_sent_back)
+    for story in (*setting, *past, *waiting, started.cleaning_tender, *claims, deploy.portal_deploy, coding.story):
         story(stage)
-    repeats.paid_twice(stage)
-    repeats.credit_sent_back(stage)
     return stage.project
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django import template
 from django.utils.safestring import SafeString, mark_safe
 
-from decisions.reviews.line_comments import MAX_QUOTE
+from decisions.reviews.line_comments import IN_PLACE_OF_A_REASON, MAX_QUOTE
 from handoffs.compare.patches import lines_of, read_patch
 from handoffs.compare.revisions import Revision
 from handoffs.document import Artifact
@@ -61,6 +61,13 @@ def artifact_content(context: template.Context, item: Artifact, form: str, revis
     content.listing_has_comments = len(comments) < waiting
     content.other_comments = mark_safe("".join(comments.values()))
     return content
+
+
+@register.filter
+def written_reason(outcome: dict[str, Any] | None) -> str:
+    """Return an outcome's reason, unless it only points to the comments on lines."""
+    reason = str((outcome or {}).get("reason") or "")
+    return "" if reason == IN_PLACE_OF_A_REASON else reason
 
 
 def _budget(context: template.Context) -> numbered.Budget:

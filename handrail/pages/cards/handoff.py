@@ -72,18 +72,21 @@ def _details(handoff: Handoff, review: Review | None, current_user: CurrentUser)
     asked = edits.as_it_stands(review or Review(), handoff)
     # The card leads with what approving allows, or allowed. The request is beside it, as the edit's "before".
     edit = review.edit if review and (review.is_open or (handoff.outcome or {}).get("edited")) else {}
-    sent_back = SentBack.of_handoff(previous_round(handoff) if document.artifacts else None)
+    earlier = previous_round(handoff)
+    sent_back = SentBack.of_handoff(earlier if document.artifacts else None)
+    artifacts = artifacts_card(document, artifacts_of(handoff, sent_back), sent_back, is_edited="arguments" in edit)
     return {
         "edit": edit,
         "handoff": handoff,
         "task": handoff.task,
         **document_card(document.model_copy(update=edit), goal=handoff.task.goal, project=handoff.project),
-        **artifacts_card(document, artifacts_of(handoff, sent_back), sent_back, is_edited="arguments" in edit),
+        **artifacts,
         "flags": _flags(handoff),
         "in_force": decisions_in_force(handoff),
         "readbacks": handoff.readbacks.all(),
         **heading_of(handoff, review, edit),
-        **_history(handoff, edit),
+        "returned": earlier and changes_since(earlier, handoff, artifacts["covered_arguments"]),
+        **precedents_of(handoff, edit, last_round=earlier),
         **_since(handoff),
         **_preview(handoff),
         "arguments_text": exact_json(asked["arguments"]),
@@ -141,11 +144,6 @@ def _flags(handoff: Handoff) -> list[dict[str, Any]]:
         if FLAGS[flag["code"]].can_become_proposal and "text" in flag:
             flag["recorded"] = proposals.recorded(handoff.task, flag["text"])
     return flags
-
-
-def _history(handoff: Handoff, edit: dict[str, Any]) -> dict[str, Any]:
-    earlier = previous_round(handoff)
-    return {"returned": earlier and changes_since(earlier, handoff), **precedents_of(handoff, edit, last_round=earlier)}
 
 
 def _since(handoff: Handoff) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What has changed in a request since it was sent back. Changes to artifacts' content are shown with the artifacts."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,13 +29,17 @@ class Returned:
         return not (self.changes or self.long_changes or self.has_other_content)
 
 
-def changes_since(earlier: Handoff, handoff: Handoff) -> Returned:
+def changes_since(earlier: Handoff, handoff: Handoff, shown_below: Collection[str] = ()) -> Returned:
+    """`shown_below` names the arguments that a diff or a plan shows in full. Their changes are shown there."""
     old, new = _compared(earlier), _compared(handoff)
     contents = [
         [(item.content, item.sha256, item.fields) for item in each.doc.artifacts] for each in (earlier, handoff)
     ]
     returned = Returned(earlier, has_other_content=bool(contents[1]) and contents[0] != contents[1])
-    # A coding agent's arguments repeat what its diff or plan shows better.
+    if isinstance(old.get("arguments"), dict) and shown_below and returned.has_other_content:
+        for side in (old, new):
+            side["arguments"] = {name: value for name, value in side["arguments"].items() if name not in shown_below}
+    # A coding agent's other arguments may repeat its diff too, though Handrail could not check that they do.
     is_shown_below = returned.has_other_content and any(item.content for item in handoff.doc.artifacts)
     for name in sorted(old | new, key=lambda name: name not in _FIRST):
         if same_json(old.get(name), new.get(name)):

@@ -44,7 +44,8 @@ def evidence(task: Task, rows: list[Row], work: list[Work]) -> dict[str, Any]:
         for row in rows
         if row["required"]
     ]
-    wanted, others = Statements(criterion.text for criterion in criteria), []
+    wanted = Statements(criterion.text for criterion in criteria)
+    others: list[Row] = []
     for check in (row["evidence"] for row in rows if not row["required"]):
         index = wanted.find(check["claim"])
         (others if index is None else criteria[index].parts).append(check)
