@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Subquery
 
 from handoffs.compare.loops import WINDOW, Limits
 from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
@@ -34,7 +34,7 @@ class Hop(NamedTuple):
 class Hops:
     on_route: Sequence[OnRoute] = ()  # the latest requests from the same sender to the same receiver
     transfers: Sequence[int] = ()  # the numbers of the transfers on that route, which may go further back
-    recent: Sequence[Hop] = ()  # the latest hops on any route, oldest first
+    recent: Sequence[Hop] = ()  # the latest hops on any route since that one was first taken, oldest first
 
     def without(self, numbers: Collection[int], *, after: int) -> "Hops":
         """Leave out these handoffs, and all up to the number `after`."""
@@ -52,7 +52,7 @@ def load_hops(batch: Batch, task: Task, document: Document, limits: Limits) -> C
     window = max(WINDOW, limits.repeats)
     route = {"sender": task.spelling_of(document.sender), "receiver": task.spelling_of(document.receiver)}
     on_route = batch.values(_on_route(window), task=task, after=task.loop_counts_after, **route)
-    recent = batch.values(_RECENT, task=task, after=task.loop_counts_after)
+    recent = batch.values(_recent, task=task, after=task.loop_counts_after, **route)
 
     def finish() -> Hops:
         rows = [OnRoute(*row) for row in on_route]
@@ -70,9 +70,13 @@ def _counted(task: Task | Param, after: int | Param) -> QuerySet[Handoff]:
     return Handoff.objects.filter(task=task, number__gt=after).exclude(status__in=_NOT_COUNTED).order_by("-number")
 
 
-_RECENT = CompiledQuery(
-    lambda: _counted(Param("task"), Param("after")).filter(kind__in=HOPS).values_list(*Hop._fields)[:WINDOW]
-)
+@CompiledQuery
+def _recent() -> QuerySet[Handoff, Any]:
+    """A loop begins on the new handoff's route, so a route that has not been taken before reads nothing."""
+    counted = _counted(Param("task"), Param("after"))
+    first = counted.filter(sender=Param("sender"), receiver=Param("receiver")).order_by("number").values("number")[:1]
+    since = Handoff.objects.filter(task=Param("task"), number__gte=Subquery(first), kind__in=HOPS)
+    return since.exclude(status__in=_NOT_COUNTED).order_by("-number").values_list(*Hop._fields)[:WINDOW]
 
 
 @cache

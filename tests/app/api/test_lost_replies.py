@@ -7,6 +7,7 @@ from django.db import connection
 
 from handrail.api import api
 from tests.app.access.routes import api as access
+from tests.app.access.routes import files
 from tests.app.access.test_routes import filled, shared_objects, undone  # noqa: F401
 from tests.app.traces import spans
 from tests.support.clients import ok, refused
@@ -22,7 +23,9 @@ WRITES = sorted(
 ONLY_READ = {"POST /api/v1/handoffs/check", "POST /api/v1/contracts/replay", "POST /api/v1/policy/preview"}
 START = "POST /api/v1/handoffs/<id>/start"
 # Where the access test's request would change nothing, or is listed elsewhere.
-REQUESTS = access.ROUTES | {
+REQUESTS = {
+    **access.ROUTES,
+    **files.ROUTES,
     "POST /api/v1/tasks": access.Route("contributor"),
     "POST /api/v1/tasks/<ref>/signoffs": access.Route("contributor", names={"ref": "unsigned"}),
     "POST /api/v1/tasks/<ref>/erase": access.Route("person", {"confirm": "SUP-2"}, access.CARRIED),

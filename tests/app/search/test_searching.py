@@ -54,7 +54,7 @@ def test_what_is_typed_is_never_syntax_and_what_is_found_is_never_markup(agent, 
         assert found(viewer, typed) == [both], typed
     for typed in ("words:cats", "NEAR(cats dogs)", "kind", "summary", "cats'); DROP TABLE x; --"):
         assert found(viewer, typed) == [], typed
-    assert "no word in that" in page_for(viewer, '"*" \\ ·')
+    assert "has no letters or numbers" in page_for(viewer, '"*" \\ ·')
     assert "Only the first 12 words" in page_for(viewer, " ".join(f"w{n}" for n in range(500)))
     assert "<script>alert" not in page_for(viewer, "<script>alert")
     assert marked(viewer, "<script>alert") == ["script", "alert", "script"]

@@ -26,6 +26,7 @@ _BODIES = {
     "finish_task": {"summary": "Done"},
     "propose": {"text": "Renew for 24 months"},
     "save_phases": {"phases": []},
+    "upload_file": b"The lease",
     "remember": {"value": {"term": 24}},
 }
 
@@ -48,10 +49,13 @@ class Stock:
         known = {"id": thing["id"], "ref": ref, "name": "audit", "namespace": "leases", "key": "term"}
         known |= {"body": _BODIES.get(name)} | self._afresh(name, f"OWN-{next(self.numbers)}")
         request = {"path_parameters": {part: known[part] for part in re.findall(r"{(\w+)}", path)}}
-        return request | ({"body": known["body"], "media_type": "application/json"} if known["body"] else {})
+        media_type = "application/octet-stream" if isinstance(known["body"], bytes) else "application/json"
+        return request | ({"body": known["body"], "media_type": media_type} if known["body"] else {})
 
     def _afresh(self, name, ref):
         agent, admin = self.agent, self.admin
+        if name == "download_file":
+            return {"id": ok(agent.post("/files?name=lease.txt", "The lease"))["id"]}
         if name == "withdraw_handoff":
             return {"id": agent.hand_off(task_ref=ref)["id"]}
         if name == "give_verdict":
@@ -79,7 +83,7 @@ class Stock:
         self.aimed.add(name)
         real = self.request(name, case.operation.path)
         case.path_parameters = real["path_parameters"]
-        if isinstance(case.body, dict) and "body" in real:
+        if isinstance(case.body, dict) and isinstance(real.get("body"), dict):
             own = {key: value for key, value in case.body.items() if random.random() < 0.6}
             case.body = own | {
                 key: value for key, value in real["body"].items() if key not in own or random.random() < 0.7

@@ -164,7 +164,7 @@ def test_a_read_only_connection_writes_nothing(server, agent, viewer):
     handoff = agent.hand_off()
     before = agent.items("/events")
     with model_with(App().sign_in(viewer, access="read")["access_token"], server.url) as model:
-        assert set(model.tools()) == {"get_briefing", "wait", "recall", "replay_contract"}
+        assert set(model.tools()) == {"get_briefing", "wait", "recall", "replay_contract", "read_artifact"}
         assert model("wait", handoff_id=handoff["id"], wait_seconds=0)["status"] == "pending"
         assert model("replay_contract", contract="fields: {x: fact}")["checked"] == 1
         model.fails("read_only", "hand_off", **TRANSFER)

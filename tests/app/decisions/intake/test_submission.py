@@ -171,7 +171,7 @@ def test_a_late_handoff_costs_no_more_queries_than_an_early_one(agent, project, 
     change_settings(project, loop_unattended=0, by=COMMAND_LINE)
     for number in range(60):
         if number in (5, 59):
-            with django_assert_num_queries(15):
+            with django_assert_num_queries(10):
                 agent.delegate("lead", "worker", f"Part {number}")
         else:
             agent.delegate("lead", "worker", f"Part {number}")

@@ -83,7 +83,7 @@ def test_a_late_success_blocks_further_attempts_and_tells_a_person(agent, review
 
     assert ok(agent.start(started), 200)["result"] == "It went through"
     [card] = agent.cards()
-    assert "may have happened twice" in reviewer.browser.read(card["url"])
+    assert "may have run twice" in reviewer.browser.read(card["url"])
     refused(reviewer.try_verdict(card, "did_not_happen"), 409, "already_reported")
     reviewer.verdict(card, "happened")
     with later(days=2):
