@@ -38,7 +38,7 @@ def ask(
             task=task,
             handoff=about,
             title=shorten(question, 200),
-            why="a readback went wrong" if about else f"{asker} asked for a person",
+            why="the receiver did not confirm what it was handed" if about else f"{asker} has a question",
             detail=detail,
             blocks_agent=True,
             submitters=[by.as_json()],

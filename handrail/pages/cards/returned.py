@@ -42,7 +42,8 @@ def changes_since(earlier: Handoff, handoff: Handoff, shown_below: Collection[st
     # A coding agent's other arguments may repeat its diff too, though Handrail could not check that they do.
     is_shown_below = returned.has_other_content and any(item.content for item in handoff.doc.artifacts)
     for name in sorted(old | new, key=lambda name: name not in _FIRST):
-        if same_json(old.get(name), new.get(name)):
+        # A goal stays with its task, so a request that leaves it out has not changed it.
+        if same_json(old.get(name), new.get(name)) or (name == "goal" and name not in new):
             continue
         title = _TITLES.get(name, name.replace("_", " ").capitalize())
         # An argument goes by its own name. Any other value goes by its field's name and then its own.

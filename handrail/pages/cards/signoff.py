@@ -9,6 +9,9 @@ from decisions.cards import approvals
 from decisions.models import Review, ReviewKind, ReviewState
 from handoffs.models import Handoff, Task
 from handrail.pages.cards.artifacts import artifacts_of
+from handrail.pages.cards.revisions import SentBack
+from handrail.pages.cards.signoff_evidence import Work, evidence
+from handrail.pages.cards.signoff_rounds import changes_since, last_sent_back
 from handrail.web.auth import CurrentUser
 
 
@@ -20,9 +23,16 @@ def signoff_card(review: Review) -> dict[str, Any]:
     assert review.task is not None
     named = review.detail["artifacts"]
     handoffs = review.task.handoffs.filter(pk__in={entry["handoff"] for entry in named})
-    shown = {str(handoff.pk): artifacts_of(handoff) for handoff in handoffs}
+    rejection = last_sent_back(review)
+    sent_back = SentBack.of_signoff(rejection.review if rejection else None)
+    shown = {str(handoff.pk): artifacts_of(handoff, sent_back) for handoff in handoffs}
+    work = [Work(shown[entry["handoff"]][entry["index"]], entry, f"work-{n}") for n, entry in enumerate(named, 1)]
+    since = changes_since(rejection, sent_back, review, work) if rejection else None
     return {
-        "work": [(shown[entry["handoff"]][entry["index"]], entry) for entry in named],
+        "work": work,
+        "since": since,
+        "other_work": [each for each in work if each.change != "changed"],
+        **evidence(review.task, review.detail["checks"], work),
         "unmet": [row for row in review.detail["checks"] if row["result"] != "passed"],
         "held": review.task.handoffs.filter(held_by=review.pk).order_by("number"),
     }
