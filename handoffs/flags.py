@@ -1,12 +1,12 @@
-"""The table of flags. A flag is a warning on a handoff, stored as its code, a message and any details."""
+"""The table of flags. A flag is a remark on a handoff, stored as its code, level, message and any details."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby
 from typing import Any, Literal
 
 from handoffs.compare import drift
-from handoffs.compare.drift import MOST_OF_A_KIND, Facts, Flag
+from handoffs.compare.drift import MOST_OF_A_KIND, Facts, Flag, Level
 from handoffs.compare.loops import Loop
 
 
@@ -68,11 +68,20 @@ def find_flags(facts: Facts) -> Iterator[Flag]:
 
 
 def _limited(flags: Iterable[Flag]) -> Iterator[Flag]:
-    """Keep the first few flags of one code, and replace the rest with their count."""
-    flags = iter(flags)
-    yield from islice(flags, MOST_OF_A_KIND)
-    if rest := list(flags):
-        yield Flag(rest[0].code, f"And {len(rest):,} more like these.")
+    """Keep the first few flags of one code, warnings before info, and replace the rest with their count."""
+    ordered = sorted(flags, key=lambda flag: flag.level == "info")
+    yield from ordered[:MOST_OF_A_KIND]
+    for level, rest in groupby(ordered[MOST_OF_A_KIND:], key=lambda flag: flag.level):
+        yield Flag(ordered[0].code, f"And {len(list(rest)):,} more like these.", level=level)
+
+
+def level_of(flag: Mapping[str, Any]) -> Level:
+    """Return a stored flag's level. Those from release 0.1.0 have none, and were all shown as warnings."""
+    return "info" if flag.get("level") == "info" else "warning"
+
+
+def warnings_among(flags: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [flag for flag in flags if level_of(flag) == "warning"]
 
 
 def in_loop(loop: Loop) -> Flag:

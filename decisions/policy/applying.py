@@ -29,6 +29,7 @@ def _request(handoff: Handoff, edit: dict[str, Any]) -> Request:
         arguments=edit.get("arguments", handoff.doc.arguments),
         phase=handoff.phase,
         flags=handoff.flag_codes,
+        warnings=handoff.warning_codes,
     )
 
 
@@ -103,6 +104,6 @@ def _stopped_by_setting(handoff: Handoff, ruling: PolicyResult, settings: Mappin
     needs_evidence = settings.get("needs_evidence") and handoff.kind == Kind.TRANSFER and not person_started
     if needs_evidence and not handoff.doc.has_evidence():
         return "Refused for lack of evidence"
-    is_looping = any(flag["code"] == "loop" and flag.get("cause") in HOLDING for flag in handoff.flags)
+    is_looping = any(flag["code"] == "loop" and flag.get("cause") in HOLDING for flag in handoff.warnings)
     can_be_held = handoff.kind in (Kind.TRANSFER, Kind.DELEGATION) and ruling.then != "deny"
     return "Held as a loop" if settings.get("loops_hold") and is_looping and can_be_held else ""

@@ -44,7 +44,7 @@ def evaluate(policy: Policy, request: Request) -> PolicyResult:
 def _first_match(policy: Policy, request: Request, *, naming: str | None) -> PolicyResult:
     possible = []
     for number, rule in enumerate(policy.rules, start=1):
-        fit = rule.when.fits(request) if naming is None or naming in rule.when.flag else False
+        fit = rule.when.fits(request) if naming is None or naming in (*rule.when.flag, *rule.when.warning) else False
         if fit is not False:
             possible.append(PolicyResult(rule, number, _why(rule, number, request, sure=bool(fit))))
         if fit:
@@ -93,6 +93,8 @@ def in_words(rule: Rule) -> str:
     parts = [" or ".join(when.tool or when.kind)]
     named = {"from": when.senders, "to": when.receivers, "in phase": when.phase, "flagged": when.flag}
     parts += [f"{word} {' or '.join(names)}" for word, names in named.items() if names]
+    if when.warning:
+        parts.append("with any warning" if "any" in when.warning else f"with the warning {' or '.join(when.warning)}")
     for path, tests in when.arguments.items():
         for name, wanted in tests.items():
             value = " or ".join(map(str, wanted)) if isinstance(wanted, list) else str(wanted).lower()

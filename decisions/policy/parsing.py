@@ -69,6 +69,8 @@ def _rule(mistakes: Mistakes) -> Node:
         "kind": mistakes.each(words("transfer", "delegation", "return", "action")),
         **dict.fromkeys(("from", "to", "tool", "phase"), names),
         "flag": mistakes.each(words(*FLAGS)),
+        # `warning: true` is how many people would write `warning: any`.
+        "warning": mistakes.each(lambda value, path: "any" if value is True else words("any", *FLAGS)(value, path)),
         "arguments": mistakes.named(filled(argument)),
     }
     terms = {

@@ -29,6 +29,7 @@ class Request:
     arguments: Any = None
     phase: str = ""
     flags: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # those of the flags that are warnings
 
 
 class When(BaseModel):
@@ -42,6 +43,7 @@ class When(BaseModel):
     tool: list[str] = []
     phase: list[str] = []
     flag: list[str] = []
+    warning: list[str] = []  # flags' codes, or `any`
     arguments: dict[str, dict[str, Any]] = {}
 
     def fits(self, request: Request) -> Fit:
@@ -50,6 +52,7 @@ class When(BaseModel):
             (self.kind and request.kind not in self.kind)
             or ((self.tool or self.arguments) and request.kind != "action")
             or (self.flag and not set(self.flag) & set(request.flags))
+            or (self.warning and not any(self.names_warning(code) for code in request.warnings))
             or not named_by(self.phase, request.phase)
         ):
             return False
@@ -61,6 +64,9 @@ class When(BaseModel):
         if not all(fits) or False in found:
             return False
         return None if None in found or (unknown and not named_by(self.receivers, "")) else True
+
+    def names_warning(self, code: str) -> bool:
+        return code in self.warning or "any" in self.warning
 
     def argument_fits(self, request: Request) -> list[tuple[str, Fit]]:
         return [

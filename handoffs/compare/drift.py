@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
 from handoffs import citations
@@ -16,6 +16,8 @@ from handoffs.parsing.scalars import squash
 from handoffs.text import fold, listed, shorten
 
 MOST_OF_A_KIND = 20
+# A warning means that a person should look. Info is shown quietly, and counts nowhere.
+Level = Literal["warning", "info"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Flag:
     code: str
     message: str
     details: dict[str, Any] = field(default_factory=dict)
+    level: Level = "warning"
 
 
 class Previous(NamedTuple):

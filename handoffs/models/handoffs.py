@@ -6,7 +6,7 @@ from django.db import models
 
 from handoffs.compare.drift import Flag
 from handoffs.document import Document
-from handoffs.flags import FLAGS
+from handoffs.flags import FLAGS, warnings_among
 from handoffs.models.fields import ExactJSONField
 from handoffs.models.projects import Project
 from handoffs.models.tasks import Task
@@ -160,16 +160,24 @@ class Handoff(models.Model):
         }
 
     def add_flag(self, flag: Flag) -> None:
-        self.flag(flag.code, flag.message, **flag.details)
+        self.flag(flag.code, flag.message, level=flag.level, **flag.details)
 
     def flag(self, code: str, message: str, **details: Any) -> None:
         if code not in FLAGS:
             raise ValueError(f"{code!r} is not a flag. Add a row for it to FLAGS in handoffs/flags.py.")
-        self.flags.append({"code": code, "message": message, **details})
+        self.flags.append({"code": code, "level": "warning", "message": message, **details})
 
     @property
     def flag_codes(self) -> list[str]:
         return [flag["code"] for flag in self.flags]
+
+    @property
+    def warnings(self) -> list[dict[str, Any]]:
+        return warnings_among(self.flags)
+
+    @property
+    def warning_codes(self) -> list[str]:
+        return [flag["code"] for flag in self.warnings]
 
 
 class ActionKey(models.Model):

@@ -4,6 +4,7 @@ from typing import Any, Generic, NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
+from handoffs.compare.drift import Level
 from handrail.api.ninja_internals import defer_validators
 from handrail.web.event_json import Actor, Event
 
@@ -37,6 +38,7 @@ class Problem(TypedDict):
 
 class Flag(TypedDict):
     code: str
+    level: NotRequired[Level]
     message: str
 
 

@@ -9,6 +9,7 @@ from decisions import models as decided
 from decisions.cards import approvals
 from decisions.cards.storage import card_with_verdicts, verdicts_on
 from handoffs import clock, models
+from handoffs.flags import level_of
 from handrail.api.schemas import Decision, Handoff, Review, Task, Verdict
 from handrail.web import links
 from handrail.web.key_auth import ApiRequest
@@ -117,7 +118,7 @@ def _handoff(request: ApiRequest, row: models.Handoff, card: Review | None) -> H
         "phase": row.phase or None,
         "document": row.document,
         "problems": row.problems,
-        "flags": row.flags,
+        "flags": [flag | {"level": level_of(flag)} for flag in row.flags],
         "contracts": [{"name": name, "version": version} for name, version in row.obligations.contracts.items()],
         "found_in": row.obligations.found_in,
         "checksum": row.obligations.checksum if "checksum" in row.document else None,

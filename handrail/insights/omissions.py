@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from handoffs.flags import FLAGS
+from handoffs.flags import FLAGS, warnings_among
 from handoffs.text import shorten
 from handrail.insights.figures import Bar, Figure, Figures, bars
 from handrail.insights.window import Row, Window
@@ -54,7 +54,7 @@ def _dropped(row: Row) -> Iterator[str]:
 
 
 def _flagged(row: Row, chart: str) -> Iterator[str]:
-    for flag in row.flags:
+    for flag in warnings_among(row.flags):
         omission = FLAGS[flag["code"]].omission
         if omission and omission.chart == chart and flag.get("text"):
             yield omission.wording.format(text=flag["text"])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from handoffs.document import Kind
-from handoffs.flags import is_repetition
+from handoffs.flags import is_repetition, warnings_among
 from handoffs.models import Status
 from handoffs.text import fold
 from handrail.insights.figures import Figure, Figures
@@ -56,4 +56,4 @@ def routes_in(window: Window, figures: Figures) -> list[Route]:
 
 def _is_in_a_loop(row: Row) -> bool:
     # A long run without a person raises the same flag, but says nothing about the route.
-    return any(map(is_repetition, row.flags))
+    return any(map(is_repetition, warnings_among(row.flags)))

@@ -55,7 +55,7 @@ def contract_list(request: PageRequest, slug: str) -> HttpResponse:
 @page("GET")
 def draft(request: PageRequest, slug: str, handoff_id: UUID) -> HttpResponse:
     handoff = find_handoff(request, slug, handoff_id)
-    dropped = [flag["text"] for flag in handoff.flags if flag["code"] == "dropped_constraint" and "text" in flag]
+    dropped = [flag["text"] for flag in handoff.warnings if flag["code"] == "dropped_constraint" and "text" in flag]
     missing = [p["field"] for p in handoff.problems if p["code"] == "missing_field" and p.get("type") == "fact"]
     dropped += [f"{p['field']}: …" for p in handoff.problems if p.get("type") == "constraint"]
     source = draft_from(handoff.doc.model_copy(update={"receiver": handoff.receiver}), dropped=dropped, missing=missing)

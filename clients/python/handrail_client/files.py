@@ -54,7 +54,7 @@ def upload(self: Connection, source: Place | bytes, *, name: str = "", type: str
     return file
 
 
-def attach(self: Connection, source: Place | bytes, *, path: str = "", type: str = "", **details: str) -> Flow[Json]:
+def attach(self: Connection, /, source: Place | bytes, *, path: str = "", type: str = "", **details: str) -> Flow[Json]:
     """Upload a file, and return an item for `artifacts` that names it. `path` is by default the file's name."""
     # An artifact's `type` may be a plain word, such as `chart`.
     file = yield from upload(self, source, name=path, type=type if "/" in type else "")

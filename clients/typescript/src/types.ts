@@ -141,7 +141,8 @@ export interface Handoff {
   erased: boolean;
   document: Document & { artifacts?: Artifact[] };
   problems: Problem[];
-  flags: { code: string; message: string }[];
+  /** A `warning` means that a person should look. `info` needs nobody's attention. */
+  flags: { code: string; level: "warning" | "info"; message: string }[];
   checksum: "matches" | "wrong" | "not_checked" | null;
   review: Review | null;
   held_by: string | null;

@@ -11,7 +11,7 @@ from decisions.reviews import edits
 from decisions.task_state import constraints
 from handoffs.compare import changes
 from handoffs.document import Document, Kind
-from handoffs.flags import FLAGS
+from handoffs.flags import FLAGS, level_of, warnings_among
 from handoffs.models import Handoff, Project, Status
 from handoffs.text import listed
 from handrail.pages.cards.artifacts import Shown, artifacts_card, artifacts_of
@@ -81,7 +81,7 @@ def _details(handoff: Handoff, review: Review | None, current_user: CurrentUser)
         "task": handoff.task,
         **document_card(document.model_copy(update=edit), goal=handoff.task.goal, project=handoff.project),
         **artifacts,
-        "flags": _flags(handoff),
+        **_flags(handoff),
         "in_force": decisions_in_force(handoff),
         "readbacks": handoff.readbacks.all(),
         **heading_of(handoff, review, edit),
@@ -135,7 +135,7 @@ def _contracts(handoff: Handoff, edit: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _flags(handoff: Handoff) -> list[dict[str, Any]]:
+def _flags(handoff: Handoff) -> dict[str, Any]:
     """Return each flag with its index and, for a claimed decision, the proposal that people have made of it."""
     flags = [
         {**flag, "index": index, "template": FLAGS[flag["code"]].template} for index, flag in enumerate(handoff.flags)
@@ -143,7 +143,7 @@ def _flags(handoff: Handoff) -> list[dict[str, Any]]:
     for flag in flags:
         if FLAGS[flag["code"]].can_become_proposal and "text" in flag:
             flag["recorded"] = proposals.recorded(handoff.task, flag["text"])
-    return flags
+    return {"warnings": warnings_among(flags), "infos": [flag for flag in flags if level_of(flag) == "info"]}
 
 
 def _since(handoff: Handoff) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def _facts(handoff: Handoff) -> dict[str, Any]:
         "status": status_label(handoff).text,
         "reason_for_its_status": outcome.get("reason"),
         "as_people_edited_it": edits,
-        "flags": list(dict.fromkeys(FLAGS[code].label for code in handoff.flag_codes)),
+        "flags": list(dict.fromkeys(FLAGS[code].label for code in handoff.warning_codes)),
         "problems": [problem.get("message", "") for problem in handoff.problems],
     }
     # The row's values override the document's, because they have the task's spelling of each agent and its real ref.

@@ -13,6 +13,7 @@ from django.http import QueryDict
 from decisions.cards.kinds import CARD_KINDS
 from decisions.models import Review, ReviewKind
 from handoffs import clock
+from handoffs.flags import warnings_among
 from handoffs.text import fold
 from handrail.notifications.audience import is_among
 from handrail.pages.navigation import waiting_for
@@ -125,7 +126,8 @@ def _agents(facts: dict[str, Any]) -> set[str]:
 
 
 def _flags(facts: dict[str, Any]) -> set[str]:
-    codes = {flag["code"] for flag in facts["handoff__flags"] or ()} if facts["kind"] == ReviewKind.HANDOFF else set()
+    warnings = warnings_among(facts["handoff__flags"] or ()) if facts["kind"] == ReviewKind.HANDOFF else []
+    codes = {flag["code"] for flag in warnings}
     if facts["kind"] == ReviewKind.LOOP:
         codes.add("loop")
     return codes | {"any"} if codes else codes

@@ -43,9 +43,9 @@ class Entry:
 
     @property
     def flags(self) -> dict[str, str]:
-        """The title of each kind of flag, with its messages. A long run is left out, since it has its own entry."""
+        """The title of each kind of warning, with its messages. A long run is left out, since it has its own entry."""
         found: dict[str, str] = {}
-        for flag in self.handoff.flags if self.handoff else ():
+        for flag in self.handoff.warnings if self.handoff else ():
             if not is_long_run(flag):
                 title = FLAGS[flag["code"]].label
                 found[title] = f"{found.get(title, '')} {flag.get('message', '')}".strip()
@@ -126,7 +126,7 @@ def _looping(handoffs: Sequence[Handoff]) -> set[int]:
     spans = [
         (flag["first"], handoff.number)
         for handoff in handoffs
-        for flag in handoff.flags
+        for flag in handoff.warnings
         if is_repetition(flag) and "first" in flag
     ]
     return {handoff.number for handoff in handoffs if any(a <= handoff.number <= b for a, b in spans)}

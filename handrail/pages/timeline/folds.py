@@ -133,7 +133,7 @@ def _adds_no_news(handoff: Handoff, first: Handoff) -> bool:
 
 def _flags(handoff: Handoff) -> set[tuple[str, str]]:
     # A loop's message holds a count, which differs each time.
-    return {(flag["code"], flag.get("cause") or flag.get("message", "")) for flag in handoff.flags}
+    return {(flag["code"], flag.get("cause") or flag.get("message", "")) for flag in handoff.warnings}
 
 
 def _alike(handoff: Handoff, first: Handoff) -> bool:

@@ -49,7 +49,8 @@ def _claude_turns(transcript: bytes) -> Iterator[Json]:
         if row.get("type") not in ("user", "assistant") or row.get("isMeta"):
             continue
         role, content = "assistant" if row.get("isCompactSummary") else row["type"], row["message"]["content"]
-        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+        blocks: list[Json] = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        for block in blocks:
             if block["type"] == "text" and not _NOTICE.match(block["text"]):
                 yield entry(role, block["text"])
             elif block["type"] == "tool_use":
