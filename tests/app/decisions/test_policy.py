@@ -100,14 +100,14 @@ def test_a_verdict_after_the_deadline_is_refused_though_no_job_has_run(agent, ap
 
 def test_escalation_happens_once_and_puts_the_card_first(agent, admin):
     agent.hand_off(action="Older")
-    large(agent, summary="Escalating")
+    escalating = large(agent)["review"]["title"]
     assert not run_due()
     with later(minutes=61):
         assert [run_due(), run_due()] == [True, False]
 
     [event] = [event for event in agent.items("/events") if event["type"] == "review.escalated"]
     page = admin.browser.read("/")
-    assert (event["data"]["to"], page.index("Escalating") < page.index("Older")) == (["admin"], True)
+    assert (event["data"]["to"], page.index(escalating) < page.index("Older")) == (["admin"], True)
 
 
 def test_a_preview_shows_what_a_draft_would_change_and_saves_nothing(agent, sample_policy):

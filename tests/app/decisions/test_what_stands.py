@@ -36,7 +36,7 @@ def test_a_revocation_and_its_reason_take_the_place_of_the_approval(agent, revie
 
     revoke(reviewer, action)
 
-    assert "Revoked, because: “Fraud, do not refund” (about: “refund”; by reviewer" in agent.markdown()
+    assert "Revoked, because: “Fraud, do not refund” (about: “Refund 500”; by reviewer" in agent.markdown()
     assert "Yes, refund 900" not in agent.markdown()
 
 

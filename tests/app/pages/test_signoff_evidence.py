@@ -95,7 +95,7 @@ def test_a_returned_sign_off_shows_the_reason_and_what_changed_since(agent, appr
 
     for page in (on_card, record(approver, card)):
         since = section(page, "since")
-        assert "approver sent it back" in since
+        assert "approver (by personal key) sent it back" in since
         assert "Clause 2 is &lt;b&gt;blank" in page
         assert (f"{NOTICE}Last time: not checked" in since, PRICES in since) == (True, False)
         assert [days in since for days in ("tbd", "thirty", "sixty", "ninety")] == [True, False, True, False]

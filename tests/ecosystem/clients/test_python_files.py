@@ -12,7 +12,7 @@ def test_an_attached_file_reaches_its_receiver_with_its_checksum_checked(handrai
         handrail.attach(b'{"a": 1}', path="out/rates.json"),
     ]
 
-    handoff = handrail.submit("SUP-1", artifacts=artifacts, **TRANSFER)
+    handoff = handrail.hand_off("SUP-1", artifacts=artifacts, wait=False, **TRANSFER)
 
     photo, rates = handoff.document["artifacts"]
     assert (handoff.raw["checksum"], [photo, rates]) == ("matches", artifacts)

@@ -70,7 +70,8 @@ def test_a_backup_taken_under_load_restores_into_both_databases(environment, pro
     """On PostgreSQL it goes on from there to SQLite, and from SQLite to PostgreSQL."""
     tell_story(agent, admin, "lungfish")  # a server may index it, and the erasure tests scan for the usual word
     agent.act(task_ref="SUP-3", arguments={"z": 2**70, "a": 1e16, "text": "tab\t\\N \\. \r\n \u2028 😀"})
-    agent.hand_off(task_ref="SUP-FILE", artifacts=attached(upload(agent, random.Random(1).randbytes(TEN_MB))))
+    file = upload(agent, random.Random(1).randbytes(TEN_MB))
+    agent.hand_off(task_ref="SUP-FILE", kind="note", artifacts=attached(file))
     admin.person.password = PBKDF2PasswordHasher().encode(PASSWORD, "salt" * 6, iterations=1)
     admin.person.save()
     Authenticator.objects.create(user=member(project, "viewer"), type="totp", data={"secret": "A" * 32})

@@ -11,8 +11,8 @@ def test_awkward_content_fits_a_phone_and_a_wide_table_scrolls_by_keyboard(visit
     reviewer.approve(action, edit={"arguments": arguments | {"command": "ls", "deep": [deep]}})
     page = visit(reviewer, action["url"], viewport={"width": 360, "height": 740}, java_script_enabled=False)
 
-    page.locator(".ask summary").click()
-    expect(page.locator(".ask details .prose")).to_be_visible()
+    page.locator(".own-words summary").click()
+    expect(page.locator(".own-words details .prose")).to_be_visible()
     page.evaluate("() => document.querySelectorAll('article details').forEach((fold) => { fold.open = true })")
     assert page.evaluate("() => document.documentElement.scrollWidth") == 360
 

@@ -95,7 +95,7 @@ def test_on_a_phone_a_plan_takes_comments_that_outlast_a_change_to_it(visit, age
 def test_the_end_of_a_long_file_gets_its_colours_when_it_is_reached(visit, agent, reviewer):
     content = "".join(f"import module_{number}  # {'.' * 60}\n" for number in range(1_000))
     page = visit(reviewer, agent.hand_off(artifacts={"path": "a.py", "content": content})["review"]["url"])
-    page.get_by_text("Read it").click()
+    page.locator("summary", has_text="Read it").click()
     last = page.locator('[data-at="1000"]')
     expect(last.locator(".keyword")).to_have_count(0)
 

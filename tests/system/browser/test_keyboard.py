@@ -33,13 +33,13 @@ def test_ten_mixed_items_are_cleared_by_keyboard_alone(visit, agent, admin):
                 page.keyboard.press(key)
 
     on("Draft it", "j", "j")
-    on("refund", "k")
+    on("Refund 500", "k")
     on("Publish it", "r", "type Ask a lawyer", "Control+Enter")
-    on("refund", "e", "Control+a", 'type {"amount": 50}', "Control+Enter")
+    on("Refund 500", "e", "Control+a", 'type {"amount": 50}', "Control+Enter")
     on("Which account?", "a", "type The main one", "Control+Enter")
     on("Which currency?", "2", "a")
     on("going in circles", "c")
-    on("send", "y")
+    on("Send 500", "y")
     on("Research", "a")
     on("Pay in how many days?", "2", "a")
     on("Never ask for quotes", "r", "type We always do", "Tab", "Enter")
@@ -92,9 +92,9 @@ def test_filters_drafts_the_sheet_and_its_preferences(visit, agent, reviewer):
 
     for key in ("Escape", "r", "N", "o", "Escape", "j"):
         page.keyboard.press(key)
-    expect(page.locator(".ask")).to_contain_text("second")
+    expect(page.locator(".ask")).to_contain_text("Second 500")
     page.keyboard.press("k")
-    expect(page.locator(".ask")).to_contain_text("first")
+    expect(page.locator(".ask")).to_contain_text("First 500")
     expect(page.get_by_label("Why do you reject it?")).to_have_value("No")
     expect(page).to_have_url(re.compile(r"/reviews/.*\?kind=action$"))
 

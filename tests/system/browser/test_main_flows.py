@@ -48,7 +48,7 @@ def test_a_reviewer_signs_in_and_decides_cards_that_arrive_live_by_mouse(visit, 
     page.get_by_label("Why do you reject it?").fill("Ask a lawyer")
     press(page, "Reject with this reason")
 
-    on_card(page, "refund")
+    on_card(page, "Refund 500")
     press(page, "Edit and approve")
     page.get_by_label("Arguments").fill('{"amount": 50}')
     press(page, "Approve as edited")
@@ -78,7 +78,7 @@ def test_cards_are_decided_by_keyboard_and_typed_text_outlasts_an_update(visit, 
     ready(page)
     page.keyboard.press("Control+Enter")
 
-    on_card(page, "refund")
+    on_card(page, "Refund 500")
     page.keyboard.press("e")
     page.keyboard.press("Control+a")
     page.keyboard.type('{"amount": 5}')

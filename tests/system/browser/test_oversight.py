@@ -44,7 +44,7 @@ def test_one_task_goes_through_three_phases_with_two_approvers(visit, agent, adm
         return ok(agent.post("/tasks/SUP-1/signoffs"))
 
     with Waiter(agent, f"/reviews/{report('researcher', 'Research', 'Quotes: A, B')['id']}") as waiter:
-        expect(first.locator("pre")).to_contain_text("Quotes: A, B")
+        expect(first.locator(".artifact")).to_contain_text("Quotes: A, B")
         press(first, "Send back")
         first.get_by_label("What must change?").fill("That is only two quotes")
         press(first, "Send back with this reason")

@@ -20,7 +20,7 @@ def test_the_samples_are_decided_by_clicks_and_each_waiting_agent_hears(visit, a
     brief, artifacts, action = (Waiter(agent, f"/handoffs/{handoff['id']}") for handoff in sent)
     with brief, artifacts, action:
         expect(page.locator(".queue li")).to_have_count(3)
-        open_card(page, "Refund the double-billed")
+        open_card(page, "Refund 500 EUR")
         expect(page.locator(".values")).to_contain_text("9007199254740993")
         press(page, "Edit and approve")
         arguments = page.get_by_label("Arguments")

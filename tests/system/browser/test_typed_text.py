@@ -65,7 +65,7 @@ def test_an_inbox_that_loaded_empty_can_be_filtered_and_a_comment_keeps_the_filt
     page = visit(reviewer)
     expect(page.get_by_text("Filter", exact=True)).to_be_hidden()
     agent.act()
-    expect(page.locator(".ask")).to_have_text("refund")
+    expect(page.locator(".ask")).to_have_text("Refund 500")
 
     page.keyboard.press("f")
     expect(page.get_by_label("Kind")).to_be_focused()

@@ -27,7 +27,7 @@ from pydantic import RootModel, field_validator
 class Scripted(BaseLlm):
     step: Callable
     call_id: Callable
-    thought: str | None
+    thought: str | None = None
 
     async def generate_content_async(self, llm_request, stream=False):
         parts = [part for content in llm_request.contents for part in content.parts]
