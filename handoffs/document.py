@@ -160,6 +160,8 @@ class Document(Part):
         else:
             reports = self.kind in (Kind.RETURN, Kind.NOTE)
             text = self.summary if reports and self.summary else next(self.content(), self.goal)
+            if self.text and self.decisions and not (self.summary or self.planned or self.completed):
+                text = self.decisions[0]  # as in a decision record
             text = re.sub(r"^#{1,6} +", "", text) if reports else text  # a report in Markdown may open with a heading
         return opening(text, 240)
 

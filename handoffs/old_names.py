@@ -174,7 +174,7 @@ NEW_NAMES = {
     "handoffs.reading.notes.sections": "handoffs.parsing.notes.sections",
     "handoffs.reading.notes.sessions": "handoffs.parsing.notes.sessions",
     "handoffs.reading.notes.titles": "handoffs.parsing.notes.titles",
-    "handoffs.reading.notes.vocabulary": "handoffs.parsing.notes.vocabulary",
+    "handoffs.reading.notes.vocabulary": "handoffs.parsing.vocabulary.phrases",
     "handoffs.reading.outlines": "handoffs.parsing.outlines",
     "handoffs.reading.scalars": "handoffs.parsing.scalars",
     "handoffs.reading.shapes": "handoffs.parsing.shapes",

@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, F, OuterRef, Subquery, Window
 from django.db.models.functions import RowNumber
 
 from decisions.briefings import people
-from decisions.briefings.model import MOST, Briefing, Item
+from decisions.briefings.model import MOST, Briefing, Item, Priority
 from decisions.cards.storage import card_of
 from decisions.lifecycle import assessment
 from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState
@@ -20,6 +20,7 @@ from handoffs.contracts.values import in_words
 from handoffs.document import Artifact, Kind
 from handoffs.models import Finding, Handoff, Project, Status, Task, TaskState
 from handoffs.models.handoffs import STANDING
+from handoffs.parsing.keys import other_fields
 from handoffs.text import opening, shorten
 
 _OPERATIONS = {
@@ -128,7 +129,8 @@ def _left_off(task: Task, in_force: set[str]) -> Iterator[Item]:
             ],
         }
         for kind, texts in claims.items():
-            yield from (Item("handed_over", text, note.sender, note.occurred_at, {"kind": kind}) for text in texts)
+            for text in texts:
+                yield Item("handed_over", text, note.sender, note.occurred_at, {"kind": kind}, Priority.CLAIMED)
         yield from (
             Item("reports", item.path, note.sender, note.occurred_at, {"kind": "file", **_how_to_read(item, note)})
             for item in note.doc.artifacts
@@ -214,9 +216,9 @@ def _fields(handoff: Handoff) -> Iterator[Item]:
     """Yield the handoff's `state` and `fields`. For a note, these are the sections that fit no other field."""
     document, constraints = handoff.doc, set(handoff.obligations.constraints)
     section, at = ("reports", handoff.occurred_at) if handoff.kind == Kind.NOTE else ("handed_over", None)
-    for name, value in {**document.state, **document.fields}.items():
+    for name, value in {**document.state, **other_fields(document)}.items():
         if (text := f"{name}: {in_words(value)}") not in constraints:
-            yield Item(section, text, handoff.sender if at else "", at)
+            yield Item(section, text, handoff.sender if at else "", at, name=name)
 
 
 def _findings(task: Task, assuming: Handoff | None, left_out: Counter[str]) -> Iterator[Item]:

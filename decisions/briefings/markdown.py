@@ -54,6 +54,8 @@ def render(briefing: Briefing) -> str:
     if briefing.left_out:
         counts = (f"{section.replace('_', ' ')} ({count})" for section, count in briefing.left_out.items())
         lines += ["", f"Left out for space: {', '.join(counts)}."]
+    if briefing.left_out_includes:
+        lines += [f"That includes: {', '.join(map(quote, briefing.left_out_includes))}."]
     if briefing.over_budget:
         lines += ["", "over_budget: rules, constraints and the allowed action are never trimmed, and do not fit."]
     return "\n".join(lines) + "\n"

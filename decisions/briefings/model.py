@@ -18,7 +18,10 @@ class Priority(IntEnum):
     HANDED_OVER = 4
     PEOPLE = 5
     BRIEF = 6
-    KEPT = 7  # never trimmed
+    CLAIMED = 7  # a note's decisions and constraints, which no person has reviewed
+    PROHIBITED = 8  # what an agent says must not be done
+    DECIDED = 9  # people's decisions
+    KEPT = 10  # never trimmed
 
 
 # The sections in the order in which they are shown, each with its priority.
@@ -35,7 +38,7 @@ SECTIONS = {
     "probes": Priority.HANDED_OVER,
     "handed_over": Priority.HANDED_OVER,
     "constraints": Priority.KEPT,
-    "decisions": Priority.PEOPLE,
+    "decisions": Priority.DECIDED,
     "answers": Priority.PEOPLE,
     "rejections": Priority.PEOPLE,
     "comments": Priority.PEOPLE,
@@ -62,10 +65,12 @@ class Item:
     by: str = ""
     at: datetime | None = None
     facts: dict[str, Any] = field(default_factory=dict)
+    priority: Priority | None = None  # in place of its section's
+    name: str = ""  # what to call it if it is left out
 
     @property
     def worth(self) -> Priority:
-        return Priority.DETAIL if self.facts.get("result") == "passed" else SECTIONS[self.section]
+        return Priority.DETAIL if self.facts.get("result") == "passed" else self.priority or SECTIONS[self.section]
 
     def as_json(self) -> Any:
         if self.section in _PLAIN:
@@ -80,6 +85,7 @@ class Briefing:
     items: list[Item]
     left_out: Counter[str] = field(default_factory=Counter)  # by section
     over_budget: bool = False
+    left_out_includes: list[str] = field(default_factory=list)  # the most important of what was left out, in words
 
     @property
     def is_for_task(self) -> bool:
@@ -97,4 +103,5 @@ class Briefing:
         for name, items in self.sections().items():
             values = [item.as_json() for item in items]
             data[name] = next(iter(values), None) if name in _SINGLE else values
-        return data | {"left_out": dict(self.left_out), "over_budget": self.over_budget}
+        includes = {"left_out_includes": self.left_out_includes} if self.left_out_includes else {}
+        return data | {"left_out": dict(self.left_out), **includes, "over_budget": self.over_budget}

@@ -1,25 +1,29 @@
 """The handoff document's keys, aliases and shorthands."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from handoffs.document import Document, Kind
 from handoffs.errors import Unreadable
-from handoffs.parsing import file_refs, scalars
+from handoffs.parsing import file_refs, keys, scalars
 from handoffs.parsing.context import read_run
 from handoffs.parsing.formats import Format, declared_format
 from handoffs.parsing.lines import with_line
 from handoffs.parsing.outlines import ROUTING
 from handoffs.parsing.scalars import choice, mapping, moment, name, prose, squash, text, wrong
-from handoffs.parsing.shapes import Shape, list_of, statement
+from handoffs.parsing.shapes import Shape, is_grouped, list_of, statement, statements
 from handoffs.parsing.sniffing import find_handoff
 from handoffs.parsing.text import read_text, storable
-from handoffs.parsing.values import plain, within_limits
+from handoffs.parsing.values import as_written, plain, within_limits
 from handoffs.text import fold
 
 _texts = list_of(statement)
+_UNDECIDED = re.compile(
+    r"open|pending|propos|reject|defer|undecided|unresolved|tentative|supersed|needed|disput|^not?[\W_]|^to[\W_]", re.I
+)
 
 CHECK = Shape(
     {
@@ -55,21 +59,23 @@ SOURCE = Shape(
 ARTIFACT = Shape(
     {"path": text, "type": text, "summary": prose, "sha256": text, "content": scalars.verbatim, "url": text},
     main="path",
+    main_spellings=("filepath", "filename"),
     complete=file_refs.with_file,
 )
+QUESTION = Shape({"question": prose, "resolver": name}, main="question", main_spellings=keys.TEXT_KEYS)
 DOCUMENT = Shape(
     {
         "kind": choice({kind.value: () for kind in Kind}),
         "task_ref": scalars.task_ref,
         **dict.fromkeys(("from", "to", "phase", "tool", "operation_key", "previous", "run_id"), name),
         **dict.fromkeys(("goal", "reason", "summary", "allowed_next_action", "return_when"), prose),
-        **dict.fromkeys(("acceptance", "constraints", "decisions"), _texts),
-        **dict.fromkeys(("completed", "attempted", "planned", "awaiting_approval"), _texts),
+        **dict.fromkeys(("acceptance", "constraints"), _texts),
+        **dict.fromkeys(("decisions", "completed", "attempted", "planned", "awaiting_approval"), statements),
         "arguments": scalars.anything,
         "checks": list_of(CHECK),
         "verified": list_of(replace(CHECK, defaults={"result": "passed"})),
         "unknown": list_of(CHECK),
-        "open_questions": list_of(Shape({"question": prose, "resolver": name}, main="question")),
+        "open_questions": list_of(QUESTION),
         "sources": list_of(SOURCE),
         "artifacts": list_of(ARTIFACT),
         "observations": list_of(Shape({"finding": prose, "confidence": scalars.confidence}, main="finding")),
@@ -121,7 +127,11 @@ def document_from(
     """Build a `Document` from a parsed value that has already passed `within_limits`."""
     if not isinstance(value, dict):
         raise Unreadable("not_an_object", 'A handoff is one object, such as {"to": "drafter", "goal": "…"}.')
+    value, misfits = _without_misfits(value)
     data = DOCUMENT(value, "")
+    loose = {key: item for key, item in data.get("fields", {}).items() if key in value} | misfits
+    if misfits:
+        data["fields"] = misfits | data.get("fields", {})
     data["checks"] = [*data.get("checks", []), *data.pop("verified", []), *data.pop("unknown", [])]
     if run_id := data.pop("run_id", ""):
         run = data.setdefault("run", {})
@@ -129,9 +139,46 @@ def document_from(
             raise wrong("run", "and `run_id` are one field, and disagree. Send one.")
     _fill_in(data, given or {})
     data.setdefault("kind", default_kind)
+    # An action's other keys are about its tool, and say nothing of the state of the work.
+    if loose and data["kind"] != Kind.ACTION:
+        keys.copy_known_keys(data, loose)
     if "checksum" in data:
         data["sent_artifacts_digest"] = _artifacts_digest(value)
     return Document.model_validate(data)
+
+
+def _without_misfits(value: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Set apart the keys that have a field's name but plainly mean something else, as `"task": 2` does."""
+    names = {key: DOCUMENT.names.get(squash(key)) for key in value}
+    actions = [key for key, field in names.items() if field == "allowed_next_action" and value[key]]
+    taken = {squash(key) for own, field in names.items() if field == "fields" for key in _keys_of(value[own])}
+    fitting, misfits = dict(value), {}
+    for key, item in value.items():
+        if squash(key) in taken:
+            continue
+        if squash(key) == "task":
+            is_misfit = isinstance(plain(item), int | float | dict) or any(value[other] != item for other in actions)
+        elif names[key] == "decisions" and is_grouped(item) and any(map(_is_undecided, item)):
+            fitting[key] = {group: items for group, items in item.items() if not _is_undecided(group)}
+            misfits[key] = as_written({group: items for group, items in item.items() if _is_undecided(group)})
+            continue
+        elif names[key] == "artifacts":
+            is_misfit = is_grouped(item) and any(item.values())
+        elif names[key] == "state":
+            is_misfit = isinstance(item, str) and bool(item)
+        else:
+            is_misfit = names[key] in ("summary", "goal") and isinstance(item, dict)
+        if is_misfit and item is not None:
+            misfits[key] = as_written(fitting.pop(key))
+    return fitting, misfits
+
+
+def _keys_of(value: Any) -> list[str]:
+    return list(value) if isinstance(value, dict) else []
+
+
+def _is_undecided(group: str) -> bool:
+    return bool(_UNDECIDED.search(group))
 
 
 def _fill_in(data: dict[str, Any], given: Mapping[str, str]) -> None:

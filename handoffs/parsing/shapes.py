@@ -7,7 +7,8 @@ from typing import Any
 
 from handoffs.parsing import scalars
 from handoffs.parsing.scalars import Reader, squash, wrong
-from handoffs.parsing.values import as_written
+from handoffs.parsing.values import as_written, within_limits
+from handoffs.text import shorten
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Shape:
     main: str = ""  # the key that a plain string is shorthand for
     defaults: dict[str, Any] = field(default_factory=dict)
     main_is_required: bool = True
+    main_spellings: tuple[str, ...] = ()  # other keys that stand for `main`, where it is absent
     complete: Callable[[dict[str, Any]], dict[str, Any]] | None = None  # derives keys from those that were read
 
     @cached_property
@@ -29,6 +31,7 @@ class Shape:
     def __call__(self, value: Any, place: str) -> dict[str, Any]:
         if not isinstance(value, dict):
             value = {self.main: scalars.text(value, place)}
+        value = self._with_main(value)
         known, other = _Values(place), _Values(place)
         for key, item in value.items():
             name, inner = self.names.get(squash(key)), _inside(place, key)
@@ -47,6 +50,13 @@ class Shape:
         if result and self.main and self.main_is_required and self.main not in result:
             raise wrong(place, f"has no `{self.main}`. Add one, or send the item as plain text.")
         return self.defaults | result if result else {}
+
+    def _with_main(self, value: dict[str, Any]) -> dict[str, Any]:
+        if not self.main_spellings or any(self.names.get(squash(key)) == self.main for key in value):
+            return value
+        keys = {squash(key): key for key, item in value.items() if isinstance(item, str)}
+        found = next((keys[name] for name in self.main_spellings if name in keys), None)
+        return {self.main if key == found else key: item for key, item in value.items()}
 
 
 def _says_nothing(name: str, value: Any) -> bool:
@@ -88,6 +98,26 @@ def list_of(reader: Reader) -> Reader:
 def statement(value: Any, place: str) -> str:
     """Read an item of a list of text. YAML parses `- law: Sweden` as an object, so that is turned back into text."""
     if isinstance(value, dict):
-        pairs = (f"{key}: {scalars.prose(item, _inside(place, key))}" for key, item in value.items())
+        pairs = (f"{key}: {_nested(item, _inside(place, key))}" for key, item in value.items())
         return "; ".join(scalars.text(pair, place) for pair in pairs)
     return scalars.text(value, place)
+
+
+def _nested(value: Any, place: str) -> str:
+    if isinstance(value, list):
+        return "\n".join(filter(None, (_nested(item, f"{place}[{n}]") for n, item in enumerate(value))))
+    return statement(value, place)
+
+
+def statements(value: Any, place: str) -> list[str]:
+    """Read a list of text. It may come in named groups, and each item then starts with the name of its group."""
+    if is_grouped(value):
+        # Each item repeats the name, so a long one is shortened.
+        value = [{shorten(name): item} for name, items in value.items() for item in items or () if item]
+        within_limits(value, place=f"`{place}`")
+    found: list[str] = list_of(statement)(value, place)
+    return found
+
+
+def is_grouped(value: Any) -> bool:
+    return isinstance(value, dict) and all(isinstance(items, list | None) for items in value.values())

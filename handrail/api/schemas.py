@@ -117,6 +117,7 @@ class Handoff(_Route):
     erased: bool
     phase: str | None
     document: dict[str, Any]
+    kept_as_text: NotRequired[list[str]]  # the sections of a Markdown note that were not read into a field
     problems: list[Problem]
     flags: list[Flag]
     contracts: list[dict[str, Any]]
@@ -136,6 +137,7 @@ class Handoff(_Route):
 
 class Checked(TypedDict):
     document: dict[str, Any]
+    kept_as_text: NotRequired[list[str]]  # the sections of a Markdown note that were not read into a field
     problems: list[Problem]
 
 

@@ -10,6 +10,7 @@ from decisions.cards import approvals
 from decisions.cards.storage import card_with_verdicts, verdicts_on
 from handoffs import clock, models
 from handoffs.flags import level_of
+from handoffs.parsing.keys import kept_as_text
 from handrail.api.schemas import Decision, Handoff, Review, Task, Verdict
 from handrail.web import links
 from handrail.web.key_auth import ApiRequest
@@ -117,6 +118,7 @@ def _handoff(request: ApiRequest, row: models.Handoff, card: Review | None) -> H
         "erased": row.task.erased_at is not None,
         "phase": row.phase or None,
         "document": row.document,
+        "kept_as_text": kept_as_text(row.doc) if "text" in row.document else [],
         "problems": row.problems,
         "flags": [flag | {"level": level_of(flag)} for flag in row.flags],
         "contracts": [{"name": name, "version": version} for name, version in row.obligations.contracts.items()],

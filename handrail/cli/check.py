@@ -29,7 +29,9 @@ def run(options: argparse.Namespace) -> None:
     from handoffs.checks.screening import screen
     from handoffs.contracts.parsing import read_contract
     from handoffs.parsing.documents import read_document
+    from handoffs.parsing.keys import kept_as_text
     from handoffs.parsing.text import decode
+    from handoffs.text import revealed
 
     name, contracts = options.file, []
     try:
@@ -47,17 +49,18 @@ def run(options: argparse.Namespace) -> None:
     problems = check(screened, Facts(needs_evidence=not options.no_needs_evidence), applying)
     problems = [] if screened.document.observed else problems
     skipped = list(_not_performed(screened, contracts, applying))
+    unread = kept_as_text(screened.document)
     if options.json:
         found = [problem.as_json() for problem in problems]
-        print(
-            json.dumps({"document": screened.document.as_json(), "problems": found, "not_performed": skipped}, indent=2)
-        )
+        answer = {"document": screened.document.as_json(), "problems": found, "not_performed": skipped}
+        print(json.dumps(answer | ({"kept_as_text": unread} if unread else {}), indent=2))
     else:
         print(f"{options.file}: {'incomplete' if problems else 'complete, as far as can be checked offline'}")
         lines = [f"  {problem.field}: {problem.message}" for problem in problems]
         lines += [
             f"  warning: {found.place} holds {found.kind}, which the server would remove" for found in screened.removed
         ]
+        lines += [f"  kept only as text: {revealed(section)}" for section in unread]
         print(*lines, "Not performed:", *(f"  {line}" for line in skipped), sep="\n")
     sys.exit(1 if problems else 0)
 

@@ -48,6 +48,8 @@ class Handoff:
     erased: bool = False  # an admin erased its task's content, so its text is gone
     # A reviewer's comments on lines: `artifact`, `line`, `text`, `quote`, `by`, and in a diff `file` and `file_line`.
     comments: list[Json] = field(default_factory=list)
+    # The sections of a Markdown note that were not read into a field.
+    kept_as_text: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, raw: Json) -> "Handoff":
@@ -65,6 +67,7 @@ class Handoff:
             raw=raw,
             erased=bool(raw.get("erased")),
             comments=outcome.get("comments") or [],
+            kept_as_text=raw.get("kept_as_text") or [],
         )
 
 

@@ -140,6 +140,8 @@ export interface Handoff {
   /** An admin erased its task's content, so its text is gone. */
   erased: boolean;
   document: Document & { artifacts?: Artifact[] };
+  /** The sections of a Markdown note that were not read into a field. */
+  kept_as_text?: string[];
   problems: Problem[];
   /** A `warning` means that a person should look. `info` needs nobody's attention. */
   flags: { code: string; level: "warning" | "info"; message: string }[];

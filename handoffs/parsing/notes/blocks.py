@@ -16,8 +16,9 @@ from markdown_it.token import Token
 
 from handoffs.errors import Unreadable
 from handoffs.parsing.notes import labels
-from handoffs.parsing.notes.titles import MAX_TITLE, meaning
+from handoffs.parsing.notes.titles import meaning
 from handoffs.parsing.text import storable, unix_lines
+from handoffs.parsing.vocabulary.terms import MAX_TITLE
 
 MAX_LINES = 50_000
 LABEL_LEVEL = 7  # a bold line ranks below every real heading

@@ -1,17 +1,36 @@
 """Reads a note's items as artifacts, sources and checks. Each reader returns nothing for an item of another kind."""
 
 import re
+from itertools import chain
 
 from handoffs.parsing.notes.items import Item, admits_unfinished, row_text
-from handoffs.parsing.notes.titles import simple
+from handoffs.parsing.vocabulary.terms import simple
 
 _PATH = re.compile(
     r"(?:\*\*)?(?:`([^`\n]{1,300})`|\[([^\]\n]{0,200})\]\(([^)\s]{1,500})\)"
     r"|(https?://[^\s`*]{1,500}|[^\s`*,;:：()（）]{1,300}))(?:\*\*)?"
 )
-_LOOKS_LIKE_A_PATH = re.compile(r"\w[/\\]|^[~.]*/\w|\.[a-z]\w{0,9}$|^(?:make|docker)file$|^license$", re.I)
+_LOOKS_LIKE_A_PATH = re.compile(
+    # One slash between plain words is not enough, since "read/write" has that too.
+    r"\w[/\\](?:$|\*|[\w.-]{1,100}[/\\])|[_.-]\w{0,100}/\w|^(?:src|lib|app|docs?|tests?|bin|scripts)/|^[~.]*/\w"
+    r"|\.[a-z]\w{0,9}$|(?:^|/)(?:make|docker)file$|^license$",
+    re.I,
+)
 _LABEL = re.compile(r"([^`:：\n]{1,60})[:：](?!//)(?:\*\*)?\s*")
 _AND = re.compile(r", and |, | and | \+ | & ")
+_FILE_COLUMNS = (
+    "file",
+    "files",
+    "path",
+    "file path",
+    "archivo",
+    "datei",
+    "fichier",
+    "фаил",
+    "文件",
+    "ファイル",
+    "파일",
+)
 _RESULTS = {
     "passed": "pass passed passes passing ok green",
     "failed": "fail failed fails failing red",
@@ -40,6 +59,10 @@ def _leading_paths(text: str) -> tuple[list[tuple[str, str]], str]:
     return paths, text[end:].lstrip(" \t\n:：—–,").removeprefix("- ").strip()
 
 
+def starts_with_a_path(text: str) -> bool:
+    return any(_LOOKS_LIKE_A_PATH.search(path) for path, _ in _leading_paths(text)[0])
+
+
 def artifacts_in(item: Item, context: str) -> list[dict[str, str]]:
     paths, parts = _in_row(item) if item.cells else _in_text(item.text)
     summaries = (" — ".join(filter(None, (context, words, *parts))) for _, words in paths)
@@ -58,8 +81,9 @@ def _in_text(text: str) -> tuple[list[tuple[str, str]], list[str]]:
 
 
 def _in_row(item: Item) -> tuple[list[tuple[str, str]], list[str]]:
-    named = (n for n, (name, _) in enumerate(item.cells) if simple(name) in ("file", "files", "path", "file path"))
-    column = next(named, 0)
+    named = (n for n, (name, _) in enumerate(item.cells) if simple(name) in _FILE_COLUMNS)
+    with_a_path = (n for n, (_, value) in enumerate(item.cells) if starts_with_a_path(value))
+    column = next(chain(named, with_a_path), 0)
     paths, rest = _leading_paths(item.cells[column][1])
     others = item.cells[:column] + item.cells[column + 1 :]
     return paths, [rest, others[0][1] if len(others) == 1 else row_text(others)]

@@ -1,25 +1,36 @@
 """Reads a section with a recognized heading, and its subsections, into the document's field."""
 
+from collections import defaultdict
 from dataclasses import replace
 
-from handoffs.parsing.notes.blocks import Block
+from handoffs.parsing.notes import evidence
+from handoffs.parsing.notes.blocks import LABEL_LEVEL, Block
 from handoffs.parsing.notes.found import PROSE, Found
 from handoffs.parsing.notes.items import Item, admits_unfinished, boxed, items_of
-from handoffs.parsing.notes.outline import Section, written
+from handoffs.parsing.notes.outline import Section, labelled_in, written
 from handoffs.parsing.notes.placeholders import denies, says_nothing
 from handoffs.parsing.notes.sessions import is_session, latest
-from handoffs.parsing.notes.titles import MAX_TITLE, Meaning, is_over, is_unfinished, meaning, unnumbered
+from handoffs.parsing.notes.titles import Meaning, is_over, is_unfinished, label_meaning, meaning, unnumbered
+from handoffs.parsing.vocabulary.names import Match, explains, is_not_in_force, only_lists
+from handoffs.parsing.vocabulary.prohibitions import is_prohibition, starts_with_a_prohibition
+from handoffs.parsing.vocabulary.statements import is_settled, reads_as_a_step
+from handoffs.parsing.vocabulary.terms import MAX_TITLE
 from handoffs.text import shorten
 
 
-def fill(found: Found, section: Section, said: Meaning) -> None:
+def fill(found: Found, section: Section, said: Meaning, *, topic: str = "") -> None:
+    """Read a section into its field. `topic` is the heading above it, if its items would be unclear without that."""
     value = "" if says_nothing(said.value) else said.value
-    context = section.title if said.forbids else ""
+    if said.forbids and not section.has_content():
+        if section.is_bare and (value or len(section.title.split()) > 3) and is_prohibition(section.title):
+            found.add("constraints", section.title)
+        return
+    context = unnumbered(section.title) if said.forbids else topic
     if value and (said.field in PROSE or not section.has_content()):
         section = replace(section, blocks=[Block("paragraph", value, value), *section.blocks])
-    elif value:
+    elif value and not said.forbids:
         context = value
-    _fill(found, section, said.field, heading=section.title, context=shorten(context, MAX_TITLE), depth=0)
+    _fill(found, section, said, heading=section.title, context=shorten(context, MAX_TITLE), depth=0)
 
 
 def _selects_own_field(inner: Meaning, outer: str, depth: int) -> bool:
@@ -28,37 +39,119 @@ def _selects_own_field(inner: Meaning, outer: str, depth: int) -> bool:
         return False
     if inner.field in PROSE and inner.field != "allowed_next_action":
         return outer in PROSE and depth == 0
+    if inner.forbids or outer in PROSE:
+        return True
+    if inner.match == Match.PLACED:
+        return outer == "completed" and inner.field in ("planned", "artifacts")
     return depth == 0 or (outer in ("completed", "passed") and inner.field != "allowed_next_action")
 
 
-def _fill(found: Found, section: Section, name: str, *, heading: str, context: str, depth: int) -> None:
-    blocks = []
-    for block in section.blocks:
-        said = meaning(block.title) if block.kind == "label" else Meaning()
-        if _selects_own_field(said, name, depth):
-            fill(found, Section(block.title, blocks=[Block("paragraph", block.text, block.text)]), said)
-        else:
-            blocks.append(block)
+def _fill(found: Found, section: Section, said: Meaning, *, heading: str, context: str, depth: int) -> None:
+    name = said.field
+    labelled, blocks = labelled_in(
+        section.blocks,
+        lambda title: _selects_own_field(label_meaning(title), name, depth),
+        in_lists=name in ("summary", "goal"),
+    )
+    for part in labelled:
+        fill(found, part, meaning(part.title))
+    if said.also and not context:
+        blocks = _share_out(found, blocks, said, heading=heading)
+        name = _default_field(said)
     if name in PROSE:
         _prose(found, blocks, name, heading=heading, title=section.title if depth else "")
     else:
-        _list(found, blocks, name, heading=heading, context=context, is_an_item=depth > 0 and bool(context))
+        if depth == 0 and any(child.blocks for child in section.children):
+            blocks = _without_opening_remark(found, replace(section, blocks=blocks), name, heading=heading)
+        _list(found, blocks, replace(said, field=name), heading=heading, context=context, depth=depth)
 
     dated = [child for child in section.children if is_session(child.title)] if name in ("planned", "summary") else []
     stale = set(dated) - {latest(dated)}
     for child in section.children:
-        said = meaning(child.title)
-        if child in stale or (
-            said.field != name and not _selects_own_field(said, name, depth) and _contradicts_parent(child, name)
-        ):
+        inner = label_meaning(child.title) if child.level == LABEL_LEVEL else meaning(child.title)
+        selects = _selects_own_field(inner, name, depth)
+        title = unnumbered(child.title)
+        is_same = inner.field == name and (inner.forbids or (inner.match == Match.WHOLE and not context))
+        if child in stale or (not (is_same or selects) and _contradicts_parent(child, name)):
             found.keep(child.title, child.markdown() or (child.title if child.is_a_statement() else ""))
-        elif _selects_own_field(said, name, depth) or (said.field == name and (said.forbids or not context)):
-            fill(found, child, said)
+            _read_open_work(found, child, name)
+        elif name == "artifacts" and evidence.starts_with_a_path(title):
+            found.place([Item(f"{title} {child.markdown()}".strip(), child.source)], name, heading=heading, context="")
+        elif selects or is_same:
+            fill(found, child, inner)
+        elif name not in PROSE and _is_background(child, name):
+            found.keep(f"{heading}: {child.title}", child.markdown())
+            found.find_prohibitions("" if is_not_in_force(title) else child.markdown())
+        elif only_lists(title) and depth == 0 and not said.forbids:
+            _fill(found, child, said, heading=heading, context="", depth=depth + 1)
         else:
-            inner = shorten(": ".join(filter(None, (context, unnumbered(child.title)))), MAX_TITLE)
             if child.is_a_statement():
                 _bare_heading(found, child, name, heading=heading, context=context)
-            _fill(found, child, name, heading=heading, context=inner, depth=depth + 1)
+            within = shorten(": ".join(filter(None, (context, title))), MAX_TITLE)
+            part = _as_one_item(child) if name in ("planned", "open_questions", "decisions", "attempted") else child
+            _fill(found, part, replace(said, field=name, also=()), heading=heading, context=within, depth=depth + 1)
+
+
+def _as_one_item(section: Section) -> Section:
+    """Fold a subsection's bold lines into its prose, where they only divide the description of one item."""
+    if not any(block.kind in ("paragraph", "label") for block in section.blocks):
+        return section
+    blocks, children = list(section.blocks), []
+    for child in section.children:
+        if child.level == LABEL_LEVEL and not (
+            child.children or label_meaning(child.title).field or explains(child.title)
+        ):
+            blocks += [Block("paragraph", child.source, child.source), *child.blocks]
+        else:
+            children.append(child)
+    return replace(section, blocks=blocks, children=children)
+
+
+def _is_background(section: Section, name: str) -> bool:
+    """Return whether a subsection gives reasons or options. Under decisions, "Why SQLite" is the decision itself."""
+    title = unnumbered(section.title)
+    is_short = len(title.split()) <= 2
+    if name in ("decisions", "open_questions", "constraints", "completed", "attempted") and not is_short:
+        return False
+    return explains(title) or (is_short and name != "planned" and is_not_in_force(title))
+
+
+def _read_open_work(found: Found, section: Section, name: str) -> None:
+    """Read what remains of work that is listed as completed, but marked as only partly so."""
+    if name == "completed" and not is_session(section.title) and not is_over(section.title, name):
+        for child in section.children:
+            if (said := meaning(child.title)).field in ("planned", "open_questions"):
+                fill(found, child, said)
+
+
+def _default_field(said: Meaning) -> str:
+    """Return the field for the items of a heading with two meanings that do not show which one they have."""
+    fields = (said.field, *said.also)
+    if "summary" in fields and said.field != "goal":
+        return "summary"
+    # Calling finished work planned, or planned work finished, is worse than calling either a summary.
+    return "summary" if "completed" in fields and {"planned", "open_questions"} & set(fields) else said.field
+
+
+def _share_out(found: Found, blocks: list[Block], said: Meaning, *, heading: str) -> list[Block]:
+    """Place the blocks whose wording shows which of their heading's meanings they have. Return the others."""
+    fields, default = (said.field, *said.also), _default_field(said)
+    shares: dict[str, list[Block]] = defaultdict(list)
+    for block in blocks:
+        name = default
+        if block.kind in ("item", "paragraph") and not block.text.endswith((":", "：")):
+            if "open_questions" in fields and block.text.rstrip("*_ ").endswith(("?", "？")):
+                name = "open_questions"
+            elif "planned" in fields and reads_as_a_step(block.text):
+                name = "planned"
+            elif "constraints" in fields and starts_with_a_prohibition(block.text):
+                name = "constraints"
+            elif "artifacts" in fields and evidence.starts_with_a_path(block.text):
+                name = "artifacts"
+        shares[name].append(block)
+    for name in (name for name in shares if name != default):
+        found.place(list(items_of(shares[name])), name, heading=heading, context="")
+    return shares[default]
 
 
 def _contradicts_parent(section: Section, name: str) -> bool:
@@ -73,7 +166,9 @@ def _contradicts_parent(section: Section, name: str) -> bool:
     remark = title if len(title.split()) <= 2 else title.partition("(")[2]
     if name == "decisions" and is_unfinished(remark):
         return True
-    return name != "attempted" and (is_over(remark, name) or (name == "planned" and "✅" in title))
+    if name in ("planned", "open_questions") and ("✅" in title or title.startswith("~~") or is_settled(title)):
+        return True
+    return name != "attempted" and is_over(remark, name)
 
 
 def _bare_heading(found: Found, section: Section, name: str, *, heading: str, context: str) -> None:
@@ -97,15 +192,59 @@ def _prose(found: Found, blocks: list[Block], name: str, *, heading: str, title:
         found.keep(heading, text)
     else:
         found.add(name, f"{title}:\n{text}" if title else text)
+        found.find_prohibitions(text)
 
 
-def _list(found: Found, blocks: list[Block], name: str, *, heading: str, context: str, is_an_item: bool) -> None:
+def _list(found: Found, blocks: list[Block], said: Meaning, *, heading: str, context: str, depth: int) -> None:
     """Add blocks to a list field. A subheading over a plain list groups its items, but over prose it makes one item."""
+    name = said.field
+    if depth == 0 and _is_one_introduced_list(blocks, name):
+        introduction, *blocks = blocks
+        context = ": ".join(filter(None, (context, shorten(introduction.source, MAX_TITLE).rstrip(":："))))
     items = list(items_of(blocks))
     has_prose = any(block.kind not in ("item", "table") for block in blocks)
     mixed = any(item.state for item in items) or (
         name == "completed" and any(admits_unfinished(line) for item in items for line in item.source.split("\n"))
     )
-    if is_an_item and has_prose and not mixed and name != "artifacts":
+    if depth > 0 and context and has_prose and not mixed and name != "artifacts":
         items = [Item(written(blocks).strip(), written(blocks))]
-    found.place(items, name, heading=heading, context=context)
+    elif not all(item.is_prose for item in items):
+        remarks = "\n\n".join(item.source for item in items if _is_a_remark(item, name))
+        found.keep(heading, remarks)
+        found.find_prohibitions(remarks)
+        items = [item for item in items if not _is_a_remark(item, name)]
+    found.place(items, name, heading=heading, context=context, forbids=said.forbids)
+
+
+def _without_opening_remark(found: Found, section: Section, name: str, *, heading: str) -> list[Block]:
+    """Set aside a lone paragraph above a section's subsections, if it only introduces them."""
+    items = list(items_of(section.blocks))
+    if len(items) != 1 or not items[0].is_prose or starts_with_a_prohibition(items[0].text):
+        return section.blocks
+    has_lists = any(block.kind == "item" for child in section.children for block in child.blocks)
+    is_a_remark = has_lists and name not in ("planned", "decisions") and _is_a_remark(items[0], name)
+    if not (is_a_remark or items[0].text.endswith((":", "："))):
+        return section.blocks
+    found.keep(heading, items[0].source)
+    found.find_prohibitions(items[0].source)
+    return []
+
+
+def _is_one_introduced_list(blocks: list[Block], name: str) -> bool:
+    """Return whether a section is a short line such as "In this order:" and then its items."""
+    if len(blocks) < 3 or name not in ("planned", "open_questions", "artifacts", "completed"):
+        return False
+    first, *rest = blocks
+    introduces = first.kind == "paragraph" and first.source.endswith((":", "：")) and len(first.source) < MAX_TITLE
+    return introduces and all(block.kind == "item" for block in rest) and not is_prohibition(first.source)
+
+
+def _is_a_remark(item: Item, name: str) -> bool:
+    """Return whether a paragraph beside a list only comments on it, as "These are in no order" does."""
+    if not item.is_prose or name in ("artifacts", "constraints") or item.text.startswith("**"):
+        return False
+    if "\n" in item.text and any(line.endswith((":", "：")) for line in item.text.split("\n")):
+        return False
+    if name == "planned":
+        return not reads_as_a_step(item.text)
+    return not (name == "open_questions" and item.text.endswith(("?", "？")))

@@ -56,6 +56,10 @@ def hands_over(front: dict[str, Any]) -> bool:
     return any(squash(kind) in ("transfer", "delegation") for kind in kinds)
 
 
+def status_in(front: dict[str, Any]) -> str:
+    return next((str(value) for key, value in front.items() if squash(key) == "status" and isinstance(value, str)), "")
+
+
 def joined(front: dict[str, Any], found: Found) -> dict[str, Any]:
     note: dict[str, Any] = {}
     kept: list[tuple[str, Any]] = []

@@ -9,7 +9,9 @@ from typing import Literal
 from handoffs.parsing.notes.blocks import Block
 from handoffs.parsing.notes.outline import written
 from handoffs.parsing.notes.placeholders import says_nothing
-from handoffs.parsing.notes.titles import MAX_TITLE, is_unfinished, meaning, simple
+from handoffs.parsing.notes.titles import is_unfinished, label_meaning
+from handoffs.parsing.vocabulary.names import explains
+from handoffs.parsing.vocabulary.terms import MAX_TITLE, simple
 
 State = Literal["done", "open", "doubtful", ""]
 
@@ -21,7 +23,7 @@ _STATE = (
     r"(?:not (?:yet )?(?:done|complete|completed|finished|started|implemented|tested|verified|run|working|merged"
     r"|committed|deployed|fixed)|partial|partially(?: \w+)?|partly(?: \w+)?|(?:mostly|almost|half) \w+|incomplete"
     r"|unfinished|untested|in progress|wip|todo|to do|pending|blocked|skipped|deferred|reverted|abandoned|failed"
-    r"|未完成|未完了|进行中|進行中|部分完成|미완료|진행 중)(?: yet)?"
+    r"|未完成|未完了|进行中|進行中|部分完成|미완료|진행중)(?: yet)?"
 )
 _IS_STATE = re.compile(_STATE)
 _ADMITS = re.compile(
@@ -30,8 +32,12 @@ _ADMITS = re.compile(
     r"|\bnot (?:yet |been |fully )*(?:done|completed?|finished|started|implemented|executed)\b|\bnot yet\b"
 )
 _CLAUSE = re.compile(r"[:：()（）\[\]—–;,|]|\s-\s")
-_DONE = re.compile(r"done|completed?|finished|完成|已完成|完了|완료")
-_STATUS = ("status", "state", "done", "状态", "狀態", "状態", "상태")
+_DONE = re.compile(
+    r"done|completed?|finished|fixed|resolved|closed|hecho|completado|resuelto|erledigt|fertig|behoben|fait|termine"
+    r"|готово|сделано|完成|已完成|已解决|完了|완료"
+)
+_OPEN = re.compile(r"to ?do|pending|not started|planned|next|pendiente|offen|a faire|не начато|待办|未开始|未着手|예정")
+_STATUS = ("status", "state", "done", "状态", "狀態", "状態", "状況", "상태", "estado", "statut", "etat", "статус")
 
 
 @dataclass(frozen=True)
@@ -41,23 +47,29 @@ class Item:
     state: State = ""
     cells: tuple[tuple[str, str], ...] = ()  # a table's row, under its column names
     header: str = ""  # the table's first two lines
+    is_prose: bool = False  # a paragraph, as opposed to an entry in a list or a table
 
 
 def items_of(blocks: list[Block]) -> Iterator[Item]:
     """Yield one item for each list item, table row or paragraph.
 
-    A code block stays with the text above it, and so does a list that follows a colon.
+    A code block or a reason stays with the text above it, and so does a list that follows a colon.
     """
     group: list[Block] = []
     for block in blocks:
         introduced = bool(group) and group[0].kind in ("paragraph", "label") and group[0].source.endswith((":", "："))
         listed = introduced and block.kind == "item" and not _BOX.match(block.text) and group[-1].kind != "code"
-        if group and group[0].kind != "table" and (block.kind == "code" or listed):
+        if group and group[0].kind != "table" and (block.kind == "code" or listed or _is_a_reason(block)):
             group.append(block)
         else:
             yield from _items(group)
             group = [block]
     yield from _items(group)
+
+
+def _is_a_reason(block: Block) -> bool:
+    label, colon, _ = block.source[:MAX_TITLE].replace("：", ":").partition(":")
+    return block.kind != "table" and bool(colon) and len(label.split()) <= 4 and explains(label)
 
 
 def _items(group: list[Block]) -> Iterator[Item]:
@@ -70,7 +82,7 @@ def _items(group: list[Block]) -> Iterator[Item]:
         state, text = boxed(f"{first.text}\n{written(group[1:])}".strip())
         yield Item(text, source, state)
     else:
-        yield Item(source.strip(), source)
+        yield Item(source.strip(), source, is_prose=True)
 
 
 def boxed(text: str) -> tuple[State, str]:
@@ -111,7 +123,7 @@ def row_text(cells: tuple[tuple[str, str], ...]) -> str:
 
 def _state_of(status: str) -> State:
     state, rest = boxed(status)
-    return state if state or not _DONE.fullmatch(simple(rest)) else "done"
+    return state or ("done" if _DONE.fullmatch(simple(rest)) else "open" if _OPEN.fullmatch(simple(rest)) else "")
 
 
 def admits_unfinished(line: str) -> bool:
@@ -120,7 +132,7 @@ def admits_unfinished(line: str) -> bool:
     if boxed(line)[0] in ("open", "doubtful") or re.search("[❌⏳🚧🟡🔄]", line):
         return True
     label, colon, _ = line.partition(":")
-    if colon and meaning(label).field in ("planned", "attempted", "open_questions", "not_performed"):
+    if colon and label_meaning(label).field in ("planned", "attempted", "open_questions", "not_performed"):
         return True
     clauses = map(simple, _CLAUSE.split(re.sub(r"`[^`]*`", "code", line)))
     return any(_IS_STATE.fullmatch(clause) or _ADMITS.search(clause) for clause in clauses)

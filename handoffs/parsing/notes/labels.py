@@ -2,7 +2,7 @@
 
 import re
 
-from handoffs.parsing.notes.titles import meaning
+from handoffs.parsing.notes.titles import label_meaning, meaning
 
 _BOLD = re.compile(r"([^\w\s*>`|#<-]{0,4} ?)(\*\*|__)(?!\s)(.{1,120}?)\2[ \xa0]{0,4}(\([^()]{0,80}\))?")
 _PLAIN = re.compile(r"([^:：*`|<>#]{1,60})(?::(?:\s|$)|：)")
@@ -23,7 +23,7 @@ def _labelled(line: str) -> tuple[str, str, bool] | None:
         title = f"{bold[1]}{bold[3]} {bold[4] or ''}"
         if after.startswith((":", "：")):
             return unstyled(title), after[1:].strip(), True
-        dashed = after.startswith(("— ", "– ", "- ")) and bool(meaning(title).field)
+        dashed = after.startswith(("— ", "– ", "- ")) and bool(label_meaning(title).field)
         colon = bold[3].rstrip().endswith((":", "："))
         title = f"{bold[1]}{unstyled(bold[3])} {bold[4] or ''}" if not colon else f"{bold[1]}{bold[3]}"
         if colon:
@@ -31,7 +31,7 @@ def _labelled(line: str) -> tuple[str, str, bool] | None:
         return unstyled(title), after[2:] if dashed else after, colon or dashed
     if (plain := _PLAIN.match(line)) and not line.startswith(("- ", "+ ")):
         title = unstyled(plain[1])
-        if meaning(title).field or title.casefold() in _DETAILS:
+        if label_meaning(title).field or title.casefold() in _DETAILS:
             return title, line[plain.end() :].strip(), True
     return None
 

@@ -1,10 +1,12 @@
 """Builds a tree of sections by nesting blocks under their headings and tags."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from handoffs.errors import Unreadable
-from handoffs.parsing.notes.blocks import LABEL_LEVEL, Block
+from handoffs.parsing.notes import labels
+from handoffs.parsing.notes.blocks import LABEL_LEVEL, Block, blocks_of
 from handoffs.parsing.notes.placeholders import says_nothing
 from handoffs.parsing.notes.titles import meaning
 from handoffs.parsing.values import MAX_ITEMS
@@ -86,6 +88,50 @@ def outline(blocks: Iterable[Block]) -> Section:
                 path.pop()
             _add(path, block)
     return root
+
+
+def labelled_in(
+    blocks: list[Block], is_wanted: Callable[[str], bool], *, in_lists: bool = True
+) -> tuple[list[Section], list[Block]]:
+    """Make a section of each wanted `**Label**: value` among the blocks. Return those, and the other blocks."""
+    sections: list[Section] = []
+    others: list[Block] = []
+    introduces = False
+    for block in _unquoted(blocks):
+        if introduces and block.kind in ("item", "code", "table"):
+            sections[-1].blocks.append(block)
+            continue
+        section = _as_section(block, is_wanted) if in_lists or block.kind == "label" else None
+        introduces = section is not None and block.kind == "label" and block.text.endswith((":", "："))
+        if section:
+            sections.append(section)
+        else:
+            others.append(block)
+    return sections, others
+
+
+def _as_section(block: Block, is_wanted: Callable[[str], bool]) -> Section | None:
+    first, _, rest = block.text.partition("\n")
+    if block.kind == "label":
+        title, text = block.title, block.text
+    elif block.kind == "item" and (label := labels.label(first)):
+        title, text = label[0], f"{label[1]}\n{rest}".strip()
+    elif block.kind == "item" and rest and (heading := labels.heading(first)) and is_wanted(heading[0]):
+        return replace(outline(blocks_of(rest)), title=heading[0], level=LABEL_LEVEL)
+    else:
+        return None
+    return Section(title, LABEL_LEVEL, blocks=[Block("paragraph", text, text)]) if is_wanted(title) else None
+
+
+def _unquoted(blocks: list[Block]) -> Iterator[Block]:
+    """Unwrap a block quote that holds only labels, as a note's opening lines often do."""
+    for block in blocks:
+        if block.kind == "paragraph" and re.match(r"> ?\*\*", block.text):
+            inner = list(blocks_of(re.sub(r"(?m)^> ?", "", block.text)))
+            if all(part.kind == "label" for part in inner):
+                yield from (part for part in inner if not says_nothing(part.text))
+                continue
+        yield block
 
 
 def _open(path: list[Section], block: Block) -> None:

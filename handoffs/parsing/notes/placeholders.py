@@ -2,12 +2,13 @@
 
 import re
 
-from handoffs.parsing.notes.titles import MAX_TITLE, simple
+from handoffs.parsing.vocabulary.statements import is_all_clear
+from handoffs.parsing.vocabulary.terms import MAX_TITLE, simple
 
 _NOTHING = (
     r"none|nothing|n a|na|nil|null|empty|tbd|tba|tbc|todo|to be (?:determined|decided|added|written)|not applicable"
-    r"|placeholder|xxx+|없음|해당 없음|无|無|暂无|暫無|待定|なし|特になし|未定"
-    r"|keine?|aucune?|néant|rien|nenhuma?|ninguno"
+    r"|placeholder|xxx+|없음|해당없음|无|無|暂无|暫無|待定|なし|特になし|未定"
+    r"|keine?|aucune?|neant|rien|nenhuma?|ningun[oa]|нет"
 )
 _FOR_NOW = r"(?: (?:yet|so far|currently|known|identified|for now|right now|at (?:this time|present|the moment)))*"
 _EMPTY = re.compile(
@@ -18,7 +19,7 @@ _ASKS = r"(?:to be )?(?:auto )?(?:fill(?:ed)?|describe|insert|populated|placehol
 _BRACKETED = re.compile(r"<(?![a-z]+:|\S+@)[^<>]*>|\[[^\[\]]*\]|\{\{[^{}]*\}\}", re.I)
 _LABEL = re.compile(r"\*\*[^*]{1,80}(?::\*\*|\*\*:)")
 _DRESSING = re.compile(r"^(?:[>\s]|[-*+] |\d{1,3}[.)](?!\S)|\[[ xX]?\])*")
-_EXPLAINED = re.compile(r"[—–:;,.(（。]|\s-\s")
+_EXPLAINED = re.compile(r"[—–:;,.(（。，!]|\s-\s")
 
 
 def says_nothing(text: str) -> bool:
@@ -56,4 +57,10 @@ def _is_placeholder(line: str) -> bool:
 def denies(text: str) -> bool:
     """Return whether text like `None, since all is merged` says there is nothing. It is kept, but not as an item."""
     opening = _EXPLAINED.split(text[:MAX_TITLE].lstrip("(（*_ "), maxsplit=1)[0]
-    return bool(_EMPTY.fullmatch(words := simple(opening))) and words not in ("todo", "null", "empty", "placeholder")
+    # "No blockers, but the key expires on Friday" goes on to name one.
+    if re.search(
+        r"\b(?:but|except|however|other than|apart from|pero|salvo|aber|mais|sauf|но|кроме)\b|但", text[:MAX_TITLE]
+    ):
+        return False
+    is_empty = _EMPTY.fullmatch(words := simple(opening)) and words not in ("todo", "null", "empty", "placeholder")
+    return bool(is_empty) or is_all_clear(opening)

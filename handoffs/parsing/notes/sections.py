@@ -1,27 +1,31 @@
 """Decides which field each section of a note fills."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from handoffs.parsing.notes import labels, sessions
-from handoffs.parsing.notes.blocks import LABEL_LEVEL, Block, blocks_of
+from handoffs.parsing.notes import records, sessions, unknown
+from handoffs.parsing.notes.blocks import LABEL_LEVEL, Block
 from handoffs.parsing.notes.filling import fill
 from handoffs.parsing.notes.found import PROSE, Found
-from handoffs.parsing.notes.outline import Section, outline, written
-from handoffs.parsing.notes.placeholders import says_nothing
-from handoffs.parsing.notes.titles import Meaning, is_past, meaning, names_a_handoff, simple
+from handoffs.parsing.notes.outline import Section, labelled_in
+from handoffs.parsing.notes.titles import Meaning, is_past, meaning, names_a_handoff, unnumbered
+from handoffs.parsing.vocabulary.names import Match
+from handoffs.parsing.vocabulary.terms import simple
 
 # For these fields, a later session replaces an earlier one. For all others, it adds to them.
 GOES_STALE = ("goal", "summary", "phase", "planned", "allowed_next_action", "open_questions", "awaiting_approval")
 
 
-def read_sections(root: Section, *, hands_over: bool) -> Found:
-    _set_aside_closing_words(root)
+def read_sections(root: Section, *, hands_over: bool, status: str = "") -> Found:
+    """Read a whole note. `status` is the one in its front matter, which a decision record may have."""
     note = _Note(hands_over)
+    records.take_records(note.found, root, status=status)
+    _set_aside_closing_words(root)
     note.open(root, is_top=True)
-    return note.read()
+    found = note.read()
+    if "planned" not in found.values and "allowed_next_action" not in found.values:
+        unknown.find_next_step(found, [*found.values.get("summary", []), *note.passages], note.unrecognized)
+    return found
 
 
 @dataclass
@@ -30,12 +34,16 @@ class _Note:
     known: list[tuple[Section, Meaning]] = field(default_factory=list)
     entry_of: dict[Section, Section] = field(default_factory=dict)  # the session that a section was found in
     found: Found = field(default_factory=Found)
+    unrecognized: list[Section] = field(default_factory=list)
+    passages: list[str] = field(default_factory=list)  # text that filled no field, but is not out of date
 
     def meaning(self, section: Section) -> Meaning:
         # "State" is a summary only as a heading. As a label, it just as often means the state of the working tree.
         if simple(section.title) == "state" and section.level < LABEL_LEVEL:
             return Meaning("summary", "state")
-        return meaning(section.title, hands_over=self.hands_over)
+        said = meaning(section.title, hands_over=self.hands_over)
+        is_a_label = section.level == LABEL_LEVEL and not section.source
+        return Meaning() if is_a_label and said.match == Match.PLACED else said
 
     def has_fields(self, section: Section) -> bool:
         return any(self.meaning(child).field for child in section.descendants())
@@ -43,11 +51,11 @@ class _Note:
     def open(self, group: Section, *, is_top: bool) -> None:
         """Classify the contents of a container: the whole note, its title, its latest session or a grouping heading."""
         labelled, prose = _labelled(group.blocks) if is_top else ([], group.blocks)
-        is_all_there_is = is_top and not (group.children or labelled or self.known or self.found.kept)
-        if prose and is_all_there_is and (not group.title or names_a_handoff(group.title)):
+        is_all_there_is = is_top and not (group.children or labelled or self.known or self.unrecognized)
+        if prose and is_all_there_is and not self.found.kept and (not group.title or names_a_handoff(group.title)):
             self.known.append((Section(group.title, blocks=prose), Meaning("summary")))
-        else:
-            self.found.keep(group.title or "Introduction", written(prose))
+        elif prose:
+            self.unrecognized.append(Section(group.title or "Introduction", blocks=prose))
         for child in labelled:
             self.sort(child)
         filled = [child for child in group.children if child.has_content()]
@@ -71,6 +79,8 @@ class _Note:
         is_alone = len(group.children) == 1
         if section.level == LABEL_LEVEL or is_past(section.title) or self.known:
             return False
+        if section.level == 1 and own and _is_only_a_title(section, group, self.meaning(section)):
+            return True
         if own in ("goal", "summary"):
             return is_alone and any(self.meaning(child).field not in ("", own) for child in section.children)
         if own not in ("", "group") or (group.title and section.level != 1):
@@ -81,7 +91,8 @@ class _Note:
 
     def open_title(self, title: Section) -> None:
         said = self.meaning(title)
-        if said.field in ("goal", "summary"):
+        is_plain = said.match == Match.WHOLE and not said.value
+        if said.field in ("goal", "summary") or (said.field not in ("", "group") and is_plain):
             labelled, prose = _labelled(title.blocks)
             if prose or said.field == "goal":
                 self.known.append((replace(title, blocks=prose, children=[]), said))
@@ -95,17 +106,20 @@ class _Note:
         elif said.field not in ("", "group"):
             self.known.append((section, said))
         elif section.has_content():
-            self.found.keep(section.title, section.markdown())
+            self.unrecognized.append(section)
         elif section.level == LABEL_LEVEL and section.is_a_statement():
             label, _, value = section.title.partition(": ")
             self.found.keep(label, value or label)
+            self.found.find_prohibitions(section.title)
 
     def stale(self) -> set[Section]:
         """Return the sections that compete with another for the same field, except one that is clearly the latest."""
         rivals: dict[object, list[Section]] = defaultdict(list)
         for section, said in self.known:
             if said.field in GOES_STALE and (section.has_content() or section.says_itself() or not section.is_bare):
-                rivals[said.field, said.name, section.level == LABEL_LEVEL].append(section)
+                # "Next steps (server)" and "Next steps (client)" are about different things.
+                name = said.name if sessions.is_session(section.title) else simple(unnumbered(section.title))
+                rivals[said.field, name, section.level == LABEL_LEVEL].append(section)
                 rivals[said.field].append(section)
         stale: set[Section] = set()
         for key, sections in rivals.items():
@@ -121,42 +135,25 @@ class _Note:
                 self.found.keep(section.title, section.markdown() or said.value)
             else:
                 fill(self.found, section, said)
+        for section in self.unrecognized:
+            self.passages += unknown.read_unknown(self.found, section)
         return self.found
 
 
+def _is_only_a_title(section: Section, group: Section, said: Meaning) -> bool:
+    """Return whether a top heading that seems to name a field, as "What's next for the shop" does, is a title."""
+    if section is not next(child for child in group.children if child.level != LABEL_LEVEL):
+        return False
+    if sum(child.level == 1 for child in group.children) > 1:
+        return False
+    has_sections = any(child.level != LABEL_LEVEL for child in section.children)
+    if said.field in ("goal", "summary"):
+        return has_sections and (said.match < Match.WHOLE or (said.field == "summary" and bool(said.value)))
+    return (has_sections and not said.forbids) or said.match == Match.PLACED
+
+
 def _labelled(blocks: list[Block]) -> tuple[list[Section], list[Block]]:
-    """Split the blocks under a title into sections, one for each `**Label**: value` in a list or not, and prose."""
-    sections: list[Section] = []
-    prose: list[Block] = []
-    introduces = False
-    for block in _unquoted(blocks):
-        if introduces and block.kind in ("item", "code", "table"):
-            sections[-1].blocks.append(block)
-            continue
-        introduces = block.kind == "label" and block.text.endswith(":")
-        first, _, rest = block.text.partition("\n")
-        if block.kind == "label":
-            value = Block("paragraph", block.text, block.text)
-            sections.append(Section(block.title, LABEL_LEVEL, blocks=[value]))
-        elif block.kind == "item" and (label := labels.label(first)):
-            text = f"{label[1]}\n{rest}".strip()
-            sections.append(Section(label[0], LABEL_LEVEL, blocks=[Block("paragraph", text, text)]))
-        elif block.kind == "item" and rest and (heading := labels.heading(first)):
-            sections.append(replace(outline(blocks_of(rest)), title=heading[0], level=LABEL_LEVEL))
-        else:
-            prose.append(block)
-    return sections, prose
-
-
-def _unquoted(blocks: list[Block]) -> Iterator[Block]:
-    """Unwrap a block quote that holds only labels, as a note's opening lines often do."""
-    for block in blocks:
-        if block.kind == "paragraph" and re.match(r"> ?\*\*", block.text):
-            inner = list(blocks_of(re.sub(r"(?m)^> ?", "", block.text)))
-            if all(part.kind == "label" for part in inner):
-                yield from (part for part in inner if not says_nothing(part.text))
-                continue
-        yield block
+    return labelled_in(blocks, lambda _: True)
 
 
 def _set_aside_closing_words(root: Section) -> None:

@@ -3,7 +3,8 @@
 import re
 
 from handoffs.parsing.notes.outline import Section
-from handoffs.parsing.notes.titles import MAX_TITLE, is_past, names_a_handoff, simple
+from handoffs.parsing.notes.titles import is_past, names_a_handoff
+from handoffs.parsing.vocabulary.terms import MAX_TITLE, simple
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
@@ -19,7 +20,7 @@ _DATES = [
 ]
 # A date such as 01/02/2026 marks a session, but is too ambiguous to sort by.
 _AMBIGUOUS_DATE = re.compile(r"\b\d\d?[/.-]\d\d?[/.-]\d{4}\b")
-_SESSION = r"(?:session|sessao|sesion|sitzung|hand ?off|update|会话|セッション|세션)"
+_SESSION = r"(?:session|sessao|sesion|sitzung|hand ?off|update|сессия|会话|セッション|세션)"
 _NUMBERED = re.compile(rf"\b{_SESSION} ?(\d{{1,3}})\b")
 _LATEST = re.compile(rf"\b(?:latest|current|this|most recent|newest) {_SESSION}|\b(?:latest|current)$|最新")
 
@@ -56,18 +57,27 @@ def is_session(title: str) -> bool:
 def latest(sections: list[Section]) -> Section | None:
     """Return the latest section, or None if that is unclear.
 
-    This goes by headings and dates, never by position, because some notes add at the top and some at the bottom.
+    This goes by headings and dates, because some notes add at the top and some at the bottom. Position only settles a
+    tie, where the other dates show which way the note grows.
     """
     sections = [section for section in sections if not is_past(section.title)]
     marked = [section for section in sections if _LATEST.search(simple(section.title))]
     if len(sections) <= 1 or len(marked) == 1:
         return next(iter(marked or sections), None)
+    direction = 0
     for order in (_dated, _numbered):
         keys = [order(section) for section in sections]
         if all(keys):
             # A date with no time cannot be ordered against a time on the same day.
             last = max(keys)
+            direction = _direction(keys) or direction
             sections = [section for section, key in zip(sections, keys, strict=True) if key == last[: len(key)]]
             if len(sections) == 1:
                 return sections[0]
-    return None
+    return (sections[-1] if direction > 0 else sections[0]) if direction else None
+
+
+def _direction(keys: list[tuple[int, ...]]) -> int:
+    """Return 1 if the keys rise throughout, -1 if they fall throughout, and otherwise 0."""
+    days = [key[:3] for key in keys]
+    return (days == sorted(days)) - (days == sorted(days, reverse=True))

@@ -1,29 +1,26 @@
 """Interprets a heading or a label: which field it names, and whether a remark in it changes that."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
-from handoffs.parsing.notes.vocabulary import FILLERS, HEADINGS, NEXT_ACTION_ALIASES
-
-# Longer text is never treated as a heading's name, and the patterns below see at most this much.
-MAX_TITLE = 200
+from handoffs.parsing.vocabulary.names import Match, Named, fields_named, forbids, stem_of
+from handoffs.parsing.vocabulary.phrases import NEXT_ACTION_ALIASES
+from handoffs.parsing.vocabulary.statements import NEGATED
+from handoffs.parsing.vocabulary.terms import MAX_TITLE, simple
 
 _NUMBER = re.compile(
-    r"^(\W{0,6}?)\(?(?:\d{1,3}(?:\.\d+)*(?:[.)、:\ufe0f\u20e3]+|\s)|(?:[ivx]+|[a-z])[.)]\s|[一二三四五六七八九十]+[、.)])",
+    r"^(\W{0,6}?)\(?(?:\d{1,3}(?:\.\d+)*(?:[.)、．）:\ufe0f\u20e3]+|\s)|(?:[ivx]+|[a-z])[.)]\s|[一二三四五六七八九十]+[、.)）．]"
+    r"|[①-⑳])",
     re.I,
 )
 _ASIDE = re.compile(r"[(\[（【]([^()\[\]（）【】]*)[)\]）】]")
 _VALUE = re.compile(r":(?!\d)|：|[—–]|\s--?\s")
-_EITHER = re.compile(r"[/&+,、·|]| and ", re.I)
-_NEGATED = re.compile(
-    r"\b(?:not|no|never|non|yet|cannot|\w+n ?t(?<=n t)|(?:do|did|is|was|has|does)nt|un(?:tested|verified|finished|done"
-    r"|committed|merged|resolved|confirmed)|nicht|pas|nao)\b|未|没|沒|ない|않|미완"
-)
 _PARTLY = re.compile(
     r"\b(?:partial\w*|partly|mostly|almost|nearly|half|incomplete|in progress|in flight|ongoing|wip|pending|todo|to do"
     r"|to be|planned|proposed|tentative|remaining|blocked|broken|failing|failed|skipped|deferred|needs?|needed"
-    r"|awaiting|maybe|teilweise|partiel\w*|parcial\w*|en cours)\b|部分|进行中|進行中|一部|途中|진행 중|일부"
+    r"|awaiting|maybe|teilweise|partiel\w*|parcial\w*|en cours|en curso|casi|presque|fast|частично|почти|в процессе"
+    r"|в работе)\b|部分|进行中|進行中|一部|途中|진행중|일부"
 )
 _PAST = re.compile(
     r"\b(?:old|older|previous|prior|earlier|last session|stale|outdated|obsolete|superseded|archived?|history"
@@ -32,18 +29,13 @@ _PAST = re.compile(
 _PAST_SESSION = re.compile(
     r"(?:old|older|previous|prior|earlier|last|archived|superseded) (?:session|hand ?off|update)"
 )
-_CLOSED = re.compile(r"\b(?:resolved|answered|closed|done|completed?|fixed)\b")
+_CLOSED = re.compile(
+    r"\b(?:resolved|answered|closed|done|completed?|fixed|resuelt\w+|gelost|erledigt|behoben|resolus?|решен\w*)\b"
+    r"|已解决|已解決|已完成|解決済|해결됨"
+)
 _UNFINISHED_MARK = re.compile(r"[❌✗✘⏳🚧🟡🔄⬜☐]|(?<!\d)\d\d? ?%")
-_UNTESTED = re.compile(
-    r"(?:what |things )?(?:(?:has|have|is|was|were|we|i|did) )*(?:not|never|\w+n t) (?:yet |been )*"
-    r"(?:tested|test|verified|verify|checked|validated)(?: yet| end to end| manually| locally| in \w+)*"
-)
-_FORBIDS = re.compile(
-    r"(?:(?:files?|things|what|paths|areas) (?:that |you |we )*)?(?:not to|to not|must not|should not|to avoid|do not"
-    r"|don t|never)(?: be)?(?: (?:touch|edit|modify|modifi|change|chang|do|assume|break|delete)(?:ed)?(?: \w+){0,2})?"
-    r"|don ts|avoid|off limits|out of scope|non goals?|forbidden|禁止事項|禁止事项|금지사항"
-)
-_HANDOFF = re.compile(r"hand ?(?:off|over)|交接|引き継ぎ|인수인계")
+_HANDOFF = re.compile(r"hand ?(?:off|over)|traspaso|ubergabe|passation|передача|交接|引き継ぎ|引継ぎ|인수인계")
+_NAMED_BY_REMARKS = ("planned", "open_questions", "decisions", "constraints", "attempted")
 
 
 @dataclass(frozen=True)
@@ -52,44 +44,8 @@ class Meaning:
     name: str = ""  # the same for two spellings of one heading
     value: str = ""  # what follows the name, as in `Goal: ship it`
     forbids: bool = False  # its items would mean the opposite without the heading, as under "Do not"
-
-
-def simple(title: str) -> str:
-    """Return the title as lower-case words, without accents, emoji or punctuation."""
-    letters = unicodedata.normalize("NFKD", title[:MAX_TITLE].casefold())
-    letters = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f\u00ad\u200b]", "", letters))
-    return " ".join(re.findall(r"[^\W_]+", letters.replace("ℹ", "")))
-
-
-def _exact(words: str) -> str:
-    return words.replace(" ", "")
-
-
-_FILLERS = frozenset(FILLERS.split())
-
-
-def _loose(words: str) -> str:
-    stems = (word if word in _FILLERS else word.removesuffix("s") for word in words.replace("in this ", "").split())
-    return "".join(stem for stem in stems if stem not in _FILLERS)
-
-
-_PHRASES = {simple(phrase): field for field, phrases in HEADINGS.items() for phrase in phrases.split(",")}
-_EXACT = {_exact(words): field for words, field in _PHRASES.items()}
-# Without their filler words these are everyday words ("Open", "What", "Action"), so they must match exactly.
-_ONLY_EXACT = {"", "open", "what", "action", "where", "outstanding", "unknown", "state", "task", "phase", "message"}
-_LOOSE = {key: field for words, field in _PHRASES.items() if (key := _loose(words)) not in _ONLY_EXACT}
-
-
-def _field(name: str) -> str:
-    words = re.sub(r" for (?:the )?next (?:agent|session)$", "", simple(name))
-    if field := _EXACT.get(_exact(words)) or _LOOSE.get(_loose(words)):
-        return field
-    if _UNTESTED.fullmatch(words):
-        return "not_performed"
-    if words.startswith("was ist ") and not _NEGATED.search(words) and len(words.split()) == 3:
-        return "" if words.endswith(("offen", "erledigt", "fertig", "neu", "passiert", "kaputt")) else "goal"
-    fields = {_EXACT.get(_exact(part)) or _LOOSE.get(_loose(part), "") for part in map(simple, _EITHER.split(name))}
-    return fields.pop() if len(fields) == 1 else ""
+    match: Match = Match.WHOLE
+    also: tuple[str, ...] = ()  # its other fields, if it has several, as "Status and next steps" does
 
 
 def unnumbered(title: str) -> str:
@@ -98,6 +54,17 @@ def unnumbered(title: str) -> str:
 
 
 def meaning(title: str, *, hands_over: bool = False) -> Meaning:
+    return _meaning(title, hands_over) if len(title) <= MAX_TITLE else _meaning.__wrapped__(title, hands_over)
+
+
+def label_meaning(title: str) -> Meaning:
+    """Interpret a label. Most labels name the subject of one item, so a word such as "rules" in one is not enough."""
+    said = meaning(title)
+    return said if said.match >= Match.PHRASE else Meaning()
+
+
+@lru_cache(maxsize=8192)
+def _meaning(title: str, hands_over: bool) -> Meaning:
     title = unnumbered(" ".join(title.split()))
     bare = title[:MAX_TITLE]
     masked = _ASIDE.sub(lambda aside: " " * len(aside[0]), bare)
@@ -106,17 +73,35 @@ def meaning(title: str, *, hands_over: bool = False) -> Meaning:
     if not mark and len(title) > MAX_TITLE:
         return Meaning()
     name, value = masked[:end], title[mark.end() :].strip() if mark else ""
-    words = simple(name)
-    if _FORBIDS.fullmatch(words):
-        return Meaning("constraints", words, forbids=True)
-    field = "allowed_next_action" if hands_over and _exact(words) in NEXT_ACTION_ALIASES else _field(name)
-    remarks = " ".join(_ASIDE.findall(bare[:end]))
+    words, asides = simple(name), _ASIDE.findall(bare[:end])
+    named = fields_named(name)
+    if forbids(name) and not (named and named[0].field in ("attempted", "not_performed")):
+        return Meaning("constraints", words, value, forbids=True, match=Match.PHRASE)
+    if hands_over and words.replace(" ", "") in NEXT_ACTION_ALIASES:
+        named = (Named("allowed_next_action", Match.WHOLE),)
+    if not named:
+        return _meaning_of_remark([value, *asides]) if not is_past(title) else Meaning()
+    field, remarks = named[0].field, " ".join(asides)
     # Text after a colon is content, unless it is a word or two that contradicts the heading, as in "Done: partly".
     if field == "completed" or (field not in ("goal", "summary") and len(value.split()) <= 2):
         remarks += f" {value}"
+    if field == "completed" and len(named) == 1 and named[0].match < Match.WHOLE:
+        remarks += f" {name}"
     if _contradicts(field, remarks, title):
         return Meaning()
-    return Meaning(field, _loose(words), value) if field else Meaning()
+    also = tuple(other.field for other in named[1:])
+    return Meaning(field, stem_of(words), value, match=min(each.match for each in named), also=also)
+
+
+def _meaning_of_remark(remarks: list[str]) -> Meaning:
+    """Interpret a title by a later part of it, as in "Billing: next steps" or "Legacy code (do not touch)"."""
+    for remark in filter(None, remarks):
+        named = fields_named(remark)
+        if len(named) == 1 and named[0].match == Match.WHOLE and named[0].field in _NAMED_BY_REMARKS:
+            return Meaning(named[0].field, stem_of(simple(remark)), match=Match.PLACED)
+        if re.fullmatch(r"(?:do not|don t|never) (?:touch|edit|modify|change|delete|break|use)", simple(remark)):
+            return Meaning("constraints", simple(remark), forbids=True, match=Match.PLACED)
+    return Meaning()
 
 
 def _contradicts(field: str, remarks: str, title: str) -> bool:
@@ -131,7 +116,7 @@ def _contradicts(field: str, remarks: str, title: str) -> bool:
 def is_unfinished(title: str) -> bool:
     """Return whether the title says that the work is not done, partly done or undone."""
     words = simple(title)
-    return any(pattern.search(words) for pattern in (_NEGATED, _PARTLY)) or bool(
+    return any(pattern.search(words) for pattern in (NEGATED, _PARTLY)) or bool(
         _UNFINISHED_MARK.search(title[:MAX_TITLE])
         or re.search(r"\b(?:reverted|abandoned|rejected|superseded)\b", words)
     )
@@ -141,7 +126,10 @@ def is_over(title: str, field: str) -> bool:
     """Return whether the title says that its section no longer applies."""
     words = simple(title)
     was_open = field in ("planned", "open_questions", "awaiting_approval", "not_performed")
-    return bool(_PAST.search(words) or (was_open and _CLOSED.search(words) and not _NEGATED.search(words)))
+    # "Next steps (once the review is done)" and "Blockers (from the last session)" still apply.
+    if re.search(r"\b(?:once|after|when|until|if|be|from|carried|since)\b", words):
+        return False
+    return bool(_PAST.search(words) or (was_open and _CLOSED.search(words) and not NEGATED.search(words)))
 
 
 def is_past(title: str) -> bool:

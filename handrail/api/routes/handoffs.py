@@ -11,6 +11,7 @@ from handoffs.errors import Invalid
 from handoffs.models import Handoff, Status
 from handoffs.models.handoffs import SEEN_TWICE
 from handoffs.parsing.documents import read_document
+from handoffs.parsing.keys import kept_as_text
 from handoffs.parsing.outlines import ROUTING
 from handoffs.text import fold
 from handrail.api import schemas, serializers
@@ -50,7 +51,8 @@ def hand_off(request: ApiRequest) -> HttpResponse:
 def check_handoff(request: ApiRequest) -> HttpResponse:
     """Check a handoff as submitting it would, but store nothing."""
     document, problems = submission.preview(request.auth.project, _document(request), by=request.auth.actor)
-    return reply({"document": document.as_json(), "problems": [problem.as_json() for problem in problems]})
+    found = [problem.as_json() for problem in problems]
+    return reply({"document": document.as_json(), "kept_as_text": kept_as_text(document), "problems": found})
 
 
 @router.get("/handoffs", response=schemas.Page[schemas.Handoff])

@@ -41,7 +41,11 @@ def handoff(answer: Json) -> Json:
             step = _AFTER_OPERATION.get(operation["state"], "Call start_action to learn whether it may be run.")
     if (answer["outcome"] or {}).get("comments"):
         step += " A reviewer commented on lines of your artifacts: read outcome.comments."
-    return {"handoff_id": answer["id"], **_some(answer, *_HANDOFF, "operation", "problems"), "next": step}
+    return {
+        "handoff_id": answer["id"],
+        **_some(answer, *_HANDOFF, "operation", "problems", "kept_as_text"),
+        "next": step,
+    }
 
 
 def review(answer: Json) -> Json:

@@ -13,6 +13,7 @@ from handoffs.compare import changes
 from handoffs.document import Document, Kind
 from handoffs.flags import FLAGS, level_of, warnings_among
 from handoffs.models import Handoff, Project, Status
+from handoffs.parsing.keys import other_fields
 from handoffs.text import listed
 from handrail.pages.cards.artifacts import Shown, artifacts_card, artifacts_of
 from handrail.pages.cards.citations import cited_and_claimed
@@ -104,6 +105,7 @@ def document_card(document: Document, *, goal: str = "", project: Project | None
     is_markdown = reports and bool(ask)
     ask = ask or document.headline() if reports or document.kind == Kind.ACTION or document.observed else ask
     statements, shown_elsewhere = [], {"tool": document.kind == Kind.ACTION, "goal": document.goal == goal[:120]}
+    fields = other_fields(document)
     cited, claimed = cited_and_claimed(document.decisions, project)
     for name, title in _STATEMENTS.items():
         said = claimed if name == "decisions" else getattr(document, name)
@@ -113,7 +115,8 @@ def document_card(document: Document, *, goal: str = "", project: Project | None
         "doc": document,
         "ask": ask,
         "ask_is_markdown": is_markdown,
-        "sections": list(document.fields.items()) if document.text else [],
+        "sections": list(fields.items()) if document.text else [],
+        "other_fields": fields,
         "statements": statements,
         "cited": cited,
         **artifacts_card(document, [Shown(artifact) for artifact in document.artifacts], SentBack(), is_edited=False),

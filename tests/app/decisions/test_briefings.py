@@ -10,7 +10,7 @@ from handoffs.actors import COMMAND_LINE, Actor
 from handoffs.db.transaction import project_transaction
 from handoffs.parsing.documents import document_from
 from handoffs.projects.management import change_settings
-from tests.support.clients import ok, texts
+from tests.support.clients import SAMPLES, ok, texts
 
 
 def sections(markdown):
@@ -201,3 +201,48 @@ def test_many_open_delegations_neither_break_the_budget_nor_get_lost(agent, proj
     briefing = agent.briefing()
     assert (len(briefing["delegations"]) + briefing["left_out"]["delegations"], briefing["over_budget"]) == (205, False)
     assert [agent.briefing(agent=name)["allowed_next_action"] for name in ("w0", "w204")] == ["Part 0", "Part 204"]
+
+
+def test_a_prohibition_outlasts_a_notes_filler_and_the_briefing_names_what_went(agent):
+    note = (SAMPLES / "notes/note-rule-trimmed-from-briefing.md").read_bytes()
+    ok(
+        agent.request(
+            "POST", "/handoffs", {"Content-Type": "text/markdown"}, params={"task_ref": "SUP-1"}, content=note
+        )
+    )
+
+    markdown, data = agent.markdown(max_chars=1200), agent.briefing(max_chars=1200)
+
+    assert len(markdown) <= 1200
+    assert "Do not push before the owner agrees" in markdown
+    assert "That includes: “Shelf A”" in markdown
+    assert "Do not push before the owner agrees" in texts(data["handed_over"])
+    assert "Shelf A" in data["left_out_includes"]
+
+
+def test_prohibitions_and_decisions_are_the_last_to_go(agent, approver):
+    approver.approve(agent.propose("Renew for 24 months", task_ref="SUP-1"))
+    agent.hand_off(
+        kind="note",
+        goal="Renew the lease. " * 11,
+        summary="The offer is in. " * 11,
+        constraints="Never mail the landlord",
+        decisions="Use last year's template",
+        open_questions=[f"Is clause {number} still needed?" for number in range(30)],
+    )
+
+    markdown = agent.markdown(max_chars=800)
+
+    assert all(text in markdown for text in ("Renew for 24 months", "Never mail the landlord", "last year's template"))
+    assert "Renew the lease" not in markdown
+
+
+def test_a_note_full_of_prohibitions_cannot_push_out_a_persons_words(agent, reviewer):
+    reviewer.reject(agent.hand_off(), reason="Ask legal first")
+    agent.hand_off(kind="note", constraints=[f"Never open drawer {number}" for number in range(100)])
+
+    markdown = agent.markdown(max_chars=2000)
+
+    assert "Ask legal first" in markdown
+    assert "“Never open drawer 0”" in markdown
+    assert f"That includes: “prohibition ({100 - markdown.count('Never open')})”" in markdown

@@ -8,7 +8,7 @@ from handrail_client.command.task_file import task_of
 from tests.ecosystem.clients.command_support import asked, ended
 from tests.ecosystem.clients.python_support import allow_actions
 
-NOTE = "# Handoff\n\n## Completed\n- Größe geprüft\n\n## Next steps\n- Ship it\n"
+NOTE = "# Handoff\n\n## Completed\n- Größe geprüft\n\n## Next steps\n- Ship it\n\n## Weather\nDamp\n"
 
 
 def test_a_note_is_saved_however_it_was_encoded_and_reaches_the_briefing(shell, agent):
@@ -16,7 +16,9 @@ def test_a_note_is_saved_however_it_was_encoded_and_reaches_the_briefing(shell, 
     assert shell.agent("init", "org/repo#7", cwd=shell.folder / "src").returncode == 0
     (shell.folder / "HANDOFF.md").write_bytes(NOTE.replace("\n", "\r\n").encode("utf-16"))
 
-    assert "Saved on org/repo#7" in shell.agent("note", cwd=shell.folder / "src").stdout
+    saved = shell.agent("note", cwd=shell.folder / "src")
+    assert "Saved on org/repo#7" in saved.stdout
+    assert 'questions: "Weather"' in saved.stderr
     assert "Saved on SUP-2" in shell.agent("note", "-", input=f"\ufeff{NOTE}", HANDRAIL_TASK="SUP-2").stdout
 
     assert [note["document"]["completed"] for note in agent.items("/handoffs")] == [["Größe geprüft"]] * 2

@@ -106,7 +106,7 @@ HEADINGS = {
     "constraints": "Gotchas; The non-negotiables; Working Rules; Key user preferences; Known Edge Cases & Constraints;"
     "⚠️ Warnings; 주의사항; 注意事項; 已知限制; Coding-Konventionen; Files That Must Not Be Edited; DO NOT ASSUME",
     "open_questions": "Known Blockers; Blockers / Risks; Open items; Open Bugs / Known Issues; Uncertainties;"
-    "当前卡在哪; Blocages; Bekannte Limitierungen; Decisions needed",
+    "当前卡在哪; Blocages; Bekannte Limitierungen; Decisions needed; Blockers / Gotchas; Blockers / how to resume",
     "planned": "What's Next; What is next 🚀; Immediate next step; Next Immediate Task; Remaining Work; Pending Work;"
     "What's Left; Start here next session; Current Queue; Not Yet Done; Not Completed; 下一步; 次のステップ;"
     "다음 할 일; Prochaines actions; Próximos passos; 下一步 / Next steps; 1️⃣ Next action; IV. To-do",
@@ -118,7 +118,7 @@ HEADINGS = {
     "sources": "Sources",
     "return_when": "Return when",
     "allowed_next_action": "Allowed next action",
-    "fields": "Blockers / Gotchas; Blockers / how to resume; What is NOT committed; Partially completed; Almost done;"
+    "fields": "What is NOT committed; Partially completed; Almost done;"
     "Completed (not tested); Done (80%); Done: partly; Completed?; ❌ Done; Work in progress; Blockers (resolved);"
     "Next steps (outdated); Decisions (proposed); Next Session Prompt; Git status; Current work; Tasks",
 }
@@ -392,14 +392,14 @@ def test_any_text_is_read_or_refused(text):
 
 SHARED_NOTES = {
     "01": "goal decisions constraints",
-    "02": "goal completed planned open_questions artifacts observations",
+    "02": "goal constraints completed planned open_questions artifacts observations",
     "03": "",
     "04": "summary planned decisions constraints",
     "05": "planned constraints",
     "06": "completed checks planned open_questions decisions",
     "07": "completed artifacts",
     "08": "completed planned",
-    "09": "summary phase completed artifacts decisions open_questions planned",
+    "09": "summary phase constraints completed artifacts decisions open_questions planned",
 }
 
 

@@ -14,6 +14,10 @@ def note(options: Namespace) -> None:
     saved = connect(options).note_markdown(task_of(options), data)
     for flag in saved.flags:
         say(flag["message"])
+    if saved.kept_as_text:
+        # A heading may come from anywhere, and JSON's quoting keeps control characters away from the terminal.
+        names = ", ".join(json.dumps(name, ensure_ascii=not name.isprintable()) for name in saved.kept_as_text)
+        say(f"Kept only as text, and not read as steps, constraints, decisions or questions: {names}")
     print(f"Saved on {saved.task_ref}: {saved.url}")
 
 

@@ -9,7 +9,7 @@ from handoffs.errors import Unreadable
 from handoffs.models import Handoff
 from handoffs.parsing.files import read_documents
 from handrail.cli import importing, main
-from tests.support.clients import SHARED
+from tests.support.clients import SHARED, texts
 
 ASK = {"task_ref": "R-1", "kind": "delegation", "from": "lead", "to": "worker", "task": "Find the café"}
 REPORT = {"task_ref": "R-1", "kind": "return", "from": "worker", "summary": "No\u2028luck"}
@@ -96,3 +96,53 @@ def test_a_full_temporary_folder_stops_the_import_with_its_cause(load, monkeypat
     with pytest.raises(SystemExit, match=r"No space left on device\. Make room, or set TMPDIR"):
         load(lines(RUN))
     assert Handoff.objects.count() == 0
+
+
+@pytest.fixture
+def notes(load, tmp_path, capsys):
+    def notes(files, *arguments, target=""):
+        for name, text in files.items():
+            (tmp_path / "notes" / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "notes" / name).write_text(text, encoding="utf-8")
+        main(["import", str(tmp_path / "notes" / target), "--project", "support", *arguments])
+        return capsys.readouterr().out
+
+    return notes
+
+
+@pytest.mark.parametrize("name", ["HANDOFF.md", "HANDOFF"])
+def test_a_markdown_note_is_imported_and_reaches_the_briefing(notes, agent, name):
+    said = notes({name: "# Kiln\n## Next steps\n- Fire batch 4\n## Weather\nDamp"}, "--task", "K-1", target=name)
+
+    assert "kept only as text: Weather" in said
+    assert texts(agent.briefing("K-1")["planned"]) == ["Fire batch 4"]
+
+
+def test_a_folder_gives_its_own_notes_once(notes, agent, tmp_path):
+    files = {
+        "b.md": "---\ntask_ref: B\n---\n## Done\n- Glazed",
+        ".claude/a.MD": "## Done\n- Fired",
+        "empty.md": "\n",
+        "node_modules/x/README.md": "# Theirs",
+        "data.json": "{",
+    }
+    said = notes(files, "--task", "A")
+    (tmp_path / "notes/link.md").symlink_to(tmp_path / "notes/data.json")
+
+    assert "empty.md: skipped" in said
+    assert "Recorded 2 of 2" in said
+    assert [texts(agent.briefing(ref)["completed"]) for ref in "AB"] == [["Fired"], ["Glazed"]]
+    assert "Recorded 0 of 2" in notes({}, "--task", "A")
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"a.md": "## Done\n- Fired", "old/b.md": "---\nto: x\n\n## Goal\nGlaze"}, r"old/b\.md: The front matter"),
+        ({"a.txt": "Fired"}, "no Markdown files"),
+    ],
+)
+def test_a_folder_that_cannot_be_read_whole_imports_nothing(notes, files, cause):
+    with pytest.raises(SystemExit, match=f"{cause}.*Nothing was imported"):
+        notes(files)
+    assert not Handoff.objects.exists()

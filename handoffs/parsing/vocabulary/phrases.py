@@ -1,4 +1,4 @@
-"""The headings that people and agents write, by the field that each one fills. Commas separate the phrases."""
+"""Whole headings, by the field that each one fills. These are tried before the words in `cues.py`."""
 
 # Words that a heading can gain or lose without changing its meaning.
 FILLERS = """

@@ -1,0 +1,1 @@
+"""Measures whether Handrail warns when it matters, and reads real notes correctly."""
