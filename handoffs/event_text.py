@@ -180,7 +180,8 @@ def loop_flagged(who: str, data: Data) -> Text:
 
 
 def loop_on_timeline(who: str, data: Data) -> TimelineText:
-    return TimelineText(Tag("Long run" if data["cause"] == "unattended" else "Loop", "warn"), loop_flagged(who, data))
+    tag = Tag("Long run" if data["cause"] == "unattended" else "Loop", "" if data.get("is_advancing") else "warn")
+    return TimelineText(tag, loop_flagged(who, data))
 
 
 def readback_recorded(who: str, data: Data) -> Text:

@@ -85,7 +85,8 @@ def warnings_among(flags: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def in_loop(loop: Loop) -> Flag:
-    return Flag("loop", loop.message, {"cause": loop.cause, "first": loop.first})
+    details = {"cause": loop.cause, "first": loop.first}
+    return Flag("loop", loop.message, details, level="info" if loop.is_advancing else "warning")
 
 
 def behind_loop(loop: Loop) -> Flag:

@@ -30,7 +30,7 @@ def open_or_update_card(task: Task, *, log: UnitOfWork, holding: Handoff | None 
 
 def _fill(card: Review, loop: Loop, log: UnitOfWork) -> None:
     is_new, waiting = not card.detail, list(held(card, log))
-    card.title, card.why, card.blocks_agent = loop.title, loop.message, bool(waiting)
+    card.title, card.why, card.blocks_agent = loop.title, loop.sentence, bool(waiting)
     card.detail = {"loop": asdict(loop), "held": [str(handoff.pk) for handoff in waiting]}
     card.submitters = [handoff.actor for handoff in waiting]
     (open_card if is_new else update_card)(card, shown=card.detail, by=SYSTEM, log=log)

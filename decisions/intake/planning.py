@@ -82,7 +82,7 @@ def _start(screened: Screened, loaded: Loaded, status: Status, by: Actor) -> Pla
     document, task = screened.document, tasks.copy_of(loaded.task)
     if _starts_turn(document, loaded):
         task.turn_id, task.turn_is_new = document.run.turn_id, True
-        counting.reset_counts(task)
+        counting.start_turn(task)
     is_complete = status != Status.INCOMPLETE
     described = tasks.set_blanks(task, goal=document.goal, acceptance=document.acceptance) if is_complete else {}
     reopens_task = task.state == TaskState.DONE and status == Status.PENDING

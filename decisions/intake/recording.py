@@ -39,7 +39,7 @@ def write(plan: Plan, *, by: Actor, log: UnitOfWork) -> Handoff:
         task.handoffs.filter(pk=handoff.closes).update(awaits_return=False)
 
     opens_cards = not handoff.observed or (log.project.observed_loops_open_cards and task.state != TaskState.CLOSED)
-    if plan.loop.loop and task.loop and opens_cards:
+    if plan.loop.loop and plan.loop.needs_card and task.loop and opens_cards:
         loop_cards.open_or_update_card(task, log=log)
     return handoff
 

@@ -35,7 +35,12 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
             planning.check_phase(plan)
             plan.superseded = planning.transfers_replaced(plan)
         flagging.add_flags(plan, screened, loaded.requirements.delegation)
-        plan.loop = detection.detect(plan.handoff, plan.history.hops, leaving=plan.leaving)
+        plan.loop = detection.detect(
+            plan.handoff,
+            plan.history.hops,
+            leaving=plan.leaving,
+            is_allowed=lambda: routing.choose_route(log.project, plan.handoff).to == "allowed",
+        )
         if is_pending:
             plan.route = routing.choose_route(log.project, plan.handoff, in_loop=plan.loop.holds)
             planning.apply_title(plan)

@@ -7,6 +7,7 @@ from decisions.cards.kinds import new_card
 from decisions.cards.storage import close_card, open_card
 from decisions.lifecycle import retries, transitions
 from decisions.lifecycle.operation_keys import with_key
+from decisions.loops import progress
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.task_state import tasks
 from handoffs import clock
@@ -117,6 +118,7 @@ def report(handoff: Handoff, number: int, outcome: str, result: Any, *, by: Acto
             raise Conflict("already_reported", f"Attempt {number} is on record as having succeeded.")
         attempt |= {"result": None if handoff.task.erased_at else result, "reported_at": clock.stamp(log.now)}
         tasks.mark_owner_active(handoff.task, by, agent=handoff.sender)
+        progress.note_result(handoff, result, has_failed=outcome == "failed")
         _end(handoff, attempt, outcome, by, log)
         if outcome == "succeeded" and before in ("failed", "did_not_happen"):
             _ask(

@@ -1,1 +1,1 @@
-"""Find loops by counting a task's handoffs."""
+"""Find loops: handoffs and tool calls that repeat while the work does not advance."""

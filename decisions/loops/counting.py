@@ -2,23 +2,25 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from decisions.loops.hops import HOPS, REQUESTS, Hops
+from decisions.loops.progress import trail_of
 from handoffs.compare import loops
 from handoffs.compare.loops import Counts, Limits, Loop
 from handoffs.document import Kind
 from handoffs.models import Handoff, Status, Task
 
 
-def count(handoff: Handoff, hops: Hops, limits: Limits, *, leaving: Sequence[Handoff]) -> Loop | None:
-    """Count an unsaved handoff, and describe the loop that it makes, if any. It replaces the handoffs in `leaving`."""
+def count(handoff: Handoff, hops: Hops, limits: Limits, *, leaving: Sequence[Handoff]) -> tuple[Counts, Loop | None]:
+    """Count an unsaved handoff, which replaces those in `leaving`. Return the plain counts, and any loop they make."""
     task = handoff.task
     if handoff.status == Status.INCOMPLETE:
-        return _count_incomplete(handoff, limits)
+        return Counts(), _count_incomplete(handoff, limits)
     if not handoff.observed:
         task.incomplete_in_a_row.pop(handoff.sender, None)
     if handoff.kind not in HOPS:
-        return None
+        return Counts(), None
     task.unattended += 1
     hops = hops.without([each.number for each in leaving], after=task.loop_counts_after)
     alike = loops.alike(handoff.vocabulary, [row.vocabulary for row in hops.on_route])
@@ -31,17 +33,27 @@ def count(handoff: Handoff, hops: Hops, limits: Limits, *, leaving: Sequence[Han
     )
     cause = loops.cause_of(counts, limits)
     if cause is None:
-        return None
+        return counts, None
     if cause == "unattended":
-        agents = [agent for agent in (handoff.sender, handoff.receiver) if agent]
-        return Loop(cause, counts, agents, task.attended_after + 1, handoff.number)
+        return counts, long_run(handoff, counts)
     first = min(repeats if cause == "repeats" else hops.transfers)
-    steps = [(hop.sender, hop.receiver, hop.headline) for hop in hops.recent if hop.number >= first]
-    steps.append((handoff.sender, handoff.receiver, handoff.headline))
-    said = Counter(headline for _, _, headline in steps if headline)
-    recurring = [text for text, times in said.most_common(3) if times > 1]
-    words = list(dict.fromkeys([handoff.headline, *recurring])) if cause == "repeats" else recurring
-    return Loop(cause, counts, loops.cycle([step[:2] for step in steps]), first, handoff.number, words=words)
+    routes = [(hop.sender, hop.receiver) for hop in hops.recent if hop.number >= first]
+    agents = loops.cycle([*routes, (handoff.sender, handoff.receiver)])
+    return counts, with_words(Loop(cause, counts, agents, first, handoff.number), handoff, hops)
+
+
+def long_run(handoff: Handoff, counts: Counts) -> Loop:
+    agents = [agent for agent in (handoff.sender, handoff.receiver) if agent]
+    return Loop("unattended", counts, agents, handoff.task.attended_after + 1, handoff.number)
+
+
+def with_words(loop: Loop, handoff: Handoff, hops: Hops) -> Loop:
+    """Add the headlines that keep coming back."""
+    headlines = [*(hop.headline for hop in hops.recent if hop.number >= loop.first), handoff.headline]
+    recurring = [text for text, times in Counter(filter(None, headlines)).most_common(3) if times > 1]
+    return replace(
+        loop, words=list(dict.fromkeys([handoff.headline, *recurring])) if loop.cause == "repeats" else recurring
+    )
 
 
 def _count_incomplete(handoff: Handoff, limits: Limits) -> Loop | None:
@@ -58,6 +70,8 @@ def _count_incomplete(handoff: Handoff, limits: Limits) -> Loop | None:
 def discount(handoff: Handoff) -> None:
     """Stop counting a handoff that is being superseded or withdrawn."""
     handoff.task.unattended -= _is_unattended(handoff, handoff.task)
+    with trail_of(handoff.task) as trail:
+        trail.forget([handoff.number])
 
 
 def _is_unattended(handoff: Handoff, task: Task) -> bool:
@@ -74,3 +88,11 @@ def reset_unattended(task: Task) -> None:
 def reset_counts(task: Task) -> None:
     reset_unattended(task)
     task.loop, task.loop_counts_after, task.incomplete_in_a_row = None, task.handoff_count, {}
+    task.trail = {}
+
+
+def start_turn(task: Task) -> None:
+    """Start the plain counts again. The trail stays, since agents can bounce a task in every turn of a user's."""
+    with trail_of(task) as trail:
+        reset_counts(task)
+        trail.start_turn()

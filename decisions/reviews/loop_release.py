@@ -43,6 +43,8 @@ def _outcome(card: Review, handoff: Handoff, by: Actor, role: Role, *, has_rival
         why = ruling.why
     elif approvals.is_barred(review, by.name):
         why = "it was asked on your behalf, and the policy needs someone else to approve"
+    elif handoff.kind == Kind.ACTION:
+        why = "this card does not show all of its arguments"
     elif has_rivals and handoff.kind == Kind.TRANSFER:
         why = "several transfers are held, and only one of them can be approved"
     elif set(handoff.flag_codes) - {"loop"}:

@@ -1,8 +1,8 @@
-"""Loop detection, as pure functions over counts and word sets."""
+"""What a loop is, and the plain counts. `handoffs.compare.progress` judges whether the work advances."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from handoffs.document import Document
 from handoffs.text import listed, overlap, words
@@ -31,12 +31,14 @@ class Counts:
     transfers: int = 0
     unattended: int = 0
     incomplete: int = 0
+    depth: int = 0
+    calls: int = 0
 
 
-Cause = Literal["repeats", "transfers", "incomplete", "unattended"]
-# The most serious cause comes first. Only the first two can hold work back.
-CAUSES: tuple[Cause, ...] = ("repeats", "transfers", "incomplete", "unattended")
-HOLDING: tuple[Cause, ...] = CAUSES[:2]
+Cause = Literal["repeats", "transfers", "delegations", "depth", "calls", "incomplete", "unattended"]
+# The most serious cause comes first. The last two never hold work back.
+CAUSES: tuple[Cause, ...] = get_args(Cause)
+HOLDING: tuple[Cause, ...] = CAUSES[:-2]
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,9 @@ class Loop:
     last: int
     holds: bool = False
     words: list[str] = field(default_factory=list)  # the words that keep being repeated
+    quote: str = ""  # the shortest form of those words, or the tool's name, for the message
+    is_stuck: bool = False  # the count is of rounds without progress, rather than of all transfers
+    is_advancing: bool = False  # a plain count was reached by work that visibly advances, so nobody need look
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Loop":
@@ -56,12 +61,24 @@ class Loop:
     @property
     def message(self) -> str:
         sender, receiver = self.cycle[0], self.cycle[1] if len(self.cycle) > 1 else "the next agent"
-        return {
-            "repeats": f"{sender} has sent {receiver} nearly the same thing {self.counts.repeats} times.",
-            "transfers": f"{sender} has passed the task to {receiver} {self.counts.transfers} times.",
-            "incomplete": f"{sender} has sent {self.counts.incomplete} incomplete handoffs in a row.",
-            "unattended": f"{self.counts.unattended} handoffs have gone by with no person deciding anything.",
+        counts, stuck = self.counts, " with no sign of progress" if self.is_stuck else ""
+        fact = {
+            "repeats": f"{sender} has sent {receiver} nearly the same thing {counts.repeats} times",
+            "transfers": f"{sender} has passed the task to {receiver} {counts.transfers} times{stuck}",
+            "delegations": f"{sender} has delegated to {receiver} {counts.transfers} times{stuck}",
+            "depth": f"The work has been delegated {counts.depth} levels down from {sender}, and nothing has come back",
+            "calls": f"{sender} has called {self.quote} with the same arguments {counts.calls} times",
+            "incomplete": f"{sender} has sent {counts.incomplete} incomplete handoffs in a row",
+            "unattended": f"{counts.unattended} handoffs have gone by with no person deciding anything",
         }[self.cause]
+        return f"{fact}, but the work appears to advance." if self.is_advancing else f"{fact}."
+
+    @property
+    def sentence(self) -> str:
+        """The message with the words that repeat, for the card."""
+        if not self.quote or self.cause == "calls":
+            return self.message
+        return f"{self.message[:-1]}{', and keeps saying' if self.is_stuck else ':'} “{self.quote.rstrip('.')}”."
 
     @property
     def title(self) -> str:
@@ -69,6 +86,10 @@ class Loop:
             return f"{self.cycle[0]} cannot complete its handoff"
         if self.cause == "unattended":
             return "This task has run long without a person"
+        if self.cause == "depth":
+            return "A chain of delegations only gets deeper"
+        if self.cause == "calls":
+            return f"{self.cycle[0]} keeps making the same call"
         return f"{listed(self.cycle)} {'are' if len(self.cycle) > 1 else 'is'} going in circles"
 
 
@@ -85,7 +106,9 @@ def alike(current: str, earlier: Sequence[str]) -> list[bool]:
 
 
 def cause_of(counts: Counts, limits: Limits) -> Cause | None:
-    for cause in CAUSES:
+    """Return the most serious of the plain counts that has reached its limit."""
+    plain: tuple[Cause, ...] = ("repeats", "transfers", "incomplete", "unattended")
+    for cause in plain:
         limit = INCOMPLETE_IN_A_ROW if cause == "incomplete" else getattr(limits, cause)
         if limit and getattr(counts, cause) >= limit:
             return cause

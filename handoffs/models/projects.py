@@ -43,6 +43,7 @@ class Project(models.Model):
     loop_transfers = models.PositiveIntegerField(default=Limits.transfers)
     loop_unattended = models.PositiveIntegerField(default=Limits.unattended)
     loops_hold = models.BooleanField(default=True)
+    loops_ignore_progress = models.BooleanField(default=False, db_default=False)
     observed_loops_open_cards = models.BooleanField(default=False)
     stalled_minutes = models.PositiveIntegerField(default=30)
     unreported_minutes = models.PositiveIntegerField(default=10)

@@ -50,6 +50,7 @@ class Task(models.Model):
     attended_after = models.PositiveIntegerField(default=0)  # the handoff number when a person last decided
     unattended = models.PositiveIntegerField(default=0)
     incomplete_in_a_row = ExactJSONField(default=dict)  # by sender
+    trail = ExactJSONField(default=dict, db_default="{}")  # see `handoffs.compare.progress.trail`
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "folded_ref"], name="one_task_per_ref")]

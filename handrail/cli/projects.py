@@ -5,8 +5,8 @@ import argparse
 from handrail.cli.setup import Commands, open_database, say
 
 _COUNTS = {
-    "loop_repeats": "nearly equal handoffs on one route that make a loop",
-    "loop_transfers": "transfers on one route that make a loop",
+    "loop_repeats": "nearly equal handoffs or equal tool calls without progress that make a loop",
+    "loop_transfers": "transfers on one route without progress that make a loop",
     "loop_unattended": "handoffs without a person that are flagged",
 }
 _MINUTES = {
@@ -16,6 +16,7 @@ _MINUTES = {
 }
 _SWITCHES = {
     "loops_hold": "hold the work in a loop, rather than only flag it",
+    "loops_ignore_progress": "apply the loop counts even when the work advances",
     "observed_loops_open_cards": "open a card for a loop of observed handoffs",
     "needs_evidence": "require evidence in each transfer",
     "allows_personal_keys": "accept personal keys",

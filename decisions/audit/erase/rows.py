@@ -35,6 +35,7 @@ def erase_records(task: Task) -> None:
     task.goal, task.plan, task.acceptance = blank_text(task.goal), [], []
     task.phases, task.phase_index, task.turn_id = [], 0, ""
     task.last_note_id = task.last_transfer_id = task.loop = None
+    task.trail = {}
     for derived in (task.constraints, task.findings, task.artifact_versions):
         derived.all().delete()
     ActionKey.objects.filter(handoff__task=task).delete()

@@ -45,16 +45,32 @@ GROUPS = {
         ),
     ],
     "Loops": [
-        Setting("loop_repeats", "count", "Repeats that make a loop", "Nearly equal handoffs on one route. 0 is off."),
-        Setting("loop_transfers", "count", "Transfers that make a loop", "On one route, whatever they say. 0 is off."),
+        Setting(
+            "loop_repeats",
+            "count",
+            "Repeats that make a loop",
+            "Nearly equal handoffs on one route, or equal tool calls, with no progress between them. 0 is off.",
+        ),
+        Setting(
+            "loop_transfers",
+            "count",
+            "Transfers that make a loop",
+            "On one route with no progress. It also limits delegations that fail or only get deeper. 0 is off.",
+        ),
         Setting(
             "loop_unattended",
             "count",
             "Handoffs that make a long run",
-            "Since a person last decided anything. It is flagged, never held. 0 is off.",
+            "Since a person last decided anything. Never held; it gets a card only if progress stops. 0 is off.",
         ),
         Setting(
             "loops_hold", "switch", "A loop holds the work until a person decides", "Otherwise it is only flagged."
+        ),
+        Setting(
+            "loops_ignore_progress",
+            "switch",
+            "The counts apply even when the work advances",
+            "A batch of similar jobs, or a draft in its third round, is then a loop too.",
         ),
         Setting(
             "observed_loops_open_cards",

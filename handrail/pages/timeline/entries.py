@@ -8,7 +8,7 @@ from handoffs.contracts.values import in_words
 from handoffs.digests import same_json
 from handoffs.document import Kind
 from handoffs.events import describe_on_timeline
-from handoffs.flags import FLAGS, is_long_run, is_repetition
+from handoffs.flags import FLAGS, is_long_run, is_repetition, level_of
 from handoffs.models import Event, Handoff, Task
 from handoffs.text import shorten
 from handrail.pages.timeline.lanes import Lanes, drawn
@@ -50,6 +50,12 @@ class Entry:
                 title = FLAGS[flag["code"]].label
                 found[title] = f"{found.get(title, '')} {flag.get('message', '')}".strip()
         return found
+
+    @property
+    def loop_count(self) -> str:
+        """The message of a plain count that work which advances has reached."""
+        counts = [flag for flag in self.handoff.flags if is_repetition(flag)] if self.handoff else []
+        return next((flag["message"] for flag in counts if level_of(flag) == "info"), "")
 
     @property
     def is_timed(self) -> bool:

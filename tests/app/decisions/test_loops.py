@@ -90,14 +90,16 @@ def test_scenario_10_a_round_of_three_is_one_card_that_shows_the_cycle(agent, ro
     assert (card["kind"], card["id"], card["detail"]["loop"]["cycle"]) == ("loop", last["held_by"], ["A", "B", "C"])
 
 
-def test_scenario_11_forty_different_delegations_are_never_held(agent):
+@pytest.mark.parametrize("ignores_progress", [False, True])
+def test_scenario_11_forty_different_delegations_are_never_held(agent, project, ignores_progress):
+    change_settings(project, loops_ignore_progress=ignores_progress, by=COMMAND_LINE)
     for number in range(40):
         sent = agent.delegate("orchestrator", "worker", f"Translate chapter {number}", goal="Translate the whole book")
         assert (sent["status"], agent.report("worker")["status"]) == ("approved", "approved")
 
     assert (agent.task()["loop"]["cause"], agent.task()["loop"]["holds"]) == ("unattended", False)
-    [card] = agent.cards()
-    assert card["detail"]["held"] == []
+    assert [card["detail"]["held"] for card in agent.cards()] == ([[]] if ignores_progress else [])
+    assert [flag["level"] for flag in sent["flags"]] == ["warning" if ignores_progress else "info"]
     ok(agent.post("/tasks/SUP-1/finish"))
     assert agent.cards() == []
 

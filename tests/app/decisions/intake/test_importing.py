@@ -85,7 +85,7 @@ def test_loop_flags_agree_with_the_labels_of_real_runs(load, agent):
     looped = {ref for ref, label in json.loads((SHARED / "loops/labels.json").read_text()).items() if label}
     f1 = 2 * len(flagged & looped) / (len(flagged) + len(looped))
     print(f"F1 {f1:.3f}: {len(flagged & looped)} found, {len(flagged - looped)} false, {len(looped - flagged)} missed")
-    assert f1 >= 0.85
+    assert f1 >= 0.89
 
 
 def test_a_full_temporary_folder_stops_the_import_with_its_cause(load, monkeypatch):

@@ -1,0 +1,144 @@
+"""A step is what is remembered of one handoff in order to judge later ones. Its size is bounded."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from handoffs.compare.progress.cues import Tone, tone_of
+from handoffs.compare.progress.marks import LONGEST, MOST, identifiers, mark, marks, sentences, steady, stems
+from handoffs.document import Document, Kind
+from handoffs.text import words
+
+_OPENING = 240  # an agent says how a job went at the start, and what follows may be any text that it found
+_SHARE_DONE = re.compile(r"\d[\d.]* ?%|\b\d+ ?(?:/|of) ?\d+\b")
+
+
+class Gain(IntEnum):
+    """What a handoff shows about the work."""
+
+    SETBACK = -2  # the job came back undone
+    NONE = -1
+    UNCLEAR = 0
+    SOME = 1
+    CLEAR = 2
+
+
+@dataclass
+class Step:
+    """Texts are held as marks. A task stores these fields by name, so a new one needs a default."""
+
+    number: int
+    kind: str
+    sender: str
+    receiver: str
+
+    # What it says.
+    whole: str = ""
+    words: str = ""
+    ask: str = ""  # the words of its next action
+    report: str = ""  # its summary, as one mark
+    opening: str = ""  # the words of the first sentence of its summary
+    draft: str = ""  # its summary without a covering note, as one mark
+    names: str = ""  # the identifiers in it
+    subjects: str = ""  # those in its next action, or in the first sentence of a return
+    outputs: str = ""  # one mark for each artifact, passed check and measure of how much is done
+    claims: str = ""  # the words and identifiers of what it has completed or observed
+    tone: int = Tone.NEUTRAL  # of its summary, or of its next action if it has none
+    ask_tone: int = Tone.NEUTRAL
+
+    # What was made of it when it arrived.
+    gain: int = Gain.NONE
+    has_result: bool = False  # it brings an output or a claim that is new
+    is_fresh: bool = False  # nothing nearly the same has been sent on its route
+    asks_anew: bool = False  # its next action is unlike the earlier ones on its route
+    is_new_job: bool = False  # it names a new item, or brings a new version of a draft
+    is_answer: bool = False  # it goes back to the agent that asked
+    replies_to: int = 0  # the number of the request that its sender was acting on
+    is_open: bool = False  # it is a request that its receiver has not yet acted on
+    opens_turn: bool = False
+    is_followed_by_work: bool = False  # an agent then made a tool call that was new
+    swapped: str = ""  # the words that it put in place of others in the request before it
+    # Each is a count that includes this step, and the number of the handoff at which the count began.
+    repeats: tuple[int, int] = (0, 0)
+    idle: tuple[int, int] = (0, 0)
+    depth: tuple[int, int] = (0, 0)
+
+    @property
+    def is_request(self) -> bool:
+        return self.kind in (Kind.TRANSFER, Kind.DELEGATION)
+
+    @property
+    def route(self) -> tuple[str, str]:
+        return self.sender, self.receiver
+
+
+def read_step(document: Document, claims: Sequence[Sequence[str]], number: int, sender: str, receiver: str) -> Step:
+    asked, reported = document.allowed_next_action, document.summary or document.reason or document.text
+    ask, report = steady(asked, keep_random_ids=True), steady(reported)
+    # Artifacts are judged by their content, below, so that a new file name is not taken for a new item.
+    bare = document.model_copy(update={"artifacts": []}) if document.artifacts else document
+    rest = [text for text in bare.content() if text not in (asked, reported)]
+    said = "\n".join([ask, report, steady("\n".join(rest)[:LONGEST])]).strip()
+    opening = next(iter(sentences(report[:_OPENING])), "")
+    agents = {sender.casefold(), receiver.casefold()}
+    subjects = identifiers(opening if document.kind == Kind.RETURN else ask or opening)
+    return Step(
+        number,
+        document.kind.value,
+        sender,
+        receiver,
+        whole=said and mark(" ".join(said.casefold().split())),
+        words=marks(stems(said)),
+        ask=marks(stems(ask)),
+        report=report.strip() and mark(" ".join(report.casefold().split())),
+        opening=marks(stems(opening)),
+        draft=_draft(report),
+        names=marks(name for name in identifiers(said) if name not in agents),
+        subjects=marks(name for name in subjects if name not in agents),
+        outputs=marks(_outputs(document, opening)),
+        claims=marks(word for claim in claims for word in claim),
+        tone=tone_of(reported[:_OPENING]) if reported else _tone_of_ask(asked),
+        ask_tone=tone_of(asked[:_OPENING]) if reported else Tone.NEUTRAL,
+    )
+
+
+def _tone_of_ask(asked: str) -> Tone:
+    """In an instruction, a word such as "completed" describes the job. Only a few words can stand for a report."""
+    tone = tone_of(asked[:_OPENING])
+    return Tone.NEUTRAL if tone == Tone.DONE and len(stems(asked)) > 2 else tone
+
+
+def claims_of(document: Document) -> list[list[str]]:
+    """Return the words of each thing that the sender says it has done or found, the latest first."""
+    texts = [
+        *document.completed,
+        *(item.finding for item in document.observations),
+        *(
+            f"{item.path} {item.summary}"
+            for item in document.artifacts
+            if not (item.content or item.sha256 or item.file)
+        ),
+    ]
+    latest = [text[:_OPENING] for text in texts[:-9:-1]]
+    kept = [steady(text) for text in latest if tone_of(text) != Tone.AGAIN]
+    return [[*stems(text), *(f"#{name}" for name in identifiers(text))] or words(text) for text in kept]
+
+
+def _outputs(document: Document, opening: str) -> Iterator[str]:
+    yield from _SHARE_DONE.findall(opening)
+    for artifact in document.artifacts[-MOST // 2 :]:
+        # The path is left out, since the same content under a new name is nothing new.
+        if version := artifact.content or artifact.sha256 or artifact.file:
+            yield steady(version) if artifact.content else version
+    yield from (steady(check.claim) for check in document.checks[::-1][:MOST] if check.result == "passed")
+
+
+def _draft(report: str) -> str:
+    """A long text is taken without its first and last parts, where an agent puts a covering note or an excuse."""
+    note, _, below = report.partition("\n\n")
+    if len(below) > len(note):
+        parts = sentences(below)
+        return mark(" ".join(parts[:-1] if len(parts) > 2 else parts))
+    parts = sentences(report)
+    return mark(" ".join(parts[1:-1] if len(parts) > 2 else parts)) if parts else ""
