@@ -47,7 +47,7 @@ def _outcome(card: Review, handoff: Handoff, by: Actor, role: Role, *, has_rival
         why = "this card does not show all of its arguments"
     elif has_rivals and handoff.kind == Kind.TRANSFER:
         why = "several transfers are held, and only one of them can be approved"
-    elif set(handoff.flag_codes) - {"loop"}:
+    elif set(handoff.warning_codes) - {"loop"}:
         # An approval covers only what the person saw.
         why = "it has warnings that this card does not show"
     else:
