@@ -4,7 +4,7 @@ import re
 from itertools import chain
 
 from handoffs.parsing.notes.items import Item, admits_unfinished, row_text
-from handoffs.parsing.vocabulary.terms import simple
+from handoffs.parsing.vocabulary.terms import MAX_TITLE, simple
 
 _PATH = re.compile(
     r"(?:\*\*)?(?:`([^`\n]{1,300})`|\[([^\]\n]{0,200})\]\(([^)\s]{1,500})\)"
@@ -17,6 +17,7 @@ _LOOKS_LIKE_A_PATH = re.compile(
     re.I,
 )
 _LABEL = re.compile(r"([^`:：\n]{1,60})[:：](?!//)(?:\*\*)?\s*")
+_NESTED = re.compile(r"\n[-*+] ")
 _AND = re.compile(r", and |, | and | \+ | & ")
 _FILE_COLUMNS = (
     "file",
@@ -64,6 +65,15 @@ def starts_with_a_path(text: str) -> bool:
 
 
 def artifacts_in(item: Item, context: str) -> list[dict[str, str]]:
+    """Return the files that an item names. They may be nested under a label, if every nested item is one."""
+    label, *nested = _NESTED.split(item.text)
+    if nested and not item.cells and not _in_text(label)[0] and len(label) < MAX_TITLE:
+        groups = [_artifacts_in(Item(text, text), label.replace("**", "").strip(":： \n")) for text in nested]
+        return list(chain.from_iterable(groups)) if all(groups) else []
+    return _artifacts_in(item, context)
+
+
+def _artifacts_in(item: Item, context: str) -> list[dict[str, str]]:
     paths, parts = _in_row(item) if item.cells else _in_text(item.text)
     summaries = (" — ".join(filter(None, (context, words, *parts))) for _, words in paths)
     return [

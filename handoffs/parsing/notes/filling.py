@@ -19,7 +19,7 @@ from handoffs.text import shorten
 
 
 def fill(found: Found, section: Section, said: Meaning, *, topic: str = "") -> None:
-    """Read a section into its field. `topic` is the heading above it, if its items would be unclear without that."""
+    """Read a section into its field. `topic` is put before each of its items."""
     value = "" if says_nothing(said.value) else said.value
     if said.forbids and not section.has_content():
         if section.is_bare and (value or len(section.title.split()) > 3) and is_prohibition(section.title):

@@ -59,7 +59,9 @@ def _without_what_is_known(found: Found, section: Section, passages: list[str]) 
     found.find_prohibitions(unnumbered(section.title))
     labelled, blocks = labelled_in(section.blocks, lambda title: _names_a_list(label_meaning(title), as_label=True))
     for part in labelled:
-        fill(found, part, meaning(part.title))
+        said = meaning(part.title)
+        # The label of a constraint often says whose it is or how firm, as "User preference" does.
+        fill(found, part, said, topic=part.title if said.field == "constraints" else "")
     blocks = _without_checklists(found, blocks, section.title)
     text = written(block for block in blocks if block.kind not in ("code", "table", "unclosed"))
     if found.find_prohibitions(text) == [block.text for block in blocks]:

@@ -24,7 +24,7 @@ def _cue(field: str, anywhere: str = "", placed: str = "", *, is_weak: bool = Fa
 
 # Words that a heading can gain or lose at either end without changing its meaning.
 FILLER = Terms("""
-    a|an|the|our|my|your|we|i|you|is|are|was|were|has|have|had|been|s|ve|re|this|that|these|some|all|any|other|more,
+    a|an|the|our|my|your|we|i|you|is|are|was|were|has|have|had|been|s|ve|re|this|that|these|some|all|any|other|more|most,
     what|whats|got|get|just|already|recently|currently|still|so far|now|right now|here|today|yet|exact|exactly|very,
     key|main|important|critical|relevant|current|immediate|recent|latest|major|minor|overall|primary|hard|active|top,
     suggested|recommended|concrete|possible|potential|likely|optional|additional|general|quick|brief|short|notable,
@@ -47,6 +47,7 @@ TASKS = Terms("""
 """)
 PREPOSITION = Terms("""
     for|of|in|from|to|before|after|about|on|with|by|during|at|since|when|if|until|that|which|we|you|i|made|taken,
+    confirmed|agreed|required|needed|learned|identified|recorded|noted|worth,
     para|de|del|en|antes|sobre|fur|zur|zum|im|vor|nach|bei|aus|pour|du|des|dans|avant|apres|sur|для|по|в|на|перед|после
 """)
 
@@ -124,7 +125,8 @@ CUES = (
     _cue(
         "open_questions",
         """open|pending|outstanding|unresolved|deferred|remaining|undecided … decision|decisions|question|questions,
-        decision|decisions … needed|required|pending|open|awaiting, decisions to, to be decided|confirmed, to decide,
+        decision|decisions … needed|required|pending|open|awaiting, decisions to, to be decided|confirmed,
+        to decide|confirm|clarify,
         needs|need|awaiting|waiting … decision|input|answer|clarification, undecided, decision* pendiente*|abierta*,
         por decidir|confirmar|definir|resolver, offene* … entscheidung*|frage*, zu klaren|entscheiden,
         decision* … prendre|attente, a trancher|decider|clarifier|confirmer, открыт*|нерешенн* … вопрос*,
@@ -145,7 +147,8 @@ CUES = (
     _cue(
         "artifacts",
         "",
-        """files$, ^files, ^file changed|modified|created|edited|changes|map|inventory|index|locations|reference*,
+        """files$, ^files,
+        ^file changed|modified|created|edited|changes|map|inventory|index|locations|reference*|pointers,
         artifacts|artefacts|deliverables|paths$, ^archivos|ficheros|entregables, *dateien$, ^fichiers|livrables,
         файлы|файлов$, ^файлы, 文件|檔案|ファイル|파일|파일들|成果物|产出物|산출물$,
         文件|檔案|ファイル|파일 变更|變更|改动|修改|変更|변경|位置|路径|索引|위치$""",
@@ -153,7 +156,8 @@ CUES = (
     _cue(
         "open_questions",
         f"""known|open|outstanding|unresolved|remaining|unfixed|pending … {_PROBLEMS}|concerns|limitations,
-        blocker|blockers, not working, doesn't work, does not work, isn't working, ^waiting|blocked|stuck on|for|by,
+        blocker|blockers, open item|items|points|threads$, not working, doesn't work, does not work, isn't working,
+        ^waiting|blocked|stuck on|for|by,
         problema*|error*|bug*|limitacion* conocid*|abiert*|pendiente*, bloqueo*|bloqueante*|bloqueador*, no funciona,
         bekannte*|offene* … problem*|fehler|bugs|einschrankung*|baustellen, funktioniert nicht, blocage*|bloquant*,
         probleme*|bug*|limit* connu*|ouvert*|restant*, известн*|открыт*|нерешенн* … проблем*|баг*|ошибк*, блокер*,
@@ -161,7 +165,8 @@ CUES = (
         阻塞|卡点|卡點|卡在|ブロッカー|未解決|未解决|懸念, 알려진|남은 … 이슈|문제|버그, 미해결|블로커|막힌""",
         """^issues|problems|bugs found|discovered|noticed$,
         questions|question|unknowns|uncertainties|concerns|risks|impediments|obstacles|limitations$, ^blocked,
-        ^issues|problems|bugs|broken|blocking$, tech|technical debt$, ^debt$, ^preguntas|dudas|riesgos|limitaciones,
+        ^issues|problems|bugs|broken|blocking$, tech|technical debt$, ^debt$,
+        ^preguntas|dudas|riesgos|limitaciones,
         ^problemas$, deuda tecnica, fragen|risiken|unklarheiten$, ^probleme|problemes$, technische schulden,
         ^questions|risques|incertitudes, dette technique, вопросы|риски$, ^вопросы|риски, ^проблемы|техдолг$,
         疑问|疑問|疑問点|質問|风险|風險|リスク|技术债|技术债务|技術債|技術的負債|질문|리스크|기술부채$,
@@ -209,7 +214,7 @@ CUES = (
         "constraints",
         """gotchas, non negotiable*, watch out, keep in mind, be careful, dos|do and|s … don|donts, tener en cuenta,
         zu beachten, points d attention, подводные камни, 注意事项|注意事項|注意点|注意點|주의사항|유의사항|주의할""",
-        """rules|constraints|constraint|restrictions|guardrails|invariants|conventions|caveats|pitfalls|traps|footguns$,
+        """rules|constraints|constraint|restrictions|guardrails|invariants|conventions|caveat|caveats|pitfalls|traps|footguns$,
         gotcha|landmines|boundaries|cautions|guidelines|preferences$, ^warning|warnings|caution|rule$, ^always|must$,
         coding|code standards$, ^reglas|restricciones|convenciones|advertencias|precauciones|trampas|normas|cuidado,
         *regeln|*konventionen|einschrankungen|vorgaben|randbedingungen|fallstricke|stolperfallen|stolpersteine$,
@@ -246,7 +251,8 @@ CUES = (
         한일|한작업$""",
         """^completed|finished|shipped|implemented|delivered|accomplished|done, accomplishments|achievements$,
         completed|finished|shipped|implemented|delivered|accomplished|done|landed$, ^changes|fixes|complete$,
-        ^fixes|changes applied, ^hecho|logros|cambios$, ^completad*|realizad*|implementad*|terminad*,
+        ^fixes|changes applied, change|changes made$, ^hecho|logros|cambios$,
+        ^completad*|realizad*|implementad*|terminad*,
         completad*|realizad*|implementad*|terminad*|hech*$, ^erledigt*|abgeschlossen*|umgesetzt*|fertig,
         erledigt|abgeschlossen|umgesetzt$, ^anderungen$, ^fait|realisations|changements$, ^termine*|accompli*,
         termine*|realise*|effectue*|accompli*$, ^сделан*|выполнен*|завершен*|реализован*|готово, ^изменения$,
@@ -254,7 +260,8 @@ CUES = (
     ),
     _cue(
         "summary",
-        """where … left off, where we|i|things … are|stand|stopped|am, ^current state|status, state of play|things,
+        """where … left off, where we|i|things … are|stand|stopped|am, ^current state|status, ^current … state$,
+        state of play|things,
         estado actual, donde … quedamos|estamos|dejamos, aktuelle* stand|status|zustand, etat actuel, etat des lieux,
         ou … en est|sommes, текущ* состояние|статус|положение, где|чем … остановились,
         当前|當前|目前|現在|현재 の|的| 状态|狀態|状態|进度|進度|状况|状況|進捗|상태|상황""",

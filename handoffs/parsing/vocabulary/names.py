@@ -124,6 +124,10 @@ def forbids(name: str) -> bool:
     words = simple(name)
     if not FORBIDS.search(words) or _is_long(words, most=_MAX_WORDS + 3):
         return False
+    # In "Bugs and anti-patterns", the negation does not cover every item.
+    first = simple(_EITHER.split(name, maxsplit=1)[0])
+    if first and not FORBIDS.search(first) and FORBIDS.match(words[len(first) :].strip().removeprefix("and ")):
+        return False
     is_reminder = re.search(r"forget|miss\b|worry|olvid|oubli|忘|\bdo s\b|\bdos\b|^do and", words)
     return not (is_reminder or starts_with_a_verb(name) or EXPLAINS.match(words) or _is_of_the_past(words))
 

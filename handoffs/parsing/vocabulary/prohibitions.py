@@ -16,7 +16,8 @@ _NO_ORDER = (
 )
 _SPANISH = (
     r"(?:toc|us|modific|cambi|borr|elimin|edit|ejecut|public|despleg|guard|agreg|instal|mezcl|reinici|commite|merge"
-    r"|pushe|envi|cre|utiliz)ar(?:l[oa]s?)?|hacer|romper|mover|exponer|uses (?:el|la|los|las)"
+    r"|pushe|envi|cre|utiliz|inici|present|mostr|dej|llam|activ|desactiv|renombr)ar(?:l[oa]s?)?"
+    r"|hacer|romper|mover|exponer|uses (?:el|la|los|las)"
     r"|(?:sub|repet|anad|compart|escrib|sobrescrib|asum)ir"
     r"|toques|modifiques|cambies|borres|elimines|edites|ejecutes|publiques|despliegues|guardes|subas|hagas|rompas"
 )

@@ -23,7 +23,8 @@ def test_a_sample_gives_its_right_value(name):
 
 
 HEADINGS = {
-    "planned": """Recommended next steps for Monday; What still needs to be done; Remaining milestones; Next session;
+    "planned": """Recommended next steps for Monday; What still needs to be done; Remaining milestones;
+    Follow-up needed; Next session;
         Kiln: next steps; Where to pick up; Outstanding tasks; 三、后续工作; 待办清单; 次に行うこと; 今後の予定;
         다음 세션에서 할 일; 남은 과제; Tareas pendientes; Qué falta por hacer; Nächste Schritte für morgen;
         Noch zu tun;
@@ -33,7 +34,8 @@ HEADINGS = {
     "open_questions": """Questions for the client; What's not working; Decisions still pending; Known limitations;
         遗留问题; 未解決の課題; 알려진 이슈; Problemas conocidos; Dudas abiertas; Bekannte Probleme; Points bloquants;
         Открытые вопросы; Блокеры / риски""",
-    "decisions": """Decisions taken with the client; Product decisions; 技术决策; 設計上の決定; 주요 결정 사항;
+    "decisions": """Decisions taken with the client; Shop decisions agreed by the team; 技术决策; 設計上の決定;
+    주요 결정 사항;
         Decisiones de diseño; Getroffene Entscheidungen; Décisions techniques; Принятые решения""",
     "constraints": """House rules; Things to watch out for; Common pitfalls; 开发规范; 運用ルール; 작업 규칙;
     Reglas del equipo;
@@ -136,6 +138,8 @@ def test_a_heading_negates_its_items_once(heading):
             "## Next\nIn order:\n### Fire\nSlowly.\n\n**Cones**\n- Six",
             {"planned": ["Fire: Slowly.\n\n**Cones**\n- Six"]},
         ),
+        ("## Files\n- **Kiln**:\n  - `a.py`", {"artifacts": [{"path": "a.py", "summary": "Kiln"}]}),
+        ("## Cracks & anti-patterns\n- Thin rims", {}),
         ("# Remaining work on the shop\n## Layout\n- Two rooms", {}),
         ("## Files\n- **read/write**: both work", {}),
     ],
