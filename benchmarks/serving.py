@@ -87,7 +87,7 @@ def writing(rig: Rig) -> Figures:
 
 def a_long_task(rig: Rig) -> Figures:
     def transfer(ref: str, step: int) -> float:
-        # The end user speaks once a round, or the fifth round would be held as a loop.
+        # The end user speaks once a round, so that the task does not become a long run.
         document = work.transfer(ref, step) | {"run": {"turn_id": str(step // 10)}}
         return agent.milliseconds("POST", "/api/v1/handoffs", document)
 

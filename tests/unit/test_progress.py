@@ -6,6 +6,7 @@ import pytest
 from benchmarks.signal.loops import DAYS, HEALTHY, LOOPING, is_held
 from handoffs.compare.loops import Limits, Loop
 from handoffs.compare.progress.cues import Tone, tone_of
+from handoffs.compare.progress.marks import steady
 from handoffs.compare.progress.stalls import loop_of_call
 from handoffs.compare.progress.trail import Trail
 from handoffs.document import Document
@@ -118,6 +119,14 @@ def test_transfers_with_no_content_in_every_turn_are_not_held():
 )
 def test_the_tone_of_a_report(text, tone):
     assert tone_of(text) == tone
+
+
+@pytest.mark.parametrize(
+    "noise",
+    ["2031-05-06 10:00:07+02:00", "at 9:15", "1936000000", "1.5 seconds", "run_id: r7", "ref 0a1b2c", "3rd try"],
+)
+def test_what_differs_each_time_is_left_out(noise):
+    assert steady(f"Lot 15 ({noise})") in ("Lot 15 ()", "Lot 15 (at )")
 
 
 def first_flagged(calls):

@@ -23,15 +23,14 @@ class _Cues:
     def __init__(self, spaced: str, unspaced: str) -> None:
         entries = [entry.replace("_", " ") for entry in spaced.split()]
         self._words = frozenset(entry for entry in entries if " " not in entry and not entry.endswith("*"))
-        self._stems = [f" {entry[:-1]}" for entry in entries if entry.endswith("*")]
-        self._phrases = [f" {entry} " for entry in entries if " " in entry and not entry.endswith("*")]
+        longer = [each[:-1] if each.endswith("*") else f"{each} " for each in entries if each not in self._words]
+        self._stems_and_phrases = re.compile(f" (?:{'|'.join(longer)})")
         self._pieces = unspaced.split()
 
     def occur_in(self, text: str, found: Sequence[str]) -> bool:
         if not self._words.isdisjoint(found):
             return True
-        line = f" {' '.join(found)} "
-        if any(each in line for each in (*self._stems, *self._phrases)):
+        if self._stems_and_phrases.search(f" {' '.join(found)} "):
             return True
         return not text.isascii() and any(piece in text for piece in self._pieces)
 
@@ -68,17 +67,24 @@ _WISHED = re.compile(r"\b(?:be|get|is it|once|when|until|if)(?: \w+){0,2} \w+(?:
 
 _TRIES = r"attempt|try|retry|retries|versuch|tentative|essai|intento|reintento|попытка|시도"
 _ROUNDS = r"round|iteration|pass|turn|cycle|depth|level|reminder|runde|durchlauf|tour|itération|ronda|iteración|раунд"
-_NUMBER = r"[\s_:#=.-]{0,3}(?:no\.? ?|number |count: )?\d+(?: ?(?:of|/|von|de|sur|из) ?\d+)?"
-ATTEMPT = re.compile(
-    rf"(?<![^\W_])(?:{_TRIES})s?{_NUMBER}|\b\d+\w{{0,3}}\.? (?:{_TRIES})\b|第 ?\d+ ?次|\d+ ?(?:回目|번째 시도)", re.I
+_NUMBER = r"[\s_:#=.-]{0,3}(?:no\.? ?|number |count: )?\d{1,6}(?: ?(?:of|/|von|de|sur|из) ?\d{1,6})?"
+_ATTEMPT = re.compile(
+    rf"(?<![^\W_])(?:{_TRIES})s?{_NUMBER}|\b\d\w{{0,5}}\.? (?:{_TRIES})\b|第 ?\d{{1,6}} ?次|\d{{1,6}} ?(?:回目|번째 시도)",
+    re.I,
 )
-ROUND = re.compile(rf"(?<![^\W_])(?:{_ROUNDS}){_NUMBER}|第 ?\d+ ?轮", re.I)
+_ROUND = re.compile(rf"(?<![^\W_])(?:{_ROUNDS}){_NUMBER}|第 ?\d{{1,6}} ?轮", re.I)
+# Most texts have none of these, and looking for them is several times faster than the patterns above.
+_COUNTER_WORD = re.compile(f"{_TRIES}|{_ROUNDS}|第|回目")
+
+
+def without_counters(text: str) -> str:
+    return _ROUND.sub("", _ATTEMPT.sub("", text)) if _COUNTER_WORD.search(text.lower()) else text
 
 
 def tone_of(text: str) -> Tone:
     """Return the gravest tone in a short text. "Done, no errors" is done, and "not done" is failing."""
     found = words(text)
-    if _AGAIN.occur_in(text, found) or (any(word.isdigit() for word in found) and ATTEMPT.search(text)):
+    if _AGAIN.occur_in(text, found) or (_COUNTER_WORD.search(text.lower()) and _ATTEMPT.search(text)):
         return Tone.AGAIN
     if _FAILING.occur_in(text, found):
         return Tone.FAILING

@@ -6,23 +6,29 @@ from collections.abc import Iterable
 from itertools import islice
 from zlib import crc32
 
-from handoffs.compare.progress.cues import ATTEMPT, ROUND
+from handoffs.compare.progress.cues import without_counters
 from handoffs.text import UNSPACED, overlap
 
 LONGEST = 4000  # characters of a text that are read for its words
 MOST = 48  # marks that are kept of one text
 
-# These differ each time that the same thing is said.
-_INCIDENTAL = re.compile(
-    r"""\d{4}-\d\d-\d\d[T\ ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?
-    | \b\d\d?:\d\d:\d\d[\d.]* | \b1\d{9}(?:\d{3}|\.\d+)?\b
-    | \b(?:at|of|since|um|à|las)\ \d\d?:\d\d\b
-    | \b\d[\d.]*\ ?(?:ms|s|secs?|seconds?|mins?|minutes?)\b
-    | \b(?:req|request|trace|run|span|call|correlation|session|message|msg|nonce|ref)
-      (?:[\ _-]?id[\ :=\#]{1,3}[\w-]*\d[\w-]* | [\ _:=\#-]{1,3}(?=[a-f-]*\d)(?=[\d-]*[a-f])[\da-f-]{6,}\b)""",
+# These differ each time that the same thing is said. Each repetition has a bound, so that a search takes linear time.
+_TIME = re.compile(
+    r"""\d(?<![\d.]\d)(?: \d{3}-\d\d-\d\d[T\ ]\d\d:\d\d[\d:.]{0,16}(?:Z|[+-]\d\d:?\d\d)?
+    | \d?:\d\d:\d\d[\d.]{0,10}
+    | (?<=\b1)\d{9}(?:\d{3}|\.\d{1,9})?\b
+    | (?:(?<=\b(?:at|of|um)\ \d)|(?<=\bsince\ \d)|(?<=\blas\ \d)|(?<=\bà\ \d))\d?:\d\d\b
+    | (?<=\b\d)[\d.]{0,9}\ ?(?:ms|s|secs?|seconds?|mins?|minutes?)\b )""",
+    re.X,
+)
+_HEX = r"(?=[a-f-]{0,40}\d)(?=[\d-]{0,40}[a-f])"
+_REQUEST_ID = re.compile(
+    rf"""\b(?:req|request|trace|run|span|call|correlation|session|message|msg|nonce|ref)
+    (?:[\ _-]?id[\ :=\#]{{1,3}}(?=[\w-]{{0,40}}\d)[\w-]+ | [\ _:=\#-]{{1,3}}{_HEX}[\da-f-]{{6,64}}\b)""",
     re.I | re.X,
 )
-_RANDOM_ID = re.compile(r"\b(?=[a-f-]*\d)(?=[\d-]*[a-f])[\da-f]{8,}(?:-[\da-f]{4,})*\b", re.I)
+_RANDOM_ID = re.compile(rf"\b(?=[\da-f]{{8}}){_HEX}[\da-f]{{8,64}}(?:-[\da-f]{{4,12}}){{0,4}}\b", re.I)
+_MAY_HAVE_ID = re.compile(r"[\da-f-]{6}|id[ :=#]")
 _DIGIT = re.compile(r"\d")
 _WORD = re.compile(rf"(?=([{UNSPACED}]{{2}}))|(?<![^\W{UNSPACED}])([^\W{UNSPACED}]+)")
 _TOKEN = re.compile(rf"[^\W{UNSPACED}]+(?:[./-][^\W{UNSPACED}]+)*")
@@ -52,8 +58,10 @@ def steady(text: str, *, keep_random_ids: bool = False) -> str:
     """Remove counters, times and the ids of requests."""
     start, rest = unicodedata.normalize("NFKC", text[:LONGEST]), text[LONGEST:]
     if _DIGIT.search(start):
-        for pattern in (_INCIDENTAL, ATTEMPT, ROUND, *([] if keep_random_ids else [_RANDOM_ID])):
-            start = pattern.sub("", start)
+        if _MAY_HAVE_ID.search(start.lower()):
+            start = _REQUEST_ID.sub("", start)
+            start = start if keep_random_ids else _RANDOM_ID.sub("", start)
+        start = without_counters(_TIME.sub("", start))
     return start + rest
 
 

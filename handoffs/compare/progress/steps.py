@@ -26,7 +26,7 @@ class Gain(IntEnum):
 
 @dataclass
 class Step:
-    """Texts are held as marks. A task stores these fields by name, so a new one needs a default."""
+    """Texts are held as marks. A task stores these fields in this order; see `Trail`."""
 
     number: int
     kind: str

@@ -1,7 +1,7 @@
 """A task's trail: its latest steps and tool calls. It is stored with the task, so it costs no query."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 from handoffs.compare.progress import gains, rounds
@@ -9,9 +9,10 @@ from handoffs.compare.progress.calls import Call, read_call
 from handoffs.compare.progress.steps import Gain, Step, claims_of, read_step
 from handoffs.document import Document, Kind
 
-STEPS = 24
+STEPS = 16
 CALLS = 16
-_DEFAULTS = {each.name: each.default for each in fields(Step)}
+# Steps and calls are stored as rows, for speed. Raise this when their fields change, and older trails start again.
+_FORMAT = 1
 
 
 @dataclass
@@ -22,15 +23,14 @@ class Trail:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Trail":
-        steps, calls = data.get("steps", ()), data.get("calls", ())
-        return cls([Step(**each) for each in steps], [Call(**each) for each in calls], data.get("has_new_turn", False))
+        if data.get("format") != _FORMAT:
+            return cls()
+        return cls([Step(*row) for row in data["steps"]], [Call(*row) for row in data["calls"]], data["has_new_turn"])
 
     def as_json(self) -> dict[str, Any]:
-        steps = [
-            {name: value for name, value in vars(step).items() if value != _DEFAULTS[name]}
-            for step in self.steps[-STEPS:]
-        ]
-        return {"steps": steps, "calls": list(map(vars, self.calls[-CALLS:])), "has_new_turn": self.has_new_turn}
+        steps = [list(vars(step).values()) for step in self.steps[-STEPS:]]
+        calls = [list(vars(call).values()) for call in self.calls[-CALLS:]]
+        return {"format": _FORMAT, "steps": steps, "calls": calls, "has_new_turn": self.has_new_turn}
 
     def add_step(self, document: Document, number: int, sender: str, receiver: str) -> Step:
         claims = claims_of(document)
