@@ -69,7 +69,8 @@ _TRIES = r"attempt|try|retry|retries|versuch|tentative|essai|intento|reintento|�
 _ROUNDS = r"round|iteration|pass|turn|cycle|depth|level|reminder|runde|durchlauf|tour|itération|ronda|iteración|раунд"
 _NUMBER = r"[\s_:#=.-]{0,3}(?:no\.? ?|number |count: )?\d{1,6}(?: ?(?:of|/|von|de|sur|из) ?\d{1,6})?"
 _ATTEMPT = re.compile(
-    rf"(?<![^\W_])(?:{_TRIES})s?{_NUMBER}|\b\d\w{{0,5}}\.? (?:{_TRIES})\b|第 ?\d{{1,6}} ?次|\d{{1,6}} ?(?:回目|번째 시도)",
+    rf"(?<![^\W_])(?:{_TRIES})s?{_NUMBER}|\b\d\w{{0,5}}\.? (?:{_TRIES})\b"
+    r"|第 ?\d{1,6} ?次|\d{1,6} ?(?:回目|번째 시도)",
     re.I,
 )
 _ROUND = re.compile(rf"(?<![^\W_])(?:{_ROUNDS}){_NUMBER}|第 ?\d{{1,6}} ?轮", re.I)

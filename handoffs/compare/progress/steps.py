@@ -79,22 +79,24 @@ def read_step(document: Document, claims: Sequence[Sequence[str]], number: int, 
     # Artifacts are judged by their content, below, so that a new file name is not taken for a new item.
     bare = document.model_copy(update={"artifacts": []}) if document.artifacts else document
     rest = [text for text in bare.content() if text not in (asked, reported)]
-    said = "\n".join([ask, report, steady("\n".join(rest)[:LONGEST])]).strip()
-    opening = next(iter(sentences(report[:_OPENING])), "")
+    parts = [ask, report, steady("\n".join(rest)[:LONGEST])]
+    said, opening = "\n".join(parts).strip(), next(iter(sentences(report[:_OPENING])), "")
+    texts = {*parts, opening}
+    stems_of, names_in = {text: stems(text) for text in texts}, {text: identifiers(text) for text in texts}
     agents = {sender.casefold(), receiver.casefold()}
-    subjects = identifiers(opening if document.kind == Kind.RETURN else ask or opening)
+    subjects = names_in[opening if document.kind == Kind.RETURN else ask or opening]
     return Step(
         number,
         document.kind.value,
         sender,
         receiver,
         whole=said and mark(" ".join(said.casefold().split())),
-        words=marks(stems(said)),
-        ask=marks(stems(ask)),
+        words=marks(stem for part in parts for stem in stems_of[part]),
+        ask=marks(stems_of[ask]),
         report=report.strip() and mark(" ".join(report.casefold().split())),
-        opening=marks(stems(opening)),
+        opening=marks(stems_of[opening]),
         draft=_draft(report),
-        names=marks(name for name in identifiers(said) if name not in agents),
+        names=marks(name for part in parts for name in names_in[part] if name not in agents),
         subjects=marks(name for name in subjects if name not in agents),
         outputs=marks(_outputs(document, opening)),
         claims=marks(word for claim in claims for word in claim),
