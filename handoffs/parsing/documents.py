@@ -167,7 +167,7 @@ def _without_misfits(value: dict[str, Any]) -> tuple[dict[str, Any], dict[str, A
         elif names[key] == "state":
             is_misfit = isinstance(item, str) and bool(item)
         else:
-            is_misfit = names[key] in ("summary", "goal") and isinstance(item, dict)
+            is_misfit = names[key] == "summary" and isinstance(item, dict)
         if is_misfit and item is not None:
             misfits[key] = as_written(fitting.pop(key))
     return fitting, misfits
