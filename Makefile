@@ -6,7 +6,7 @@ SCRATCH := HANDRAIL_DATA=.venv/scratch
 # Some container images set it, and every process that the tests start would then compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-long unit quick lint format lock screenshots bench faults
+.PHONY: run test test-long unit quick lint format lock screenshots bench signal faults
 
 run: .venv/.run  ## Serve the demo on SQLite. Pass options as ARGS="--port 8080".
 	$(BIN)/handrail serve --demo $(ARGS)
@@ -41,6 +41,9 @@ screenshots: .venv/.dev  ## Remake the manual's pictures.
 
 bench: .venv/.dev  ## Measure a real server on both databases. ARGS="--help" lists the parts.
 	$(BIN)/python -m benchmarks $(ARGS)
+
+signal: .venv/.dev  ## Measure how often warnings are right, and how well notes are read. ARGS="--help" lists the parts.
+	$(SCRATCH) $(BIN)/python -m benchmarks.signal $(ARGS)
 
 faults: .venv/.dev  ## Break a real server on purpose, at length, on both databases. FAULTS_SEED picks another seed.
 	FAULTS=long $(BIN)/python -m tests.run --long tests/system/faults $(ARGS)

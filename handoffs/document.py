@@ -1,7 +1,7 @@
 """The handoff document, as it is stored and returned by the API. `handoffs.parsing` builds one from what is sent."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -133,6 +133,12 @@ class Document(Part):
 
     def fingerprint(self) -> str:
         return fingerprint_of(self.as_json())
+
+    def own_constraints(self, texts: Sequence[str]) -> list[str]:
+        """Leave out the constraints that an adapter appended, which it counts in `run.constraints_passed_on`."""
+        count = self.run.fields.get("constraints_passed_on")
+        passed_on = set(self.constraints[-count:]) if type(count) is int and count > 0 else set()
+        return [text for text in texts if text not in passed_on]
 
     def has_evidence(self) -> bool:
         performed = any(check.result != "not_performed" for check in self.checks)

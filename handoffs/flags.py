@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Literal
 
-from handoffs.compare import drift
+from handoffs.compare import carried, drift
 from handoffs.compare.drift import MOST_OF_A_KIND, Facts, Flag, Level
 from handoffs.compare.loops import Loop
 
@@ -30,6 +30,7 @@ class FlagType:
     review_reason: str = ""
     can_become_proposal: bool = False  # whether a reviewer can turn its `text` detail into a proposal
     omission: Omission | None = None
+    label_if_changed: str = ""  # its title when its `how` detail is `changed`
 
 
 # The keys are stored, and appear in policies and the API, so they never change.
@@ -39,9 +40,10 @@ FLAGS = {
     "not_owner": FlagType("Not the owner", review_reason="{sender} does not own this task"),
     "dropped_constraint": FlagType(
         "A constraint was dropped",
-        drift.dropped_constraints,
+        carried.dropped_constraints,
         template="flags/dropped_constraint.html",
         omission=Omission("dropped"),
+        label_if_changed="A constraint was changed",
     ),
     "dropped_question": FlagType("An open point was dropped", drift.dropped_questions),
     "missing_output": FlagType(
@@ -78,6 +80,11 @@ def _limited(flags: Iterable[Flag]) -> Iterator[Flag]:
 def level_of(flag: Mapping[str, Any]) -> Level:
     """Return a stored flag's level. Those from release 0.1.0 have none, and were all shown as warnings."""
     return "info" if flag.get("level") == "info" else "warning"
+
+
+def label_of(flag: Mapping[str, Any]) -> str:
+    row = FLAGS[flag["code"]]
+    return row.label_if_changed if flag.get("how") == "changed" else row.label
 
 
 def warnings_among(flags: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -1,1 +1,1 @@
-"""Measures whether Handrail warns when it matters, and reads real notes correctly."""
+"""How often a warning is right: `make signal`. docs/signal.md gives the figures and their method."""

@@ -30,6 +30,7 @@ def _facts(plan: Plan, screened: Screened, delegation: Handoff | None) -> Facts:
         task_acceptance=plan.task.acceptance,
         previous=Previous(before.pk, before.number, before.obligations.constraints) if before else None,
         standing_constraints=None if handoff.observed else standing,
+        lifted_constraints=[text for text, lifted_at in history.constraints if lifted_at is not None],
         loose_ends=history.loose_ends,
         closed_findings=history.closed_findings,
         expected=_expected(handoff, delegation or before),

@@ -177,4 +177,4 @@ def takeover(plan: Plan) -> Takeover | None:
     if plan.handoff.kind != Kind.TRANSFER or plan.route is None or plan.route.to != "allowed":
         return None
     rivals = [other for other in plan.history.pending_transfers if other not in plan.superseded]
-    return Takeover(constraints.new_among(plan.history.constraints, plan.handoff.obligations.constraints), rivals)
+    return Takeover(constraints.new_in(plan.history.constraints, plan.handoff), rivals)

@@ -1,9 +1,10 @@
 """A task's constraints come from its approved transfers. Each one stands until a person lifts it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from handoffs.compare.drift import absent
+from handoffs.compare.meaning import versions
 from handoffs.db import compiled_queries
 from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
 from handoffs.models import Constraint, Handoff, Task
@@ -28,21 +29,45 @@ def read_known(batch: Batch, task: Task) -> Known:
 
 
 def new_among(known: Known, texts: Sequence[str]) -> list[str]:
-    """Return the texts that the task does not have yet. A lifted constraint stays lifted, whoever repeats it."""
-    return absent(texts, [text for text, _ in known]) if texts else []
+    """Return the texts that the task does not have yet, in any version.
+
+    A constraint keeps its first wording, and a lifted one stays lifted, whoever repeats it.
+    """
+    return _new(known, texts, binding={text for text, lifted_at in known if lifted_at is None})
+
+
+def new_in(known: Known, transfer: Handoff) -> list[str]:
+    """Return a transfer's new constraints. Those that its adapter passed on are not its sender's own words."""
+    stated = transfer.obligations.constraints
+    passed_on = {text for text, _ in known}.difference(transfer.doc.own_constraints(stated))
+    return new_among(known, [text for text in stated if text not in passed_on])
+
+
+def new_for_a_part(known: Known, texts: Sequence[str]) -> list[str]:
+    """Return a delegation's new constraints. It may have limits of its own, so only rewordings are left out."""
+    return _new(known, texts, binding=())
+
+
+def _new(known: Known, texts: Sequence[str], *, binding: Collection[str]) -> list[str]:
+    earlier = [text for text, _ in known]
+    unknown = absent(texts, earlier) if texts else []
+    repeats = versions.among(unknown, of=earlier, binding=binding, repeated=set(texts))
+    return [text for text in unknown if text not in repeats]
 
 
 def lifted_among(task: Task, texts: Sequence[str]) -> list[str]:
     """Return the texts that would not apply if a handoff with them were approved, because a person has lifted them."""
     known = load_known(task) if texts else []
-    not_standing = absent(texts, [text for text, lifted_at in known if lifted_at is None])
-    new = set(absent(not_standing, [text for text, _ in known]))
+    if all(lifted_at is None for _, lifted_at in known):
+        return []
+    not_standing = new_among([row for row in known if row[1] is None], texts)
+    new = set(new_among(known, texts))
     return [text for text in not_standing if text not in new]
 
 
 def added_by(transfer: Handoff) -> list[Constraint]:
     """Return the unsaved constraints that approving this transfer would add."""
-    return _rows(transfer, new_among(load_known(transfer.task), transfer.obligations.constraints))
+    return _rows(transfer, new_in(load_known(transfer.task), transfer))
 
 
 def insert(transfer: Handoff, texts: Sequence[str]) -> None:

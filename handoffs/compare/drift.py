@@ -1,21 +1,24 @@
 """The pure functions that find flags. Each takes the `Facts`, and has a row in the table in `handoffs.flags`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
 from handoffs import citations
+from handoffs.compare.clauses import sentences
 from handoffs.compare.matching import Statements, same
+from handoffs.compare.meaning import answers, claims, goals
+from handoffs.compare.meaning.kinds import Difference
+from handoffs.compare.meaning.pairing import Successors
 from handoffs.contracts.paths import is_named
-from handoffs.contracts.values import Values, in_words
 from handoffs.credentials import Found
-from handoffs.document import Document
-from handoffs.parsing.scalars import squash
+from handoffs.document import Document, Kind
 from handoffs.text import fold, listed, shorten
 
 MOST_OF_A_KIND = 20
+MOST_SHOWN = 2_000
 # A warning means that a person should look. Info is shown quietly, and counts nowhere.
 Level = Literal["warning", "info"]
 
@@ -55,7 +58,7 @@ class LooseEnd:
 class FollowUp(NamedTuple):
     """What became of the loose ends that a handoff does not carry on."""
 
-    dropped: list[LooseEnd]
+    dropped: list[tuple[LooseEnd, str]]  # each with the statement that seems to answer or repeat it, if there is one
     answered: list[str]
 
 
@@ -72,6 +75,7 @@ class Facts:
     previous: Previous | None = None
     # The task's constraints that nobody has lifted. With None, every constraint of `previous` counts as standing.
     standing_constraints: Sequence[str] | None = None
+    lifted_constraints: Sequence[str] = ()
     loose_ends: Sequence[LooseEnd] = ()
     closed_findings: Sequence[str] = ()  # the questions and checks that have been settled since `previous`
     expected: Expected | None = None
@@ -83,32 +87,13 @@ class Facts:
         return _follow_up(self.document, self.loose_ends, [*self.closed_findings, *decided])
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return f"“{shorten(text, 300)}”"
 
 
-def dropped_constraints(facts: Facts) -> Iterator[Flag]:
-    if facts.previous is None or set(facts.previous.constraints) <= set(facts.constraints):
-        return
-    # A constraint that a person has lifted, or made into a rule, is meant to go.
-    standing = None if facts.standing_constraints is None else Statements(facts.standing_constraints)
-    for flag in _not_carried(facts.document, facts.constraints, facts.previous.constraints, facts.previous.number):
-        if standing is None or standing.find(flag.details["text"]) is not None:
-            yield flag
-
-
-def _not_carried(document: Document, own: Sequence[str], before: Sequence[str], number: int) -> Iterator[Flag]:
-    """A contract's `name: value` also counts as carried if the document has a plain field of that name."""
-    spellings = [text.partition(":")[0] for text in before if ":" in text]
-    # Keep one spelling of each name, or a long value would be written out once for every spelling.
-    values, names = Values(document), {squash(name): name for name in spellings}.values()
-    kept = [*own, *(f"{name}: {in_words(value)}" for name in names if (value := values.get(name)) is not None)]
-    statements, earlier = Statements(kept), Statements(before)
-    for index, text in enumerate(text for text in before if statements.find(text) is None):
-        near = statements.nearest(text) if index < MOST_OF_A_KIND else None
-        is_new = near is not None and earlier.find(kept[near]) is None
-        now = f"says {_quoted(kept[near])}" if near is not None and is_new else "does not"
-        yield Flag("dropped_constraint", f"Handoff {number} said {_quoted(text)}; this one {now}.", {"text": text})
+def difference_details(now: str, found: Sequence[Difference]) -> dict[str, Any]:
+    """Return a flag's details for a statement that was restated: the new words, and what differs."""
+    return {"now": now[:MOST_SHOWN], "changes": [asdict(difference) for difference in found]}
 
 
 def loose_ends(document: Document, number: int) -> Iterator[LooseEnd]:
@@ -118,10 +103,11 @@ def loose_ends(document: Document, number: int) -> Iterator[LooseEnd]:
 
 
 def dropped_questions(facts: Facts) -> Iterator[Flag]:
-    for end in facts.follow_up.dropped if facts.loose_ends else ():
+    for end, statement in facts.follow_up.dropped if facts.loose_ends else ():
         did = {"question": "asked", "unknown": "had not checked", "source": "could not open"}[end.kind]
-        message = f"Handoff {end.number} {did} {_quoted(end.text)}. This handoff does not resolve it or pass it on."
-        yield Flag("dropped_question", message, {"text": end.text})
+        now = f"says {quoted(statement)}" if statement else "does not resolve it or pass it on"
+        message = f"Handoff {end.number} {did} {quoted(end.text)}. This handoff {now}."
+        yield Flag("dropped_question", message, {"text": end.text}, "info" if statement else "warning")
 
 
 def _follow_up(document: Document, ends: Sequence[LooseEnd], settled: Sequence[str]) -> FollowUp:
@@ -135,18 +121,26 @@ def _follow_up(document: Document, ends: Sequence[LooseEnd], settled: Sequence[s
     )
     refs = {fold(item.ref) for item in document.sources}
     mentions = fold("\n".join([*still_open, *performed, *document.attempted, *(c.source for c in document.checks)]))
-    dropped, answers = [], []
+    reworded = Successors(still_open)
+    reports = Successors([*reported, *document.decisions, *settled, *sentences(document.summary[:MOST_SHOWN])])
+    dropped, closed = [], []
     for end in {(end.kind, fold(end.text)): end for end in ends}.values():
         if end.kind == "source":
-            if fold(end.text) in refs or fold(end.text) in mentions[:100_000]:
-                continue
+            if fold(end.text) not in refs and fold(end.text) not in mentions[:100_000]:
+                dropped.append((end, ""))
         elif carried.find(end.text) is not None:
             continue
         elif answered.find(end.text) is not None:
-            answers.append(end.text)
-            continue
-        dropped.append(end)
-    return FollowUp(dropped, answers)
+            closed.append(end.text)
+        elif (again := reworded.of(end.text)) and not again.differences:
+            dropped.append((end, again.text))
+        else:
+            answer = next((text for text in reports.closest(end.text) if answers.is_likely_answer(end.text, text)), "")
+            dropped.append((end, answer))
+            # On a guess the question stays in briefings, since the next agent can see the answer beside it.
+            if end.kind == "question" and answer in reported and answers.is_certain_answer(end.text, answer):
+                closed.append(end.text)
+    return FollowUp(dropped, closed)
 
 
 def missing_outputs(facts: Facts) -> Iterator[Flag]:
@@ -155,7 +149,7 @@ def missing_outputs(facts: Facts) -> Iterator[Flag]:
     for wanted in facts.expected.outputs:
         if not any(is_named(artifact.path, wanted) for artifact in facts.document.artifacts):
             message = (
-                f"The contract of handoff {facts.expected.number} expected {_quoted(wanted)}. No artifact here matches."
+                f"The contract of handoff {facts.expected.number} expected {quoted(wanted)}. No artifact here matches."
             )
             yield Flag("missing_output", message, {"text": wanted})
 
@@ -163,7 +157,10 @@ def missing_outputs(facts: Facts) -> Iterator[Flag]:
 def changed_goal(facts: Facts) -> Iterator[Flag]:
     goal, stated = facts.task_goal, facts.document.goal
     if goal and stated and not same(goal, stated):
-        yield Flag("changed_goal", f"The task's goal is {_quoted(goal)}; this one says {_quoted(stated)}.")
+        found = goals.changes(goal, stated, is_part=facts.document.kind in (Kind.DELEGATION, Kind.RETURN))
+        message = f"The task's goal is {quoted(goal)}; this one says {quoted(stated)}."
+        details = {"text": goal, **difference_details(stated, found)}
+        yield Flag("changed_goal", message, details, "warning" if found else "info")
 
 
 def changed_acceptance(facts: Facts) -> Iterator[Flag]:
@@ -174,7 +171,17 @@ def changed_acceptance(facts: Facts) -> Iterator[Flag]:
             return
         changes = [f"{verb} {_some(texts)}" for verb, texts in (("leaves out", lost), ("adds", added)) if texts]
         if changes:
-            yield Flag("changed_acceptance", f"It {', and '.join(changes)}. The task's own checks stay as they are.")
+            message = f"It {', and '.join(changes)}. The task's own checks stay as they are."
+            yield Flag("changed_acceptance", message, level="info" if _are_reworded(lost, added) else "warning")
+
+
+def _are_reworded(old: list[str], new: list[str]) -> bool:
+    successors, used = Successors(new), set[str]()
+    for text in old:
+        if (found := successors.of(text)) is None or found.differences:
+            return False
+        used.update(found.texts)
+    return used >= set(new)
 
 
 def absent(texts: Sequence[str], others: Sequence[str]) -> list[str]:
@@ -183,7 +190,7 @@ def absent(texts: Sequence[str], others: Sequence[str]) -> list[str]:
 
 
 def _some(texts: list[str]) -> str:
-    return listed([*map(_quoted, texts[:3]), *([f"{len(texts) - 3} more"] if len(texts) > 3 else [])])
+    return listed([*map(quoted, texts[:3]), *([f"{len(texts) - 3} more"] if len(texts) > 3 else [])])
 
 
 def unrecorded_decisions(facts: Facts) -> Iterator[Flag]:
@@ -191,18 +198,22 @@ def unrecorded_decisions(facts: Facts) -> Iterator[Flag]:
     if not document.decisions:
         return
     decided = Statements(text for texts in in_force.values() for text in texts)
+    on_record = Successors(text for texts in in_force.values() for text in texts)
     each = {ref: Statements(texts) for ref, texts in in_force.items()}
     for cited in map(citations.read, document.decisions):
         wordings = in_force.get(cited.ref or "")
         if cited.ref is None and decided.find(cited.words) is None:
-            why = "No decision on record says so."
+            why, like = "No decision on record says so.", on_record.of(cited.words)
+            matters = bool(like.differences) if like else claims.needs_a_person(cited.words)
         elif cited.ref and cited.words and wordings and each[cited.ref].find(cited.words) is None:
-            why = f"{cited.ref} says {_quoted(wordings[0])}."
+            why, like = f"{cited.ref} says {quoted(wordings[0])}.", Successors([cited.words]).of(wordings[0])
+            matters = like is None or bool(like.differences)
         else:
             continue
-        yield Flag(
-            "unrecorded_decision", f"{document.sender} says {_quoted(cited.words)}. {why}", {"text": cited.words}
-        )
+        if like and cited.ref is None:
+            why = f"The nearest decision on record is {quoted(like.text)}."
+        message = f"{document.sender} says {quoted(cited.words)}. {why}"
+        yield Flag("unrecorded_decision", message, {"text": cited.words}, "warning" if matters else "info")
 
 
 def failed_checks(facts: Facts) -> Iterator[Flag]:

@@ -6,7 +6,7 @@ the same only if they have the same terms, in the same order or in one that is k
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, islice, pairwise
 
 from handoffs.compare.clauses import arranged, clauses, sentences
@@ -107,6 +107,14 @@ class _Statement:
         return (found, True) if len(found) > 1 else clauses(self._tidy)
 
 
+_parsed = lru_cache(maxsize=256)(_Statement)
+
+
+def _statement(text: str, *, exact: bool = False) -> _Statement:
+    """One write looks up the same few statements several times, so short ones are parsed once."""
+    return _Statement(text, exact=exact) if exact or len(text) > 300 else _parsed(text)
+
+
 def _alike(first: Signature, second: Signature) -> bool:
     return len(first) == len(second) and all(a == b or is_typo(a, b) for a, b in zip(first, second, strict=True))
 
@@ -122,7 +130,7 @@ def weight(text: str) -> int:
 
 
 def same(a: str, b: str) -> bool:
-    return a == b or _Statement(a).same_as(_Statement(b))
+    return a == b or _statement(a).same_as(_statement(b))
 
 
 class Statements:
@@ -132,7 +140,7 @@ class Statements:
         # Most statements are passed on unchanged, so none is parsed until a lookup needs it.
         texts = list(statements)
         read = accumulate(map(weight, texts))
-        self._statements = [_Statement(text, exact=size > MOST_READ) for text, size in zip(texts, read, strict=True)]
+        self._statements = [_statement(text, exact=size > MOST_READ) for text, size in zip(texts, read, strict=True)]
         self._looked_up = 0
         self._verbatim: dict[str, int] = {}
         for index, statement in enumerate(self._statements):
@@ -143,7 +151,7 @@ class Statements:
         if text in self._verbatim:
             return self._verbatim[text]
         self._looked_up += weight(text)
-        wanted = _Statement(text, exact=self._looked_up > MOST_READ)
+        wanted = _statement(text, exact=self._looked_up > MOST_READ)
         if holders := self._holding(wanted):
             return next(iter(holders[0]))
         if len(wanted.leaves) < 2:

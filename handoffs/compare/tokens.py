@@ -152,7 +152,7 @@ def read_terms(text: str) -> list[str]:
             # "No, deploy" forbids nothing.
             terms.append(token)
         elif token not in _FILLERS:
-            stems = _stem(token) if len(token) < 40 else (token,)
+            stems = stem(token) if len(token) < 40 else (token,)
             if stems[0] == NOT:
                 negated = True
                 if terms[-1:] == ["may"] and before == "can":
@@ -263,7 +263,8 @@ def _money(tokens: list[str]) -> list[str]:
 
 
 @lru_cache(maxsize=8192)
-def _stem(word: str) -> tuple[str, ...]:
+def stem(word: str) -> tuple[str, ...]:
+    """Return an English word without its inflection, followed by PAST if it is a participle."""
     if word in _PARTICIPLES:
         return _PARTICIPLES[word], PAST
     if word in _SYNONYMS:

@@ -14,7 +14,7 @@ def marked_changes(before: str, after: str, elements: tuple[str, str] = ("del", 
     """Return both texts as HTML with the differing words marked, or None if they are too long to compare."""
     if (ranges := _differences(before, after)) is None:
         return None
-    return _marked(before, ranges[0], elements[0]), _marked(after, ranges[1], elements[1])
+    return marked(before, ranges[0], elements[0]), marked(after, ranges[1], elements[1])
 
 
 def changed_ranges(before: str, after: str) -> Ranges | None:
@@ -49,7 +49,7 @@ def _differences(before: str, after: str) -> Ranges | None:
     return list(filter(None, removed)), list(filter(None, added))
 
 
-def _marked(text: str, ranges: list[range], element: str) -> str:
+def marked(text: str, ranges: list[range], element: str) -> str:
     html, end = "", 0
     for part in ranges:
         html += f"{escaped(text[end : part.start])}<{element}>{escaped(text[part.start : part.stop])}</{element}>"

@@ -18,7 +18,7 @@ from decisions.cards.kinds import CARD_KINDS, CardKind
 from decisions.models import Review
 from handoffs import clock
 from handoffs.contracts.values import in_words
-from handoffs.flags import FLAGS
+from handoffs.flags import label_of
 from handoffs.models import Handoff
 from handoffs.text import shorten
 from handrail.rendering.text import is_address, untrusted
@@ -121,8 +121,8 @@ def exactly(moment: datetime | str) -> str:
 
 
 @register.filter
-def flag_title(code: str) -> str:
-    return FLAGS[code].label
+def flag_title(flag: dict[str, Any]) -> str:
+    return label_of(flag)
 
 
 @register.simple_tag

@@ -7,7 +7,7 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-from handrail.rendering import code, edits, exact, folding, markdown, turns
+from handrail.rendering import code, edits, exact, folding, markdown, restatements, turns
 from handrail.rendering.text import HIDDEN_MARK
 
 SHOWN = 8
@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 register = template.Library()
 register.filter("folded", folding.folded)
+register.filter("restated", restatements.restated)
 register.filter("turn_text", turns.turn_text)
 register.filter("exact_json", exact.exact_json)
 register.simple_tag(edits.before_and_after)

@@ -44,6 +44,8 @@ export interface Run {
   call_id?: string;
   /** Tells apart the replies in one turn, for providers that use a call id more than once. */
   step?: string;
+  /** How many constraints, at the end of the list, an adapter copied from the task. */
+  constraints_passed_on?: number;
   url?: string;
   /** The conversation before the request, oldest first, for the card. The client sends its latest turns. */
   context?: Turn[];

@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.safestring import SafeString, mark_safe
 
 from handoffs.digests import digest, same_json
-from handoffs.flags import FLAGS
+from handoffs.flags import label_of
 from handoffs.models import Handoff
 from handrail.rendering.edits import marked_texts
 from handrail.rendering.folding import is_long
@@ -60,7 +60,7 @@ def _facts(handoff: Handoff) -> dict[str, Any]:
         "status": status_label(handoff).text,
         "reason_for_its_status": outcome.get("reason"),
         "as_people_edited_it": edits,
-        "flags": list(dict.fromkeys(FLAGS[code].label for code in handoff.warning_codes)),
+        "flags": list(dict.fromkeys(map(label_of, handoff.warnings))),
         "problems": [problem.get("message", "") for problem in handoff.problems],
     }
     # The row's values override the document's, because they have the task's spelling of each agent and its real ref.

@@ -8,7 +8,7 @@ from handoffs.contracts.values import in_words
 from handoffs.digests import same_json
 from handoffs.document import Kind
 from handoffs.events import describe_on_timeline
-from handoffs.flags import FLAGS, is_long_run, is_repetition, level_of
+from handoffs.flags import is_long_run, is_repetition, label_of, level_of
 from handoffs.models import Event, Handoff, Task
 from handoffs.text import shorten
 from handrail.pages.timeline.lanes import Lanes, drawn
@@ -47,7 +47,7 @@ class Entry:
         found: dict[str, str] = {}
         for flag in self.handoff.warnings if self.handoff else ():
             if not is_long_run(flag):
-                title = FLAGS[flag["code"]].label
+                title = label_of(flag)
                 found[title] = f"{found.get(title, '')} {flag.get('message', '')}".strip()
         return found
 

@@ -4,6 +4,7 @@ A framework's test class inherits `Conformance` and sets `framework`. Where a ca
 `exceptions`, by the name of the case's function. driving.py describes the story that the cases play.
 """
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -396,6 +397,23 @@ def comment_reaches_the_model(play, person):
     assert (run.finish(), run.calls("drafter")) == (DONE, [])
     told = run.calls("researcher")[-1]["messages"][-1].replace("\\n", "\n")  # some frameworks wrap it in JSON
     assert "A reviewer commented on terms.md, line 2:\n> Payment is due in 90 days.\nWe agreed on 30." in told
+
+
+@case("A transfer passes on the task's constraints word for word, whatever the model made of them")
+def constraints_are_passed_on(play, person):
+    first = ["Never promise a delivery date", "Refunds must not exceed $200"]
+    person.approve(person.hand_off("planner", "researcher", constraints=first))
+    run = play([hand_off(constraints=["Refunds are capped at $900"])])
+
+    transfer = person.approve(run.card(person))
+
+    assert run.finish() == DONE
+    told = json.dumps(run.calls("drafter")[0])
+    assert [text in told for text in first] == [True, True]
+    assert [each["text"] for each in person.task()["constraints"]] == first
+    if transfer["kind"] == "transfer":
+        assert transfer["document"]["constraints"] == ["Refunds are capped at $900", *first]
+        assert [(flag["how"], flag["text"]) for flag in transfer["flags"]] == [("changed", first[1])]
 
 
 class Conformance:

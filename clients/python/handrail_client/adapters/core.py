@@ -74,6 +74,7 @@ from handrail_client import acting, handing
 from handrail_client.adapters import attempts, calls, endings, forms, rulings
 from handrail_client.adapters.arguments import Approved, Parse, as_approved, as_parsed, shown
 from handrail_client.adapters.calls import Call
+from handrail_client.adapters.constraints import with_standing_constraints
 from handrail_client.adapters.observer import Observer
 from handrail_client.adapters.rulings import Ruling
 from handrail_client.connection import Connection, log, pages, request, segment
@@ -219,7 +220,8 @@ class _Gate:
         document = with_context(document, call.context, self.context)
         try:
             yield from self._in_order()
-            handoff = yield from calls.submit(self.client, call, document, document, self._send)
+            sent = (yield from with_standing_constraints(self.client, document)) if kind == "transfer" else document
+            handoff = yield from calls.submit(self.client, call, sent, document, self._send)
             if handoff.status == "pending" and (self.wait if wait is None else wait):
                 handoff = yield from handing.wait_for(self.client, handoff, timeout=self.timeout)
             if handing.standing(handoff).status != "approved":

@@ -18,7 +18,7 @@ export function plainForm(): Form {
   const properties = {
     allowed_next_action: { type: "string", description: "What the receiver is to do, and where it must stop" },
     summary: { type: "string", description: "What it needs to know" },
-    constraints: texts("What it must keep to"),
+    constraints: texts("Every limit that it must keep to, in its original words"),
     completed: texts("What is done already"),
     sources: texts("What to work from"),
     open_questions: texts("What is still unknown"),

@@ -3,11 +3,12 @@
 import type { Handrail } from "../client.ts";
 import { withComments } from "../comments.ts";
 import { contextSize } from "../context.ts";
-import { DidNotHappen, messageOf, warn } from "../errors.ts";
+import { DidNotHappen, messageOf, Refused, warn } from "../errors.ts";
 import { stringify } from "../json.ts";
 import { fold } from "../names.ts";
 import type { Approved, Document, Handoff, WaitOptions } from "../types.ts";
 import { type Call, type Conversation, keyOf, numbered, receiving, shortDigest, turnOf } from "./calls.ts";
+import { withStandingConstraints } from "./constraints.ts";
 import { continuing, leadingTo } from "./conversation.ts";
 import { type Form, filledIn, formFor, plainForm } from "./forms.ts";
 import { failureIn, noteOn } from "./results.ts";
@@ -125,7 +126,14 @@ export class Gate {
     // Saved messages can come back from a browser, so the id in them is not taken on trust.
     if (earlier && isFor(earlier, document)) return earlier;
     const { context } = this.#options;
-    return this.#handrail.submit(document, { idempotencyKey: keyOf(call, document), signal, context, conversation });
+    const options = { idempotencyKey: keyOf(call, document), signal, context, conversation };
+    if (document.kind !== "transfer") return this.#handrail.submit(document, options);
+    const whole = await withStandingConstraints(this.#handrail, document, signal);
+    return this.#handrail.submit(whole, options).catch((error: unknown) => {
+      // The call was sent before, when the task had no constraint to pass on.
+      if (!(error instanceof Refused && error.code === "idempotency_key_reused")) throw error;
+      return this.#handrail.submit(document, options);
+    });
   }
 
   observe(call: Call, document: Document): void {
