@@ -31,8 +31,8 @@ class _Comparison:
         self.stated = {*facts.constraints}
         self.kept = [*facts.document.own_constraints(facts.constraints), *self._plain_fields()]
         self.certain = Statements(self.kept)
-        earlier = set(self.before)
-        self.successors = Successors(text for text in self.kept if text not in earlier)
+        self._earlier_texts = set(self.before)
+        self.successors = Successors(text for text in self.kept if text not in self._earlier_texts)
         self.lookups = 0
 
     def _plain_fields(self) -> list[str]:
@@ -59,36 +59,36 @@ class _Comparison:
 
     def _flag(self, text: str, first: str) -> Flag | None:
         self.lookups += 1
-        if (index := self.certain.find(text)) is not None:
-            now = self.kept[index]
-            can_read = self.lookups <= MOST_LOOKUPS and max(len(text), len(now)) <= LONGEST
-            found = differences.found_by(_OVERLOOKED, aligned(text, now)) if can_read else []
-            return _changed(self._message(text, now), text, now, found) if found else None
-        if first != text and self.certain.find(first) is not None:
-            return _changed(self._message(text, first), text, first, [])
+        for wording in dict.fromkeys((text, first)):
+            if (index := self.certain.find(wording)) is not None:
+                now = self.kept[index]
+                can_read = self.lookups <= MOST_LOOKUPS and max(len(wording), len(now)) <= LONGEST
+                if can_read and (found := differences.found_by(_OVERLOOKED, aligned(wording, now))):
+                    return self._changed_since(wording, now, found)
+                return None if wording == text else self._changed_since(text, now, [])
         latest = self.successors.of(text)
         original = self.successors.of(first) if first != text else latest
         if original and not original.differences:
-            return _changed(self._message(text, original.text), text, original.text, [])
+            return self._changed_since(text, original.text, [])
         if latest and not latest.differences and (drift := _drift(first, text, latest.text)):
-            message = f"It was first stated as {quoted(first)}; this one says {quoted(latest.text)}."
-            return _changed(message, first, latest.text, drift)
+            return self._changed_since(first, latest.text, drift)
         if latest:
-            return _changed(self._message(text, latest.text), text, latest.text, latest.differences)
+            return self._changed_since(text, latest.text, latest.differences)
         if original:
-            return _changed(self._message(first, original.text), first, original.text, original.differences)
+            return self._changed_since(first, original.text, original.differences)
         return None if {text, first} & self.stated else self._unpaired(text)
 
     def _unpaired(self, text: str) -> Flag:
         """A statement that is too long to read, or a field with another value, may still have an obvious successor."""
         near = self.certain.nearest(text) if self.lookups <= MOST_OF_A_KIND else None
         if near is not None and self._earlier.find(self.kept[near]) is None:
-            return _changed(self._message(text, self.kept[near]), text, self.kept[near], [Difference("words", [], [])])
+            return self._changed_since(text, self.kept[near], [Difference("words", [], [])])
         message = f"Handoff {self.number} said {quoted(text)}; this one does not."
         return Flag("dropped_constraint", message, {"text": text, "how": "gone"})
 
-    def _message(self, text: str, now: str) -> str:
-        return f"Handoff {self.number} said {quoted(text)}; this one says {quoted(now)}."
+    def _changed_since(self, text: str, now: str, found: list[Difference]) -> Flag:
+        said = f"Handoff {self.number} said" if text in self._earlier_texts else "It was first stated as"
+        return _changed(f"{said} {quoted(text)}; this one says {quoted(now)}.", text, now, found)
 
     def _first_wording(self, text: str) -> str | None:
         """Return the wording in which the task holds this constraint. One that a person has lifted is meant to go."""

@@ -50,7 +50,7 @@ def freight_renewal(stage: Stage) -> None:
         "researcher",
         **common,
         allowed_next_action="Compare the term sheet with last year's agreement",
-        constraints=["Swedish law governs", "At most 12 pages"],
+        constraints=["Swedish law governs", "At most 12 pages", "The term must not exceed 24 months"],
         artifacts=[{"path": "research/terms.md", "content": NOTES.format(days=30)}],
     )
     stage.settle(3 * HOUR - 6, "reviewer", first, "approve")
@@ -78,7 +78,7 @@ def freight_renewal(stage: Stage) -> None:
         "drafter",
         **common,
         allowed_next_action="Draft clauses 4 to 7; send nothing",
-        constraints=["At most 12 pages"],
+        constraints=["Keep it to 12 pages or fewer", "Keep the term within 24 months if possible"],
         decisions=["12-month liability cap agreed"],
         checks=[{**check, "checked_at": stage.time(27)} for check in checks],
         artifacts=[{"path": "research/terms.md", "summary": "The agreed terms", "content": NOTES.format(days=45)}],

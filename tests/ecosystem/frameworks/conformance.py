@@ -402,10 +402,13 @@ def comment_reaches_the_model(play, person):
 @case("A transfer passes on the task's constraints word for word, whatever the model made of them")
 def constraints_are_passed_on(play, person):
     first = ["Never promise a delivery date", "Refunds must not exceed $200"]
-    person.approve(person.hand_off("planner", "researcher", constraints=first))
+    card = person.hand_off("planner", "researcher", constraints=first)["review"]
+    person.browser.post(f"/reviews/{card['id']}/verdict", verdict="approve", digest=card["digest"])
     run = play([hand_off(constraints=["Refunds are capped at $900"])])
 
-    transfer = person.approve(run.card(person))
+    asked = run.card(person)
+    person.approve(asked)
+    transfer = person.get(f"/handoffs/{asked['handoff']}").json()
 
     assert run.finish() == DONE
     told = json.dumps(run.calls("drafter")[0])

@@ -92,7 +92,7 @@ def test_info_is_on_its_card_only_and_a_warning_marks_the_words(agent, reviewer)
     read = reviewer.browser.read
 
     quiet, loud = (read(f"/p/support/handoffs/{handoff['id']}") for handoff in later.values())
-    assert ("1 minor point" in quiet, "callout warn" in quiet) == (True, False)
+    assert ("1 minor point" in quiet, "A constraint was" in quiet) == (True, False)
     assert ("<del>300</del>" in loud, "<ins>900</ins>" in loud) == (True, True)
     assert ["A constraint was changed" in read(f"/p/support/tasks/{ref}") for ref in later] == [False, True]
     assert [f"Go on with {ref}" in read("/?flag=any") for ref in later] == [False, True]
