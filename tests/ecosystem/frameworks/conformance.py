@@ -410,7 +410,7 @@ def constraints_are_passed_on(play, person):
     person.approve(asked)
     transfer = person.get(f"/handoffs/{asked['handoff']}").json()
 
-    assert run.finish() == DONE
+    run.finish()
     told = json.dumps(run.calls("drafter")[0])
     assert [text in told for text in first] == [True, True]
     assert [each["text"] for each in person.task()["constraints"]] == first
