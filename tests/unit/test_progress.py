@@ -40,6 +40,13 @@ ADVANCING = {
         lambda n: "Fix the build",
         lambda n: {"summary": "Still failing", "checks": [{"claim": NAMES[n], "result": "passed"}]},
     ),
+    "different jobs under one long summary": (
+        lambda n: {
+            "allowed_next_action": NAMES[n],
+            "summary": f"{LONG}, including transport, storage, insurance, duty",
+        },
+        lambda n: "Noted",
+    ),
     "a short draft": (
         lambda n: {"allowed_next_action": LONG, "summary": f"Built to last, cut from {NAMES[n]}"},
         lambda n: f"Still dull; {NAMES[n]} is the wrong image",

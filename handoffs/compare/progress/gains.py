@@ -12,7 +12,11 @@ RELATED = 0.5  # the share of words at which two texts are about the same thing
 
 
 def are_alike(first: Step, second: Step) -> bool:
-    return bool(first.whole) and (first.whole == second.whole or likeness(first.words, second.words) >= NEARLY_THE_SAME)
+    if first.whole == second.whole:
+        return bool(first.whole)
+    # A long summary that is the same each time must not make different jobs look alike.
+    is_nearly_same = likeness(first.words, second.words) >= NEARLY_THE_SAME
+    return is_nearly_same and (first.ask == second.ask or likeness(first.ask, second.ask) >= RELATED)
 
 
 def judge(step: Step, claims: Sequence[Sequence[str]], earlier: Sequence[Step]) -> None:
