@@ -87,6 +87,13 @@ def test_what_only_looks_like_progress_is_held(case, kind):
     assert is_held(rounds(*STUCK[case], kind))
 
 
+@pytest.mark.parametrize("reply", ["Done", "The ledger does not say", "Lot 4 is on another page", "Noted"])
+@pytest.mark.parametrize("ask", [LONG, f"{LONG} lot 4"])
+def test_one_exchange_is_held_at_its_third_request(ask, reply):
+    sent = list(rounds(lambda n: ask, lambda n: reply))
+    assert (is_held(sent[:4]), is_held(sent[:5])) == (False, True)
+
+
 @pytest.mark.parametrize("day", DAYS)
 def test_a_simulated_day(day):
     held = [story for story in HEALTHY + LOOPING if is_held(story(DAYS[day], random.Random(0)))]

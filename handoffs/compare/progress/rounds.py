@@ -46,9 +46,12 @@ def _repeats(step: Step, on_route: Sequence[Step], earlier: Sequence[Step]) -> t
     if same is None or (step.is_answer and step.gain >= Gain.UNCLEAR and _answers_fresh_request(step, earlier)):
         return afresh
     since = _round(same, step, earlier)
-    if any(other.gain > Gain.UNCLEAR or other.is_followed_by_work for other in since) or same.is_followed_by_work:
+    # The reply to a new job looked like progress. If the job has to be sent again, it was none.
+    was_new = same.is_new_job or same.asks_anew
+    telling = [other for other in since if other.has_result or not (was_new and other.replies_to == same.number)]
+    if any(other.gain > Gain.UNCLEAR for other in telling):
         return afresh
-    if step.is_new_job:
+    if step.is_new_job or any(other.is_followed_by_work for other in (same, *since)):
         return afresh
     if _spans_turns(same, step, earlier):
         # A user may well ask for the same thing twice. It is a loop only if the same thing comes back, too.
