@@ -129,7 +129,11 @@ def _are_alike(old: Token, new: Token) -> bool:
         # "From 2 to 4 pm" has a bare hour, and a price may gain or lose its last zero.
         bare, other = sorted((old.value, new.value), key=len)
         is_hour = bare.isdigit() and len(bare) < 3 and other in (f"{bare}:00", f"{int(bare) + 12}:00")
-        return is_hour or ("." in bare and other == f"{bare}0" and len(bare.partition(".")[2]) == 1 and bare[0] == "0")
+        return (
+            is_hour
+            or ({old.value, new.value} == {"0.5", "50"} and "half" in (old.text + new.text).lower())
+            or ("." in bare and other == f"{bare}0" and len(bare.partition(".")[2]) == 1 and bare[0] == "0")
+        )
     return old.kind == new.kind == "unit" and {old.value, new.value} in ({"pound", "lb"}, {"pound", "gbp"})
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from handoffs.compare.meaning import thesaurus
 from handoffs.compare.meaning.alignment import SMALL_EDIT, Alignment, Side, aligned, around, is_light
-from handoffs.compare.meaning.kinds import Difference, difference
+from handoffs.compare.meaning.kinds import Difference, difference, texts
 from handoffs.compare.meaning.leftovers import alternatives, one_edit, other_words
 from handoffs.compare.meaning.reading import Kind, Token
 from handoffs.compare.meaning.sequence import order
@@ -43,7 +43,7 @@ def names(pair: Alignment) -> Iterator[Difference]:
     # A capital at the start of a sentence may be a name's.
     first_lost, first_added = ([t for t in side.tokens[:1] if t in side.own_words] for side in (pair.old, pair.new))
     is_swapped = (lost and (added or first_added)) or (added and first_lost and pair.same_shape >= SMALL_EDIT)
-    if is_swapped or any(token.kind == "code" for token in lost):
+    if is_swapped or any(token.kind == "code" for token in lost + added):
         yield difference("name", lost or first_lost, added or first_added)
 
 
@@ -63,8 +63,8 @@ def negation(pair: Alignment) -> Iterator[Difference]:
     negations = old.marked("NOT", "WITHOUT", "INSTEAD"), new.marked("NOT", "WITHOUT", "INSTEAD")
     is_flipped, limits = _is_flipped(old, new) or _is_flipped(new, old), (_limit(old), _limit(new))
     if all(limits) and limits[0] != limits[1]:
-        # "Must not exceed" is "at most".
-        if not is_flipped:
+        # "Must not exceed" is "at most", but "not until it exceeds" is "at least".
+        if not is_flipped or (old.markers ^ new.markers) & {"UNTIL", "EXCEPT"}:
             yield difference("limit", old.marked("MAX", "MIN"), new.marked("MAX", "MIN"))
     elif is_flipped and all(limits) and not pair.opposites and not (old.markers | new.markers) & _CONDITIONS:
         yield difference("limit", *negations)
@@ -100,20 +100,20 @@ def _is_said_the_other_way(denying: Side, asking: Side) -> bool:
         return False
     # "Do not cancel it" is "keep it running", and "no other shop" is "only this shop".
     keeps = any(token.value in thesaurus.KEEPING for token in asking.unmatched)
+    insisting = {"ONLY", "MUST"} if asking.reading.language == "en" else {"ONLY"}
     if "MIN" in denying.markers and not asking.markers & {"MIN", "MAX"}:
         return True
     if any(token.value in thesaurus.FAILING for token in denying.unmatched):
         return True
-    return bool(denying.without_partner("word")) and (
-        keeps or bool(asking.markers & {"ONLY", "MUST"} and asking.own_words)
-    )
+    return bool(denying.without_partner("word")) and (keeps or bool(asking.markers & insisting and asking.own_words))
 
 
 def _limit(side: Side) -> str:
-    """Return MAX or MIN if the statement has numbers and just one kind of limit."""
-    limits = side.markers & {"MAX", "MIN"}
-    has_number = any(token.kind in ("number", "date") for token in side.tokens)
-    return next(iter(limits)) if len(limits) == 1 and has_number else ""
+    """Return MAX or MIN if the statement has numbers, and just one kind of limit or just one beside a number."""
+    numbers = [at for at, token in enumerate(side.tokens) if token.kind in ("number", "date")]
+    beside = {token.value for at in numbers for token in side.tokens[max(at - 1, 0) : at + 3]}
+    limits = beside & {"MAX", "MIN"} or side.markers & {"MAX", "MIN"}
+    return next(iter(limits)) if len(limits) == 1 and numbers else ""
 
 
 def strength(pair: Alignment) -> Iterator[Difference]:
@@ -141,6 +141,14 @@ def exceptions(pair: Alignment) -> Iterator[Difference]:
     if "FOR_NOW" in new.markers - old.markers and not old.markers & _CONDITIONS:
         yield difference("exception", [], new.marked("FOR_NOW"))
     for side, other in ((new, old), (old, new)):
+        if (
+            "EXCEPT" in side.markers
+            and not other.markers & {*_CONDITIONS, "BUT", "INSTEAD"}
+            and _deny_alike(side, other)
+        ):
+            tokens = [*side.marked("EXCEPT"), *_new_condition(side, "EXCEPT")]
+            yield difference("exception", *(([], tokens) if side is new else (tokens, [])))
+            return
         for marker in ("EXCEPT", "IF", "BUT", "WITHOUT", "UNTIL"):
             if marker == "WITHOUT" and "NOT" in other.markers - side.markers:
                 continue
@@ -148,6 +156,11 @@ def exceptions(pair: Alignment) -> Iterator[Difference]:
                 tokens = [*side.marked(marker), *words]
                 yield difference("exception", *(([], tokens) if side is new else (tokens, [])))
                 return
+
+
+def _deny_alike(side: Side, other: Side) -> bool:
+    """Whether neither has a negation that the other lacks, which could be the exception in other words."""
+    return len(side.marked("NOT")) == len(other.marked("NOT"))
 
 
 def _new_condition(side: Side, marker: str) -> list[Token]:
@@ -167,7 +180,8 @@ def scope(pair: Alignment) -> Iterator[Difference]:
     old, new = pair.old, pair.new
     lost, added = old.markers - new.markers, new.markers - old.markers
     binding = {"MUST", "NOT", "MAX", "BEFORE", "FIRST", "THEN", "INSTEAD"}
-    if "SOME" in added or ("SOME" in lost and "ALL" in added):
+    is_either = "ALL" in lost and "either" in texts(new.marked("OR")) and len(new.marked("OR")) == 1
+    if "SOME" in added or ("SOME" in lost and "ALL" in added) or is_either:
         yield difference("scope", old.marked("ALL", "SOME"), new.marked("ALL", "SOME"))
     elif "ONLY" in lost and not added & binding and not new.markers & (binding - {"MUST"}) and not _keeps(new):
         yield difference("scope", old.marked("ONLY"), new.marked("ALL", "AND"))

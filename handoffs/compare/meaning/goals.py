@@ -38,8 +38,10 @@ def _another_job(pair: Alignment) -> Iterator[Difference]:
         yield Difference("words", texts(lost), texts(added))
     elif swap := leftovers.replaced(pair, lost, added):
         yield Difference("words", texts(swap[0]), texts(swap[1]))
-    elif "ALL" in new.markers - old.markers and any(map(_identifies, old.unmatched)):
+    elif "ALL" in new.markers - old.markers and (any(map(_identifies, old.unmatched)) or (lost and not added)):
         yield Difference("scope", texts(old.unmatched), texts(new.marked("ALL")))
+    elif not lost and (more := leftovers.listed_items(new) or (added if "ONLY" in new.markers - old.markers else [])):
+        yield Difference("scope", [], texts(more))
     elif "NOT" in old.markers ^ new.markers and not (lost or added):
         yield Difference("negation", texts(old.marked("NOT")), texts(new.marked("NOT")))
 

@@ -9,6 +9,7 @@ from handoffs.compare.meaning.kinds import Difference, difference
 from handoffs.compare.meaning.reading import Token
 
 LEAST_COVERAGE = 0.5
+VERY_SMALL_EDIT = 0.8
 _OPPOSITE_PARTICLES = [
     frozenset(both.split("/"))
     for both in ("on/off", "up/down", "in/out", "for/against", "to/from", "inside/outside", "one/all", "first/last")
@@ -38,12 +39,15 @@ def other_words(pair: Alignment) -> Iterator[Difference]:
         yield difference("words", lost, added)
     elif swap := replaced(pair, lost, added):
         yield difference("words", *swap)
-    elif pair.same_shape >= SMALL_EDIT and not (lost and added) and _limits_the_scope(pair, lost or added):
+    elif lost and added:
+        if pair.is_english and pair.same_shape >= VERY_SMALL_EDIT:
+            yield difference("words", lost, added)
+    elif listed_items(old) or listed_items(new) or _limits_the_scope(pair, lost or added) or _loses_a_clause(old):
         yield difference("scope", lost, added)
-    elif not added and any(
-        1 < len(each.content) == len(set(each.content) & set(old.unmatched)) for each in old.clauses
-    ):
-        yield difference("scope", lost, [])  # A whole clause is gone.
+
+
+def _loses_a_clause(old: Side) -> bool:
+    return any(len(clause.content) > 1 and set(clause.content) <= set(old.unmatched) for clause in old.clauses)
 
 
 def one_edit(pair: Alignment) -> Iterator[Difference]:
@@ -76,8 +80,20 @@ def _describes(token: Token, side: Side, pair: Alignment) -> bool:
     )
 
 
+def listed_items(side: Side) -> list[Token]:
+    """Find its own words that "and" or "or" adds to a list, as "sea" in "by air or sea"."""
+    triples = zip(side.tokens, side.tokens[1:], side.tokens[2:], strict=False)
+    return [
+        item
+        for last, link, item in triples
+        if link.value in ("AND", "OR") and last in side.partners and item in side.own_words
+    ]
+
+
 def _limits_the_scope(pair: Alignment, words: list[Token]) -> bool:
     """Whether words that only one statement has can make it wider or narrower. A clause's opening verb cannot."""
+    if pair.same_shape < SMALL_EDIT:
+        return False
     if pair.is_by_character:
         return any(len(run) > 1 for side in (pair.old, pair.new) for run in _runs(side, words))
     return any(token not in _openers(pair) and not token.text.endswith("ly") for token in words)

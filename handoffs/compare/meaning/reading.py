@@ -20,9 +20,10 @@ _SCRIPT = re.compile("|".join(_SCRIPTS.values()))
 _PART = r"[A-Za-z0-9_*~]"
 _TOKEN = re.compile(
     # Code is anything in backticks, an address, a path, an option, or a name with a digit or an underscore.
+    # A rate such as km/h is not a path.
     r"(?P<code>`[^`\n]{1,200}`"
     r"|(?<![\w/])(?:[a-z]\w*://|[~.]{0,2}/(?=[A-Za-z_.*])|--(?=[a-z])|\.(?=[a-z]{2}))[!#-&*+\--:=?-_a-z~]*[\w/*]"
-    rf"|[A-Za-z*]{_PART}*+(?:(?:[/@]|\.(?=[A-Za-z0-9*]{{2}})){_PART}++(?:-{_PART}++)*+)++/?"
+    rf"|(?![a-z]{{1,3}}/[a-z]{{1,3}}\b(?![/.]\w))[A-Za-z*]{_PART}*+(?:(?:[/@]|\.(?=[A-Za-z0-9*]{{2}})){_PART}++(?:-{_PART}++)*+)++/?"
     r"|[A-Za-z]++(?:-[A-Za-z]++)*+[-_]?\d[A-Za-z0-9_-]*+(?:\.\d++)*+|[A-Za-z]++_[A-Za-z0-9_]++|[A-Za-z](?:\+\+|#))"
     r"|(?P<day>\b\d{4}-\d\d-\d\d\b)"
     r"|(?P<clock>(?<![\d.])\d\d?(?:(?::\d\d)? ?(?i:[ap]\.m\.|[ap]m\b)|:\d\d(?!\d)))"

@@ -65,7 +65,7 @@ def _swapped_roles(pair: Alignment) -> list[Token]:
         return []
     first, second = moved
     middle = texts(old[first + 1 : second])
-    is_list = any(token.value in ("AND", "OR", ",") for token in old[first:second])
+    is_list = old[first + 1].value in ("AND", "OR", ",")
     is_swap = (old[first].value, old[second].value) == (new[second].value, new[first].value)
     return (
         [old[first], old[second]] if is_swap and not is_list and middle == texts(new[first + 1 : second]) != [] else []
