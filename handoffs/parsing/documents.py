@@ -10,12 +10,12 @@ from handoffs.document import Document, Kind
 from handoffs.errors import Unreadable
 from handoffs.parsing import file_refs, keys, scalars
 from handoffs.parsing.context import read_run
+from handoffs.parsing.detection.outlines import ROUTING
+from handoffs.parsing.detection.sniffing import find_handoff
 from handoffs.parsing.formats import Format, declared_format
 from handoffs.parsing.lines import with_line
-from handoffs.parsing.outlines import ROUTING
 from handoffs.parsing.scalars import choice, mapping, moment, name, prose, squash, text, wrong
 from handoffs.parsing.shapes import Shape, is_grouped, list_of, statement, statements
-from handoffs.parsing.sniffing import find_handoff
 from handoffs.parsing.text import read_text, storable
 from handoffs.parsing.values import as_written, plain, within_limits
 from handoffs.text import fold

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any
 
 from handoffs.errors import Unreadable
-from handoffs.parsing.fences import Block, split_fences
+from handoffs.parsing.detection.fences import Block, split_fences
 from handoffs.parsing.json_text import read_json
 from handoffs.parsing.text import read_text
 from handoffs.parsing.yaml.events import invalid

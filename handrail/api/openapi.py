@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 from handoffs.document import Document
-from handoffs.parsing.outlines import ROUTING
+from handoffs.parsing.detection.outlines import ROUTING
 from handrail.web.errors.problems import CONTENT_TYPE
 
 Spec = TypeVar("Spec", bound=dict[str, Any])

@@ -5,9 +5,9 @@ from collections import Counter
 from typing import Any
 
 from handoffs.errors import Unreadable
+from handoffs.parsing.detection.outlines import ROUTING
 from handoffs.parsing.documents import DOCUMENT
 from handoffs.parsing.notes.found import PROSE, Found
-from handoffs.parsing.outlines import ROUTING
 from handoffs.parsing.scalars import MAX_NAME, mapping, prose, squash
 from handoffs.parsing.values import MAX_ITEMS
 from handoffs.parsing.yaml.reader import read_yaml

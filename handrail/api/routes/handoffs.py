@@ -10,9 +10,9 @@ from handoffs.document import Document
 from handoffs.errors import Invalid
 from handoffs.models import Handoff, Status
 from handoffs.models.handoffs import SEEN_TWICE
+from handoffs.parsing.detection.outlines import ROUTING
 from handoffs.parsing.documents import read_document
 from handoffs.parsing.keys import kept_as_text
-from handoffs.parsing.outlines import ROUTING
 from handoffs.text import fold
 from handrail.api import schemas, serializers
 from handrail.api.idempotency import idempotent_change, idempotent_create

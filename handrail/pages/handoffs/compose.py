@@ -9,8 +9,8 @@ from django.shortcuts import redirect, render
 from decisions.intake import submission
 from handoffs.digests import digest
 from handoffs.document import Document, Kind
+from handoffs.parsing.detection.outlines import ROUTING
 from handoffs.parsing.documents import read_document
-from handoffs.parsing.outlines import ROUTING
 from handoffs.parsing.text import decode
 from handoffs.projects.roles import require_contributor
 from handrail.pages.cards.handoff import document_card

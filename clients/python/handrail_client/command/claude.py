@@ -46,7 +46,7 @@ def session_start(options: Namespace) -> None:
 
 def pre_tool_use(options: Namespace) -> None:
     def decision(event: Json) -> Json:
-        from handrail_client.command.holding import Denied, hold
+        from handrail_client.command.hooks.holding import Denied, hold
 
         if (verdict := hold(options, event, _project(event), "claude-code")) is None:
             return {}

@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from handrail_client.command.hook_settings import checked_rules, gate, hook, matcher, write
+from handrail_client.command.hooks.settings import checked_rules, gate, hook, matcher, write
 from handrail_client.command.shell.words import listed
 from handrail_client.command.task_file import top
 

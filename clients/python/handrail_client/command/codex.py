@@ -19,7 +19,7 @@ def session_start(options: Namespace) -> None:
 
 def pre_tool_use(options: Namespace) -> None:
     def decision(event: Json) -> Json:
-        from handrail_client.command.holding import Denied, hold
+        from handrail_client.command.hooks.holding import Denied, hold
 
         verdict = hold(options, event, _project(options), "codex")
         if isinstance(verdict, Denied):

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from handrail_client.command.exits import Unusable, say
-from handrail_client.command.hook_settings import checked_rules, gate, hook, matcher, write
+from handrail_client.command.hooks.settings import checked_rules, gate, hook, matcher, write
 from handrail_client.command.task_file import top
 
 # Codex has no Read, Edit or Write. A rule for one of them covers `apply_patch`, and the files that commands name.

@@ -22,7 +22,7 @@ _OURS = re.compile(
 def checked_rules(options: Namespace, tools: Sequence[str], agent: str) -> list[Rule]:
     try:
         # The gate is imported too, so that an installation that could only deny is noticed now.
-        from handrail_client.command import holding  # noqa: F401
+        from handrail_client.command.hooks import holding  # noqa: F401
         from handrail_client.command.rules.checking import check_rules
     except ImportError as error:
         raise Unusable(f"Install handrail-client again with pip, to get its dependencies: {error}") from None

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 
 from handoffs.errors import Unreadable
-from handoffs.parsing.fences import Block, split_fences
+from handoffs.parsing.detection.fences import Block, split_fences
+from handoffs.parsing.detection.outlines import key_of, means_yaml
 from handoffs.parsing.formats import LANGUAGES, Format, Passage, json_or_yaml, starts_like_json, unfenced
-from handoffs.parsing.outlines import key_of, means_yaml
 from handoffs.parsing.scalars import squash
 from handoffs.text import listed
 
