@@ -10,6 +10,7 @@ from typing import Any
 from django.utils.module_loading import import_string
 
 from decisions.models import Review, ReviewKind
+from handoffs.db import instances
 from handoffs.models import Role
 
 
@@ -228,7 +229,7 @@ def kinds_that_outlive_their_work() -> list[str]:
 
 def new_card(kind: str, **fields: Any) -> Review:
     """Return an unsaved card of this kind. `storage.open_card` puts it in the inbox."""
-    return Review(kind=kind, role=CARD_KINDS[kind].role, **fields)
+    return instances.new(Review, kind=kind, role=CARD_KINDS[kind].role, **fields)
 
 
 def verdict_type(review: Review, verdict: str) -> VerdictType:

@@ -15,12 +15,16 @@ from decisions.task_state import constraints
 from decisions.task_state.constraints import Known
 from handoffs.compare.drift import LooseEnd, loose_ends
 from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
-from handoffs.db.lookups import read_handoff
 from handoffs.document import Document, Kind
 from handoffs.models import Handoff, Project, Status, Task
 from handoffs.models.handoffs import OBSERVED_TRANSFER
 
 ATTEMPTS = 5  # how many of the sender's incomplete attempts are searched for open questions
+_LAST_TRANSFER = CompiledQuery(
+    lambda: Handoff.objects.filter(task=Param("task"), pk=Param("id")).only(
+        "number", "receiver", "document", "stored_terms"
+    )
+)
 _OBSERVED_BEFORE = CompiledQuery(
     lambda: (
         Handoff.objects.filter(OBSERVED_TRANSFER, task=Param("task"), occurred_at__lte=Param("at"))
@@ -74,7 +78,7 @@ def load_history(
     known: Known = []
     is_live_transfer = document.kind == Kind.TRANSFER and not document.observed
     if is_live_transfer:
-        previous = read_handoff(batch, task, task.last_transfer_id)
+        previous = batch.all(_LAST_TRANSFER, task=task, id=task.last_transfer_id) if task.last_transfer_id else []
         pending = transitions.read_pending_transfers(batch, task)
         attempts = batch.all(_INCOMPLETE_ATTEMPTS, task=task, sender=sender, since=task.last_transfer_id)
         known = constraints.read_known(batch, task)
@@ -87,7 +91,9 @@ def load_history(
 
     def finish() -> History:
         earlier = [*previous, *sorted(attempts, key=lambda attempt: -attempt.number)] if is_live_transfer else []
-        ends = [end for other in earlier for end in loose_ends(other.doc, other.number)]
+        ends = [
+            end for other in earlier if _may_leave_something_open(other) for end in loose_ends(other.doc, other.number)
+        ]
         return History(
             previous=next(iter(previous), None),
             pending_transfers=sorted(pending, key=lambda transfer: transfer.number),
@@ -101,6 +107,13 @@ def load_history(
         )
 
     return finish
+
+
+def _may_leave_something_open(handoff: Handoff) -> bool:
+    """Look at the stored JSON first, since building a `Document` is slow and most handoffs leave nothing open."""
+    stored = handoff.document
+    is_settled = all(check.get("result") in ("passed", "failed") for check in stored.get("checks", ()))
+    return not is_settled or "open_questions" in stored or any("access" in each for each in stored.get("sources", ()))
 
 
 def _closed_findings(task: Task, *, since: int) -> list[str]:

@@ -19,6 +19,7 @@ from handoffs import flags
 from handoffs.actors import Actor
 from handoffs.checks.screening import Screened
 from handoffs.compare.loops import vocabulary
+from handoffs.db import instances
 from handoffs.document import Document, Kind
 from handoffs.errors import Problem
 from handoffs.models import Handoff, Status, Task, TaskState
@@ -89,7 +90,8 @@ def _start(screened: Screened, loaded: Loaded, status: Status, by: Actor) -> Pla
     if reopens_task:
         task.state = TaskState.OPEN
     named_phase = position(task.phase_list, document.phase)
-    handoff = Handoff(
+    handoff = instances.new(
+        Handoff,
         project=loaded.project,
         task=task,
         number=task.handoff_count + 1,

@@ -1,7 +1,9 @@
 """Evaluates stored handoffs against a policy, either the one in force or a draft."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from decisions.policy.evaluation import PolicyResult, evaluate
@@ -17,7 +19,12 @@ RECENT = 200
 
 
 def rule_on(project: Project, handoff: Handoff, edit: dict[str, Any] | None = None) -> PolicyResult:
-    return evaluate(Policy.model_validate(project.policy), _request(handoff, edit or {}))
+    return evaluate(_parsed(json.dumps(project.policy)), _request(handoff, edit or {}))
+
+
+@lru_cache(maxsize=64)
+def _parsed(policy: str) -> Policy:
+    return Policy.model_validate(json.loads(policy))
 
 
 def _request(handoff: Handoff, edit: dict[str, Any]) -> Request:

@@ -11,7 +11,7 @@ from decisions.models import Review, ReviewState, Verdict
 from decisions.reviews import edits, line_comments
 from handoffs.actors import SYSTEM, Actor
 from handoffs.credentials import remove_credentials
-from handoffs.db import compiled_queries
+from handoffs.db import compiled_queries, instances
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict, Forbidden, Invalid
 from handoffs.models import Role
@@ -107,7 +107,8 @@ def _approvers_with(review: Review, by: Actor, role: Role) -> list[str]:
 
 
 def _save_verdict(review: Review, judgement: VerdictInput, *, settles: bool, by: Actor, log: UnitOfWork) -> None:
-    verdict = Verdict(
+    verdict = instances.new(
+        Verdict,
         review=review,
         person_id=by.person_id or 0,
         actor=by.as_json(),

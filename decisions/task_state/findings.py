@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from handoffs.compare.drift import absent
-from handoffs.db import compiled_queries
+from handoffs.db import compiled_queries, instances
 from handoffs.digests import digest
 from handoffs.document import Kind
 from handoffs.models import Finding, Handoff, Task
@@ -25,7 +25,8 @@ def reported_in(handoff: Handoff) -> list[Finding]:
         key = digest([subject, " ".join(fold(text).rstrip(".?!").split())])
         found.setdefault(
             key,
-            Finding(
+            instances.new(
+                Finding,
                 task=handoff.task,
                 key=key,
                 state=state,

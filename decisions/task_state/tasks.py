@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from handoffs.actors import Actor
+from handoffs.db import compiled_queries, instances
 from handoffs.db.transaction import UnitOfWork
 from handoffs.errors import Conflict
 from handoffs.models import Project, Task, TaskState
@@ -18,7 +19,8 @@ def start(ref: str, *, owner: str, by: Actor, at: datetime, log: UnitOfWork) -> 
 
 def new_task(project: Project, ref: str, *, owner: str, at: datetime) -> Task:
     """Return an unsaved task."""
-    return Task(
+    return instances.new(
+        Task,
         project=project,
         ref=ref,
         folded_ref=fold(ref),
@@ -31,7 +33,7 @@ def new_task(project: Project, ref: str, *, owner: str, at: datetime) -> Task:
 
 
 def insert(task: Task, *, by: Actor, log: UnitOfWork) -> Task:
-    task.save(force_insert=True)
+    compiled_queries.insert_one(task)
     log.append("task.created", by, {"owner": task.owner or None}, task=log.adopt(task), occurred_at=task.created_at)
     return task
 

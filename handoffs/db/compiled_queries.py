@@ -18,6 +18,7 @@ from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
+from handoffs.db import instances
 from handoffs.models.fields import ExactJSONField
 
 Row = TypeVar("Row", bound=models.Model)
@@ -67,6 +68,10 @@ class CompiledQuery(Generic[Row]):
         params = [each for each in params if not _is_word(each)]
         return _Compiled(compiler, sql, params, fields, compiler.get_converters(columns))
 
+    @cached_property
+    def _names(self) -> list[str]:
+        return [field.attname for field in self._compiled.fields]
+
     def values(self, **given: Any) -> list[Sequence[Any]]:
         return self._as_values(_run(self._compiled.sql, [self._params(given)], fetch=True))
 
@@ -86,19 +91,22 @@ class CompiledQuery(Generic[Row]):
         return [value.pk if isinstance(value, models.Model) else value for value in values]
 
     def _as_values(self, rows: list[Any]) -> list[Sequence[Any]]:
-        compiled = self._compiled
-        return list(compiled.compiler.apply_converters(rows, compiled.converters)) if compiled.converters else rows
+        if not (converters := self._compiled.converters):
+            return rows
+        connection, converted = self._compiled.compiler.connection, [list(row) for row in rows]
+        for row in converted:
+            for place, (functions, column) in converters.items():
+                if row[place] is not None:
+                    for function in functions:
+                        row[place] = function(row[place], column, connection)
+        return list(converted)
 
     def _as_instances(self, rows: list[Sequence[Any]], given: dict[str, Any]) -> list[Row]:
         if not rows:
             return []
-        model, names = self._compiled.compiler.query.model, [field.attname for field in self._compiled.fields]
-        instances = [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in rows]
-        for name, value in given.items():
-            if isinstance(value, models.Model):
-                for instance in instances:
-                    setattr(instance, name, value)
-        return instances
+        model = self._compiled.compiler.query.model
+        related = {name: value for name, value in given.items() if isinstance(value, models.Model)}
+        return [instances.loaded(model, zip(self._names, row, strict=True), related) for row in rows]
 
 
 def _is_word(constant: object) -> bool:
@@ -184,6 +192,13 @@ def insert(*rows: models.Model, on_conflict: str = "") -> None:
         _run(sql, [values_of(row) for row in rows])
         for row in rows:
             row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+def insert_one(row: models.Model) -> None:
+    """Insert a row, and read back the id that the database generates."""
+    sql, values_of = _insertion(type(row), f'RETURNING "{row._meta.pk.column}"')
+    [[row.pk]] = _run(sql, [values_of(row)], fetch=True)
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 def update(row: models.Model, *names: str) -> None:

@@ -23,10 +23,6 @@ def read_task(batch: Batch, project: Project, ref: str) -> list[Task]:
     return batch.all(_TASK_BY_REF, project=project, ref=fold(ref))
 
 
-def read_handoff(batch: Batch, task: Task, handoff_id: UUID | None) -> list[Handoff]:
-    return batch.all(_HANDOFF, task=task, id=handoff_id) if handoff_id else []
-
-
 def get_task(project: Project, ref: str) -> Task:
     if task := find_task(project, ref):
         return task

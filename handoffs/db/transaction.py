@@ -11,7 +11,7 @@ from django.db import transaction
 
 from handoffs import clock
 from handoffs.actors import Actor
-from handoffs.db import compiled_queries
+from handoffs.db import compiled_queries, instances
 from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.db.lookups import find_task, handoff_of, task_of
 from handoffs.digests import digest
@@ -71,7 +71,8 @@ class UnitOfWork:
         if not require_type(type).after_erasure and task and task.erased_at:
             raise Conflict("task_erased", f"An admin erased the content of {task.ref}, so it cannot be changed.")
         project = self.project
-        event = Event(
+        event = instances.new(
+            Event,
             project=project,
             seq=project.last_seq + 1,
             type=type,

@@ -41,12 +41,13 @@ def idempotent_create(
     """Call `write`, unless a request with the same `Idempotency-Key` has. Return the row, and whether it is new.
 
     The key is looked up and stored in the transaction of the write. `rows` and `by` say where to find the row that an
-    earlier request wrote. `body` is what makes two requests the same, if that is not their JSON.
+    earlier request wrote. `body` is what makes two requests the same, if that is not their JSON. It may be a function,
+    which is called only if the request has a key.
     """
     project, key = request.auth.project, _key(request)
     if not key and THROUGH_MCP not in request.META.get("asgi.scope", {}):
         return write()
-    asked = _asked(request, body)
+    asked = _asked(request, body() if callable(body) else body)
     # An MCP call with no key is known by its content, for as long as `mcp_retries` takes it for a retry.
     stored_key = key or digest([THROUGH_MCP, request.auth.key_hash, asked])
 

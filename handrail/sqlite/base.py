@@ -99,7 +99,7 @@ class Cursor(base.SQLiteCursorWrapper):
         return self
 
     def convert_query(self, query: str, *, param_names: Any = None) -> str:
-        if param_names is None and len(query) < 5000:
+        if param_names is None and len(query) < 20_000:
             return _with_question_marks(query)
         return super().convert_query(query, param_names=param_names)
 

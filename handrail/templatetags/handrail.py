@@ -23,7 +23,7 @@ from handoffs.models import Handoff
 from handoffs.text import shorten
 from handrail.rendering.text import is_address, untrusted
 from handrail.rendering.values import value
-from handrail.web import labels
+from handrail.web import labels, links
 from handrail.web.auth import CurrentUser
 from handrail.web.titles import allowed_title
 
@@ -118,6 +118,15 @@ def until(moment: datetime) -> SafeString:
 def exactly(moment: datetime | str) -> str:
     """Give the full date and time, for printed pages where "an hour ago" means nothing."""
     return f"{datetime.fromisoformat(moment) if isinstance(moment, str) else moment:%Y-%m-%d %H:%M} UTC"
+
+
+@register.filter
+def review_path(review: Review) -> str:
+    return links.path_of(review, review.project)
+
+
+# Django's `truncatechars` takes as long as the rest of an inbox row.
+register.filter("shorten", shorten)
 
 
 @register.filter

@@ -1,10 +1,12 @@
 """The addresses of pages."""
 
 import os
+from functools import lru_cache
+from uuid import UUID
 
 from django.conf import settings
 from django.http import HttpRequest
-from django.urls import reverse
+from django.urls import get_script_prefix, reverse
 
 from decisions.models import Decision, Review
 from handoffs.models import Handoff, Project, Task
@@ -15,10 +17,20 @@ def path_of(thing: Task | Handoff | Review | Decision, project: Project) -> str:
     if isinstance(thing, Task):
         return reverse("task", args=[project.slug, thing.ref])
     if isinstance(thing, Handoff):
-        return reverse("handoff", args=[project.slug, thing.pk])
+        return _with_id("handoff", project.slug, id=thing.pk)
     if isinstance(thing, Review):
-        return reverse("review", args=[thing.pk])
+        return _with_id("review", id=thing.pk)
     return reverse("decision", args=[project.slug, thing.ref])
+
+
+def _with_id(route: str, *arguments: str, id: UUID) -> str:
+    """Every write and each row of the inbox needs such an address, and `reverse` is slow."""
+    return _without_id(get_script_prefix(), route, arguments) + str(id)
+
+
+@lru_cache(maxsize=256)
+def _without_id(prefix: str, route: str, arguments: tuple[str, ...]) -> str:
+    return reverse(route, args=[*arguments, UUID(int=0)]).removesuffix(str(UUID(int=0)))
 
 
 def base_url(request: HttpRequest) -> str:

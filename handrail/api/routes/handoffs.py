@@ -38,7 +38,7 @@ def hand_off(request: ApiRequest) -> HttpResponse:
         project.handoffs.all(),
         lambda: submission.submit(project, document, by=actor),
         # The fingerprint leaves out the run id, because a resumed run sends the same request under a new one.
-        body=[fold(document.task_ref), document.fingerprint()],
+        body=lambda: [fold(document.task_ref), document.fingerprint()],
     )
     answer = serializers.handoff(request, handoff)
     if handoff.status == Status.INCOMPLETE:

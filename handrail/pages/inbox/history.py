@@ -68,8 +68,10 @@ def latest_actions(current_user: CurrentUser) -> list[Entry]:
     latest = (
         Verdict.objects.filter(person=current_user.person).order_by("-id").values_list("id", flat=True)[:PAGE_LENGTH]
     )
+    if not (ids := list(latest)):
+        return []
     approved = Verdict.objects.filter(
-        id__in=list(latest),
+        id__in=ids,
         verdict="approve",
         at__gt=since,
         review__handoff__kind="action",
