@@ -44,4 +44,6 @@ def approvals_so_far(review: Review, current_user: CurrentUser) -> dict[str, Any
 
 
 def decisions_in_force(subject: Review | Handoff) -> QuerySet[Decision]:
-    return proposals.in_scope(subject.project, subject.task).filter(status=DecisionStatus.APPROVED)
+    in_force = proposals.in_scope(subject.project, subject.task).filter(status=DecisionStatus.APPROVED)
+    # A card shows only the refs of these two, and naming all their columns would take longer than the query.
+    return in_force.only(*(field.name for field in Decision._meta.fields), "replaces__number", "task__ref")

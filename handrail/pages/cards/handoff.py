@@ -84,7 +84,7 @@ def _details(handoff: Handoff, review: Review | None, current_user: CurrentUser)
         **artifacts,
         **_flags(handoff),
         "in_force": decisions_in_force(handoff),
-        "readbacks": handoff.readbacks.all(),
+        "readbacks": handoff.readbacks.all() if handoff.kind in (Kind.TRANSFER, Kind.DELEGATION) else [],
         **heading_of(handoff, review, edit),
         "returned": earlier and changes_since(earlier, handoff, artifacts["covered_arguments"]),
         **precedents_of(handoff, edit, last_round=earlier),

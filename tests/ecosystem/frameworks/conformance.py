@@ -371,7 +371,8 @@ def card_shows_the_conversation(play, person):
         page = person.browser.read(urlsplit(card["url"]).path)
         person.approve(card)
         assert (run.finish(), run.refunds) == (DONE, [REFUND])
-        looked_up, refunded = person.items("/handoffs", task=options["task"])
+        # An observed report is sent in the background, so it may arrive after the gated request.
+        refunded, looked_up = sorted(person.items("/handoffs", task=options["task"]), key=lambda each: each["observed"])
         assert "context" not in looked_up["document"]["run"]
         return page, refunded["document"]["run"].get("context", [])
 
