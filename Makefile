@@ -20,8 +20,8 @@ test-long: .venv/.dev  ## The same, with the tests marked `long` too.
 unit: .venv/.dev  ## The tests that need no database, in seconds.
 	$(BIN)/pytest -q -n 2 --dist worksteal tests/unit $(ARGS)
 
-quick: .venv/.dev  ## The unit and app tiers on SQLite, in about a minute. ARGS="tests/app/api" picks a part.
-	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow and not long" $(or $(ARGS),tests/unit tests/app)
+quick: .venv/.dev  ## The unit tier and the write path, in about a minute. ARGS="tests/app/api" picks another part.
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow and not long" $(or $(ARGS),tests/unit tests/app/decisions)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -37,7 +37,7 @@ def reviewing(rig: Rig) -> Figures:
             else:
                 page.goto(f"/reviews/{review['id']}")
             # Scripts add this button, so once it is there the lines take comments.
-            page.wait_for_function("document.querySelector('#to-lines')")
+            page.wait_for_function("() => document.querySelector('#to-lines')")
             page.evaluate(_PAINTED)
             taken = (time.perf_counter() - began) * 1000
             if not page.locator(f'[data-at="{LINES}"]').count():

@@ -67,9 +67,9 @@ def language_of(*names: str) -> str:
 class Highlighter:
     """Highlights one page's code. Pygments reads about 250,000 characters a second, so a page gets only so many."""
 
-    def __init__(self, characters: int = 40_000) -> None:
+    def __init__(self, characters: int = 20_000) -> None:
         self._characters = characters
-        self._seconds = characters / 40_000  # only text that makes a lexer crawl runs out of time first
+        self._seconds = characters / 20_000  # only text that makes a lexer crawl runs out of time first
 
     @property
     def is_spent(self) -> bool:

@@ -16,7 +16,7 @@ from handrail.rendering.highlighting import LONGEST_LINE, Highlighter, Span, lan
 from handrail.rendering.text import UNSEEN, counted, escaped, spelled_out, untrusted
 from handrail.rendering.words import changed_ranges
 
-GROUP = 50  # the browser lays out a full group of rows only when it nears the screen; see lines.css
+GROUP = 50  # the browser lays out a group of rows only when it nears the screen; see lines.css
 _ELEMENTS = {"added": "ins", "removed": "del"}
 Comments = dict[int, str]  # the HTML to put under each line. A line's entry is removed once it is used.
 
@@ -27,6 +27,7 @@ class Budget:
 
     highlighter: Highlighter = field(default_factory=Highlighter)
     rows: int = 20_000
+    drawn: int = 0
     marked_pairs: int = 1_000
     rows_with_hidden_marks: int = 200
 
@@ -105,7 +106,9 @@ def _rows(lines: Sequence[PatchLine], language: str, comments: Comments, budget:
             + comments.pop(lines[index].number, "")
             for index in indexes
         )
-        full = ' class="group"' if len(indexes) == GROUP else ""
+        # The first rows of a page are near the screen anyway. A group's height is estimated to the nearest ten rows.
+        is_far, budget.drawn = budget.drawn >= 2 * GROUP, budget.drawn + len(indexes)
+        full = f' class="group" data-tens="{max(round(len(indexes) / 10), 1)}"' if is_far else ""
         waits = " data-uncoloured" if any(index not in colours for index in indexes) else ""
         groups.append(f"<div{full}{waits}>{rows}</div>")
     return "".join(groups)
