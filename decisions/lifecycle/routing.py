@@ -9,6 +9,7 @@ from decisions.lifecycle import assessment, transitions
 from decisions.lifecycle.transitions import Takeover
 from decisions.models import Review
 from decisions.policy.evaluation import PolicyResult
+from decisions.spot_checks import drawing
 from handoffs.actors import POLICY, SYSTEM, Actor
 from handoffs.db import compiled_queries
 from handoffs.db.lookups import pending_handoffs
@@ -40,6 +41,7 @@ def follow_route(handoff: Handoff, route: Route, *, log: UnitOfWork, takeover: T
     task, ruling = handoff.task, route.ruling
     if route.to == "allowed":
         transitions.approve(handoff, by=POLICY, reason=f"Allowed because {ruling.why}.", takeover=takeover, log=log)
+        drawing.count_and_draw(handoff, ruling.rule, log=log)
         return
     if route.to == "denied":
         reason, version = ruling.rule.reason or f"The policy's {ruling.why}.", log.project.policy_version

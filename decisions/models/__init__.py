@@ -1,4 +1,15 @@
 from decisions.models.decisions import Decision, DecisionStatus
 from decisions.models.reviews import Review, ReviewKind, ReviewState, Verdict
+from decisions.models.spot_checks import RuleTally, SpotCheck, SpotCheckState
 
-__all__ = ["Decision", "DecisionStatus", "Review", "ReviewKind", "ReviewState", "Verdict"]
+__all__ = [
+    "Decision",
+    "DecisionStatus",
+    "Review",
+    "ReviewKind",
+    "ReviewState",
+    "RuleTally",
+    "SpotCheck",
+    "SpotCheckState",
+    "Verdict",
+]

@@ -59,8 +59,9 @@ def _first_match(policy: Policy, request: Request, *, naming: str | None) -> Pol
 
 
 def _strictest(rulings: list[PolicyResult]) -> PolicyResult:
-    def strictness(ruling: PolicyResult) -> tuple[int, int, int]:
-        return _STRICTNESS.index(ruling.then), ruling.rule.approvals, ROLES.index(ruling.rule.role)
+    def strictness(ruling: PolicyResult) -> tuple[int, int, int, float]:
+        rule = ruling.rule
+        return _STRICTNESS.index(rule.then), rule.approvals, ROLES.index(rule.role), rule.spot_check or 0
 
     chosen = max(rulings, key=strictness)
     reviews = [ruling.rule for ruling in rulings if ruling.then == "review"]

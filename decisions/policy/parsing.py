@@ -81,6 +81,8 @@ def _rule(mistakes: Mistakes) -> Node:
         "escalate_after": mistakes.value(_duration),
         "escalate_to": names,
         "expires_after": mistakes.value(_duration),
+        "spot_check": mistakes.value(_percentage),
+        "max_error": mistakes.value(_percentage),
     }
     text = filled(mistakes.value(_title))
     display = {
@@ -150,6 +152,7 @@ def _check_together(rule: dict[str, Any], path: Path, mistakes: Mistakes) -> Non
     elif rule["then"] != "review":
         for name in (name for name in _ONLY_FOR_REVIEW if name in rule):
             mistakes.add((*path, name), f"means nothing beside `then: {rule['then']}`. Did you mean `then: review`?")
+    _check_spot_check(rule, path, mistakes)
     if ("tool" in when or "arguments" in when) and "action" not in when.get("kind", ["action"]):
         mistakes.add((*path, "when", "kind"), "can never match: only an action has a tool and arguments.")
     if "action" not in when.get("kind", ["action"]):
@@ -159,6 +162,24 @@ def _check_together(rule: dict[str, Any], path: Path, mistakes: Mistakes) -> Non
         mistakes.add((*path, "escalate_to"), "needs `escalate_after` beside it.")
     if rule.get("escalate_after", 0) >= rule.get("expires_after", float("inf")):
         mistakes.add((*path, "escalate_after"), "must be shorter than `expires_after`, or nobody is told in time.")
+
+
+def _check_spot_check(rule: dict[str, Any], path: Path, mistakes: Mistakes) -> None:
+    if rule.get("then", "allow") != "allow":
+        for name in (name for name in ("spot_check", "max_error") if name in rule):
+            mistakes.add((*path, name), f"means nothing beside `then: {rule['then']}`. It goes with `then: allow`.")
+    elif "max_error" in rule and not rule.get("spot_check"):
+        mistakes.add((*path, "max_error"), "needs a `spot_check` above 0% beside it, since the checks find the errors.")
+    elif rule.get("max_error") in (0, 1):
+        mistakes.add((*path, "max_error"), "must be above 0% and below 100%.")
+
+
+def _percentage(value: Any, place: str) -> float:
+    # A bare number is refused, since 0.5 could mean half of the requests or half of one percent.
+    found = re.fullmatch(r"(\d{1,3}(?:\.\d{1,6})?|\.\d{1,6})\s*%", scalars.text(value, place))
+    if not found or float(found[1]) > 100:
+        raise wrong(place, "must be a percentage from 0% to 100%, with its sign, such as 2% or 0.5%.")
+    return round(float(found[1]) / 100, 8)
 
 
 def _scalar(value: Any, place: str) -> Any:

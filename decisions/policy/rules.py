@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from handoffs.contracts.spec import named_by
+from handoffs.digests import digest
 from handoffs.parsing.scalars import squash
 from handoffs.text import fold
 
@@ -46,6 +47,13 @@ class When(BaseModel):
     warning: list[str] = []  # flags' codes, or `any`
     arguments: dict[str, dict[str, Any]] = {}
 
+    @property
+    def key(self) -> str:
+        """A digest of the conditions. Their order, the letter case of names, and `5` or `5.0` make no difference."""
+        conditions = self.model_dump(exclude_defaults=True)
+        names = {name: [fold(each) for each in conditions.get(name, [])] for name in ("from", "to", "tool", "phase")}
+        return digest(_in_order(conditions | names))[:32]
+
     def fits(self, request: Request) -> Fit:
         names = ((self.senders, request.sender), (self.receivers, request.receiver), (self.tool, request.tool))
         if (
@@ -76,6 +84,14 @@ class When(BaseModel):
         ]
 
 
+def _in_order(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _in_order(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return sorted({digest(_in_order(item)) for item in value})
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 class Rule(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -89,6 +105,8 @@ class Rule(BaseModel):
     escalate_after: int | None = None  # seconds
     escalate_to: list[str] = ["admin"]  # roles, or people by name
     expires_after: int | None = None
+    spot_check: float | None = None  # the share of what it allows that people check, from 0 to 1
+    max_error: float | None = None  # the bound on its error rate above which it goes back to asking
     title: str = ""  # with placeholders
     show: list[str] = []  # the arguments that its cards show first
     links: dict[str, str] = {}  # for an argument, an address with placeholders

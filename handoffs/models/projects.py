@@ -35,6 +35,8 @@ class Project(models.Model):
     policy = ExactJSONField(default=dict)
     policy_source = models.TextField(default="")  # as it was written
     policy_version = models.PositiveIntegerField(default=0)
+    # For each `allow` rule whose errors sent it back to asking: the key of its conditions, and its counts at that time.
+    stopped_rules = ExactJSONField(default=dict, db_default="{}")
     phases = ExactJSONField(default=list)  # the phases that a new task starts with
 
     needs_evidence = models.BooleanField(default=True)
