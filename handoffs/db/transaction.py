@@ -15,7 +15,7 @@ from handoffs.db import compiled_queries, instances
 from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.db.lookups import find_task, handoff_of, task_of
 from handoffs.digests import digest
-from handoffs.errors import Conflict
+from handoffs.errors import Conflict, Refused
 from handoffs.events import require_type
 from handoffs.models import Event, Handoff, Project, Task
 from handoffs.text import fold
@@ -142,6 +142,27 @@ def project_transaction(project_id: int, *, even_if_archived: bool = False) -> I
             log.finish()
         finally:
             _current.reset(token)
+
+
+@contextmanager
+def separate_write(log: UnitOfWork) -> Iterator[UnitOfWork]:
+    """Run the block as a write of its own that shares the lock and the commit of `log`. An error undoes only the block.
+
+    The block gets a new unit of work, so no task that it changed and no event that it appended outlives its failure.
+    The caller must not have loaded a task or appended an event through `log` itself.
+    """
+    own = UnitOfWork(log.project)
+    token = _current.set(own)
+    try:
+        with transaction.atomic():
+            yield own
+            own.finish()
+    except Refused:
+        # The block may have moved the project's counters.
+        vars(log.project).update(vars(_LOCKED.get(id=log.project.pk)))
+        raise
+    finally:
+        _current.reset(token)
 
 
 @contextmanager

@@ -24,6 +24,7 @@ from handrail.api.routes import (
     policy,
     reviews,
     tasks,
+    verdicts,
 )
 from handrail.web.errors import responses
 from handrail.web.key_auth import KeyAuth
@@ -58,6 +59,7 @@ for module in (
     handoffs,
     operations,
     reviews,
+    verdicts,
     asking,
     briefings,
     tasks,

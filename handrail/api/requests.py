@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from ninja import Schema
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
+from decisions.reviews.verdicts import VerdictInput
 from handoffs.actors import Actor
 from handoffs.credentials import remove_credentials
 from handoffs.document import Source
@@ -106,6 +107,10 @@ class NewVerdict(Reason):
     answer: Text = ""
     owner: Name = ""
     decide: bool = Field(default=False, description="An approver makes the answer a decision too")
+
+    def as_verdict(self) -> VerdictInput:
+        edit = self.edit.model_dump(exclude_unset=True) if self.edit else {}
+        return VerdictInput(**self.model_dump(include=set(NewVerdict.model_fields) - {"edit"}), edit=edit)
 
 
 class Assignment(Body):

@@ -92,6 +92,20 @@ class Review(TypedDict):
     closed_at: str | None
 
 
+class VerdictResult(TypedDict):
+    review: str | None  # the item's own, or null if it named none
+    ok: bool
+    status: int  # what the verdict would have got if it had been sent alone
+    state: NotRequired[str]  # of the review, if the verdict was recorded
+    code: NotRequired[str]
+    detail: NotRequired[str]
+    field: NotRequired[str]
+
+
+class VerdictResults(TypedDict):
+    items: list[VerdictResult]
+
+
 class Outcome(TypedDict):
     by: str
     actor: Actor

@@ -5,7 +5,6 @@ from decisions.cards.storage import find_review
 from decisions.lifecycle import deadlines
 from decisions.models import Review, ReviewState
 from decisions.reviews import assignment, verdicts
-from decisions.reviews.verdicts import VerdictInput
 from handoffs.db.lookups import task_of
 from handoffs.text import fold
 from handrail.api import schemas, serializers
@@ -47,8 +46,7 @@ def give_verdict(request: ApiRequest, id: str, body: NewVerdict) -> HttpResponse
     settled.
     """
     found, actor = _find(request, id), request.auth.actor
-    edit = body.edit.model_dump(exclude_unset=True) if body.edit else {}
-    judgement = VerdictInput(**body.model_dump(exclude={"edit"}), edit=edit)
+    judgement = body.as_verdict()
     review = idempotent_change(
         request, request.auth.project.reviews.all(), lambda: verdicts.give_verdict(found, judgement, by=actor)
     )

@@ -12,6 +12,7 @@ ROUTES = {
     "GET /api/v1/reviews": Route("member"),
     "GET /api/v1/reviews/<id>": Route("member", names=REVIEW),
     "POST /api/v1/reviews/<id>/verdicts": Route("person", VERDICT, REVIEW),
+    "POST /api/v1/verdicts": Route("person", {"items": []}, own=True),
     "GET /api/v1/tasks": Route("member"),
     "POST /api/v1/tasks": Route("contributor", {"ref": "SUP-1"}),
     "GET /api/v1/tasks/<ref>": Route("member"),
