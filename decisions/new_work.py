@@ -60,6 +60,6 @@ def _just_sent(document: Document, fingerprint: str, log: UnitOfWork) -> Handoff
 
 def _approve_own(handoff: Handoff, by: Actor, role: Role) -> None:
     """Give the sender's approval, if the policy would take it. They wrote all that the card shows, except its flags."""
-    card = card_of(handoff)
+    card = None if handoff.pause_in(handoff.project) else card_of(handoff)
     if card and not handoff.warnings and role.covers(card.role) and approvals.obstacle(card, by, role) is None:
         give_verdict(card, VerdictInput("approve", card.digest), by=by)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from handoffs.compare.loops import Loop
 from handoffs.contracts.values import in_words
+from handoffs.pauses import scope_in_words
 from handoffs.text import listed, shorten
 
 Data = dict[str, Any]
@@ -195,6 +196,12 @@ def readback_on_timeline(who: str, data: Data) -> TimelineText:
 
 def project_changed(who: str, data: Data) -> Text:
     return Text(f"{who} changed the project’s settings", _list_values(data))
+
+
+def pause(did: str) -> TextFunction:
+    return lambda who, data: Text(
+        f"{who} {did} {scope_in_words(data['agent'], data['tool'], data['task_ref'])}", data.get("reason", "")
+    )
 
 
 def invitation(did: str) -> TextFunction:

@@ -25,6 +25,7 @@ Record = Literal[
     "verdict",
     "decision",
     "policy",
+    "pause",
     "contract",
     "memory",
     "file",
@@ -84,6 +85,7 @@ EVENT_TYPES = {
     # The timeline shows the handoff itself in this event's place.
     "handoff.received": EventType(text.handoff_received, verifies="handoff", reindexes="new_handoff"),
     "handoff.held": EventType(text.handoff_held, verifies="handoff", reindexes="handoff"),
+    "handoff.paused": EventType(says("Handoff {number} was held by a pause"), verifies="handoff", reindexes="handoff"),
     "handoff.released": EventType(says("{who} released handoff {number}"), verifies="handoff", reindexes="handoff"),
     "handoff.approved": EventType(text.handoff_approved, verifies="handoff_outcome", reindexes="handoff"),
     "handoff.rejected": EventType(
@@ -201,6 +203,11 @@ EVENT_TYPES = {
     "contract.saved": EventType(says("{who} saved version {version} of the contract {name}"), verifies="contract"),
     "contract.retired": EventType(says("{who} retired the contract {name}"), verifies="contract"),
     "policy.saved": EventType(says("{who} saved version {version} of the policy"), verifies="policy"),
+    "pause.set": EventType(text.pause("paused"), Tag("Paused", "warn"), verifies="pause"),
+    # It wakes every long poll, since an approved action that waits to start has no event of its own.
+    "pause.lifted": EventType(
+        text.pause("lifted the pause on"), Tag("Pause lifted", "good"), verifies="pause", changes_access=True
+    ),
     "project.created": EventType(says("{who} created the project {name}")),
     "project.changed": EventType(text.project_changed, changes_access=True),
     "project.archived": EventType(says("{who} archived the project"), changes_access=True),

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from handrail.api import api
-from handrail.pages import contracts, decisions, files, live, memory, policy
+from handrail.pages import contracts, decisions, files, live, memory, pauses, policy
 from handrail.pages.handoffs import compare, compose, handoff
 from handrail.pages.inbox import comments, history, line_comments, verdicts
 from handrail.pages.inbox import views as inbox
@@ -68,6 +68,9 @@ urlpatterns = [
     path("p/<slug:slug>/contracts/<str:name>", contracts.contract, name="contract"),
     path("p/<slug:slug>/contracts/<str:name>/retire", contracts.retire, name="retire_contract"),
     path("p/<slug:slug>/policy", policy.policy, name="policy"),
+    path("p/<slug:slug>/pauses", pauses.pauses, name="pauses"),
+    path("p/<slug:slug>/pauses/<uuid:pause_id>/lift", pauses.lift, name="lift_pause"),
+    path("p/<slug:slug>/pauses/<uuid:pause_id>/reject", pauses.reject_held, name="reject_paused"),
     path("p/<slug:slug>/phases", phases.board, name="phases"),
     path("p/<slug:slug>/phases/edit", phases.edit_phases, name="edit_phases"),
     path("p/<slug:slug>/signoffs/<uuid:review_id>", phases.record, name="signoff_record"),

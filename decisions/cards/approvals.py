@@ -2,7 +2,7 @@
 
 from decisions.cards.kinds import CARD_KINDS, verdict_type
 from decisions.cards.storage import verdicts_on
-from decisions.models import Review
+from decisions.models import Review, ReviewKind
 from handoffs.actors import Actor
 from handoffs.errors import Conflict, Forbidden, Refused
 from handoffs.models import Role
@@ -50,6 +50,14 @@ def obstacle(review: Review, by: Actor, role: Role, *, editing: bool = False) ->
         missing = [name for name in review.required if name not in approvers]
         return Forbidden("named_approvers", f"This needs the approval of {listed(missing)}.")
     return resolver_obstacle(review, by, role)
+
+
+def pause_obstacle(review: Review) -> Refused | None:
+    """Return the refusal that an approval gets while a pause covers the card's handoff. Rejecting still works."""
+    if review.project.pauses and review.kind == ReviewKind.HANDOFF and review.handoff:
+        pause = review.handoff.pause_in(review.project)
+        return pause.refusal("This cannot be approved while it is paused.") if pause else None
+    return None
 
 
 def resolver_obstacle(review: Review, by: Actor, role: Role) -> Refused | None:

@@ -38,6 +38,7 @@ class Plan:
     twin: Handoff | None = None  # the other source's report of this handoff, which it replaces
     claims_task: bool = False  # whether its sender takes a task that had no owner
     claim: Claim | None = None  # the terms on which it does
+    claim_is_paused: bool = False  # whether it would, but must wait until a pause is lifted
     superseded: list[Handoff] = field(default_factory=list)
     loop: Detection = field(default_factory=Detection)
     route: Route | None = None  # None for a handoff that is only recorded
@@ -143,7 +144,9 @@ def check_ownership(plan: Plan, loaded: Loaded) -> None:
     if handoff.sender == task.owner or handoff.closes or plan.history.sender_is_delegate:
         return
     if not task.owner:
-        task.owner, plan.claims_task, plan.claim = handoff.sender, True, loaded.requirements.claim
+        plan.claim, plan.claim_is_paused = loaded.requirements.claim, bool(handoff.pause_in(loaded.project))
+        if not plan.claim_is_paused:
+            task.owner, plan.claims_task = handoff.sender, True
         plan.history = _after_claim(plan.history, plan.claim) if plan.claim else plan.history
     elif not opens_turn:
         handoff.add_flag(flags.not_owner(owner=task.owner, sender=handoff.sender))

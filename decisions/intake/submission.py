@@ -39,10 +39,12 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
             plan.handoff,
             plan.history.hops,
             leaving=plan.leaving,
-            is_allowed=lambda: routing.choose_route(log.project, plan.handoff).to == "allowed",
+            is_allowed=lambda: routing.choose_route(log.project, plan.handoff).to in ("allowed", "paused"),
         )
         if is_pending:
             plan.route = routing.choose_route(log.project, plan.handoff, in_loop=plan.loop.holds)
+            if plan.claim_is_paused and plan.route.to != "denied":
+                plan.route = routing.Route("paused", plan.route.ruling, claims_task=True)
             planning.apply_title(plan)
             plan.takeover = planning.takeover(plan)
 

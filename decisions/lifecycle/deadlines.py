@@ -1,9 +1,11 @@
 """Expire and escalate whatever has passed its deadline. Deadlines are stored, so any process can act on them."""
 
+import math
+
 from django.db.models import Q, QuerySet
 
 from decisions.cards.storage import log_card_event
-from decisions.lifecycle import operations, transitions
+from decisions.lifecycle import operations, resuming, transitions
 from decisions.models import Review, ReviewState
 from handoffs import clock
 from handoffs.actors import SYSTEM
@@ -22,9 +24,10 @@ def run_due() -> bool:
     return bool(projects)
 
 
-def catch_up(project_id: int) -> None:
+def catch_up(project_id: int, *, batches: float = math.inf) -> None:
+    """Act on the project's deadlines. The lock is released after each batch, so that other writes get their turn."""
     more = True
-    while more:
+    while more and (batches := batches - 1) >= 0:
         with project_transaction(project_id, even_if_archived=True) as log:
             if log.project.archived_at:
                 return  # Its deadlines are acted on when it is brought back from the archive.
@@ -61,7 +64,11 @@ def _on_review(review: Review, log: UnitOfWork) -> None:
 
 
 def _on_handoff(handoff: Handoff, log: UnitOfWork) -> None:
-    if handoff.attempts and handoff.attempts[-1]["state"] == "started":
+    if handoff.due_at is None or handoff.due_at > clock.now():
+        return  # An earlier handoff of this batch has superseded it.
+    if handoff.paused_by:
+        resuming.resume(handoff, log=log)
+    elif handoff.attempts and handoff.attempts[-1]["state"] == "started":
         operations.doubt(handoff, f"{log.project.unreported_minutes} minutes have passed", log=log)
     else:
         assert handoff.status == Status.APPROVED

@@ -23,6 +23,7 @@ from handoffs.projects.roles import require_contributor
 from handoffs.text import listed
 
 Answer = Literal["granted", "done", "in_doubt"] | Conflict
+_LIVE = (Status.PENDING, Status.APPROVED)
 
 
 def start(handoff: Handoff, arguments: Any, *, by: Actor, may_grant: bool = True) -> tuple[Handoff, Answer]:
@@ -70,7 +71,10 @@ def _require_sender(handoff: Handoff, by: Actor) -> None:
 
 
 def _require_approval(handoff: Handoff, arguments: Any, log: UnitOfWork) -> None:
-    status = Status.EXPIRED if handoff.due_at and handoff.due_at <= log.now else handoff.status
+    has_lapsed = handoff.status == Status.APPROVED and handoff.due_at and handoff.due_at <= log.now
+    status = Status.EXPIRED if has_lapsed else handoff.status
+    if (pause := handoff.pause_in(log.project)) and handoff.kind == Kind.ACTION and status in _LIVE:
+        raise pause.refusal("This cannot start until the pause is lifted.")
     if handoff.kind != Kind.ACTION or status != Status.APPROVED:
         reason = handoff.outcome["reason"] if handoff.outcome and status == handoff.status != Status.APPROVED else ""
         message = f"Only an approved action can start. This {handoff.kind} is {status}. {reason}"

@@ -59,6 +59,9 @@ def _receive(handoff: Handoff, agent: str, log: UnitOfWork) -> Handoff:
     elif task.last_transfer_id != handoff.pk or task.owner not in (agent, ""):
         raise Conflict("already_claimed", f"{task.owner or 'Another agent'} has taken this task.")
     elif not task.owner:
+        for pause in log.project.standing_pauses:
+            if pause.covers(task=task.ref, agents=[agent]):
+                raise pause.refusal(f"{agent} cannot take this task until the pause is lifted.")
         claim = checking.check_claim(log.project, task, agent)
         if claim and claim.problems:
             problems = [problem.as_json() for problem in claim.problems]

@@ -1,7 +1,8 @@
-"""Route a complete handoff: deny it, hold it behind a loop or a sign-off, send it for review, or allow it."""
+"""Route a complete handoff: deny it, hold it behind a loop, a sign-off or a pause, ask a person, or allow it."""
 
 from dataclasses import dataclass
 from typing import Literal
+from uuid import UUID
 
 from decisions.cards import loop_cards, signoff_cards
 from decisions.cards.storage import hold
@@ -20,8 +21,9 @@ from handoffs.phases import position
 
 @dataclass(frozen=True)
 class Route:
-    to: Literal["denied", "loop", "signoff", "review", "allowed"]
+    to: Literal["denied", "loop", "signoff", "review", "paused", "allowed"]
     ruling: PolicyResult
+    claims_task: bool = False  # with `paused`: its sender takes the task, which has no owner, once the pause is lifted
 
 
 def choose_route(project: Project, handoff: Handoff, *, in_loop: bool = False) -> Route:
@@ -33,7 +35,9 @@ def choose_route(project: Project, handoff: Handoff, *, in_loop: bool = False) -
         return Route("loop", ruling)
     if is_early(handoff):
         return Route("signoff", ruling)
-    return Route("review" if ruling.then == "review" else "allowed", ruling)
+    if ruling.then == "review":
+        return Route("review", ruling)
+    return Route("paused" if handoff.pause_in(project) else "allowed", ruling)
 
 
 def follow_route(handoff: Handoff, route: Route, *, log: UnitOfWork, takeover: Takeover | None = None) -> None:
@@ -47,6 +51,9 @@ def follow_route(handoff: Handoff, route: Route, *, log: UnitOfWork, takeover: T
         reason, version = ruling.rule.reason or f"The policy's {ruling.why}.", log.project.policy_version
         transitions.reject(handoff, by=POLICY, reason=reason, log=log, rule=ruling.why, version=version)
         return
+    if route.to == "paused":
+        hold_for_pause(handoff, claims_task=route.claims_task, log=log)
+        return
     compiled_queries.save(handoff)
     if route.to == "loop":
         loop_cards.open_or_update_card(task, holding=handoff, log=log)
@@ -54,6 +61,20 @@ def follow_route(handoff: Handoff, route: Route, *, log: UnitOfWork, takeover: T
         hold(handoff, signoff_cards.open_or_update_card(task, by=SYSTEM, submitter=handoff.actor, log=log), log=log)
     else:
         transitions.open_review(handoff, ruling, log=log)
+
+
+def hold_for_pause(handoff: Handoff, *, log: UnitOfWork, claims_task: bool = False) -> None:
+    pause = handoff.pause_in(log.project)
+    assert pause is not None
+    handoff.paused_by, handoff.due_at = UUID(pause.id), None
+    compiled_queries.save(handoff, "paused_by", "due_at")
+    data = {"number": handoff.number, "paused_by": pause.id, "claims_task": claims_task}
+    log.append("handoff.paused", SYSTEM, data, task=handoff.task, handoff_id=handoff.pk)
+
+
+def phase_is_gone(handoff: Handoff) -> bool:
+    task = handoff.task
+    return bool(task.phases and handoff.phase) and position(task.phase_list, handoff.phase) is None
 
 
 def is_early(handoff: Handoff) -> bool:
@@ -69,7 +90,7 @@ def release(card: Review, *, by: Actor, log: UnitOfWork, answer: str = "", unles
         handoff = task.handoffs.get(pk=pk)  # Read it again, since an earlier one may have superseded it.
         if handoff.status != Status.PENDING:
             continue
-        if task.phases and handoff.phase and position(task.phase_list, handoff.phase) is None:
+        if phase_is_gone(handoff):
             transitions.cancel(handoff, Status.SUPERSEDED, by=by, reason=f"The phase {handoff.phase} is gone.", log=log)
         elif not (unless_still_early and is_early(handoff)):
             handoff.held_by, handoff.loop_answer = None, answer or handoff.loop_answer

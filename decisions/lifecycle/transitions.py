@@ -91,6 +91,9 @@ def approve(
     `terms` are the obligations of the edited request, and replace those that it arrived with. A caller that has worked
     out a transfer's `takeover` already can pass it, which saves two queries. `title` is that of the edited request.
     """
+    if pause := handoff.pause_in(log.project):
+        # Every approval comes through here, so a caller that forgets about pauses still cannot get past one.
+        raise pause.refusal("This cannot be approved while it is paused.")
     task, sealed = handoff.task, {}
     if terms is not None and terms != handoff.obligations:
         handoff.obligations, handoff.stored_terms = terms, terms.as_json()
@@ -209,7 +212,7 @@ def _settle(
     handoff: Handoff, status: Status, by: Actor, log: UnitOfWork, outcome: dict[str, Any], **logged: str
 ) -> None:
     stood = handoff.status in STANDING
-    handoff.status, handoff.settled_at, handoff.held_by = status, log.now, None
+    handoff.status, handoff.settled_at, handoff.held_by, handoff.paused_by = status, log.now, None, None
     if status != Status.APPROVED:
         handoff.due_at = None
     handoff.outcome = {
@@ -220,8 +223,8 @@ def _settle(
         "arguments": None,
         **outcome,
     }
-    changed = ["status", "settled_at", "held_by", "outcome", "superseded_by", "owner_before", "awaits_return", "due_at"]
-    compiled_queries.save(handoff, *changed)
+    changed = ["status", "settled_at", "held_by", "paused_by", "outcome", "superseded_by", "owner_before"]
+    compiled_queries.save(handoff, *changed, "awaits_return", "due_at")
     data = {"number": handoff.number, "outcome": handoff.outcome, **logged}
     log.append(f"handoff.{status}", by, data, task=handoff.task, handoff_id=handoff.pk)
     if stood and not handoff.task.erased_at:

@@ -36,6 +36,8 @@ def _outcome(card: Review, handoff: Handoff, by: Actor, role: Role, *, has_rival
         return "denied", f"It will be refused, because {ruling.why}."
     if routing.is_early(handoff):
         return "waits", f"It will then wait for the sign-off of {handoff.task.phase}."
+    if pause := handoff.pause_in(card.project):
+        return "waits", f"It will then wait until the pause on {pause.scope} is lifted."
     if ruling.then == "allow":
         return "allowed", "It will go ahead, since the policy allows it."
     review = transitions.review_for(handoff, ruling, now=clock.now())

@@ -93,7 +93,7 @@ def _refresh(review: Review, judgement: VerdictInput, log: UnitOfWork) -> bool:
 
 def _refuse_if_barred(review: Review, verdict_type: VerdictType, by: Actor, role: Role, *, editing: bool) -> None:
     if verdict_type.is_approval:
-        obstacle = approvals.obstacle(review, by, role, editing=editing)
+        obstacle = approvals.pause_obstacle(review) or approvals.obstacle(review, by, role, editing=editing)
     else:
         obstacle = approvals.resolver_obstacle(review, by, role)
     if obstacle:

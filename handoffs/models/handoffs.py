@@ -11,6 +11,7 @@ from handoffs.models.fields import ExactJSONField
 from handoffs.models.projects import Project
 from handoffs.models.tasks import Task
 from handoffs.obligations import Obligations
+from handoffs.pauses import Pause
 
 
 class Status(models.TextChoices):
@@ -63,6 +64,7 @@ class Handoff(models.Model):
     follows = models.UUIDField(null=True)  # the transfer that it was compared with
 
     held_by = models.UUIDField(null=True)  # the review that it waits behind
+    paused_by = models.UUIDField(null=True)  # the pause that it waits behind
     loop_answer = models.TextField(default="")  # what a person said when releasing it from a loop
     outcome = ExactJSONField(null=True)
     settled_at = models.DateTimeField(null=True)
@@ -78,7 +80,8 @@ class Handoff(models.Model):
     operation_key = models.TextField(default="")
     operation_state = models.CharField(max_length=20, default="")
     attempts = ExactJSONField(default=list)
-    due_at = models.DateTimeField(null=True)  # when its approval expires, or its attempt's result is due
+    # When its approval expires or its attempt's result is due. On a pending handoff, when its pause was lifted.
+    due_at = models.DateTimeField(null=True)
     ending = ExactJSONField(null=True)  # how to end its approval if the running attempt has no effect
 
     # Derived from the document, for use in queries.
@@ -158,6 +161,22 @@ class Handoff(models.Model):
             "result": deciding.get("result"),
             "attempts": self.attempts,
         }
+
+    def pause_in(self, project: Project) -> Pause | None:
+        """Return the oldest standing pause that covers this handoff, as `project` has them."""
+        if not project.pauses:
+            return None
+        task, agents = self.task.ref, (self.sender, self.receiver)
+        tool = self.document.get("tool", "") if self.kind == "action" else ""
+        return next(
+            (each for each in project.standing_pauses if each.covers(task=task, agents=agents, tool=tool)), None
+        )
+
+    @property
+    def can_be_paused(self) -> bool:
+        """Whether something is still to be allowed: its approval, or the start of its action."""
+        awaits_start = self.status == Status.APPROVED and self.kind == "action" and self.is_unused
+        return awaits_start or self.status == Status.PENDING
 
     def add_flag(self, flag: Flag) -> None:
         self.flag(flag.code, flag.message, level=flag.level, **flag.details)

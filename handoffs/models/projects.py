@@ -5,6 +5,7 @@ from handoffs import clock
 from handoffs.actors import Actor
 from handoffs.compare.loops import Limits
 from handoffs.models.fields import ExactJSONField
+from handoffs.pauses import Pause
 
 
 class Person(AbstractUser):
@@ -38,6 +39,7 @@ class Project(models.Model):
     # For each `allow` rule whose errors sent it back to asking: the key of its conditions, and its counts at that time.
     stopped_rules = ExactJSONField(default=dict, db_default="{}")
     phases = ExactJSONField(default=list)  # the phases that a new task starts with
+    pauses = ExactJSONField(default=list, db_default="[]")  # those that stand, oldest first
 
     needs_evidence = models.BooleanField(default=True)
     allows_personal_keys = models.BooleanField(default=True)
@@ -59,6 +61,10 @@ class Project(models.Model):
     @property
     def loop_limits(self) -> Limits:
         return Limits(self.loop_repeats, self.loop_transfers, self.loop_unattended)
+
+    @property
+    def standing_pauses(self) -> list[Pause]:
+        return [Pause(**stored) for stored in self.pauses]
 
 
 class Member(models.Model):

@@ -116,6 +116,19 @@ class Outcome(TypedDict):
     comments: NotRequired[list[LineComment]]
 
 
+class Pause(TypedDict):
+    id: str
+    url: str
+    agent: str | None
+    tool: str | None
+    task: str | None
+    reason: str
+    message: str  # who paused what, and why, in one sentence
+    actor: Actor
+    created_at: str
+    warnings: NotRequired[list[Problem]]  # about names that may be misspelt
+
+
 _Route = TypedDict("_Route", {"from": str, "to": str | None})
 
 
@@ -139,6 +152,7 @@ class Handoff(_Route):
     checksum: str | None
     review: Review | None
     held_by: str | None
+    pause: NotRequired[Pause | None]  # the pause that keeps it from being approved or started
     loop_answer: str | None
     superseded_by: str | None
     closes: str | None

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import cast
 
 from django.db.models import Prefetch, prefetch_related_objects
+from django.urls import reverse
 
 from decisions import models as decided
 from decisions.cards import approvals
 from decisions.cards.storage import card_with_verdicts, verdicts_on
-from handoffs import clock, models
+from handoffs import clock, models, pauses
 from handoffs.flags import level_of
 from handoffs.parsing.keys import kept_as_text
-from handrail.api.schemas import Decision, Handoff, Review, Task, Verdict
+from handrail.api.schemas import Decision, Handoff, Pause, Review, Task, Verdict
 from handrail.web import links
+from handrail.web.event_json import Actor
 from handrail.web.key_auth import ApiRequest
 
 
@@ -126,6 +129,7 @@ def _handoff(request: ApiRequest, row: models.Handoff, card: Review | None) -> H
         "checksum": row.obligations.checksum if "checksum" in row.document else None,
         "review": card,
         "held_by": _text(row.held_by),
+        "pause": _pause_on(request, row),
         "loop_answer": row.loop_answer or None,
         "superseded_by": _text(row.superseded_by),
         "closes": _text(row.closes),
@@ -134,6 +138,27 @@ def _handoff(request: ApiRequest, row: models.Handoff, card: Review | None) -> H
         "actor": row.actor,
         "created_at": _time(row.created_at),
         "occurred_at": _time(row.occurred_at),
+    }
+
+
+def _pause_on(request: ApiRequest, row: models.Handoff) -> Pause | None:
+    # A write read the project again under its lock, and may have met a pause that is newer than the request.
+    project = row.project if models.Handoff.project.is_cached(row) else request.auth.project
+    found = row.pause_in(project) if project.pauses and row.can_be_paused else None
+    return pause(request, found) if found else None
+
+
+def pause(request: ApiRequest, standing: pauses.Pause) -> Pause:
+    return {
+        "id": standing.id,
+        "url": links.base_url(request) + reverse("pauses", args=[request.auth.project.slug]),
+        "agent": standing.agent or None,
+        "tool": standing.tool or None,
+        "task": standing.task or None,
+        "reason": standing.reason,
+        "message": standing.message,
+        "actor": cast("Actor", standing.actor),
+        "created_at": standing.at,
     }
 
 

@@ -34,6 +34,8 @@ def status_label(handoff: Handoff) -> Label:
     """What people approved never reads like what the policy allowed."""
     if handoff.observed:
         return Label("Observed")
+    if handoff.paused_by:
+        return Label("Held: pause", "warn")
     if handoff.held_by:
         return Label("Held: loop" if handoff.held_by != handoff.task.signoff_id else "Held: sign-off", "warn")
     if handoff.status == Status.REJECTED and handoff.outcome["by"] == "policy":

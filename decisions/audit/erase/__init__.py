@@ -5,6 +5,7 @@ from decisions.audit.verify import Break, verify_task
 from decisions.cards.storage import close_card
 from decisions.lifecycle import transitions
 from decisions.models import DecisionStatus, ReviewState
+from decisions.pauses.setting import lift_for_erasure
 from decisions.proposals import proposals
 from decisions.tasks import management
 from handoffs.actors import Actor
@@ -50,6 +51,7 @@ def _end_everything(task: Task, by: Actor, log: UnitOfWork) -> None:
     why = f"{by.name} erased the task's content."
     management.close(task, by=by)
     transitions.cancel_unused(task.handoffs.all(), Status.WITHDRAWN, by=by, reason=why, log=log)
+    lift_for_erasure(task, by=by, log=log)
     for decision in task.decisions.filter(status=DecisionStatus.APPROVED):
         proposals.end(decision, DecisionStatus.WITHDRAWN, by=by, reason=why, log=log)
     for review in task.reviews.filter(state=ReviewState.OPEN):

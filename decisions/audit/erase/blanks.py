@@ -9,7 +9,7 @@ _STRUCTURE = frozenset(
     {
         *("number", "attempt", "id", "ref", "task_ref", "replaces", "held", "held_by", "version", "first", "last"),
         *("kind", "status", "state", "verdict", "code", "cause", "counts", "flags", "digest"),
-        *("started_at", "reported_at"),
+        *("started_at", "reported_at", "paused_by"),
         *("from", "to", "owner", "agent", "cycle", "asked_by", "resolver", "by", "actor", "approvers", "settled_by"),
     }
 )

@@ -8,7 +8,7 @@ from handoffs.models import Handoff
 
 _COLUMNS = (
     "id task_id number seq kind sender receiver status observed actor created_at occurred_at document problems flags "
-    "stored_terms headline operation_key held_by outcome settled_at attempts operation_state"
+    "stored_terms headline operation_key held_by paused_by outcome settled_at attempts operation_state"
 )
 _SETTLING = types_that_verify("handoff_outcome")
 _ATTEMPTS = types_that_verify("attempt")
@@ -57,6 +57,7 @@ def _check_outcome(subject: str, row: Row, events: list[Row]) -> None:
             same(events[0], status=(row.status, events[0].data["status"]), outcome=(row.outcome, None))
         latest = [event for event in events if event.type.startswith("handoff.")][-1]
         same(latest, hold=(str(row.held_by or ""), latest.data.get("held_by", "")))
+        same(latest, pause=(str(row.paused_by or ""), latest.data.get("paused_by", "")))
 
 
 def _check_attempts(subject: str, row: Row, events: list[Row]) -> None:

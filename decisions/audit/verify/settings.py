@@ -1,4 +1,4 @@
-"""Compares a project's policy, contracts and memory with their events."""
+"""Compares a project's policy, pauses, contracts and memory with their events."""
 
 from itertools import zip_longest
 
@@ -10,6 +10,7 @@ from handoffs.models import ContractVersion, MemoryVersion, Project
 
 def check(scope: Scope) -> None:
     _check_policy(scope)
+    _check_pauses(scope)
     _check_contracts(scope)
     versions = read(scope.of(MemoryVersion).order_by("seq"), "seq namespace key version author actor at value")
     for row, event in zip_longest(versions, scope.events(type__in=types_that_verify("memory"))):
@@ -25,6 +26,24 @@ def _check_policy(scope: Scope) -> None:
                 source=((row.policy_version, row.policy_source), (saved.data["version"], saved.data["source"])),
                 list_of_rules=(digest(row.policy), saved.data.get("digest", digest(row.policy))),
             )
+
+
+def _check_pauses(scope: Scope) -> None:
+    standing: dict[str, Row] = {}
+    for event in scope.events(type__in=types_that_verify("pause")):
+        if event.type == "pause.set":
+            standing[event.data["id"]] = event
+        else:
+            standing.pop(event.data["id"], None)
+    [row] = read(Project.objects.filter(pk=scope.project_id), "pauses")
+    with comparing("A pause") as same:
+        for pause in row.pauses:
+            if pause["id"] not in standing:
+                raise unlogged(f"Pause {pause['id']}")
+            event = standing.pop(pause["id"])
+            same(event, content=(digest(pause), event.data["seal"]))
+    for pause_id, event in standing.items():
+        raise Break(f"Pause {pause_id} was deleted: event {event.seq} records it, and nobody lifted it.")
 
 
 def _check_contracts(scope: Scope) -> None:

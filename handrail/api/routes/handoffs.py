@@ -69,11 +69,15 @@ def list_handoffs(
 
 
 @router.get("/handoffs/{id}", response=schemas.Handoff)
-def get_handoff(request: ApiRequest, id: str, waiting: Query[Waiting]) -> HttpResponse:
-    """Get a handoff. With `wait`, the response is held until the handoff is no longer pending or the time is up."""
+def get_handoff(request: ApiRequest, id: str, waiting: Query[Waiting], through_pause: bool = False) -> HttpResponse:
+    """Get a handoff. With `wait`, the response is held until the handoff is no longer pending or the time is up.
+
+    With `through_pause` too, it is also held while a pause keeps an approved action from starting.
+    """
     handoff = find(request, id)
-    response = reply(serializers.handoff(request, handoff))
-    if handoff.status == Status.PENDING:
+    answer = serializers.handoff(request, handoff)
+    response = reply(answer)
+    if handoff.status == Status.PENDING or (through_pause and answer["pause"]):
         return hold_until_changed(request, response, seconds=waiting.wait, subject=handoff.pk)
     return response
 

@@ -33,7 +33,7 @@ def start_operation(request: ApiRequest, id: str, body: Start = Start()) -> Http
     """Ask to start an approved action.
 
     Returns 201 if the start is granted, and 200 if the action is already done. Otherwise it returns 409 with
-    `in_doubt`, `not_approved`, `arguments_differ` or `readback_required`.
+    `in_doubt`, `not_approved`, `paused`, `arguments_differ` or `readback_required`.
     """
     found, actor = find(request, id), request.auth.actor
     with project_transaction(found.project_id) as log:

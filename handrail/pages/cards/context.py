@@ -31,7 +31,8 @@ def common_context(review: Review | None, current_user: CurrentUser) -> dict[str
         card |= approvals_so_far(review, current_user)
         card["assignees"] = members(review.project, review.role) if current_user.reviews else []
     if card["can_settle"]:
-        card["obstacle"] = approvals.obstacle(review, current_user.actor, current_user.roles[review.project])
+        role = current_user.roles[review.project]
+        card["obstacle"] = approvals.pause_obstacle(review) or approvals.obstacle(review, current_user.actor, role)
     return card
 
 

@@ -1,0 +1,1 @@
+"""Pauses: a person stops an agent, a tool, a task or a whole project, and later lets it go on."""
