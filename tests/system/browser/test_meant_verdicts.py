@@ -129,8 +129,10 @@ def test_words_typed_outside_a_field_reach_no_shortcut(visit, agent, reviewer, t
 def test_a_reason_typed_while_the_next_card_loads_goes_nowhere(visit, agent, reviewer):
     cards(agent, 2)
     page = visit(reviewer)
-    stopped, loading = StoppedPage(page), []
+    loading = []
+    # Before the page is loaded again: in a page that is already open, Chromium starts to intercept a moment late.
     page.route("**/reviews/*", lambda route: loading.append(route), times=1)
+    stopped = StoppedPage(page)
 
     with page.expect_request("**/reviews/*"):
         stopped.type("jrn", gap=40)
