@@ -29,6 +29,8 @@ Record = Literal[
     "contract",
     "memory",
     "file",
+    "spot_check",
+    "rule",
 ]
 # The functions are in `handrail.search.indexer.CHANGED_ENTRIES`.
 Reindex = Literal["new_handoff", "handoff", "question", "comment", "decision", "memory", "task", "whole_task"]
@@ -208,6 +210,15 @@ EVENT_TYPES = {
     "pause.lifted": EventType(
         text.pause("lifted the pause on"), Tag("Pause lifted", "good"), verifies="pause", changes_access=True
     ),
+    "spot_check.marked": EventType(
+        says("{who} spot-checked handoff {number}, and marked it {verdict}", quote="reason"),
+        Tag("Spot check"),
+        verifies="spot_check",
+    ),
+    "rule.stopped": EventType(
+        says("The rule “{rule}” went back to asking, with {wrong} of {checked} spot checks wrong"), verifies="rule"
+    ),
+    "rule.resumed": EventType(says("{who} lifted the stop on the rule “{rule}”"), verifies="rule"),
     "project.created": EventType(says("{who} created the project {name}")),
     "project.changed": EventType(text.project_changed, changes_access=True),
     "project.archived": EventType(says("{who} archived the project"), changes_access=True),

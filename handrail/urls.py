@@ -17,6 +17,7 @@ _AREAS = (
     "notifications",
     "server.monitoring",
     "otlp",
+    "pages.autonomy",
     "pages.connect",
     "search",
     "sso",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from decisions.policy import stops
 from decisions.policy.evaluation import PolicyResult, evaluate
 from decisions.policy.parsing import duration_in_words
 from decisions.policy.rules import Policy, Request
@@ -19,12 +20,18 @@ RECENT = 200
 
 
 def rule_on(project: Project, handoff: Handoff, edit: dict[str, Any] | None = None) -> PolicyResult:
-    return evaluate(_parsed(json.dumps(project.policy)), _request(handoff, edit or {}))
+    return evaluate(policy_in_force(project), _request(handoff, edit or {}))
+
+
+def policy_in_force(project: Project) -> Policy:
+    """Return the policy as it acts, with any rule that went back to asking as a `review` rule."""
+    return _parsed(json.dumps([project.policy, project.stopped_rules]))
 
 
 @lru_cache(maxsize=64)
-def _parsed(policy: str) -> Policy:
-    return Policy.model_validate(json.loads(policy))
+def _parsed(stored: str) -> Policy:
+    policy, stopped = json.loads(stored)
+    return stops.with_stops(Policy.model_validate(policy), stopped)
 
 
 def _request(handoff: Handoff, edit: dict[str, Any]) -> Request:
@@ -85,7 +92,7 @@ def preview(project: Project, draft: Policy, settings: Mapping[str, bool] | None
     rows = project.handoffs.exclude(kind=Kind.NOTE).exclude(SEEN_TWICE).filter(task__erased_at=None)
     if "needs_evidence" not in settings:
         rows = rows.exclude(status=Status.INCOMPLETE)
-    current, trials = Policy.model_validate(project.policy), []
+    current, draft, trials = policy_in_force(project), stops.as_if_saved(project, draft), []
     settings_now = {name: not value for name, value in settings.items()}
     for handoff in rows.select_related("task").order_by("-seq")[:RECENT]:
         if all(problem["code"] == "missing_evidence" for problem in handoff.problems):

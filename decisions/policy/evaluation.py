@@ -94,7 +94,9 @@ def in_words(rule: Rule) -> str:
     parts = [" or ".join(when.tool or when.kind)]
     named = {"from": when.senders, "to": when.receivers, "in phase": when.phase, "flagged": when.flag}
     parts += [f"{word} {' or '.join(names)}" for word, names in named.items() if names]
-    if when.warning:
+    if when.warning == ["none"]:
+        parts.append("with no warning")
+    elif when.warning:
         parts.append("with any warning" if "any" in when.warning else f"with the warning {' or '.join(when.warning)}")
     for path, tests in when.arguments.items():
         for name, wanted in tests.items():

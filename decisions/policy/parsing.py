@@ -70,7 +70,9 @@ def _rule(mistakes: Mistakes) -> Node:
         **dict.fromkeys(("from", "to", "tool", "phase"), names),
         "flag": mistakes.each(words(*FLAGS)),
         # `warning: true` is how many people would write `warning: any`.
-        "warning": mistakes.each(lambda value, path: "any" if value is True else words("any", *FLAGS)(value, path)),
+        "warning": mistakes.each(
+            lambda value, path: "any" if value is True else words("any", "none", *FLAGS)(value, path)
+        ),
         "arguments": mistakes.named(filled(argument)),
     }
     terms = {

@@ -44,7 +44,7 @@ class When(BaseModel):
     tool: list[str] = []
     phase: list[str] = []
     flag: list[str] = []
-    warning: list[str] = []  # flags' codes, or `any`
+    warning: list[str] = []  # flags' codes, `any` or `none`
     arguments: dict[str, dict[str, Any]] = {}
 
     @property
@@ -60,7 +60,7 @@ class When(BaseModel):
             (self.kind and request.kind not in self.kind)
             or ((self.tool or self.arguments) and request.kind != "action")
             or (self.flag and not set(self.flag) & set(request.flags))
-            or (self.warning and not any(self.names_warning(code) for code in request.warnings))
+            or (self.warning and not self._fits_warnings(request.warnings))
             or not named_by(self.phase, request.phase)
         ):
             return False
@@ -72,6 +72,9 @@ class When(BaseModel):
         if not all(fits) or False in found:
             return False
         return None if None in found or (unknown and not named_by(self.receivers, "")) else True
+
+    def _fits_warnings(self, warnings: list[str]) -> bool:
+        return any(self.names_warning(code) for code in warnings) if warnings else "none" in self.warning
 
     def names_warning(self, code: str) -> bool:
         return code in self.warning or "any" in self.warning

@@ -2,6 +2,7 @@
 
 from django.db import transaction
 
+from decisions.policy import stops
 from decisions.policy.parsing import read_policy
 from decisions.policy.presets import STARTS, Start
 from decisions.policy.rules import Policy
@@ -82,9 +83,10 @@ def source_of_version(project: Project, version: int) -> str:
 
 
 def install(source: str, policy: Policy, *, by: Actor, log: UnitOfWork) -> None:
-    project = log.project
+    project, earlier = log.project, log.project.policy
     project.policy, project.policy_source = policy.model_dump(exclude_defaults=True), source
     project.policy_version += 1
     project.save(update_fields=["policy", "policy_source", "policy_version"])
     data = {"version": project.policy_version, "source": source, "digest": digest(project.policy)}
     log.append("policy.saved", by, data)
+    stops.follow_limits(earlier, by=by, log=log)

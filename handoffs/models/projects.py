@@ -59,6 +59,10 @@ class Project(models.Model):
     last_task_number = models.PositiveBigIntegerField(default=0)
 
     @property
+    def has_spot_checks(self) -> bool:
+        return any("spot_check" in rule for rule in self.policy.get("rules", ()))
+
+    @property
     def loop_limits(self) -> Limits:
         return Limits(self.loop_repeats, self.loop_transfers, self.loop_unattended)
 

@@ -24,6 +24,7 @@ from handrail.api.routes import (
     pauses,
     policy,
     reviews,
+    spot_checks,
     tasks,
     verdicts,
 )
@@ -68,6 +69,7 @@ for module in (
     contracts,
     policy,
     pauses,
+    spot_checks,
     memory,
     events,
     files,

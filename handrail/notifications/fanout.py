@@ -13,7 +13,7 @@ from django.db.models import F, Q
 from handoffs import clock
 from handoffs.events import NOTICES
 from handoffs.models import Project
-from handrail.notifications import audience
+from handrail.notifications import audience, stopped_rules
 from handrail.notifications.models import Cursor, Delivery, Destination, Kind
 
 BATCH = 500
@@ -67,6 +67,8 @@ def _step(project: Project) -> bool:
                 destination,
                 [event for event in events if event.seq > destination.after_seq and destination.wants(event.type)],
             )
+        if sends_mail:
+            stopped_rules.queue_mail(project, (event.seq for event in events if event.type == stopped_rules.EVENT_TYPE))
         for reader, group in mail_groups:
             mailbox, _ = project.destinations.get_or_create(person=reader.person, kind=Kind.MAIL)
             urgent = any(NOTICES[cause].urgent for causes in group.values() for cause in causes)

@@ -10,6 +10,7 @@ from decisions.policy import applying, saving
 from decisions.policy.presets import STARTS
 from decisions.policy.rules import Policy
 from decisions.policy.warnings import warnings_about
+from decisions.spot_checks.error_rates import error_rates
 from handoffs.errors import Forbidden
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
@@ -48,6 +49,7 @@ def policy(request: PageRequest, slug: str) -> HttpResponse:
         "start": start,
         "start_name": start_name,
         "effects": [_EFFECTS[setting] for setting in settings.items()],
+        "rates": error_rates(project) if project.has_spot_checks else [],
         "is_draft": has_new_text or bool(settings),
     }
     try:

@@ -16,6 +16,7 @@ from lucide.templatetags.lucide import lucide
 from decisions.cards.approvals import resolver_obstacle
 from decisions.cards.kinds import CARD_KINDS, CardKind
 from decisions.models import Review
+from decisions.policy.bounds import bound_in_words, percent
 from handoffs import clock
 from handoffs.contracts.values import in_words
 from handoffs.flags import label_of
@@ -29,6 +30,8 @@ from handrail.web.titles import allowed_title
 
 register = template.Library()
 register.filter("allowed_title", allowed_title)
+register.filter("bound", bound_in_words)
+register.filter("percent", percent)
 register.filter("untrusted", untrusted)
 register.filter("value", value)
 register.filter("is_link", is_address)

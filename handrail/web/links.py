@@ -8,18 +8,20 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.urls import get_script_prefix, reverse
 
-from decisions.models import Decision, Review
+from decisions.models import Decision, Review, SpotCheck
 from handoffs.models import Handoff, Project, Task
 from handrail.environment import LISTENING_AT
 
 
-def path_of(thing: Task | Handoff | Review | Decision, project: Project) -> str:
+def path_of(thing: Task | Handoff | Review | SpotCheck | Decision, project: Project) -> str:
     if isinstance(thing, Task):
         return reverse("task", args=[project.slug, thing.ref])
     if isinstance(thing, Handoff):
         return _with_id("handoff", project.slug, id=thing.pk)
     if isinstance(thing, Review):
         return _with_id("review", id=thing.pk)
+    if isinstance(thing, SpotCheck):
+        return _with_id("spot_check", project.slug, id=thing.pk)
     return reverse("decision", args=[project.slug, thing.ref])
 
 

@@ -8,7 +8,7 @@ from django.db.models import Model, QuerySet
 from decisions import seals
 from decisions.audit.erase.blanks import ERASED, blank, blank_text
 from decisions.lifecycle.operation_keys import erased_key
-from decisions.models import Verdict
+from decisions.models import SpotCheck, SpotCheckState, Verdict
 from handoffs.digests import digest
 from handoffs.models import ActionKey, Event, Handoff, Readback, Task
 
@@ -47,6 +47,9 @@ def erase_records(task: Task) -> None:
         review.detail, review.edit = blank(review.detail), blank(review.edit)
     for verdict in _saving_each(Verdict.objects.filter(review__task=task), "id"):
         verdict.reason, verdict.detail = blank_text(verdict.reason), blank(verdict.detail)
+    checks = SpotCheck.objects.filter(handoff__task=task)
+    checks.filter(state=SpotCheckState.OPEN).delete()
+    checks.exclude(reason="").update(reason=ERASED)
     for decision in _saving_each(task.decisions.all(), "number"):
         decision.text, decision.options, decision.option = ERASED, [], ""
         for name in ("reason", "link", "end_reason"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from decisions.audit.verify import chain, decisions, files, handoffs, settings, tasks, verdicts
+from decisions.audit.verify import chain, decisions, files, handoffs, settings, spot_checks, tasks, verdicts
 from decisions.audit.verify.chain import Head
 from decisions.audit.verify.rows import Break, Scope
 from handoffs.db.snapshots import snapshot
@@ -18,6 +18,7 @@ def verify(project_id: int, heads: Sequence[Head] = ()) -> Head:
         head = chain.check(scope, heads)
         _check_records(scope)
         settings.check(scope)
+        spot_checks.check_rules(scope)
     return head
 
 
@@ -29,5 +30,5 @@ def verify_task(task: Task) -> None:
 
 
 def _check_records(scope: Scope) -> None:
-    for part in (tasks, decisions, handoffs, verdicts, files):
+    for part in (tasks, decisions, handoffs, verdicts, spot_checks, files):
         part.check(scope)

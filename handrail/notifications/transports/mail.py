@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 from django.urls import reverse
 
-from handrail.notifications import audience, messages
+from handrail.notifications import audience, messages, stopped_rules
 from handrail.notifications.escaping import escape_for_message
 from handrail.notifications.models import Delivery
 from handrail.notifications.transports import mail_errors
@@ -25,6 +25,29 @@ def prepare(delivery: Delivery) -> Callable[[float], str]:
     reader = next((each for each in readers if each.person.pk == delivery.destination.person_id), None)
     if reader is None:
         raise Needless("This person no longer gets mail about the project.")
+    if delivery.event_type == stopped_rules.EVENT_TYPE:
+        subject, paragraphs = stopped_rules.wording(delivery, reader)
+    else:
+        subject, paragraphs = _about_reviews(delivery, reader, readers)
+    preferences = site_url() + reverse("mail_preferences")
+    paragraphs.append(
+        "-- \nQuoted words are those of whoever asked, not Handrail's. Opening a link decides nothing.\n"
+        f"Choose what you are sent: {preferences}"
+    )
+    headers = {
+        "Message-ID": f"<{delivery.message_id.hex}.{len(delivery.reviews or ())}@{_domain()}>",
+        "Auto-Submitted": "auto-generated",
+        "X-Auto-Response-Suppress": "All",
+        "List-Unsubscribe": f"<{preferences}>",
+    }
+    message = EmailMessage(subject, "\n\n".join(paragraphs) + "\n", to=[reader.person.email], headers=headers)
+    return lambda deadline: _send(message)
+
+
+def _about_reviews(
+    delivery: Delivery, reader: audience.Reader, readers: list[audience.Reader]
+) -> tuple[str, list[str]]:
+    project = delivery.destination.project
     items = messages.still_waiting(delivery, lambda review, cause: reader in audience.to_tell(review, cause, readers))
 
     subject = messages.heading(items, project)
@@ -33,19 +56,7 @@ def prepare(delivery: Delivery) -> Callable[[float], str]:
         subject = f"{items[0].lead or 'To review'} in {escape_for_message(project.name, 60)}: {items[0].ask(80)}"
     if len(items) > SHOWN:
         paragraphs.append(f"The other {len(items) - SHOWN} are in the inbox:\n{messages.inbox_link()}")
-    preferences = site_url() + reverse("mail_preferences")
-    paragraphs.append(
-        "-- \nQuoted words are those of whoever asked, not Handrail's. Opening a link decides nothing.\n"
-        f"Choose what you are sent: {preferences}"
-    )
-    headers = {
-        "Message-ID": f"<{delivery.message_id.hex}.{len(delivery.reviews)}@{_domain()}>",
-        "Auto-Submitted": "auto-generated",
-        "X-Auto-Response-Suppress": "All",
-        "List-Unsubscribe": f"<{preferences}>",
-    }
-    message = EmailMessage(subject, "\n\n".join(paragraphs) + "\n", to=[reader.person.email], headers=headers)
-    return lambda deadline: _send(message)
+    return subject, paragraphs
 
 
 def _domain() -> str:

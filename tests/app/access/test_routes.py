@@ -164,7 +164,7 @@ def try_route(name, objects, project, agent, viewer, admin, outsider):
     assert response.status_code == 404 if "<" in pattern and not route.own else got_through(response)
 
     response = attempt(viewer if is_api else viewer.browser)
-    assert got_through(response) if route.needs == "member" else response.status_code == 403
+    assert got_through(response) if route.needs in ("member", "viewer") else response.status_code == 403
     if is_api and route.needs not in ("member", "contributor"):
         assert attempt(agent).status_code == 403
     assert events.count() == before

@@ -215,3 +215,15 @@ def test_a_history_from_before_the_first_run_is_no_news(agent, mailbox):
     assert not Cursor.objects.exists()
     with later(hours=2):
         assert told(mailbox) == []
+
+
+def test_admins_are_told_of_a_rule_that_went_back_to_asking_and_nobody_of_a_spot_check(agent, admin, reviewer, mailbox):
+    ok(admin.put("/policy", "rules: [{name: parcels, then: allow, spot_check: 100%, max_error: 5%}]"))
+    agent.act()
+    assert told(mailbox) == []
+
+    ok(reviewer.post(f"/spot-checks/{reviewer.items('/spot-checks')[0]['id']}/verdicts", {"verdict": "wrong"}))
+
+    assert told(mailbox, 32) == ["admin"]
+    assert mailbox.read[0]["Subject"] == "A rule in Support has gone back to asking"
+    assert "1 of 1 spot check was marked wrong" in text_of(mailbox.read[0])

@@ -1,5 +1,6 @@
 import pytest
 
+from decisions.policy.bounds import bound_in_words, upper_bound
 from decisions.policy.evaluation import evaluate
 from decisions.policy.parsing import read_policy
 from decisions.policy.rules import Request
@@ -54,3 +55,32 @@ def test_leaving_an_argument_out_does_not_avoid_the_checks():
     policy = read_policy(f"rules: [{unchecked}, {{when: {{tool: ship}}, then: allow, spot_check: 5%}}]")
 
     assert evaluate(policy, Request("action", tool="ship", arguments={})).number == 2
+
+
+# From scipy.stats.beta.ppf(0.95, wrong + 1, checked - wrong).
+@pytest.mark.parametrize(
+    ("wrong", "checked", "bound"),
+    [
+        (0, 0, 1),
+        (3, 3, 1),
+        (0, 1, 0.95),
+        (0, 59, 0.0495076099),
+        (1, 93, 0.0499939784),
+        (7, 40, 0.303705667),
+        (39, 40, 0.998718489),
+        (250, 1000000, 0.000277611559),
+    ],
+)
+def test_the_bound_is_clopper_and_pearsons(wrong, checked, bound):
+    assert upper_bound(wrong, checked) == pytest.approx(bound, rel=1e-7)
+
+
+def test_a_bound_is_rounded_up():
+    assert [bound_in_words(each) for each in (1, 0.13911, 0.05, 0.000004)] == ["100%", "14%", "5%", "0.01%"]
+
+
+@pytest.mark.parametrize(("warnings", "then"), [([], "allow"), (["loop"], "review")])
+def test_a_rule_can_leave_out_requests_with_warnings(warnings, then):
+    policy = read_policy("rules: [{when: {warning: none}, then: allow}]")
+
+    assert evaluate(policy, Request("action", flags=["loop"], warnings=warnings)).then == then

@@ -16,6 +16,7 @@ class Route:
     """Who may use it, and a request that succeeds for an admin."""
 
     # nobody, member, contributor (agents too), agent (and no person), person (with a role above viewer)
+    # viewer (any member, but no agent)
     # owner (of what it names, which is the admin), self (any member, for themselves) or installation (its admins)
     needs: str
     body: dict = field(default_factory=dict)

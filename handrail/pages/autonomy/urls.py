@@ -1,0 +1,10 @@
+from django.urls import path
+
+from handrail.pages.autonomy import spot_checks
+
+urlpatterns = [
+    path("p/<slug:slug>/spot-checks", spot_checks.overview, name="spot_checks"),
+    path("p/<slug:slug>/spot-checks/<uuid:check_id>", spot_checks.spot_check, name="spot_check"),
+    path("p/<slug:slug>/spot-checks/<uuid:check_id>/verdict", spot_checks.mark, name="mark_spot_check"),
+    path("p/<slug:slug>/policy/rules/<str:key>/resume", spot_checks.resume, name="resume_rule"),
+]
