@@ -13,7 +13,7 @@ from handoffs import event_text as text
 from handoffs.event_text import Data, Tag, Text, TextFunction, TimelineFunction, TimelineText, says
 
 # The functions are in `handrail.notifications.audience.AUDIENCES`.
-Audience = Literal["deciders", "deciders_if_approvals_lost", "assignee", "escalation"]
+Audience = Literal["deciders", "deciders_if_approvals_lost", "assignee", "escalation", "reviewers"]
 # What `decisions.audit.verify` compares with the event. The hash chain covers every event, with or without this.
 Record = Literal[
     "task",
@@ -132,6 +132,10 @@ EVENT_TYPES = {
     ),
     "review.expired": EventType(says("A review expired", quote="closing"), verifies="card_closing"),
     "review.withdrawn": EventType(says("A review was withdrawn", quote="closing"), verifies="card_closing"),
+    "flood.started": EventType(
+        says("{agent} has {open} cards open, which is a flood"), notice=Notice("reviewers", urgent=True)
+    ),
+    "flood.ended": EventType(says("The flood of cards from {agent} has ended")),
     "verdict.given": EventType(text.verdict_given, text.verdict_on_timeline, verifies="verdict"),
     "operation.started": _operation(_ATTEMPT + " was granted", Tag("Started", "info")),
     "operation.refused": _operation("Handoff {number} was not allowed to start", Tag("Refused", "bad"), verifies=None),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from decisions.cards import floods
 from decisions.cards.kinds import CARD_KINDS, function, new_card
 from decisions.cards.storage import open_card
 from decisions.models import Review, ReviewKind, ReviewState
@@ -33,6 +34,7 @@ def ask(
         waiting = task.reviews.filter(kind=ReviewKind.QUESTION, state=ReviewState.OPEN, handoff=about)
         if same := next((review for review in waiting if about or review.detail == detail), None):
             return same, False
+        floods.refuse_if_full(log.project, asker)
         review = new_card(
             ReviewKind.QUESTION,
             task=task,

@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from decisions import seals
+from decisions.cards import floods, placing
 from decisions.models import Review, ReviewKind, ReviewState, Verdict
 from handoffs.actors import SYSTEM, Actor
 from handoffs.db import compiled_queries
@@ -56,7 +57,9 @@ def open_card(review: Review, *, shown: Any, by: Actor, log: UnitOfWork) -> Revi
     data = {"title": review.title, "seal": seals.of_card(review)}
     data |= {"ref": review.decision.ref} if review.decision else {}
     review.seq = log_card_event(review, "review.opened", data, by=by, log=log).seq
+    placing.place(review)
     compiled_queries.insert(review)
+    floods.note_opened(review, log)
     return review
 
 
@@ -72,6 +75,7 @@ def revise(review: Review, *, shown: Any) -> None:
 
 
 def save_revision(review: Review, *, by: Actor, log: UnitOfWork) -> None:
+    placing.place(review)
     review.save()
     log_card_event(review, "review.changed", {"title": review.title, "seal": seals.of_card(review)}, by=by, log=log)
 
@@ -80,6 +84,7 @@ def close_card(review: Review, state: ReviewState, *, closing: str, by: Actor, l
     review.state, review.closed_at, review.closing = state, log.now, closing
     compiled_queries.update(review, "state", "closed_at", "closing", "settled_by")
     log_card_event(review, f"review.{state}", {"closing": closing, "settled_by": review.settled_by}, by=by, log=log)
+    floods.note_closed(review, log)
 
 
 def hold(handoff: Handoff, card: Review, *, log: UnitOfWork) -> None:

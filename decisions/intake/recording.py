@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from decisions import seals
-from decisions.cards import loop_cards
+from decisions.cards import floods, loop_cards
 from decisions.intake import trace_dedup
 from decisions.intake.planning import Plan, came_late
 from decisions.lifecycle import readbacks, routing, transitions
@@ -32,6 +32,8 @@ def write(plan: Plan, *, by: Actor, log: UnitOfWork) -> Handoff:
 
     _record(handoff, by, log)
     if plan.route:
+        if plan.route.to == "review":
+            floods.refuse_if_full(log.project, handoff.sender)
         routing.follow_route(handoff, plan.route, takeover=plan.takeover, log=log)
     else:
         compiled_queries.insert(handoff)

@@ -54,6 +54,11 @@ class Review(models.Model):
     settled_by = ExactJSONField(default=list)  # the people whose verdicts counted
     submitters = ExactJSONField(default=list)  # the actors whose work an approval would let through
 
+    # Its place in the inbox. See `decisions.cards.placing`.
+    agent = models.TextField(default="", db_default="")  # the folded name of whoever asked
+    likeness = models.CharField(max_length=16, default="", db_default="")  # the same for cards that share a table
+    rank = models.BigIntegerField(default=0, db_default=0)  # when it opened, less its head start, in milliseconds
+
     opened_at = models.DateTimeField()
     closed_at = models.DateTimeField(null=True)
     closing = models.TextField(default="")  # how it ended, in words
@@ -73,6 +78,8 @@ class Review(models.Model):
             models.Index(fields=["task", "state"], name="reviews_by_task"),
             models.Index(fields=["state", "expires_at"], name="reviews_expiring"),
             models.Index(fields=["state", "escalates_at"], name="reviews_escalating"),
+            models.Index(fields=["project", "agent", "seq"], condition=models.Q(state="open"), name="open_by_agent"),
+            models.Index(fields=["project", "likeness"], condition=models.Q(state="open"), name="open_by_likeness"),
         ]
 
     @property

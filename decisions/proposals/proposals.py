@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from django.db.models import Max, Q, QuerySet
 
+from decisions.cards import floods
 from decisions.cards.kinds import new_card
 from decisions.cards.storage import close_card, open_card
 from decisions.lifecycle import transitions
@@ -73,6 +74,7 @@ def propose(
         waiting = log.project.decisions.filter(status=DecisionStatus.PROPOSED, task=task, text=text)
         if same := next((other for other in waiting if _shown(other) == shown), None):
             return same, False
+        floods.refuse_if_full(log.project, by.name)
         proposal.number = (log.project.decisions.aggregate(last=Max("number"))["last"] or 0) + 1
         proposal.save()
         log.append("decision.proposed", by, {"ref": proposal.ref, **shown}, task=task)

@@ -39,6 +39,14 @@ def sums_in(tool: str, arguments: list[Argument]) -> list[Sum]:
     return [each for each in found if each]
 
 
+def digits_of(money: Sum) -> int:
+    """Return how many digits the sum has before its decimal point, as a rough measure of its size in any currency."""
+    number, _, unit = money.text.lstrip("-").partition(" ")
+    whole = re.sub(r"[.,]", "", re.sub(r"[.,](\d{1,2}|\d{4,})$", "", number)).lstrip("0")
+    is_in_hundredths = unit.partition(" ")[0] in _HUNDREDTHS | {"minor"}
+    return max(len(whole) - 2 * is_in_hundredths, 0)
+
+
 def _sum(amount: Argument, others: list[Argument], tool_words: set[str], may_be_minor: bool) -> Sum | None:
     words = amount.words
     currency = _beside(amount, others, ("currency", "currency code", "ccy"))

@@ -107,7 +107,7 @@ class UnitOfWork:
             return
         compiled_queries.insert(*self._events)
         self._events = []
-        compiled_queries.update(self.project, "last_seq", "last_hash", "last_task_number")
+        compiled_queries.update(self.project, "last_seq", "last_hash", "last_task_number", "open_cards")
 
 
 # Each of these runs once for every task that a transaction changed, just before it commits. `decisions.apps` adds one.

@@ -57,6 +57,8 @@ class Project(models.Model):
     last_seq = models.PositiveBigIntegerField(default=0)
     last_hash = models.CharField(max_length=64, default="")
     last_task_number = models.PositiveBigIntegerField(default=0)
+    open_cards = models.PositiveIntegerField(default=0, db_default=0)
+    floods = ExactJSONField(default=dict)  # the agents that have one: each folded name, and the name
 
     @property
     def has_spot_checks(self) -> bool:

@@ -69,12 +69,17 @@ def _escalation(review: Review, readers: list[Reader]) -> list[Reader]:
     return [each for each in readers if is_among(review.escalate_to, each.person, each.role)]
 
 
+def _reviewers(review: Review, readers: list[Reader]) -> list[Reader]:
+    return [each for each in readers if each.role.covers(review.role) and each.preference.scope == Scope.ALL]
+
+
 # One function for each audience that a notice in the table of event types can name.
 AUDIENCES: dict[Audience, Callable[[Review, list[Reader]], list[Reader]]] = {
     "deciders": _deciders,
     "deciders_if_approvals_lost": _deciders_if_approvals_lost,
     "assignee": _assignee,
     "escalation": _escalation,
+    "reviewers": _reviewers,
 }
 
 

@@ -14,7 +14,7 @@ from handoffs import clock
 from handoffs.events import NOTICES
 from handoffs.models import Project
 from handrail.notifications import audience, stopped_rules
-from handrail.notifications.models import Cursor, Delivery, Destination, Kind
+from handrail.notifications.models import FLOOD_STARTED, Cursor, Delivery, Destination, Kind
 
 BATCH = 500
 GATHER = timedelta(seconds=15)  # This lets a burst finish, and lets someone with the inbox open decide first.
@@ -57,15 +57,17 @@ def _step(project: Project) -> bool:
     )
     sends_mail = settings.MAIL_IS_CONFIGURED and not project.archived_at
     events = _events(project, after, until) if destinations or sends_mail else []
-    mail_groups = _mail_groups(project, events) if sends_mail else []
+    for_people = _without_floods(project, events)
+    mail_groups = _mail_groups(project, for_people) if sends_mail else []
     with transaction.atomic():
         # Only the process that moves the cursor creates the deliveries, so each is created once.
         if not Cursor.objects.filter(project=project, seq=after).update(seq=until):
             return False
         for destination in destinations:
+            offered = events if destination.kind == Kind.WEBHOOK else for_people
             _queue(
                 destination,
-                [event for event in events if event.seq > destination.after_seq and destination.wants(event.type)],
+                [event for event in offered if event.seq > destination.after_seq and destination.wants(event.type)],
             )
         if sends_mail:
             stopped_rules.queue_mail(project, (event.seq for event in events if event.type == stopped_rules.EVENT_TYPE))
@@ -97,12 +99,23 @@ def _events(project: Project, after: int, until: int) -> list[NewEvent]:
     ]
 
 
+def _without_floods(project: Project, events: list[NewEvent]) -> list[NewEvent]:
+    """Leave out the opening of each card of a flood. People are told once, by the event that starts the flood."""
+    opened = [event.seq for event in events if event.type == "review.opened"]
+    if not (project.floods and opened):
+        return events
+    flooding = set(project.reviews.filter(seq__in=opened, agent__in=project.floods).values_list("seq", flat=True))
+    return [event for event in events if event.seq not in flooding]
+
+
 def _mail_groups(project: Project, events: list[NewEvent]) -> list[tuple[audience.Reader, Group]]:
     news = [event for event in events if event.type in NOTICES]
     readers = audience.readers_of(project) if news else []
     if not readers:
         return []
     reviews = audience.open_reviews(project).in_bulk([event.review_id for event in news])
+    # A flood outlasts the card that started it.
+    reviews |= project.reviews.in_bulk([event.review_id for event in news if event.type == FLOOD_STARTED])
     groups: dict[int, Group] = defaultdict(dict)
     for event in news:
         if review := reviews.get(event.review_id):

@@ -9,9 +9,9 @@ from handoffs.events import NOTICES, Notice
 from handoffs.models import Project
 from handrail.notifications import audience
 from handrail.notifications.escaping import escape_for_message
-from handrail.notifications.models import Delivery
+from handrail.notifications.models import FLOOD_STARTED, Delivery
 from handrail.notifications.transports.outcomes import Needless
-from handrail.web.links import path_of, site_url
+from handrail.web.links import flood_path, path_of, site_url
 
 _QUOTES = str.maketrans("“”", '""')
 _CHUNK = 500
@@ -55,12 +55,51 @@ class Item:
         return site_url() + path_of(self.review, project)
 
 
+@dataclass(frozen=True)
+class Flood(Item):
+    """All the cards of one agent's flood. Its `review` is the card that started the flood."""
+
+    agent: str
+    size: int
+
+    @property
+    def lead(self) -> str:
+        return "A flood"
+
+    def ask(self, length: int) -> str:
+        return f"“{escape_for_message(self.agent, 60).translate(_QUOTES)}” has {self.size:,} cards waiting"
+
+    @property
+    def facts(self) -> str:
+        return "A flood. You can pause the agent and reject them all. Its further cards send no message."
+
+    def link(self, project: Project) -> str:
+        return site_url() + flood_path(project, self.review.agent)
+
+
+def _floods(delivery: Delivery, concerns: Callable[[Review, str], bool]) -> list[Item]:
+    project = delivery.destination.project
+    first_cards = project.reviews.filter(
+        pk__in=[pk for pk, causes in delivery.reviews.items() if FLOOD_STARTED in causes]
+    )
+    lasting = {
+        card.agent: card for card in first_cards if card.agent in project.floods and concerns(card, FLOOD_STARTED)
+    }
+    waiting = audience.open_reviews(project)
+    return [
+        Flood(card, [FLOOD_STARTED], project.floods[agent], waiting.filter(agent=agent).count())
+        for agent, card in lasting.items()
+    ]
+
+
 def still_waiting(delivery: Delivery, concerns: Callable[[Review, str], bool] = lambda *_: True) -> list[Item]:
-    """Return the delivery's reviews that are still open, the most urgent first."""
-    ids, items = list(delivery.reviews), []
+    """Return the delivery's floods that still last and its other reviews that are still open, the most urgent first."""
+    ids, items = list(delivery.reviews), _floods(delivery, concerns)
+    flooding = {flood.review.agent for flood in items}
     for start in range(0, len(ids), _CHUNK):
         for review in audience.open_reviews(delivery.destination.project).filter(pk__in=ids[start : start + _CHUNK]):
-            causes = [cause for cause in delivery.reviews[str(review.pk)] if concerns(review, cause)]
+            said = (FLOOD_STARTED, "review.opened") if review.agent in flooding else (FLOOD_STARTED,)
+            causes = [each for each in delivery.reviews[str(review.pk)] if each not in said and concerns(review, each)]
             if causes and not review.is_overdue:
                 items.append(Item(review, causes))
     if not items:
@@ -72,7 +111,8 @@ def still_waiting(delivery: Delivery, concerns: Callable[[Review, str], bool] = 
 
 
 def heading(items: list[Item], project: Project) -> str:
-    count = "A review waits" if len(items) == 1 else f"{len(items)} reviews wait"
+    size = sum(item.size if isinstance(item, Flood) else 1 for item in items)
+    count = "A review waits" if size == 1 else f"{size:,} reviews wait"
     escalated = sum(item.is_escalated for item in items)
     return f"{count} in {escape_for_message(project.name, 60)}" + (
         f" ({escalated} escalated)" if escalated and items[1:] else ""

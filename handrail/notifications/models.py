@@ -9,6 +9,8 @@ from handoffs.models import Person, Project
 from handoffs.models.fields import ExactJSONField
 from handrail.notifications.event_types import unknown_among
 
+FLOOD_STARTED = "flood.started"
+
 
 class Cursor(models.Model):
     """The last event of a project for which deliveries have been made."""
@@ -56,6 +58,8 @@ class Destination(models.Model):
         return unknown_among(self.event_types)
 
     def wants(self, event_type: str) -> bool:
+        if self.kind == Kind.CHANNEL and event_type == FLOOD_STARTED:
+            event_type = "review.opened"  # It stands for all the cards of the flood.
         family = f"{event_type.partition('.')[0]}.*"
         return not self.event_types or event_type in self.event_types or family in self.event_types
 

@@ -2,6 +2,7 @@
 
 import os
 from functools import lru_cache
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django.conf import settings
@@ -42,3 +43,8 @@ def base_url(request: HttpRequest) -> str:
 def site_url() -> str:
     """Return the base URL for links made outside a request: the public URL, or else where `serve` listens."""
     return settings.PUBLIC_URL or os.environ.get(LISTENING_AT, "http://127.0.0.1:8000")
+
+
+def flood_path(project: Project, agent: str) -> str:
+    # The name is in the query because it can be anything, such as `..`, which a browser would take out of a path.
+    return f"/p/{project.slug}/flood?{urlencode({'agent': agent})}"

@@ -45,6 +45,7 @@ def erase_records(task: Task) -> None:
     for review in _saving_each(task.reviews.all(), "seq"):
         review.title, review.why, review.closing = map(blank_text, (review.title, review.why, review.closing))
         review.detail, review.edit = blank(review.detail), blank(review.edit)
+        review.likeness, review.rank = "", 0  # These tell of its tool and its sum of money.
     for verdict in _saving_each(Verdict.objects.filter(review__task=task), "id"):
         verdict.reason, verdict.detail = blank_text(verdict.reason), blank(verdict.detail)
     checks = SpotCheck.objects.filter(handoff__task=task)

@@ -11,6 +11,7 @@ from handrail.server.background.jobs import (
     DEADLINES,
     EVERY_SECONDS,
     FILES,
+    FLOODS,
     NOTIFICATIONS,
     REFUSALS,
     SEARCH,
@@ -27,7 +28,9 @@ class Threads:
         self._stopping = threading.Event()
         # Deliveries wait on other people's servers, so they get a thread of their own.
         lanes = (
-            [[REFUSALS]] if settings.BROKER_URL else [[DEADLINES, REFUSALS, TRACES], [NOTIFICATIONS], [SEARCH, FILES]]
+            [[REFUSALS]]
+            if settings.BROKER_URL
+            else [[DEADLINES, REFUSALS, TRACES, FLOODS], [NOTIFICATIONS], [SEARCH, FILES]]
         )
         self._threads = [
             threading.Thread(target=self._repeat, args=[jobs], name=jobs[0].name, daemon=True) for jobs in lanes
