@@ -61,6 +61,8 @@ def first_standing(same: list[Handoff], log: UnitOfWork) -> Handoff | None:
 def _has_lapsed(handoff: Handoff, log: UnitOfWork) -> bool:
     """A rejection no longer stands once what caused it is gone: the policy, or the phase that was sent back."""
     outcome = handoff.outcome or {}
+    if outcome.get("totals"):
+        return True  # The total may have fallen since, so the request is judged again.
     if outcome.get("sent_back"):
         return bool(handoff.task.signoff_id) or handoff.task.phase != outcome["sent_back"]
     return bool(outcome.get("version", log.project.policy_version) != log.project.policy_version)

@@ -3,7 +3,7 @@
 A usual handoff takes two statements: one for its project and task, and one for the task's history.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from decisions import contracts
@@ -11,6 +11,8 @@ from decisions.intake import duplicates, trace_dedup
 from decisions.intake.history import History, load_history
 from decisions.lifecycle import checking
 from decisions.lifecycle.checking import Requirements
+from decisions.policy.rules import Request
+from decisions.policy.totals import running
 from decisions.task_state import tasks
 from handoffs.actors import Actor
 from handoffs.checks.screening import Screened
@@ -20,6 +22,7 @@ from handoffs.db.transaction import UnitOfWork
 from handoffs.document import NO_RUN, Document, Kind
 from handoffs.models import Handoff, Project, Task
 from handoffs.projects import roles
+from handoffs.text import fold
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Loaded:
     history: History
     requirements: Requirements
     twin: Handoff | None  # this same handoff, as the other source reported it: a trace or an adapter
+    others: running.Others = field(default_factory=dict)  # the running totals that it may add to
 
 
 def for_submission(screened: Screened, *, by: Actor, log: UnitOfWork) -> Loaded | Handoff:
@@ -62,7 +66,19 @@ def for_submission(screened: Screened, *, by: Actor, log: UnitOfWork) -> Loaded 
     if task is None:
         ref = document.task_ref or tasks.take_next_ref(log, known_free=not found)
         task = tasks.new_task(project, ref, owner=document.sender, at=log.now)
-    return Loaded(project, log.now, log.now, task, finish_history(), requirements, twin)
+    history = finish_history()
+    others = _load_totals(document, task, history, requirements, log) if project.measures else {}
+    return Loaded(project, log.now, log.now, task, history, requirements, twin, others)
+
+
+def _load_totals(
+    document: Document, task: Task, history: History, requirements: Requirements, log: UnitOfWork
+) -> running.Others:
+    receiver = document.receiver or (requirements.delegation.sender if requirements.delegation else "")
+    request = Request(document.kind, document.sender, receiver, document.tool, document.arguments, task=task.ref)
+    # A transfer replaces those of the same sender that still wait, so they no longer count.
+    replaced = [earlier.pk for earlier in history.pending_transfers if fold(earlier.sender) == fold(document.sender)]
+    return running.load(log.project, request, now=log.now, without=replaced)
 
 
 def for_observation(screened: Screened, task: Task | None, twin: Handoff | None, log: UnitOfWork) -> Loaded:

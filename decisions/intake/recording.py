@@ -7,6 +7,7 @@ from decisions.cards import floods, loop_cards
 from decisions.intake import trace_dedup
 from decisions.intake.planning import Plan, came_late
 from decisions.lifecycle import readbacks, routing, transitions
+from decisions.policy.totals import running
 from decisions.task_state import action_keys, findings, tasks
 from decisions.task_state.citations import save_citations
 from handoffs.actors import SYSTEM, Actor
@@ -35,6 +36,8 @@ def write(plan: Plan, *, by: Actor, log: UnitOfWork) -> Handoff:
         if plan.route.to == "review":
             floods.refuse_if_full(log.project, handoff.sender)
         routing.follow_route(handoff, plan.route, takeover=plan.takeover, log=log)
+        if handoff.status == Status.PENDING:
+            running.count(handoff, log=log)
     else:
         compiled_queries.insert(handoff)
     if handoff.observed and handoff.closes:

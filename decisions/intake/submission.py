@@ -1,5 +1,7 @@
 """Submit a handoff for a decision. `submit` shows every step that it goes through."""
 
+from functools import partial
+
 from decisions.intake import flagging, loading, planning, recording
 from decisions.intake.observation import report
 from decisions.lifecycle import checking, routing
@@ -35,14 +37,15 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
             planning.check_phase(plan)
             plan.superseded = planning.transfers_replaced(plan)
         flagging.add_flags(plan, screened, loaded.requirements.delegation)
+        choose_route = partial(routing.choose_route, log.project, plan.handoff, others=loaded.others)
         plan.loop = detection.detect(
             plan.handoff,
             plan.history.hops,
             leaving=plan.leaving,
-            is_allowed=lambda: routing.choose_route(log.project, plan.handoff).to in ("allowed", "paused"),
+            is_allowed=lambda: choose_route().to in ("allowed", "paused"),
         )
         if is_pending:
-            plan.route = routing.choose_route(log.project, plan.handoff, in_loop=plan.loop.holds)
+            plan.route = choose_route(in_loop=plan.loop.holds)
             if plan.claim_is_paused and plan.route.to != "denied":
                 plan.route = routing.Route("paused", plan.route.ruling, claims_task=True)
             planning.apply_title(plan)

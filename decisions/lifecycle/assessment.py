@@ -6,6 +6,7 @@ from typing import Any
 from decisions.lifecycle import checking
 from decisions.policy.applying import rule_on
 from decisions.policy.evaluation import PolicyResult
+from decisions.policy.totals.running import Others
 from handoffs.errors import Invalid, Problem
 from handoffs.models import Handoff, Project
 from handoffs.obligations import Obligations
@@ -38,13 +39,16 @@ class Assessment:
         return Invalid("denied_by_policy", message.strip(), field="arguments")
 
 
-def assess(project: Project, handoff: Handoff, allowing: dict[str, Any] | None = None) -> Assessment:
+def assess(
+    project: Project, handoff: Handoff, allowing: dict[str, Any] | None = None, others: Others | None = None
+) -> Assessment:
     """Judge a complete handoff by the contracts and the policy.
 
     `allowing` holds the next action or arguments that would run in place of the document's own, and they are checked
     afresh. Without it, the handoff is judged as it was sent, and keeps the result of the check that admitted it.
+    `others` holds the running totals, if the caller has loaded them.
     """
     problems, terms = (
         ([], handoff.obligations) if allowing is None else checking.check_again(project, handoff, allowing)
     )
-    return Assessment(problems, terms, rule_on(project, handoff, allowing))
+    return Assessment(problems, terms, rule_on(project, handoff, allowing, others))

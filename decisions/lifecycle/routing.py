@@ -10,6 +10,8 @@ from decisions.lifecycle import assessment, transitions
 from decisions.lifecycle.transitions import Takeover
 from decisions.models import Review
 from decisions.policy.evaluation import PolicyResult
+from decisions.policy.totals import evidence
+from decisions.policy.totals.running import Others
 from decisions.spot_checks import drawing
 from handoffs.actors import POLICY, SYSTEM, Actor
 from handoffs.db import compiled_queries
@@ -26,9 +28,12 @@ class Route:
     claims_task: bool = False  # with `paused`: its sender takes the task, which has no owner, once the pause is lifted
 
 
-def choose_route(project: Project, handoff: Handoff, *, in_loop: bool = False) -> Route:
-    """Apply the policy. A denial comes first, and a hold comes before any approval. This makes no query."""
-    ruling = assessment.assess(project, handoff).ruling
+def choose_route(project: Project, handoff: Handoff, *, in_loop: bool = False, others: Others | None = None) -> Route:
+    """Apply the policy. A denial comes first, and a hold comes before any approval.
+
+    This makes no query if it is given the running totals in `others`, or if no rule needs them.
+    """
+    ruling = assessment.assess(project, handoff, None, others).ruling
     if ruling.then == "deny":
         return Route("denied", ruling)
     if in_loop:
@@ -49,7 +54,8 @@ def follow_route(handoff: Handoff, route: Route, *, log: UnitOfWork, takeover: T
         return
     if route.to == "denied":
         reason, version = ruling.rule.reason or f"The policy's {ruling.why}.", log.project.policy_version
-        transitions.reject(handoff, by=POLICY, reason=reason, log=log, rule=ruling.why, version=version)
+        totals = evidence.recorded(handoff, ruling, now=log.now)
+        transitions.reject(handoff, by=POLICY, reason=reason, log=log, rule=ruling.why, version=version, **totals)
         return
     if route.to == "paused":
         hold_for_pause(handoff, claims_task=route.claims_task, log=log)

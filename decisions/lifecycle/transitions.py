@@ -15,6 +15,7 @@ from decisions.loops import counting
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.policy import display
 from decisions.policy.evaluation import PolicyResult
+from decisions.policy.totals import evidence, running
 from decisions.task_state import action_keys, citations, constraints, findings
 from handoffs.actors import POLICY, SYSTEM, Actor
 from handoffs.db import compiled_queries
@@ -41,6 +42,7 @@ class Takeover:
 
 def open_review(handoff: Handoff, ruling: PolicyResult, *, log: UnitOfWork) -> None:
     review = review_for(handoff, ruling, now=log.now)
+    review.detail |= evidence.recorded(handoff, ruling, now=log.now)
     open_card(review, shown=[handoff.document, handoff.flags, handoff.stored_terms], by=POLICY, log=log)
 
 
@@ -225,6 +227,7 @@ def _settle(
     }
     changed = ["status", "settled_at", "held_by", "paused_by", "outcome", "superseded_by", "owner_before"]
     compiled_queries.save(handoff, *changed, "awaits_return", "due_at")
+    running.count(handoff, log=log)
     data = {"number": handoff.number, "outcome": handoff.outcome, **logged}
     log.append(f"handoff.{status}", by, data, task=handoff.task, handoff_id=handoff.pk)
     if stood and not handoff.task.erased_at:

@@ -1,7 +1,7 @@
 """Evaluates stored handoffs against a policy, either the one in force or a draft."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -9,7 +9,10 @@ from typing import Any
 from decisions.policy import stops
 from decisions.policy.evaluation import PolicyResult, evaluate
 from decisions.policy.parsing import duration_in_words
+from decisions.policy.requests import request_of
 from decisions.policy.rules import Policy, Request
+from decisions.policy.totals import history, running
+from handoffs import clock
 from handoffs.compare.loops import HOLDING
 from handoffs.document import Kind
 from handoffs.models import Handoff, Project, Status
@@ -19,8 +22,10 @@ from handoffs.text import fold, listed
 RECENT = 200
 
 
-def rule_on(project: Project, handoff: Handoff, edit: dict[str, Any] | None = None) -> PolicyResult:
-    return evaluate(policy_in_force(project), _request(handoff, edit or {}))
+def rule_on(
+    project: Project, handoff: Handoff, edit: dict[str, Any] | None = None, others: running.Others | None = None
+) -> PolicyResult:
+    return evaluate(policy_in_force(project), request_now(project, handoff, edit, others))
 
 
 def policy_in_force(project: Project) -> Policy:
@@ -34,17 +39,28 @@ def _parsed(stored: str) -> Policy:
     return stops.with_stops(Policy.model_validate(policy), stopped)
 
 
-def _request(handoff: Handoff, edit: dict[str, Any]) -> Request:
-    return Request(
-        kind=handoff.kind,
-        sender=handoff.sender,
-        receiver=handoff.receiver,
-        tool=handoff.doc.tool,
-        arguments=edit.get("arguments", handoff.doc.arguments),
-        phase=handoff.phase,
-        flags=handoff.flag_codes,
-        warnings=handoff.warning_codes,
-    )
+def request_now(
+    project: Project, handoff: Handoff, edit: dict[str, Any] | None = None, others: running.Others | None = None
+) -> Request:
+    """Return the request with its totals as they are now. They are read, unless the caller has loaded `others`."""
+    request = request_of(handoff, edit)
+    if not project.measures:
+        return request
+    if others is None:
+        others = running.load(project, request, now=clock.now(), without=[handoff.pk])
+    return running.with_totals(request, running.measures_of(project), others)
+
+
+def requests_on_arrival(handoffs: Sequence[Handoff], *policies: Policy) -> Iterator[Request]:
+    """Yield each of a project's stored handoffs as a request, with the totals of these policies when it arrived.
+
+    The totals count what was really waiting or allowed then, not what a draft would have allowed. Pass all the
+    handoffs in one call, with their tasks loaded, since each call reads the log back to before the oldest of them.
+    """
+    measures = list({measure.id: measure for policy in policies for measure in policy.measures}.values())
+    others = history.others_on_arrival(handoffs, measures)
+    for handoff in handoffs:
+        yield running.with_totals(request_of(handoff), measures, others[handoff.pk])
 
 
 @dataclass(frozen=True)
@@ -94,9 +110,9 @@ def preview(project: Project, draft: Policy, settings: Mapping[str, bool] | None
         rows = rows.exclude(status=Status.INCOMPLETE)
     current, draft, trials = policy_in_force(project), stops.as_if_saved(project, draft), []
     settings_now = {name: not value for name, value in settings.items()}
-    for handoff in rows.select_related("task").order_by("-seq")[:RECENT]:
+    recent = list(rows.select_related("task").order_by("-seq")[:RECENT])
+    for handoff, asked in zip(recent, requests_on_arrival(recent, current, draft), strict=True):
         if all(problem["code"] == "missing_evidence" for problem in handoff.problems):
-            asked = _request(handoff, {})
             now, then = evaluate(current, asked), evaluate(draft, asked)
             trials.append(
                 Trial(

@@ -1,8 +1,12 @@
 """Evaluates a request against a policy's rules."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from decisions.policy.rules import Policy, Request, Rule, Then
+from decisions.policy.rules import Limit, Measure, Policy, Request, Rule, Then, When
+from decisions.policy.totals import wording
+from decisions.policy.totals.parts import key_of
+from decisions.policy.totals.sums import Sum
 from handoffs.flags import FLAGS
 from handoffs.text import listed
 
@@ -11,10 +15,22 @@ _STRICTNESS: tuple[Then, ...] = ("allow", "review", "deny")
 
 
 @dataclass(frozen=True)
+class Reached:
+    """A total that makes a rule stop a request, or that keeps a rule from allowing it."""
+
+    rule: int
+    measure: Measure
+    limit: Limit
+    key: str | None  # of its running total; None if a value that `per` names cannot be read
+    sum: Sum
+
+
+@dataclass(frozen=True)
 class PolicyResult:
     rule: Rule  # the terms that apply
     number: int | None  # the rule's position in the policy; None for a default
     why: str  # completes "because …"
+    totals: tuple[Reached, ...] = ()  # those of any rule, even one that did not decide
 
     @property
     def then(self) -> Then:
@@ -38,7 +54,18 @@ def evaluate(policy: Policy, request: Request) -> PolicyResult:
     for code in request.flags:
         if ruling.then == "allow" and FLAGS[code].review_reason:
             ruling = _first_match(policy, request, naming=code)
+    if request.totals and ruling.then != "allow":
+        return replace(ruling, totals=tuple(_reached(policy, request)))
     return ruling
+
+
+def _reached(policy: Policy, request: Request) -> Iterator[Reached]:
+    for number, rule in enumerate(policy.rules, start=1):
+        when, allows = rule.when, rule.then == "allow"
+        if when.limits and (when.fits_apart_from_totals(request) if allows else when.fits(request)) is not False:
+            for measure, limit in when.limits:
+                if (total := request.totals.get(measure.id)) and not (allows and limit.fits(total)):
+                    yield Reached(number, measure, limit, key_of(measure, request), total)
 
 
 def _first_match(policy: Policy, request: Request, *, naming: str | None) -> PolicyResult:
@@ -78,7 +105,9 @@ def _strictest(rulings: list[PolicyResult]) -> PolicyResult:
 def _why(rule: Rule, number: int, request: Request, *, sure: bool) -> str:
     says = {"allow": "allows it", "deny": "denies it", "review": f"needs {_people(rule)}"}[rule.then]
     why = f"rule {number} ({rule.name or in_words(rule)}) {says}"
-    if not sure:
+    for measure, limit in rule.when.limits:
+        why += f", and {wording.finding(limit, request.totals.get(measure.id))}"
+    if not sure and rule.when.fits_apart_from_totals(request) is None:
         unclear = list(dict.fromkeys(path for path, fit in rule.when.argument_fits(request) if fit is None))
         doubt = f"{listed(unclear)} is missing or not of the kind that it tests" if unclear else "no receiver is named"
         why += f", and {doubt}"
@@ -90,7 +119,10 @@ def _people(rule: Rule) -> str:
 
 
 def in_words(rule: Rule) -> str:
-    when = rule.when
+    return conditions_in_words(rule.when)
+
+
+def conditions_in_words(when: When) -> str:
     parts = [" or ".join(when.tool or when.kind)]
     named = {"from": when.senders, "to": when.receivers, "in phase": when.phase, "flagged": when.flag}
     parts += [f"{word} {' or '.join(names)}" for word, names in named.items() if names]
@@ -102,4 +134,5 @@ def in_words(rule: Rule) -> str:
         for name, wanted in tests.items():
             value = " or ".join(map(str, wanted)) if isinstance(wanted, list) else str(wanted).lower()
             parts.append(f"{path} {name.replace('_', ' ')} {value}")
+    parts += [wording.condition(limit) for _, limit in when.limits]
     return ", ".join(filter(None, parts)) or "everything"

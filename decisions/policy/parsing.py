@@ -1,10 +1,11 @@
 """Parses a policy from YAML or JSON, and reports every mistake with its location."""
 
 import re
+from functools import partial
 from typing import Any
 
 from decisions.policy.evaluation import ROLES
-from decisions.policy.rules import COMPARISONS, Policy, Rule
+from decisions.policy.rules import ARGUMENTS, COMPARISONS, Policy, Rule, When
 from handoffs.actions import placeholders
 from handoffs.credentials import remove_credentials
 from handoffs.errors import Invalid
@@ -14,12 +15,14 @@ from handoffs.parsing.formats import read_value
 from handoffs.parsing.scalars import choice, wrong
 from handoffs.parsing.strict import Mistakes, Node, Path, number
 from handoffs.parsing.values import as_written
+from handoffs.text import shorten
 
 MAX_LENGTH = 50_000
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _PART = re.compile(
     r"(\d{1,9}(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?|w(?:eeks?)?)\b\s*"
 )
+_GROUPINGS = {"agent": "agent", "from": "agent", "task": "task", "task_ref": "task", "tool": "tool", "to": "to"}
 _ONLY_FOR_REVIEW = ("approvals", "role", "allow_self_approval", "escalate_after", "escalate_to", "expires_after")
 
 
@@ -36,21 +39,25 @@ def read_policy(text: str) -> Policy:
     return Policy(rules=[Rule.model_validate(rule) for rule in data["rules"]])
 
 
-def _rule(mistakes: Mistakes) -> Node:
-    def words(*known: str) -> Node:
-        return mistakes.value(choice(dict.fromkeys(known, ())))
+def _words(mistakes: Mistakes, *known: str) -> Node:
+    return mistakes.value(choice(dict.fromkeys(known, ())))
 
-    def filled(node: Node) -> Node:
-        """Wrap a reader so that it refuses an empty value, because a blank condition would match everything."""
 
-        def read(value: Any, path: Path) -> Any:
-            before, found = len(mistakes.found), node(value, path)
-            if found in (None, "", [], {}) and len(mistakes.found) == before:
-                mistakes.add(path, "is empty. Give it a value, or leave it out.")
-            return found
+def _filled(mistakes: Mistakes, node: Node) -> Node:
+    """Wrap a reader so that it refuses an empty value, because a blank condition would match everything."""
 
-        return read
+    def read(value: Any, path: Path) -> Any:
+        before, found = len(mistakes.found), node(value, path)
+        if found in (None, "", [], {}) and len(mistakes.found) == before:
+            mistakes.add(path, "is empty. Give it a value, or leave it out.")
+        return found
 
+    return read
+
+
+def conditions(mistakes: Mistakes) -> Node:
+    """Return the reader of a `when`."""
+    words, filled = partial(_words, mistakes), partial(_filled, mistakes)
     names, scalar = mistakes.each(mistakes.value(scalars.name)), mistakes.each(mistakes.value(_scalar))
     tests = mistakes.record(
         {
@@ -65,7 +72,7 @@ def _rule(mistakes: Mistakes) -> Node:
     def argument(value: Any, path: Path) -> Any:
         return tests(value, path) if isinstance(value, dict) else {"is": filled(scalar)(value, path)}
 
-    conditions = {
+    nodes = {
         "kind": mistakes.each(words("transfer", "delegation", "return", "action")),
         **dict.fromkeys(("from", "to", "tool", "phase"), names),
         "flag": mistakes.each(words(*FLAGS)),
@@ -74,15 +81,75 @@ def _rule(mistakes: Mistakes) -> Node:
             lambda value, path: "any" if value is True else words("any", "none", *FLAGS)(value, path)
         ),
         "arguments": mistakes.named(filled(argument)),
+        "total": _limit(mistakes, of=filled(mistakes.value(_summed))),
+        "count": _limit(mistakes),
     }
+    record = mistakes.record({name: filled(node) for name, node in nodes.items()})
+
+    def read(value: Any, path: Path) -> Any:
+        before, when = len(mistakes.found), record(value, path)
+        is_for_actions = len(mistakes.found) == before and When.model_validate(when).needs_action
+        if is_for_actions and "action" not in when.get("kind", ["action"]):
+            mistakes.add((*path, "kind"), "can never match: only an action has a tool and arguments.")
+        return when
+
+    return read
+
+
+def _limit(mistakes: Mistakes, **summed: Node) -> Node:
+    nodes = {
+        "per": mistakes.each(_filled(mistakes, mistakes.value(_grouping))),
+        "within": _filled(mistakes, mistakes.value(duration)),
+        **dict.fromkeys(COMPARISONS, mistakes.value(_limit_number)),
+    }
+    record = mistakes.record(summed | nodes)
+
+    def read(value: Any, path: Path) -> Any:
+        before, limit = len(mistakes.found), record(value, path)
+        if len(mistakes.found) == before:
+            if summed and "of" not in limit:
+                mistakes.add(path, "has no `of`. Name the argument to add up, such as `arguments.amount`.")
+            if "within" not in limit:
+                mistakes.add(path, "has no `within`. Say how far back to look, such as 24h.")
+            if not limit.keys() & COMPARISONS.keys():
+                mistakes.add(path, "has no limit. Give it `over`, `under`, `at_least` or `at_most`.")
+        return limit
+
+    return read
+
+
+def _summed(value: Any, place: str) -> str:
+    return _argument_path(scalars.name(value, place), place, "must name an argument")
+
+
+def _grouping(value: Any, place: str) -> str:
+    name = scalars.name(value, place)
+    return _GROUPINGS.get(name.lower()) or _argument_path(name, place, "must be agent, task, tool, to or an argument")
+
+
+def _argument_path(name: str, place: str, complaint: str) -> str:
+    if not (name.startswith(ARGUMENTS) and all(name.split("."))):
+        example = name if name.isidentifier() and name != "arguments" else "amount"
+        raise wrong(place, f"{complaint}, written as in `arguments.{shorten(example, 40)}`.")
+    return name
+
+
+def _limit_number(value: Any, place: str) -> float:
+    if (found := number(value, place)) < 0:
+        raise wrong(place, "cannot be negative, since a total never is.")
+    return found
+
+
+def _rule(mistakes: Mistakes) -> Node:
+    words, filled = partial(_words, mistakes), partial(_filled, mistakes)
     terms = {
         "then": words("allow", "review", "deny"),
         "approvals": mistakes.value(approvals),
         "role": words(*ROLES),
         "allow_self_approval": mistakes.value(scalars.boolean),
-        "escalate_after": mistakes.value(_duration),
-        "escalate_to": names,
-        "expires_after": mistakes.value(_duration),
+        "escalate_after": mistakes.value(duration),
+        "escalate_to": mistakes.each(mistakes.value(scalars.name)),
+        "expires_after": mistakes.value(duration),
         "spot_check": mistakes.value(_percentage),
         "max_error": mistakes.value(_percentage),
     }
@@ -101,7 +168,7 @@ def _rule(mistakes: Mistakes) -> Node:
             "title": title,
             **display,
             **dict.fromkeys(("name", "reason"), mistakes.value(scalars.prose)),
-            "when": mistakes.record({name: filled(node) for name, node in conditions.items()}),
+            "when": conditions(mistakes),
             **{name: filled(node) for name, node in terms.items()},
         }
     )
@@ -155,8 +222,6 @@ def _check_together(rule: dict[str, Any], path: Path, mistakes: Mistakes) -> Non
         for name in (name for name in _ONLY_FOR_REVIEW if name in rule):
             mistakes.add((*path, name), f"means nothing beside `then: {rule['then']}`. Did you mean `then: review`?")
     _check_spot_check(rule, path, mistakes)
-    if ("tool" in when or "arguments" in when) and "action" not in when.get("kind", ["action"]):
-        mistakes.add((*path, "when", "kind"), "can never match: only an action has a tool and arguments.")
     if "action" not in when.get("kind", ["action"]):
         for name in (name for name in ("show", "links") if name in rule):
             mistakes.add((*path, name), "means nothing here: only an action has arguments.")
@@ -197,7 +262,7 @@ def approvals(value: Any, place: str) -> int:
     return int(found)
 
 
-def _duration(value: Any, place: str) -> int:
+def duration(value: Any, place: str) -> int:
     text = re.sub(r"(?<=[a-z])(?=\d)", " ", scalars.text(value, place).lower())
     seconds = round(sum(float(count) * _UNITS[unit[0]] for count, unit in _PART.findall(text)))
     if _PART.sub("", text) or not 1 <= seconds <= 366 * _UNITS["d"]:

@@ -1,13 +1,15 @@
 """The stored form of a policy, and the matching of one rule against one request."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from decisions.policy.totals.sums import Sum, exactly
 from handoffs.contracts.spec import named_by
 from handoffs.digests import digest
 from handoffs.parsing.scalars import squash
@@ -17,6 +19,7 @@ Then = Literal["allow", "review", "deny"]
 # Whether a condition matches. None means uncertain: the argument is missing, has another type or is spelt almost the
 # same.
 Fit = bool | None
+ARGUMENTS = "arguments."  # how `of` and `per` name an argument
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,40 @@ class Request:
     phase: str = ""
     flags: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # those of the flags that are warnings
+    task: str = ""
+    totals: Mapping[str, Sum] = field(default_factory=dict)  # by the id of each `Measure`, with this request included
+
+
+class Limit(BaseModel):
+    """A `total` condition or, with no `of`, a `count`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    of: str = ""
+    per: list[str] = []
+    within: int  # seconds
+    over: int | float | None = None
+    under: int | float | None = None
+    at_least: int | float | None = None
+    at_most: int | float | None = None
+
+    @property
+    def comparisons(self) -> dict[str, float]:
+        return {name: wanted for name in COMPARISONS if (wanted := getattr(self, name)) is not None}
+
+    @property
+    def needs_arguments(self) -> bool:
+        return any(name.startswith(ARGUMENTS) for name in (self.of, *self.per))
+
+    def fits(self, total: Sum | None) -> Fit:
+        """A total is in doubt only if its lowest and highest possible values give different results."""
+        if total is None:
+            return None
+        results = [
+            {COMPARISONS[name](end, exactly(wanted)) for end in (total.certain, total.most)}
+            for name, wanted in self.comparisons.items()
+        ]
+        return False if {False} in results else None if {False, True} in results else True
 
 
 class When(BaseModel):
@@ -46,6 +83,8 @@ class When(BaseModel):
     flag: list[str] = []
     warning: list[str] = []  # flags' codes, `any` or `none`
     arguments: dict[str, dict[str, Any]] = {}
+    total: Limit | None = None
+    count: Limit | None = None
 
     @property
     def key(self) -> str:
@@ -54,11 +93,37 @@ class When(BaseModel):
         names = {name: [fold(each) for each in conditions.get(name, [])] for name in ("from", "to", "tool", "phase")}
         return digest(_in_order(conditions | names))[:32]
 
+    @property
+    def limits(self) -> list[tuple["Measure", Limit]]:
+        return [(self._measure(limit), limit) for limit in (self.total, self.count) if limit]
+
+    def _measure(self, limit: Limit) -> "Measure":
+        # A condition on the amount says which requests the rule is for. It must not hide small parts from the sum.
+        summed, arguments = squash(limit.of.removeprefix(ARGUMENTS)), {}
+        for path, tests in self.arguments.items():
+            if kept := {name: tests[name] for name in tests if squash(path) != summed or name == "present"}:
+                arguments[path] = kept
+        kind = ["action"] if self.needs_action else self.kind
+        scope = self.model_copy(update={"kind": kind, "arguments": arguments, "total": None, "count": None})
+        return Measure(scope=scope, of=limit.of, per=sorted(set(limit.per)), within=limit.within)
+
+    @property
+    def needs_action(self) -> bool:
+        limits = filter(None, (self.total, self.count))
+        return bool(self.tool or self.arguments) or any(each.needs_arguments or "tool" in each.per for each in limits)
+
     def fits(self, request: Request) -> Fit:
+        fit = self.fits_apart_from_totals(request)
+        if fit is False or not (self.total or self.count):
+            return fit
+        fits = [fit, *(limit.fits(request.totals.get(measure.id)) for measure, limit in self.limits)]
+        return False if False in fits else None if None in fits else True
+
+    def fits_apart_from_totals(self, request: Request) -> Fit:
         names = ((self.senders, request.sender), (self.receivers, request.receiver), (self.tool, request.tool))
         if (
             (self.kind and request.kind not in self.kind)
-            or ((self.tool or self.arguments) and request.kind != "action")
+            or (request.kind != "action" and self.needs_action)
             or (self.flag and not set(self.flag) & set(request.flags))
             or (self.warning and not self._fits_warnings(request.warnings))
             or not named_by(self.phase, request.phase)
@@ -85,6 +150,27 @@ class When(BaseModel):
             for path, tests in self.arguments.items()
             for name, wanted in tests.items()
         ]
+
+
+class Measure(BaseModel):
+    """What a `total` or a `count` adds up. Rules that differ only in their limit share one."""
+
+    model_config = ConfigDict(frozen=True)
+
+    scope: When  # the requests that count, whichever rule or person allowed them
+    of: str = ""
+    per: list[str] = []
+    within: int
+
+    @cached_property
+    def id(self) -> str:
+        return digest([self.scope.key, self.of, self.per, self.within])[:16]
+
+    def may_concern(self, request: Request) -> bool:
+        """Test only what is known before a handoff is checked, and what no edit can change."""
+        scope = self.scope
+        is_of_kind = not scope.kind or request.kind in scope.kind
+        return is_of_kind and named_by(scope.tool, request.tool) and named_by(scope.senders, request.sender)
 
 
 def _in_order(value: Any) -> Any:
@@ -118,6 +204,10 @@ class Rule(BaseModel):
 class Policy(BaseModel):
     rules: list[Rule] = []
 
+    @property
+    def measures(self) -> list[Measure]:
+        return [measure for rule in self.rules for measure, _ in rule.when.limits]
+
 
 _MISSING, _UNCLEAR = object(), object()
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
@@ -142,6 +232,12 @@ def _argument(value: Any, path: str) -> Any:
             return _UNCLEAR if spellings else _MISSING
         value = value[step]
     return _MISSING if value is None else value
+
+
+def clear_argument(request: Request, path: str) -> Any:
+    """Return the value at a path such as `arguments.amount`, or None if it is missing or its name is in doubt."""
+    value = _argument(request.arguments, path.removeprefix(ARGUMENTS))
+    return None if value is _MISSING or value is _UNCLEAR else value
 
 
 def _test(name: str, value: Any, wanted: Any) -> Fit:

@@ -6,6 +6,7 @@ from decisions.policy import stops
 from decisions.policy.parsing import read_policy
 from decisions.policy.presets import STARTS, Start
 from decisions.policy.rules import Policy
+from decisions.policy.totals import upkeep
 from decisions.policy.warnings import strangers_in
 from handoffs.actors import Actor
 from handoffs.db.transaction import UnitOfWork, project_transaction
@@ -90,3 +91,4 @@ def install(source: str, policy: Policy, *, by: Actor, log: UnitOfWork) -> None:
     data = {"version": project.policy_version, "source": source, "digest": digest(project.policy)}
     log.append("policy.saved", by, data)
     stops.follow_limits(earlier, by=by, log=log)
+    upkeep.follow_rules(log)

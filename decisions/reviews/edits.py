@@ -6,6 +6,7 @@ from decisions.cards.storage import revise
 from decisions.lifecycle import assessment, transitions
 from decisions.models import Review
 from decisions.policy import display
+from decisions.policy.totals import evidence
 from handoffs.credentials import Found
 from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import same_json
@@ -51,6 +52,8 @@ def apply_edit(
     if refusal := assessed.refusal:
         raise Invalid(refusal.code, f"This edit was not saved. {refusal.message}", **refusal.details)
     transitions.set_terms(review, assessed.ruling, now=log.now)
+    review.detail.pop("totals", None)
+    review.detail |= evidence.recorded(handoff, assessed.ruling, now=log.now)
     if handoff.kind == Kind.ACTION:
         review.title = display.title_of(handoff, review.detail, review.edit)
     if review.assignee_id and not ((role := role_in(log.project, review.assignee_id)) and role.covers(review.role)):

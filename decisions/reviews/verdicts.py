@@ -8,6 +8,7 @@ from decisions.cards.kinds import CARD_KINDS, VerdictType, function
 from decisions.cards.storage import close_card, log_card_event, reread, save_revision
 from decisions.loops import counting
 from decisions.models import Review, ReviewState, Verdict
+from decisions.policy.totals import running
 from decisions.reviews import edits, line_comments
 from handoffs.actors import SYSTEM, Actor
 from handoffs.credentials import remove_credentials
@@ -75,6 +76,8 @@ def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor) -> Revie
         # Step 3: write.
         if is_refreshed or judgement.edit:
             save_revision(review, by=SYSTEM if is_refreshed else by, log=log)
+        if handoff and judgement.edit and not settles:
+            running.count(handoff, edit=review.edit, log=log)
         _save_verdict(review, judgement, settles=settles, by=by, log=log)
         if settles:
             review.settled_by = people

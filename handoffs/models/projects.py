@@ -38,6 +38,9 @@ class Project(models.Model):
     policy_version = models.PositiveIntegerField(default=0)
     # For each `allow` rule whose errors sent it back to asking: the key of its conditions, and its counts at that time.
     stopped_rules = ExactJSONField(default=dict, db_default="{}")
+    # These two let a write skip the tables of totals and standing approvals, if the project has none.
+    measures = ExactJSONField(default=list, db_default="[]")  # what the running totals add up
+    standing_until = models.DateTimeField(null=True)  # when the last of the active standing approvals expires
     phases = ExactJSONField(default=list)  # the phases that a new task starts with
     pauses = ExactJSONField(default=list, db_default="[]")  # those that stand, oldest first
 

@@ -66,6 +66,29 @@ class Verdict(TypedDict):
     comments: NotRequired[list[LineComment]]
 
 
+class TotalPart(TypedDict):
+    handoff: str
+    url: str
+    task_ref: str
+    status: str
+    amount: Any
+
+
+class Total(TypedDict):
+    rule: int
+    of: str | None
+    per: list[str]
+    within: int
+    over: NotRequired[float]
+    under: NotRequired[float]
+    at_least: NotRequired[float]
+    at_most: NotRequired[float]
+    sum: float
+    most: float | None
+    requests: int
+    parts: list[TotalPart]
+
+
 class Review(TypedDict):
     id: str
     url: str
@@ -90,6 +113,7 @@ class Review(TypedDict):
     escalated_at: str | None
     opened_at: str | None
     closed_at: str | None
+    totals: list[Total]
 
 
 class VerdictResult(TypedDict):
@@ -114,6 +138,7 @@ class Outcome(TypedDict):
     allowed_next_action: str | None
     arguments: Any
     comments: NotRequired[list[LineComment]]
+    totals: NotRequired[list[Total]]
 
 
 class Pause(TypedDict):

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import cast
+from decimal import Decimal
+from typing import Any, cast
 
 from django.db.models import Prefetch, prefetch_related_objects
 from django.urls import reverse
@@ -10,10 +11,11 @@ from django.urls import reverse
 from decisions import models as decided
 from decisions.cards import approvals
 from decisions.cards.storage import card_with_verdicts, verdicts_on
+from decisions.policy.totals import evidence
 from handoffs import clock, models, pauses
 from handoffs.flags import level_of
 from handoffs.parsing.keys import kept_as_text
-from handrail.api.schemas import Decision, Handoff, Pause, Review, Task, Verdict
+from handrail.api.schemas import Decision, Handoff, Pause, Review, Task, Total, Verdict
 from handrail.web import links
 from handrail.web.event_json import Actor
 from handrail.web.key_auth import ApiRequest
@@ -59,7 +61,7 @@ def _review(request: ApiRequest, row: decided.Review, verdicts: list[decided.Ver
         "task_ref": row.task.ref if row.task else None,
         "handoff": _text(row.handoff_id),
         "decision": row.decision.ref if row.decision else None,
-        "detail": row.detail,
+        "detail": {name: value for name, value in row.detail.items() if name != "totals"},
         "verdict": last.verdict if last else None,
         "answer": last.answer or None if last else None,
         "edit": row.edit or None,
@@ -69,7 +71,39 @@ def _review(request: ApiRequest, row: decided.Review, verdicts: list[decided.Ver
         "escalated_at": _time(row.escalated_at),
         "opened_at": _time(row.opened_at),
         "closed_at": _time(row.closed_at),
+        "totals": _totals(request, row.detail, row.handoff, row.edit) if "totals" in row.detail and row.handoff else [],
     }
+
+
+def _totals(request: ApiRequest, record: dict[str, Any], own: models.Handoff, edit: dict[str, Any]) -> list[Total]:
+    totals: list[Any] = [
+        {
+            "rule": total.rule,
+            "of": total.limit.of or None,
+            "per": total.limit.per,
+            "within": total.limit.within,
+            **total.limit.comparisons,
+            "sum": _number(total.least),
+            "most": None if total.most is None else _number(total.most),
+            "requests": total.requests,
+            "parts": [
+                {
+                    "handoff": str(part.handoff.pk),
+                    "url": _url(request, part.handoff),
+                    "task_ref": part.handoff.task.ref,
+                    "status": part.handoff.status,
+                    "amount": part.amount,
+                }
+                for part in total.parts
+            ],
+        }
+        for total in evidence.shown(record, own, edit)
+    ]
+    return totals
+
+
+def _number(exact: Decimal) -> float:
+    return int(exact) if exact == int(exact) or exact > 2**53 else float(exact)
 
 
 def _verdict(row: decided.Verdict, counts: bool) -> Verdict:
@@ -134,7 +168,7 @@ def _handoff(request: ApiRequest, row: models.Handoff, card: Review | None) -> H
         "superseded_by": _text(row.superseded_by),
         "closes": _text(row.closes),
         "operation": row.operation,
-        "outcome": row.outcome,
+        "outcome": _outcome(request, row),
         "actor": row.actor,
         "created_at": _time(row.created_at),
         "occurred_at": _time(row.occurred_at),
@@ -160,6 +194,12 @@ def pause(request: ApiRequest, standing: pauses.Pause) -> Pause:
         "actor": cast("Actor", standing.actor),
         "created_at": standing.at,
     }
+
+
+def _outcome(request: ApiRequest, row: models.Handoff) -> Any:
+    if row.outcome and row.outcome.get("totals"):
+        return row.outcome | {"totals": _totals(request, row.outcome, row, {})}
+    return row.outcome
 
 
 def task(request: ApiRequest, row: models.Task) -> Task:

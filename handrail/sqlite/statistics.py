@@ -13,6 +13,7 @@ from django.db.backends.sqlite3.schema import DatabaseSchemaEditor
 
 _ROWS = 1_000_000
 _GROWING = (
+    *("decisions_runningtotal", "decisions_totalpart", "decisions_standingapproval", "decisions_standinguse"),
     *("handoffs_task", "handoffs_handoff", "handoffs_event", "handoffs_memoryversion", "decisions_review"),
     *("decisions_verdict", "notifications_delivery", "otlp_span", "otlp_tracecheck", "handoffs_actionkey"),
     *("handoffs_file", "handoffs_filechunk", "handoffs_fileuse", "decisions_spotcheck"),

@@ -6,6 +6,7 @@ from decisions.cards.storage import close_card
 from decisions.lifecycle import transitions
 from decisions.models import DecisionStatus, ReviewState
 from decisions.pauses.setting import lift_for_erasure
+from decisions.policy.totals import upkeep
 from decisions.proposals import proposals
 from decisions.tasks import management
 from handoffs.actors import Actor
@@ -30,6 +31,7 @@ def erase(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task:
         was_intact = _is_intact(task)
         _end_everything(task, by, log)
         log.flush()
+        upkeep.forget(task, log)
         rows.erase_records(task)
         files.erase_for(task, by=by, log=log)
         data = {"reason": reason, "remains": rows.erase_events(task), "was_intact": was_intact}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from decisions.audit.verify import chain, decisions, files, handoffs, settings, spot_checks, tasks, verdicts
+from decisions.audit.verify import chain, decisions, files, handoffs, settings, spot_checks, tasks, totals, verdicts
 from decisions.audit.verify.chain import Head
 from decisions.audit.verify.rows import Break, Scope
 from handoffs.db.snapshots import snapshot
@@ -19,6 +19,7 @@ def verify(project_id: int, heads: Sequence[Head] = ()) -> Head:
         _check_records(scope)
         settings.check(scope)
         spot_checks.check_rules(scope)
+        totals.check(scope)
     return head
 
 

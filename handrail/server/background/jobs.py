@@ -40,9 +40,10 @@ class Job:
 DEADLINES = Job("deadlines", "decisions.lifecycle.deadlines.run_due")
 FLOODS = Job("floods", "decisions.reviews.flood_rejection.run_due")
 FILES = Job("files", "handoffs.projects.files.run_due")
+TOTALS = Job("totals", "decisions.policy.totals.upkeep.run_due")
 TRACES = Job("traces", "handrail.traces.processing.run_due")
 NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_long=True)
 SEARCH = Job("search", "handrail.search.indexer.run_due", is_long=True)
 # Refusals are counted in each web process's memory, so a Celery worker cannot save them.
 REFUSALS = Job("refusals", "handrail.connect.refusals.save")
-SHARED = {job.name: job for job in (DEADLINES, TRACES, NOTIFICATIONS, SEARCH, FILES, FLOODS)}
+SHARED = {job.name: job for job in (DEADLINES, TRACES, NOTIFICATIONS, SEARCH, FILES, FLOODS, TOTALS)}
