@@ -14,6 +14,12 @@ _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan
 class ExactJSONField(_Base):
     """JSON kept as text, the same on both databases: `jsonb` would reorder keys and rewrite numbers."""
 
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        # A `db_default` is given as JSON text. Left as it is, it would be encoded again, and read back as a string.
+        if isinstance(options.get("db_default"), str):
+            options["db_default"] = json.loads(options["db_default"])
+        super().__init__(*arguments, **options)
+
     def get_internal_type(self) -> str:
         return "TextField"
 

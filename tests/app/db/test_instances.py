@@ -6,6 +6,7 @@ from django.db.models import signals
 
 from handoffs.db import instances
 from handoffs.db.lookups import handoff_of
+from handoffs.models.fields import ExactJSONField
 
 MODELS = [model for label in ("handoffs", "decisions") for model in apps.get_app_config(label).get_models()]
 
@@ -39,3 +40,17 @@ def test_no_model_needs_its_constructor():
         model for model in MODELS if any(s.has_listeners(model) for s in (signals.pre_init, signals.post_init))
     ]
     assert (listened_to, [model for model in MODELS if {"__init__", "from_db"} & vars(model).keys()]) == ([], [])
+
+
+def test_a_json_column_that_a_migration_adds_holds_its_default_in_older_rows(project, agent):
+    agent.hand_off()
+    fields = [field for model in MODELS for field in model._meta.fields if isinstance(field, ExactJSONField)]
+    added = [field for field in fields if field.has_db_default() and field.model.objects.exists()]
+
+    for field in added:
+        field.model.objects.update(**{field.name: field._db_default_expression})
+
+    assert added
+    assert [field.model.objects.values_list(field.name, flat=True)[0] for field in added] == [
+        f.default() for f in added
+    ]
