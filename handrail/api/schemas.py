@@ -113,7 +113,7 @@ class Review(TypedDict):
     escalated_at: str | None
     opened_at: str | None
     closed_at: str | None
-    totals: list[Total]
+    totals: NotRequired[list[Total]]
 
 
 class VerdictResult(TypedDict):
