@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
+from datetime import datetime
 
 from django.db.models import Count, Exists, F, OuterRef, Subquery, Window
 from django.db.models.functions import RowNumber
@@ -21,7 +22,7 @@ from handoffs.document import Artifact, Kind
 from handoffs.models import Finding, Handoff, Project, Status, Task, TaskState
 from handoffs.models.handoffs import STANDING
 from handoffs.parsing.keys import other_fields
-from handoffs.text import opening, shorten
+from handoffs.text import fold, opening, shorten
 
 _OPERATIONS = {
     "succeeded": "done, so do not repeat it",
@@ -37,7 +38,7 @@ def for_project(project: Project) -> Briefing:
     tasks = project.tasks.filter(state=TaskState.OPEN).order_by("-updated_at")
     latest = list(tasks[:50])
     notes = project.handoffs.in_bulk([task.last_note_id for task in latest if task.last_note_id])
-    items = list(_decisions(project, None))
+    items = [*_pauses(project, None), *_decisions(project, None)]
     for task in latest:
         note = notes.get(task.last_note_id)
         facts = {"task_ref": task.ref, "owner": task.owner, "left_off": note.headline if note else ""}
@@ -73,6 +74,7 @@ def for_task(task: Task, *, agent: str = "", assuming: Handoff | None = None) ->
 
     decided = list(_decisions(task.project, task))
     items = [
+        *_pauses(task.project, task),
         *decided,
         *_left_off(task, in_force={item.facts["ref"] for item in decided if item.section != "proposals"}),
         *([Item("goal", task.goal)] if task.goal else []),
@@ -98,6 +100,14 @@ def for_task(task: Task, *, agent: str = "", assuming: Handoff | None = None) ->
         "handoff": str(mandate.pk) if mandate and is_open else None,
     }
     return Briefing(header, items, +left_out)
+
+
+def _pauses(project: Project, task: Task | None) -> Iterator[Item]:
+    """Yield the pauses that could cover this task's work. Another agent's counts too, since it can be handed work."""
+    for pause in project.standing_pauses:
+        if task is None or fold(pause.task) in ("", task.folded_ref):
+            facts = {"id": pause.id, "reason": pause.reason}
+            yield Item("pauses", pause.scope, pause.actor["name"], datetime.fromisoformat(pause.at), facts)
 
 
 def _decisions(project: Project, task: Task | None) -> Iterator[Item]:

@@ -8,6 +8,7 @@ from handoffs.text import HIDDEN, revealed
 
 # Each section's heading, the label of its items, and what to say if the heading has nothing under it.
 _LAYOUT = {
+    "pauses": ("Paused by a person: nothing that this covers is allowed until it is lifted", "", ""),
     "rules": ("Rules", "", "No person has made a rule."),
     "left_off": ("Where we left off, as an agent reports it", "", ""),
     "goal": ("Goal", "", ""),

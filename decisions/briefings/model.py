@@ -26,6 +26,7 @@ class Priority(IntEnum):
 
 # The sections in the order in which they are shown, each with its priority.
 SECTIONS = {
+    "pauses": Priority.KEPT,
     "rules": Priority.KEPT,
     "left_off": Priority.HANDED_OVER,
     "goal": Priority.BRIEF,
@@ -55,7 +56,7 @@ SECTIONS = {
 }
 _PLAIN = ("goal", "allowed_next_action", "acceptance", "plan", "expected_outputs")
 _SINGLE = ("goal", "allowed_next_action", "left_off")
-_OF_A_PROJECT = ("rules", "tasks", "decisions", "proposals")
+_OF_A_PROJECT = ("pauses", "rules", "tasks", "decisions", "proposals")
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ class Briefing:
         data = dict(self.header)
         for name, items in self.sections().items():
             values = [item.as_json() for item in items]
-            data[name] = next(iter(values), None) if name in _SINGLE else values
+            if values or name != "pauses":
+                data[name] = next(iter(values), None) if name in _SINGLE else values
         includes = {"left_out_includes": self.left_out_includes} if self.left_out_includes else {}
         return data | {"left_out": dict(self.left_out), **includes, "over_budget": self.over_budget}

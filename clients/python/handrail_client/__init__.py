@@ -11,6 +11,7 @@ from handrail_client.errors import (
     InDoubt,
     NotApproved,
     NotConfigured,
+    Paused,
     Refused,
     Rejected,
     StillPending,
@@ -19,7 +20,7 @@ from handrail_client.errors import (
     Withdrawn,
 )
 from handrail_client.files import File
-from handrail_client.records import Decision, Handoff, Memory, Operation, Readback, Review
+from handrail_client.records import Decision, Handoff, Memory, Operation, Pause, Readback, Review
 
 __all__ = [
     "ArtifactMismatch",
@@ -37,6 +38,8 @@ __all__ = [
     "NotApproved",
     "NotConfigured",
     "Operation",
+    "Pause",
+    "Paused",
     "Readback",
     "Refused",
     "Rejected",

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from handrail_client import handing
-from handrail_client.connection import Connection, log, request
+from handrail_client.connection import Connection, countdown, log, request
 from handrail_client.edits import fits, restored
 from handrail_client.errors import DidNotHappen, Expired, HandrailError, InDoubt, Refused, Unreachable, refusal_of
 from handrail_client.flows import Flow, Run
@@ -63,9 +63,10 @@ def act(
 ) -> Flow[Any]:
     """`prepare` turns the approved arguments into the call to make."""
     handoff = yield from ask_to_act(self, document, key)
-    if handoff.status == "pending":
-        handoff = yield from handing.wait_for(self, handoff, timeout=timeout)
-    operation = yield from begin(self, document, handoff)
+    left = countdown(timeout)
+    if handoff.waits:
+        handoff = yield from handing.wait_for(self, handoff, timeout=left())
+    operation = yield from begin(self, document, handoff, timeout=left())
     if not operation.granted:
         return operation.result
     return (yield from perform(self, document, operation, prepare, harmless))
@@ -92,12 +93,12 @@ def was_started(handoff: Handoff) -> bool:
     return (handoff.raw["operation"] or {}).get("state") in ("started", "in_doubt", "succeeded")
 
 
-def begin(self: Connection, document: Json, handoff: Handoff) -> Flow[Operation]:
+def begin(self: Connection, document: Json, handoff: Handoff, *, timeout: float | None = 0) -> Flow[Operation]:
     """Start it, and keep in mind that it may have been started until its end is known."""
     if not was_started(handoff):
         handing.standing(handoff)
     try:
-        operation = yield from start(self, handoff)
+        operation = yield from start(self, handoff, timeout=timeout)
     except (InDoubt, Unreachable):
         self._unsettled[_identity(document)] = handoff.id
         raise
@@ -108,18 +109,23 @@ def begin(self: Connection, document: Json, handoff: Handoff) -> Flow[Operation]
     return operation
 
 
-def start(self: Connection, handoff: Handoff | str) -> Flow[Operation]:
+def start(self: Connection, handoff: Handoff | str, *, timeout: float | None = 0) -> Flow[Operation]:
     """Claim the one attempt at an approved action. Do it only if the answer is `granted`.
 
-    A grant is never replayed, so if its reply is lost this raises `InDoubt`, and a person is asked.
+    A grant is never replayed, so if its reply is lost this raises `InDoubt`, and a person is asked. If the action is
+    paused, this waits for up to `timeout` seconds, or with None for as long as it takes, and then raises `Paused`.
     """
     if isinstance(handoff, str) or handoff.status == "pending":
         handoff = yield from handing.get_handoff(self, handoff)
-    path, body = f"{handing.path_of(handoff)}/start", {"arguments": handoff.arguments}
+    path, left = f"{handing.path_of(handoff)}/start", countdown(timeout)
     while True:
         try:
+            body = {"arguments": handoff.arguments}
             return Operation.read((yield from request(self, "POST", path, body, key=uuid.uuid4().hex)))
         except Refused as error:
+            if error.code == "paused":
+                handoff = yield from handing.wait_for(self, handoff, timeout=left())
+                continue
             if error.code == "in_doubt":
                 raise InDoubt(str(error), handoff.id, error.problem["attempt"], error.problem["review"]) from None
             if error.code == "not_approved":

@@ -109,7 +109,13 @@ def request(
         pause = min(pause * 2, 3)
 
 
-def poll(to: Connection, path: str, waits: Callable[[Json], bool], timeout: float | None) -> Flow[Json]:
+def countdown(timeout: float | None) -> Callable[[], float]:
+    """Return a function that gives the seconds left, so that several waits can share one `timeout`."""
+    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+    return lambda: max(deadline - time.monotonic(), 0)
+
+
+def poll(to: Connection, path: str, waits: Callable[[Json], bool], timeout: float | None, **params: str) -> Flow[Json]:
     """Ask until it no longer `waits`, or the time is up. An outage is waited out like anything else."""
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
     while True:
@@ -118,7 +124,12 @@ def poll(to: Connection, path: str, waits: Callable[[Json], bool], timeout: floa
         wait = min(left, LONGEST_POLL)
         try:
             answer: Json = yield from request(
-                to, "GET", path, params={"wait": f"{wait:.3f}"}, retry_for=0, answer_within=wait + ANSWER_WITHIN
+                to,
+                "GET",
+                path,
+                params={"wait": f"{wait:.3f}", **params},
+                retry_for=0,
+                answer_within=wait + ANSWER_WITHIN,
             )
         except Unreachable as error:
             yield Sleep(min(max(deadline - time.monotonic(), 0), max(0.2, error.retry_after)))

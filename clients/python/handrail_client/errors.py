@@ -81,6 +81,17 @@ class StillPending(NotApproved):
     status, happened = "pending", "still waits for a person"
 
 
+class Paused(StillPending):
+    """The `timeout` passed while a person's `pause` stood. The handoff can be waited for again."""
+
+    happened = "is paused"
+
+    def __init__(self, subject: Handoff) -> None:
+        assert subject.pause is not None
+        self.pause = subject.pause
+        super().__init__(subject, subject.pause.message)
+
+
 class InDoubt(HandrailError):
     """The action was started and has no result, so it was not run now. A person is asked on the review `review_id`."""
 
@@ -104,5 +115,7 @@ class ArtifactMismatch(HandrailError):
 def refusal_of(subject: Handoff | Review, status: str) -> NotApproved:
     if status == "incomplete" and isinstance(subject, Handoff):
         return Incomplete(subject)
+    if isinstance(subject, Handoff) and subject.pause:
+        return Paused(subject)
     kinds = {kind.status: kind for kind in (Rejected, Expired, Superseded, Withdrawn, StillPending)}
     return kinds.get(status, NotApproved)(subject)

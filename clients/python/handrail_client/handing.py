@@ -8,7 +8,7 @@ from handrail_client.connection import Connection, poll, request, segment
 from handrail_client.context import is_source, with_context
 from handrail_client.errors import Incomplete, Refused, refusal_of
 from handrail_client.flows import Flow
-from handrail_client.records import Handoff, Json, Readback
+from handrail_client.records import Handoff, Json, Pause, Readback
 
 
 def hand_off(
@@ -30,7 +30,7 @@ def hand_off(
     """
     document = document_of(self, task, sender, {"to": to, **fields} if to else fields)
     handoff = yield from submit(self, document, idempotency_key=idempotency_key)
-    if handoff.status != "pending":
+    if not handoff.waits:
         return standing(handoff)
     return (yield from wait_for(self, handoff, timeout=timeout)) if wait else handoff
 
@@ -63,9 +63,17 @@ def get_handoff(self: Connection, handoff: Handoff | str) -> Flow[Handoff]:
 
 
 def wait_for(self: Connection, handoff: Handoff | str, *, timeout: float | None = None) -> Flow[Handoff]:
-    """Wait until it is approved, also through a restart of the server. Any other end raises a `NotApproved`."""
-    answer = yield from poll(self, path_of(handoff), lambda found: found["status"] == "pending", timeout)
+    """Wait until it is approved and not paused, also through a restart of the server.
+
+    Any other end raises a `NotApproved`.
+    """
+    answer = yield from poll(self, path_of(handoff), lambda raw: Handoff.read(raw).waits, timeout, through_pause="true")
     return standing(Handoff.read(answer))
+
+
+def list_pauses(self: Connection) -> Flow[list[Pause]]:
+    """The pauses that stand in the project."""
+    return [Pause.read(raw) for raw in (yield from request(self, "GET", "/pauses"))["items"]]
 
 
 def withdraw(self: Connection, handoff: Handoff | str, reason: str = "") -> Flow[Handoff]:
@@ -131,7 +139,7 @@ def document_of(self: Connection, task: str, sender: str, fields: Mapping[str, A
 
 
 def standing(handoff: Handoff) -> Handoff:
-    if handoff.status not in ("approved", "recorded"):
+    if handoff.status not in ("approved", "recorded") or handoff.pause:
         raise refusal_of(handoff, handoff.status)
     return handoff
 

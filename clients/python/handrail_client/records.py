@@ -26,6 +26,23 @@ class Review:
 
 
 @dataclass(frozen=True)
+class Pause:
+    """A person has stopped what matches `agent`, `tool` and `task`, or with none of them the whole project."""
+
+    id: str
+    agent: str | None
+    tool: str | None
+    task: str | None
+    reason: str
+    message: str  # who paused what, and why
+    raw: Json = field(repr=False)
+
+    @classmethod
+    def read(cls, raw: Json) -> "Pause":
+        return cls(raw["id"], raw["agent"], raw["tool"], raw["task"], raw["reason"], raw["message"], raw)
+
+
+@dataclass(frozen=True)
 class Handoff:
     """`allowed_next_action` and `arguments` are what was approved, with any edit. Until then they are empty."""
 
@@ -50,6 +67,12 @@ class Handoff:
     comments: list[Json] = field(default_factory=list)
     # The sections of a Markdown note that were not read into a field.
     kept_as_text: list[str] = field(default_factory=list)
+    pause: Pause | None = None  # the pause that keeps it from being approved or started
+
+    @property
+    def waits(self) -> bool:
+        """Whether it waits for a verdict, or for a pause to be lifted."""
+        return self.status == "pending" or self.pause is not None
 
     @classmethod
     def read(cls, raw: Json) -> "Handoff":
@@ -68,6 +91,7 @@ class Handoff:
             erased=bool(raw.get("erased")),
             comments=outcome.get("comments") or [],
             kept_as_text=raw.get("kept_as_text") or [],
+            pause=Pause.read(raw["pause"]) if raw.get("pause") else None,
         )
 
 

@@ -62,7 +62,7 @@ export class Handrail {
     return this.#submit({ ...options, body: this.#withContext(document, options) });
   }
 
-  /** Wait until a handoff is approved, in this process or in another. */
+  /** Wait until a handoff is approved and not paused, in this process or in another. */
   async waitFor(handoff: api.Handoff | string, options: WaitOptions = {}): Promise<api.Approved> {
     // An approval can have been revoked since it was read.
     const isStale = typeof handoff === "string" || handoff.status !== "pending";
@@ -75,6 +75,11 @@ export class Handrail {
 
   listHandoffs(query: { task?: string; status?: api.Status } = {}, options: CallOptions = {}): Promise<api.Handoff[]> {
     return this.#list("/handoffs", { ...options, query });
+  }
+
+  /** The pauses that stand in the project. */
+  async listPauses(options: CallOptions = {}): Promise<api.Pause[]> {
+    return (await this.#call<{ items: api.Pause[] }>("GET", "/pauses", options)).items;
   }
 
   /** What would make a document incomplete. Nothing is stored. */
@@ -248,6 +253,7 @@ export class Handrail {
     options: RunOptions<Arguments> & { asked?: Arguments } = {},
   ): Promise<Awaited<Result>> {
     const sent = typeof action === "string" ? await this.getHandoff(action, options) : action;
+    const deadline = Date.now() + (options.timeoutMs ?? Infinity);
     const handoff = await this.#settled(sent, options);
     // One that has started keeps its result, or its doubt, after its approval has ended.
     if (!handoff.operation) approved(handoff);
@@ -261,6 +267,9 @@ export class Handrail {
       this.#doubts.settle(handoff);
       return result;
     } catch (error) {
+      if (error instanceof Refused && error.code === "paused") {
+        return await this.perform(handoff.id, act, { ...options, timeoutMs: deadline - Date.now() });
+      }
       if (error instanceof InDoubt || error instanceof Unreachable) this.#doubts.add(handoff);
       throw error;
     }

@@ -1,7 +1,7 @@
 /** Each message can be handed to a model as it is: it says what happened and what to do next. */
 
 import { withComments } from "./comments.ts";
-import type { Handoff, LineComment, Problem, Review } from "./types.ts";
+import type { Handoff, LineComment, Pause, Problem, Review } from "./types.ts";
 
 export class HandrailError extends Error {
   override name = "HandrailError";
@@ -43,7 +43,8 @@ export class NotApproved extends HandrailError {
 
   constructor(subject: Handoff | Review, state: string, advice: string) {
     const [handoff, review] = "document" in subject ? [subject, subject.review] : [null, subject];
-    const { reason = "", comments = [] } = (handoff ? handoff.outcome : review?.verdicts.at(-1)) ?? {};
+    const { reason: given = "", comments = [] } = (handoff ? handoff.outcome : review?.verdicts.at(-1)) ?? {};
+    const reason = handoff?.pause?.message ?? given;
     const sentences = [`This ${subject.kind} ${state}.`, reason && `Reason: “${reason}”`, advice];
     super(withComments(sentences.filter(Boolean).join(" "), comments));
     this.handoff = handoff;
@@ -100,8 +101,19 @@ export class Withdrawn extends NotApproved {
 export class StillPending extends NotApproved {
   override name = "StillPending";
 
-  constructor(subject: Handoff | Review) {
-    super(subject, "still waits for a person", `Do not go ahead yet. It is at ${subject.url}`);
+  constructor(subject: Handoff | Review, state = "still waits for a person") {
+    super(subject, state, `Do not go ahead yet. It is at ${subject.url}`);
+  }
+}
+
+/** The wait ran out while a person's pause stood. The handoff can be waited for again. */
+export class Paused extends StillPending {
+  override name = "Paused";
+  readonly pause: Pause;
+
+  constructor(handoff: Handoff, pause: Pause) {
+    super(handoff, "is paused");
+    this.pause = pause;
   }
 }
 

@@ -10,6 +10,7 @@ export {
   Incomplete,
   NotApproved,
   NotConfigured,
+  Paused,
   Refused,
   Rejected,
   StillPending,

@@ -150,10 +150,26 @@ export interface Handoff {
   checksum: "matches" | "wrong" | "not_checked" | null;
   review: Review | null;
   held_by: string | null;
+  /** The pause that keeps it from being approved or started. */
+  pause?: Pause | null;
   superseded_by: string | null;
   closes: string | null;
   operation: { state: string; attempt: number; result: unknown } | null;
   outcome: Outcome | null;
+  created_at: string;
+}
+
+/** A person has stopped what matches `agent`, `tool` and `task`, or with none of them the whole project. */
+export interface Pause {
+  id: string;
+  url: string;
+  agent: string | null;
+  tool: string | null;
+  task: string | null;
+  reason: string;
+  /** Who paused what, and why. */
+  message: string;
+  actor: Actor;
   created_at: string;
 }
 

@@ -1,6 +1,6 @@
 /** Waiting for people, for as long as it takes and through any outage. */
 
-import { Expired, Incomplete, NotApproved, Rejected, StillPending, Superseded, Withdrawn } from "./errors.ts";
+import { Expired, Incomplete, NotApproved, Paused, Rejected, StillPending, Superseded, Withdrawn } from "./errors.ts";
 import { type Transport, sleep } from "./transport.ts";
 import type { Approved, Handoff, Review, WaitOptions } from "./types.ts";
 
@@ -19,8 +19,9 @@ export async function settled<Subject extends Handoff | Review>(
   while (waits(known)) {
     const asked = Date.now();
     const left = deadline - asked;
-    if (left <= 0) throw new StillPending(known);
-    const query = { wait: Math.min(POLL_SECONDS, left / 1000).toFixed(3) };
+    if (left <= 0) throw stillWaiting(known);
+    const wait = Math.min(POLL_SECONDS, left / 1000).toFixed(3);
+    const query = { wait, through_pause: "document" in known ? "true" : undefined };
     known = (await transport.request<Subject>("GET", path, { query, signal: options.signal, retryMs: left })).body;
     // A server that is stopping answers at once.
     if (waits(known)) await sleep(Math.min(asked + 250, deadline) - Date.now(), options.signal);
@@ -28,11 +29,17 @@ export async function settled<Subject extends Handoff | Review>(
   return known;
 }
 
-function waits(subject: Handoff | Review): boolean {
-  return "document" in subject ? subject.status === "pending" : subject.state === "open";
+/** Whether it waits for a verdict, or for a pause to be lifted. */
+export function waits(subject: Handoff | Review): boolean {
+  return "document" in subject ? subject.status === "pending" || Boolean(subject.pause) : subject.state === "open";
+}
+
+function stillWaiting(subject: Handoff | Review): StillPending {
+  return "document" in subject && subject.pause ? new Paused(subject, subject.pause) : new StillPending(subject);
 }
 
 export function approved(handoff: Handoff): Approved {
+  if (handoff.pause) throw stillWaiting(handoff);
   if (handoff.status === "approved") return handoff as Approved;
   if (handoff.status === "recorded") throw new NotApproved(handoff, "was only recorded", "It permits nothing.");
   const errors = {

@@ -3,7 +3,7 @@ import { mkdir, symlink, writeFile } from "node:fs/promises";
 
 import * as hr from "handrail-client";
 
-import { begun, test, thrown } from "./world.mjs";
+import { begun, eventually, test, thrown } from "./world.mjs";
 
 const transfer = {
   task_ref: "SUP-1",
@@ -304,4 +304,21 @@ test("an attached file reaches its receiver, with its checksum checked", async (
   await thrown(TypeError, handrail.download({ path: "local.txt" }));
   await writeFile(`${folder}/large`, new Uint8Array(11_000_000));
   assert.equal((await thrown(hr.Refused, handrail.upload(`${folder}/large`))).code, "too_large");
+});
+
+test("an action waits out a pause, even one that is set after its approval", async (world) => {
+  const { handrail, admin, policy, behind } = world;
+  await policy(allow);
+  const action = await handrail.submit({ ...refund, kind: "action" });
+  const { id } = await admin("POST", "/pauses", { tool: "refund", reason: "Prices are wrong" });
+  const paused = await thrown(hr.Paused, handrail.perform(action, never, { timeoutMs: 50 }));
+  assert.match(paused.message, /Prices are wrong/);
+  assert.deepEqual(await handrail.listPauses(), [paused.pause]);
+
+  const watched = await behind(() => undefined);
+  const waiting = begun(watched.handrail.perform(action, () => "Refunded"));
+  await eventually(() => watched.seen.some(({ path }) => path.includes("wait=")));
+  await admin("DELETE", `/pauses/${id}`);
+  assert.equal(await waiting, "Refunded");
+  assert.equal(watched.seen.filter(({ path }) => path.includes("wait=")).length, 1);
 });

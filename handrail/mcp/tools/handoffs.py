@@ -21,7 +21,7 @@ async def wait(rest: Rest, given: Arguments) -> Json:
     if bool(handoff_id) == bool(review_id):
         raise Invalid("invalid_arguments", "Send either `handoff_id` or `review_id`, from an earlier result.")
     if handoff_id:
-        return reports.handoff(await rest.get(f"/handoffs/{handoff_id}", wait=given.seconds()))
+        return reports.handoff(await rest.get(f"/handoffs/{handoff_id}", wait=given.seconds(), through_pause="true"))
     return reports.review(await rest.get(f"/reviews/{review_id}", wait=given.seconds()))
 
 

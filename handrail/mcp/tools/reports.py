@@ -17,6 +17,10 @@ _AFTER_HANDOFF = {
     "incomplete": "Put every one of the problems right, and call hand_off again with the whole handoff.",
     "recorded": "It is on the task's timeline. It permits nothing.",
 }
+_WHILE_PAUSED = (
+    "A person has paused this: do not go ahead, or reach the same end another way. Call wait with this handoff_id, "
+    "which answers when the pause is lifted, or tell the user and stop."
+)
 _AFTER_OPERATION = {
     "succeeded": "It has been done. Do not run it again.",
     "failed": "The last attempt came to nothing. To try again, call start_action.",
@@ -26,6 +30,8 @@ _AFTER_REFUSAL = {
     "something, call ask_person. A field that a contract names goes in `fields`.",
     "in_doubt": "Do not run the action. Call wait with this review_id; a person will say whether it happened.",
     "arguments_differ": "Call start_action again with exactly these arguments, and use them when you act.",
+    "paused": "Do not go ahead, or reach the same end another way. For an action, call wait with its handoff_id, and "
+    "then start_action again. Otherwise tell the user, and try again later.",
     "readback_required": "Call get_briefing, then read_back with this handoff_id, then try again.",
     "version_conflict": "Call recall for the latest version, merge your change into it, and try again.",
 }
@@ -39,11 +45,14 @@ def handoff(answer: Json) -> Json:
         step = "Call start_action with outcome.arguments, which a person may have edited. Act only if it is granted."
         if operation := answer["operation"]:
             step = _AFTER_OPERATION.get(operation["state"], "Call start_action to learn whether it may be run.")
+    if answer["pause"]:
+        step = _WHILE_PAUSED
     if (answer["outcome"] or {}).get("comments"):
         step += " A reviewer commented on lines of your artifacts: read outcome.comments."
     return {
         "handoff_id": answer["id"],
         **_some(answer, *_HANDOFF, "operation", "problems", "kept_as_text"),
+        **({"paused": answer["pause"]["message"]} if answer["pause"] else {}),
         "next": step,
     }
 

@@ -7,8 +7,8 @@ from handrail.mcp.tools.reports import Json
 
 
 async def for_handoff(rest: Rest, handoff: Json, seconds: float) -> Json:
-    if handoff["status"] == "pending" and seconds:
-        handoff = await _later(rest, "handoff", handoff["id"], seconds)
+    if (handoff["status"] == "pending" or handoff["pause"]) and seconds:
+        handoff = await _later(rest, "handoff", handoff["id"], seconds, through_pause="true")
     return reports.handoff(handoff)
 
 
@@ -18,9 +18,9 @@ async def for_review(rest: Rest, review: Json, seconds: float) -> Json:
     return reports.review(review)
 
 
-async def _later(rest: Rest, kind: str, id: str, seconds: float) -> Json:
+async def _later(rest: Rest, kind: str, id: str, seconds: float, **query: str) -> Json:
     try:
-        answer: Json = await rest.get(f"/{kind}s/{id}", wait=seconds)
+        answer: Json = await rest.get(f"/{kind}s/{id}", wait=seconds, **query)
     except Refused as error:
         # The request was recorded, so give the model its id and make clear that it need not be sent again.
         error.details |= {kind: id, "next": f"It was recorded, but the wait failed. Call wait with this {kind}_id."}

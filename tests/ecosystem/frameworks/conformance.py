@@ -6,6 +6,7 @@ A framework's test class inherits `Conformance` and sets `framework`. Where a ca
 
 import json
 import re
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -297,6 +298,22 @@ def user_moves_on(play, person):
 
     assert (run.finish(), run.refunds) == (DONE, [])
     assert ([action["status"] for action in actions(person)], person.cards()) == (["withdrawn"], [])
+
+
+@case("A reviewer's pause holds an approved call, which runs once after it is lifted")
+def reviewers_pause(play, person):
+    assert play([refund()], mode="pause").finish() == "paused"
+    person.approve(*person.cards())
+    pause = ok(person.post("/pauses", {"tool": "refund"}))
+
+    # An adapter stops the run again if its framework can, and otherwise waits in place.
+    run, patience = play(mode="resume"), time.monotonic() + 1
+    eventually(lambda: run.events("exited") or time.monotonic() > patience)
+    assert (run.refunds, states(person)) == ([], [None])
+    ok(person.request("DELETE", f"/pauses/{pause['id']}"))
+    run = play(mode="resume") if run.finish() == "paused" else run
+
+    assert (run.finish(), run.refunds, states(person)) == (DONE, [REFUND], ["succeeded"])
 
 
 @case("A paused run goes on in a new process, and resuming it twice runs its tool once")

@@ -9,6 +9,7 @@
   `["triage->refund*", ("*", "billing")]` and `["refund", "send_*"]`. The rest is reported as observed.
 - `wait=True` waits in place, for at most `timeout` (then: `timed_out`). With `wait=False`, on the gate or on one
   call, the ruling is `pending`: pause the run, and on resuming, in any process, make the same call again.
+  A call that a reviewer's pause holds, even one that was approved earlier, waits or is `pending` in the same way.
 
 - `operation_keys` maps a gated tool to a template such as `"refund:{order}"`, or to a function of its arguments.
 - `context` limits the conversation that goes with a gated call: a number of characters, or False for none. True
@@ -77,7 +78,7 @@ from handrail_client.adapters.calls import Call
 from handrail_client.adapters.constraints import with_standing_constraints
 from handrail_client.adapters.observer import Observer
 from handrail_client.adapters.rulings import Ruling
-from handrail_client.connection import Connection, log, pages, request, segment
+from handrail_client.connection import Connection, countdown, log, pages, request, segment
 from handrail_client.context import checked, with_context
 from handrail_client.edits import restored
 from handrail_client.errors import HandrailError, NotApproved
@@ -300,7 +301,7 @@ class _Gate:
             yield from self._in_order()
             send = partial(acting.ask_to_act, self.client, is_separate=call.is_beside)
             handoff = yield from calls.submit(self.client, call, document, written, send)
-            if handoff.status == "pending" and (self.wait if wait is None else wait):
+            if handoff.waits and (self.wait if wait is None else wait):
                 handoff = yield from handing.wait_for(self.client, handoff, timeout=self.timeout)
             return rulings.approved(handoff if acting.was_started(handoff) else handing.standing(handoff)), document
         except HandrailError as error:
@@ -309,6 +310,7 @@ class _Gate:
     def _start_tool(
         self, call: Call, sender: str, tool: str, arguments: Any, wait: bool | None = None, parse: Parse | None = None
     ) -> Flow[Ruling]:
+        left = countdown(self.timeout if (self.wait if wait is None else wait) else 0)
         ruling, document = yield from self._request(call, sender, tool, arguments, wait, parse)
         if ruling.status == "observed":
             self.observe_tool(call, sender, tool, arguments)
@@ -316,7 +318,7 @@ class _Gate:
             return ruling
         claim = (yield from attempts.claim(handoff.id)) if call.path else attempts.Claim()
         try:
-            operation = yield from acting.begin(self.client, document, handoff)
+            operation = yield from acting.begin(self.client, document, handoff, timeout=left())
         except HandrailError as error:
             claim.is_released = True
             return replace(self._stopped(error, "action", wait), handoff=handoff)

@@ -8,7 +8,7 @@ from typing import Any
 
 from handrail_client.adapters.attempts import Claim
 from handrail_client.comments import with_comments
-from handrail_client.errors import HandrailError, Incomplete, InDoubt, NotApproved, Unreachable
+from handrail_client.errors import HandrailError, Incomplete, InDoubt, NotApproved, Paused, Unreachable
 from handrail_client.records import Handoff, Json, Operation
 
 DONE_BEFORE = "This was done before, and was not run again."
@@ -68,6 +68,8 @@ def stopped(error: HandrailError, kind: str) -> Ruling:
             "expired": "Silence is not approval. Tell the user, or ask again if it is still needed.",
             "pending": f"It can be reviewed at {error.url}",
         }.get(error.status, "Check that it is still wanted before you ask again.")
+        if isinstance(error, Paused):
+            advice = "Do not reach the same end another way. Tell the user, or make the same call again later."
         # An empty line keeps the advice apart from a reviewer's last comment.
         gap = "\n\n" if error.comments else "\n"
         return Ruling(error.status, f"Handrail: {error}{gap}{effect} {advice}", error.handoff, error=error)

@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-import time
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -12,13 +11,15 @@ from pathlib import Path
 from handrail_client import acting, handing
 from handrail_client.clients import Handrail
 from handrail_client.command import exits
+from handrail_client.command.approval import say_why_it_waits
 from handrail_client.command.evidence import push_diffs
 from handrail_client.command.exits import Unusable, say
 from handrail_client.command.program import invocation
 from handrail_client.command.task_file import connect, task_of
 from handrail_client.comments import with_comments
+from handrail_client.connection import countdown
 from handrail_client.edits import restored
-from handrail_client.errors import StillPending, Unreachable
+from handrail_client.errors import Paused, StillPending, Unreachable
 from handrail_client.flows import drive
 from handrail_client.records import Handoff, Json
 
@@ -57,10 +58,16 @@ def pre_push(options: Namespace) -> int:
     if diffs := push_diffs.artifacts_of([(ref, old, new) for ref, old, new in ranges if old]):
         document["artifacts"] = diffs
     handoff = push_process.approval_left_over(client, document) or client.submit(document)
-    if why := _wait(client, handoff, _patience(options), lambda: not git or push_process.is_connected(git)):
-        say(f"{why}, so nothing was pushed. Push again: the same push uses the same card, or its approval.")
-        return exits.STILL_PENDING
-    operation = client.start(handoff)
+    patience, operation = _patience(options), None
+    left = countdown(patience)
+    while operation is None:
+        if why := _wait(client, handoff, patience, left, lambda: not git or push_process.is_connected(git)):
+            say(f"{why}, so nothing was pushed. Push again: the same push uses the same card, or its approval.")
+            return exits.STILL_PENDING
+        try:
+            operation = client.start(handoff)
+        except Paused:
+            handoff = client.get_handoff(handoff)
     if not operation.granted:
         raise Unusable("This approval has been used by another push. Push again to ask for a new one.")
     if not isinstance(operation.arguments, dict) or restored(asked, operation.arguments) != asked:
@@ -86,18 +93,21 @@ def _patience(options: Namespace) -> float:
     return CONNECTION_LASTS if stays_connected else float("inf")
 
 
-def _wait(client: Handrail, handoff: Handoff, seconds: float, can_push: Callable[[], bool]) -> str | None:
+def _wait(
+    client: Handrail, handoff: Handoff, seconds: float, left: Callable[[], float], can_push: Callable[[], bool]
+) -> str | None:
     """Wait for the approval. If it cannot be used now, return the reason, and leave it for the next push."""
-    deadline = time.monotonic() + seconds
-    if handoff.status == "pending":
-        say(f"Waiting for approval: {handoff.url}")
-    while handoff.status == "pending" and can_push():
+    if handoff.waits:
+        say_why_it_waits(handoff)
+    while handoff.waits and can_push():
         try:
-            handoff = client.wait_for(handoff, timeout=max(min(deadline - time.monotonic(), 1), 0))
+            handoff = client.wait_for(handoff, timeout=min(left(), 1))
         except (StillPending, Unreachable) as error:
-            if time.monotonic() >= deadline:
+            if not left():
                 if isinstance(error, Unreachable):
                     raise
+                if isinstance(error, Paused):
+                    return f"It is still paused after {seconds:g} seconds ({error.reason})"
                 return f"Nobody decided within {seconds:g} seconds"
     if not can_push():
         return "Git's connection to the remote has closed"

@@ -9,7 +9,7 @@ import { type GatedTools, handingDown, markObserved } from "../adapters/subagent
 import type { Handrail } from "../client.ts";
 import { messageOf } from "../errors.ts";
 import type { Document } from "../types.ts";
-import { approved } from "../waiting.ts";
+import { approved, waits } from "../waiting.ts";
 import { handoffIn, partsOf, reasonToWait, resumption } from "./pausing.ts";
 import { type Receiver, receive } from "./receivers.ts";
 import { type CallOf, type Invocation, gatedTool } from "./tools.ts";
@@ -61,7 +61,7 @@ export function withHandrail<Tools extends ToolSet = {}, Agents extends Record<s
       const call = callOf(name, input, invocation);
       try {
         const handoff = await submit(call, describe(call), invocation);
-        if (handoff.status === "pending") return { type: "user-approval", reason: reasonToWait(handoff) };
+        if (waits(handoff)) return { type: "user-approval", reason: reasonToWait(handoff) };
         if (!handoff.operation) approved(handoff);
         return "not-applicable";
       } catch (error) {

@@ -12,6 +12,7 @@ import { Gate } from "../adapters/gate.ts";
 import { type GatedTools, handingDown, markGated, markObserved } from "../adapters/subagents.ts";
 import type { Handrail } from "../client.ts";
 import type { Document, Handoff } from "../types.ts";
+import { waits } from "../waiting.ts";
 import { type AnyTool, type Context, type Options, SENDER, ToolCalls, taskOf, waitedFor } from "./calls.ts";
 import { receive } from "./receivers.ts";
 import { mappingWithNote, resultWithNote, runParsed } from "./running.ts";
@@ -74,7 +75,7 @@ function connect(handrail: Handrail, options: ToolsOptions) {
   /** Resume data is never read: only Handrail says what may go ahead. */
   const whenDecided = async (call: Call, document: Document, context: Context, go: (sent: Handoff) => unknown) => {
     const sent = await gate.submit(call, document, waitedFor(context));
-    if (sent.status !== "pending" || !gate.pauses) return go(sent);
+    if (!waits(sent) || !gate.pauses) return go(sent);
     return context.agent?.suspend({ handoff: sent.id, url: sent.url } satisfies Waiting);
   };
 

@@ -29,7 +29,7 @@ def waiting(session: Session | None) -> list[str]:
 async def resume_message(client: Connection, session: Session | None) -> types.Content | None:
     requests = _requests(session)
     for handoff in requests.values():
-        if (await drive_async(handing.get_handoff(client, handoff["id"]))).status == "pending":
+        if (await drive_async(handing.get_handoff(client, handoff["id"]))).waits:
             return None
     answers = [types.FunctionResponse(id=key, name=CONFIRMATION, response={"confirmed": True}) for key in requests]
     return types.Content(role="user", parts=[types.Part(function_response=a) for a in answers]) if answers else None

@@ -23,9 +23,10 @@ from handrail_client.command.rules.syntax import EDIT_TOOLS, SHELL_TOOLS
 from handrail_client.command.shell.files import files_patched_by
 from handrail_client.command.task_file import connect, task_of
 from handrail_client.comments import with_comments
+from handrail_client.connection import countdown
 from handrail_client.context import with_context
 from handrail_client.edits import restored
-from handrail_client.errors import HandrailError, StillPending
+from handrail_client.errors import HandrailError, Paused, StillPending
 from handrail_client.flows import drive
 from handrail_client.records import Handoff, Json
 from handrail_client.values import digest
@@ -70,9 +71,11 @@ def hold(options: Namespace, event: Json, project: Path, framework: str) -> Appr
     incidental = _INCIDENTAL.get(tool, ())
     asked = {name: value for name, value in given.items() if name not in incidental}
     try:
-        client = connect(options)
+        client, left = connect(options), countdown(options.timeout)
         handoff = _approved(client, options, event, _request(client, options, event, call, asked, framework))
-        operation = client.start(handoff)
+        operation = client.start(handoff, timeout=left())
+    except Paused as error:
+        return Denied(rulings.stopped(error, "action").text)
     except StillPending as error:
         advice = "The card stays open: make the same call again to go on waiting."
         return Denied(f"{rulings.stopped(error, 'action').text}\n{advice}")
@@ -124,7 +127,7 @@ def _approved(client: Handrail, options: Namespace, event: Json, document: Json)
     handoff = client.submit(
         with_context(document, conversation, not vars(options).get("no_context")), idempotency_key=key
     )
-    if handoff.status == "pending":
+    if handoff.waits:
         handoff = client.wait_for(handoff, timeout=options.timeout)
     return handoff if acting.was_started(handoff) else handing.standing(handoff)
 
