@@ -29,6 +29,7 @@ urlpatterns = [
     path("queue", inbox.queue, name="queue"),
     path("queue/<uuid:review_id>", inbox.queue, name="queue"),
     path("history", history.history, name="history"),
+    path("pauses/banner", pauses.banner, name="pause_banner"),
     path("live", live.live, name="live"),
     path("reviews/<uuid:review_id>", inbox.inbox, name="review"),
     path("reviews/<uuid:review_id>/verdict", verdicts.verdict, name="verdict"),

@@ -3,13 +3,20 @@
 from decisions.tasks import finishing
 from handoffs.db.lookups import get_task
 from handoffs.models import Project
-from handrail.demo import coding, damage, deploy, freight, oversight, repeats, routine, started
+from handrail.demo import coding, damage, deploy, freight, oversight, paused, repeats, routine, started
 from handrail.demo.stage import DAY, HOUR, Stage, agent
 
 
 def play(stage: Stage) -> Project:
     setting = (ground_rules, oversight.policy, freight.contracts)
-    past = (routine.reorders, finished_order, watched_run, oversight.security_contract, oversight.signature_request)
+    past = (
+        routine.reorders,
+        paused.stale_price_list,
+        finished_order,
+        watched_run,
+        oversight.security_contract,
+        oversight.signature_request,
+    )
     waiting = (lease_in_a_loop, freight.freight_renewal, freight.locked_source, oversight.refund, oversight.question)
     claims = (damage.damaged_delivery, repeats.paid_twice, repeats.credit_sent_back)
     for story in (*setting, *past, *waiting, started.cleaning_tender, *claims, deploy.portal_deploy, coding.story):

@@ -13,7 +13,7 @@ from django.db.models import F, Q
 from handoffs import clock
 from handoffs.events import NOTICES
 from handoffs.models import Project
-from handrail.notifications import audience, stopped_rules
+from handrail.notifications import audience, pause_news, stopped_rules
 from handrail.notifications.models import FLOOD_STARTED, Cursor, Delivery, Destination, Kind
 
 BATCH = 500
@@ -75,6 +75,16 @@ def _step(project: Project) -> bool:
             mailbox, _ = project.destinations.get_or_create(person=reader.person, kind=Kind.MAIL)
             urgent = any(NOTICES[cause].urgent for causes in group.values() for cause in causes)
             _gather(mailbox, group, SHORTEST_GAP if urgent else timedelta(minutes=reader.preference.pace))
+        for event in events:
+            if event.type in pause_news.TYPES:
+                pause_news.queue(
+                    project,
+                    event.seq,
+                    event.type,
+                    person_id=event.person_id,
+                    others=destinations,
+                    sends_mail=sends_mail,
+                )
     return until < project.last_seq
 
 

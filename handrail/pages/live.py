@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 from handoffs.digests import digest
 from handoffs.models import Person
 from handoffs.projects.roles import roles_of
-from handrail.pages.navigation import waiting_for
+from handrail.pages.navigation import pauses_version, waiting_for
 from handrail.web.auth import CurrentUser
 from handrail.web.waiting import HEADER, Wait
 
@@ -30,6 +30,7 @@ def live(request: HttpRequest) -> HttpResponse:
             "version": version,
             "heads": heads,
             "waiting": waiting_for(current_user).count(),
+            "pauses": pauses_version(current_user),
             "person": current_user.person.pk,
             # Signing in again changes the CSRF token, and forms that are already open need the new one.
             "token": get_token(request),

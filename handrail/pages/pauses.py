@@ -11,8 +11,9 @@ from django.urls import reverse
 from decisions.pauses import setting
 from decisions.pauses.warnings import recent_names, warnings_about
 from handoffs.errors import NotFound, Refused
-from handoffs.models import Project
+from handoffs.models import Project, Role
 from handoffs.parsing import scalars
+from handrail.pages.navigation import pause_banner
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import FORM_ERRORS, NameField, NumberField, ReasonForm, TextField, go_back
@@ -42,6 +43,17 @@ def pauses(request: PageRequest, slug: str) -> HttpResponse:
     messages.success(request, f"Paused {pause.scope}.")
     here = reverse("pauses", args=[slug])
     return redirect(here) if warnings_about(project, pause) else go_back(request, here)
+
+
+@page("GET")
+def banner(request: PageRequest) -> HttpResponse:
+    """The banner alone, which an open page fetches when a pause is set or lifted."""
+    context = {
+        "current_user": request.current_user,
+        "pause_banner": pause_banner(request.current_user, request.GET.get("project", "")),
+        "back_here": request.GET.get("back") or "/",
+    }
+    return render(request, "pauses/banner.html", context)
 
 
 @page("POST")
@@ -79,5 +91,13 @@ def _render(request: PageRequest, project: Project, form: dict[str, Any], error:
                 "warnings": warnings_about(project, pause, names),
             }
         )
-    context = {"form": form, "standing": standing, "names": names, "notice": error.message if error else ""}
+    roles = request.current_user.roles.items()
+    others = [other for other, role in roles if other != project and role.covers(Role.REVIEWER)]
+    context = {
+        "others": others,
+        "form": form,
+        "standing": standing,
+        "names": names,
+        "notice": error.message if error else "",
+    }
     return render(request, "pauses/pauses.html", context, status=status_of(error) if error else 200)

@@ -67,6 +67,10 @@ class CurrentUser:
         return self.project or next(iter(self.held), None)
 
     @property
+    def reviews_sidebar_project(self) -> bool:
+        return self.sidebar_project is not None and self.roles[self.sidebar_project].covers(Role.REVIEWER)
+
+    @property
     def administers_sidebar_project(self) -> bool:
         return self.sidebar_project is not None and self.held[self.sidebar_project] == Role.ADMIN
 

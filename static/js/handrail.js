@@ -5,6 +5,7 @@ import "./guard.js";
 import "./keys.js";
 import "./arrivals.js";
 import "./live.js";
+import "./pauses.js";
 import "./questions.js";
 import { writtenOn } from "./line-drafts.js";
 

@@ -9,7 +9,7 @@ from io import BytesIO
 from typing import Any
 
 from handoffs.errors import Invalid
-from handrail.notifications import messages
+from handrail.notifications import messages, pause_news
 from handrail.notifications.escaping import escape_for_message
 from handrail.notifications.models import Delivery
 from handrail.notifications.transports import services
@@ -73,6 +73,9 @@ def prepare(delivery: Delivery) -> Callable[[float], str]:
     if delivery.is_test:
         title = f"A test from {escape_for_message(project.name, 60)}"
         body = f"Reviews that wait will be posted here.\n\n{_link(service, messages.inbox_link())}"
+    elif delivery.event_type in pause_news.TYPES:
+        title, text = pause_news.wording(delivery)
+        body = f"{text}\n\n{_link(service, pause_news.link(project))}"
     else:
         items = messages.still_waiting(delivery)
         title, body = messages.heading(items, project), _listing(items, delivery, service)

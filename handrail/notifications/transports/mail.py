@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 from django.urls import reverse
 
-from handrail.notifications import audience, messages, stopped_rules
+from handrail.notifications import audience, messages, pause_news, stopped_rules
 from handrail.notifications.escaping import escape_for_message
 from handrail.notifications.models import Delivery
 from handrail.notifications.transports import mail_errors
@@ -27,6 +27,9 @@ def prepare(delivery: Delivery) -> Callable[[float], str]:
         raise Needless("This person no longer gets mail about the project.")
     if delivery.event_type == stopped_rules.EVENT_TYPE:
         subject, paragraphs = stopped_rules.wording(delivery, reader)
+    elif delivery.event_type in pause_news.TYPES:
+        subject, text = pause_news.wording(delivery)
+        paragraphs = [f"{text}\n{pause_news.link(project)}"]
     else:
         subject, paragraphs = _about_reviews(delivery, reader, readers)
     preferences = site_url() + reverse("mail_preferences")

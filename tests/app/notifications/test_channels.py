@@ -165,3 +165,12 @@ def test_what_a_service_would_act_on_is_changed(active):
 )
 def test_ordinary_words_are_left_alone(text):
     assert escape_for_message(text) == text
+
+
+def test_a_channel_hears_of_a_pause_without_its_markup(project, reviewer, requests_made):
+    add_channel(project, ADDRESSES[0][1], by=COMMAND_LINE)
+    reviewer.post("/pauses", {"agent": "<!channel>", "reason": "Prices are wrong"})
+    run_all(0)
+
+    [(_, _, body)] = requests_made
+    assert ("Prices are wrong" in body, "<!channel>" in body) == (True, False)

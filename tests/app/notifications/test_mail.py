@@ -227,3 +227,13 @@ def test_admins_are_told_of_a_rule_that_went_back_to_asking_and_nobody_of_a_spot
     assert told(mailbox, 32) == ["admin"]
     assert mailbox.read[0]["Subject"] == "A rule in Support has gone back to asking"
     assert "1 of 1 spot check was marked wrong" in text_of(mailbox.read[0])
+
+
+def test_the_others_hear_once_of_a_pause_and_of_its_end(reviewer, mailbox):
+    pause = ok(reviewer.post("/pauses", {"tool": "refund", "reason": "Prices are wrong"}))
+    assert told(mailbox, 0) == ["admin", "approver", "second-approver"]
+    assert mailbox.read[0]["Subject"] == "A pause was set in Support"
+    assert "reviewer paused the tool “refund”: “Prices are wrong”" in text_of(mailbox.read[0])
+
+    ok(reviewer.request("DELETE", f"/pauses/{pause['id']}"))
+    assert (len(told(mailbox)), mailbox.read[0]["Subject"]) == (3, "A pause was lifted in Support")

@@ -15,7 +15,7 @@ from tests.support.programs import eventually
 @pytest.fixture
 def approved(server, agent, admin):
     allow_actions(admin)
-    return agent.act()
+    return agent.act(task_ref="A")
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_a_model_is_told_to_wait_and_its_wait_ends_with_the_pause(server, agent,
     with model_with(agent.key, server.url) as model:
         assert "call wait" in model.fails("paused", "start_action", **start)["next"]
         assert "Prices are wrong" in model("wait", handoff_id=approved["id"], wait_seconds=0.05)["paused"]
-        assert "Prices are wrong" in model("get_briefing", task_ref="SUP-1")
+        assert "Prices are wrong" in model("get_briefing", task_ref="A")
 
         waiting = model.begin("wait", handoff_id=approved["id"])
         lift()
