@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from functools import partial
 from urllib.parse import urlsplit
 
+import pytest
+
 from tests.ecosystem.frameworks.driving import delegate, hand_off, look_up_order, refund, say, ship, together
 from tests.support.clients import ok
 from tests.support.programs import eventually
@@ -439,10 +441,13 @@ def constraints_are_passed_on(play, person):
 
 class Conformance:
     exceptions = {}
+    long_cases = ("reviewers_pause",)  # One framework runs these in `make test` too.
 
     def pytest_generate_tests(self, metafunc):
         if "case_name" in metafunc.fixturenames:
-            metafunc.parametrize("case_name", self.cases_to_run())
+            long = {name: [pytest.mark.long] for name in self.long_cases}
+            cases = [pytest.param(name, marks=long.get(name, [])) for name in self.cases_to_run()]
+            metafunc.parametrize("case_name", cases)
 
     @classmethod
     def cases_to_run(cls):
