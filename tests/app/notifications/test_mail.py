@@ -230,6 +230,7 @@ def test_admins_are_told_of_a_rule_that_went_back_to_asking_and_nobody_of_a_spot
 
 
 def test_the_others_hear_once_of_a_pause_and_of_its_end(reviewer, mailbox):
+    assert told(mailbox, 0) == []
     pause = ok(reviewer.post("/pauses", {"tool": "refund", "reason": "Prices are wrong"}))
     assert told(mailbox, 0) == ["admin", "approver", "second-approver"]
     assert mailbox.read[0]["Subject"] == "A pause was set in Support"

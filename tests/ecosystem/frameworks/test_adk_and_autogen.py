@@ -217,6 +217,7 @@ class TestAdk(Both, AdkManual):
 
 class TestAutoGen(Both, AutoGenManual):
     adapter, framework = "autogen", Framework("autogen_story", "autogen.txt")
+    long_cases = ()
 
     def test_only_the_first_handoff_in_a_reply_is_put_to_people(self, play, agent, routing):
         run = play([{"together": [hand_off("filer"), hand_off("drafter")]}])
