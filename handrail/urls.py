@@ -3,7 +3,7 @@ from django.urls import include, path
 from handrail.api import api
 from handrail.pages import contracts, decisions, files, live, memory, pauses, policy
 from handrail.pages.handoffs import compare, compose, handoff
-from handrail.pages.inbox import comments, history, line_comments, verdicts
+from handrail.pages.inbox import comments, group_views, history, line_comments, verdicts
 from handrail.pages.inbox import views as inbox
 from handrail.pages.tasks import briefing, claims, detail, new_task, phases, task_list
 from handrail.web.errors import responses
@@ -37,6 +37,8 @@ urlpatterns = [
     path("reviews/<uuid:review_id>/assign", comments.assign, name="assign"),
     path("reviews/<uuid:review_id>/comment", comments.comment_on_review, name="comment_on_review"),
     path("p/<slug:slug>/", task_list.home, name="project"),
+    path("p/<slug:slug>/alike/<slug:likeness>", group_views.group, name="group"),
+    path("p/<slug:slug>/flood", group_views.flood, name="flood"),
     path("p/<slug:slug>/tasks", task_list.task_list, name="tasks"),
     path("p/<slug:slug>/new-task", new_task.new_task, name="new_task"),
     path("p/<slug:slug>/tasks/<path:ref>", detail.task, name="task"),

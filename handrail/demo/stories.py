@@ -3,7 +3,7 @@
 from decisions.tasks import finishing
 from handoffs.db.lookups import get_task
 from handoffs.models import Project
-from handrail.demo import coding, damage, deploy, freight, oversight, paused, repeats, routine, started
+from handrail.demo import coding, damage, deploy, expenses, freight, oversight, paused, repeats, routine, started
 from handrail.demo.stage import DAY, HOUR, Stage, agent
 
 
@@ -18,7 +18,7 @@ def play(stage: Stage) -> Project:
         oversight.signature_request,
     )
     waiting = (lease_in_a_loop, freight.freight_renewal, freight.locked_source, oversight.refund, oversight.question)
-    claims = (damage.damaged_delivery, repeats.paid_twice, repeats.credit_sent_back)
+    claims = (damage.damaged_delivery, repeats.paid_twice, repeats.credit_sent_back, expenses.claims)
     for story in (*setting, *past, *waiting, started.cleaning_tender, *claims, deploy.portal_deploy, coding.story):
         story(stage)
     return stage.project

@@ -9,13 +9,14 @@ import "./pauses.js";
 import "./questions.js";
 import { writtenOn } from "./line-drafts.js";
 
-// Most cards have no lines to comment on, so the code for that is loaded by the first card that needs it.
-function loadLines() {
+// Most cards have no table and no lines to comment on, so the code for each is loaded by the first card that needs it.
+function loadForCard() {
   const review = document.querySelector("article[data-review]")?.dataset.review;
+  if (document.querySelector("table.alike")) import("./choosing.js");
   if (document.querySelector("[data-artifact]") || (review && writtenOn(review).length)) import("./lines.js");
 }
-document.addEventListener("htmx:afterSwap", loadLines);
-loadLines();
+document.addEventListener("htmx:afterSwap", loadForCard);
+loadForCard();
 
 // Only one of a named group can be open, so the old page's would close the one that the answer comes back with.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {

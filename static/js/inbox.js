@@ -8,7 +8,9 @@ export function items() {
 }
 
 function markOpenCard() {
-  const id = wanted ?? `item-${document.querySelector("#card [data-review]")?.dataset.review}`;
+  // A card that has no row of its own is marked by the row of its flood or its group.
+  const ids = document.querySelector("#card [data-rows]")?.dataset.rows.split(" ").map((each) => `item-${each}`);
+  const id = wanted ?? ids?.find((each) => document.getElementById(each));
   for (const item of items()) item.setAttribute("aria-current", String(item.id === id));
   return document.getElementById(id);
 }

@@ -27,7 +27,7 @@ function use(control, key) {
   if (control.matches("summary")) {
     control.parentElement.open = true;
     control.parentElement.querySelector(FIELDS)?.focus();
-  } else if (control.type === "radio") {
+  } else if (control.type === "radio" || control.hasAttribute("data-all")) {
     control.click();
     if (control.value) control.focus();
   } else if (control.matches("input")) {
@@ -67,12 +67,12 @@ function onCharacter({ key, repeat, target }) {
 
 function onEnter(event) {
   const { target, ctrlKey, metaKey, repeat } = event;
-  const button = [...target.form?.elements ?? []].find((each) => each.type === "submit");
+  const button = target.closest(".panel")?.querySelector("[data-default]") ?? [...target.form?.elements ?? []].find((each) => each.type === "submit");
   if ((ctrlKey || metaKey) && target.form) {
     event.preventDefault();
     endTyping();
     // Where the buttons are different verdicts, none is the default.
-    if (!repeat && button && !button.name) button.click();
+    if (!repeat && button && (!button.name || button.matches("[data-default]"))) button.click();
   } else if (target.matches("input")) {
     // The fields on a card itself belong to no one verdict: a reason typed there may be a reason to reject.
     if (isVerdictButton(button) && !target.closest(".panel")) event.preventDefault();

@@ -33,11 +33,12 @@ class Tour:
             for page in crawl(client, "/", "/p/demo/tasks/SUP-5", typing="freight", most=8, most_with_a_query=1):
                 if page.html.all("body"):  # not a part that htmx fetches
                     found.setdefault(page.route, page.path)
-            cards = re.findall(r'id="item-([\w-]+)"', client.get("/").text)
-        found |= {f"card-{number}": f"/reviews/{card}" for number, card in enumerate(cards, start=1)}
+            cards = re.findall(r'id="item-[\w-]+" href="([^"]+)"', client.get("/").text)
+        found |= {f"card-{number}": card for number, card in enumerate(cards, start=1)}
         found |= {f"task-{ref}": f"/p/demo/tasks/{ref}" for ref in _TASKS}
         found |= {
             "inbox-filtered": "/?kind=action&agent=nobody",
+            "flood": "/p/demo/flood?agent=bookkeeper",
             "search-results": "/search?q=freight",
             "consent": App(self.server.url).page(),
             "not-found": "/p/demo/tasks/SUP-404",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from decisions.task_state import action_keys
 from decisions.task_state.action_keys import Match
@@ -54,7 +55,20 @@ class Alert:
     others: int  # how many more requests had the same fate
 
 
-def precedents_of(handoff: Handoff, edit: dict[str, Any], *, last_round: Handoff | None = None) -> dict[str, Any]:
+class Known(dict[UUID, tuple[Handoff, Any, list[Identifier]]]):
+    """Related requests, each with the arguments that count and what they name. The rows of a table share one."""
+
+    def load(self, ids: list[UUID]) -> None:
+        for other in Handoff.objects.filter(pk__in=[pk for pk in ids if pk not in self]).select_related("task"):
+            # What ran is what was approved, which an edit may have made different from what was asked.
+            allowed = (other.outcome or {}).get("arguments")
+            arguments = other.doc.arguments if allowed is None else allowed
+            self[other.pk] = other, arguments, identifiers_of(arguments)
+
+
+def precedents_of(
+    handoff: Handoff, edit: dict[str, Any], *, last_round: Handoff | None = None, known: Known | None = None
+) -> dict[str, Any]:
     """Return the related requests and, while this one can still be stopped, the warnings that they call for."""
     if handoff.kind != Kind.ACTION:
         return {}
@@ -63,8 +77,10 @@ def precedents_of(handoff: Handoff, edit: dict[str, Any], *, last_round: Handoff
     groups = action_keys.matches(handoff, arguments, later_too=is_undecided)
     if not (chosen := _most_telling(groups, without=handoff)):
         return {}
-    own, rows = identifiers_of(arguments), Handoff.objects.filter(pk__in=chosen[:MOST_LISTED]).select_related("task")
-    found = [each for row in rows if (each := _compare(handoff.doc.tool, arguments, own, row))]
+    own, known = identifiers_of(arguments), Known() if known is None else known
+    if not known.keys() >= set(chosen[:MOST_LISTED]):
+        known.load(chosen[:MOST_LISTED])
+    found = [each for pk in chosen[:MOST_LISTED] if (each := _compare(handoff.doc.tool, arguments, own, *known[pk]))]
     found.sort(key=lambda each: (not each.is_same_thing, -each.handoff.seq))
     # The last round has a notice of its own, which gives its reason.
     alarming = [each for each in found if each.is_same_thing and each.handoff != last_round]
@@ -99,13 +115,11 @@ def _fate(status: str, operation_state: str) -> str:
     return {"pending": "waiting", "rejected": "refused"}.get(status, "")
 
 
-def _compare(tool: str, arguments: Any, own: list[Identifier], other: Handoff) -> Precedent | None:
-    # What ran is what was approved, which an edit may have made different from what was asked.
-    allowed = (other.outcome or {}).get("arguments")
-    theirs = other.doc.arguments if allowed is None else allowed
+def _compare(
+    tool: str, arguments: Any, own: list[Identifier], other: Handoff, theirs: Any, named: list[Identifier]
+) -> Precedent | None:
     if same_json(arguments, theirs):
         return Precedent(other, is_exact=True, is_same_thing=True, shared="")
-    named = identifiers_of(theirs)
     shared = [each for each in own if each.identifies and each in named]
     differing = {each.role for each in conflicts(named, own)}
     if not shared or (Role.SCOPE in differing and not any(each.name == "address" for each in shared)):

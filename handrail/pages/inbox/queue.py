@@ -5,11 +5,11 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
-from uuid import UUID
 
 from django.db.models import Case, F, Q, QuerySet, When
 from django.http import QueryDict
 
+from decisions.cards import placing
 from decisions.cards.kinds import CARD_KINDS
 from decisions.models import Review, ReviewKind
 from handoffs import clock
@@ -25,13 +25,20 @@ _OF_HANDOFFS = {"transfer": "Transfer", "action": "Action", "delegation": "Deleg
 KINDS = _OF_HANDOFFS | {
     name: kind.short_label or kind.label for name, kind in CARD_KINDS.items() if name != ReviewKind.HANDOFF
 }
-_FACTS = ("pk", "kind", "detail", "submitters", "required", "assignee_id", "escalated_at", "escalate_to", "project_id")
+_FACTS = (
+    *("project_id", "seq", "agent", "likeness", "kind", "detail", "submitters", "required", "assignee_id"),
+    *("escalated_at", "escalate_to"),
+)
 _JOINED_FACTS = ("handoff__sender", "handoff__receiver", "handoff__flags", "decision__resolver_id")
 _SHOWN = (
     *("kind", "title", "why", "detail", "edit", "needs", "blocks_agent", "opened_at", "expires_at", "escalated_at"),
     *("handoff__kind", "handoff__sender", "handoff__receiver", "handoff__flags", "task__ref", "task__goal"),
     *("decision__number", "decision__proposed_by", "project", "assignee__username"),
+    *("seq", "agent", "likeness", "submitters"),
 )
+
+# A card's project id, `seq`, agent and likeness. It is a plain tuple because one page may handle tens of thousands.
+Waiting = tuple[int, int, str, str]
 
 
 class FilterField(StringField):
@@ -61,6 +68,13 @@ class Filters:
         given = QueryDict(request.headers.get("Referer", "").partition("?")[2]) if request.POST else request.GET
         return cls(**FilterForm(given).cleaned())
 
+    @classmethod
+    def in_address(cls, request: PageRequest) -> "Filters":
+        return cls(**FilterForm(request.GET).cleaned())
+
+    def added_to(self, address: str) -> str:
+        return address + (self.query.replace("?", "&") if "?" in address else self.query)
+
     @cached_property
     def chosen(self) -> dict[str, str]:
         return {name: value for name, value in asdict(self).items() if value}
@@ -70,35 +84,34 @@ class Filters:
         return f"?{urlencode(self.chosen)}" if self.chosen else ""
 
 
-def order_for(current_user: CurrentUser, filters: Filters) -> list[UUID]:
-    """Return the ids of the matching reviews in inbox order.
-
-    Reviews that are about to expire come first, then those that block an agent. Within each group, those that are
-    assigned to the person or escalated come first, and then the oldest.
-    """
+def order_for(current_user: CurrentUser, filters: Filters) -> list[Waiting]:
+    """Return the matching reviews in inbox order: those that are about to expire, and then the rest by their rank."""
+    is_theirs = Q(assignee=current_user.person) | Q(escalated_at__isnull=False)
     rows = _narrowed(waiting_for(current_user), filters).order_by(
         Case(When(expires_at__lte=clock.now() + DUE_SOON, then=F("expires_at"))).asc(nulls_last=True),
-        "-blocks_agent",
-        Case(When(Q(assignee=current_user.person) | Q(escalated_at__isnull=False), then=0), default=1),
-        "opened_at",
+        F("rank") - Case(When(is_theirs, then=placing.milliseconds(placing.IS_YOURS)), default=0),
         "seq",
     )
     if not (filters.agent or filters.flag or filters.mine):
-        return list(rows.values_list("pk", flat=True))
+        return list(rows.values_list("project_id", "seq", "agent", "likeness"))
     # These filters need JSON that is stored as text, so they are applied in Python.
     return [
-        facts["pk"] for facts in rows.values(*_FACTS, *_JOINED_FACTS) if _admits(dict(facts), filters, current_user)
+        (facts["project_id"], facts["seq"], facts["agent"], facts["likeness"])
+        for facts in rows.values(*_FACTS, *_JOINED_FACTS)
+        if _admits(dict(facts), filters, current_user)
     ]
 
 
-def listed(order: list[UUID], current_user: CurrentUser) -> list[Review]:
-    """Load these reviews in order, with only the fields that the list shows."""
-    rows = Review.objects.select_related("task", "handoff", "decision", "assignee")
-    found = rows.only(*_SHOWN).in_bulk(order)
+def listed(cards: list[Waiting], current_user: CurrentUser) -> dict[tuple[int, int], Review]:
+    """Load these reviews, by project id and `seq`, with only the fields that the list shows."""
+    wanted = Q(pk__in=[])
+    for project_id in {card[0] for card in cards}:
+        wanted |= Q(project=project_id, seq__in=[card[1] for card in cards if card[0] == project_id])
+    rows = Review.objects.select_related("task", "handoff", "decision", "assignee").only(*_SHOWN).filter(wanted)
     projects = {project.pk: project for project in current_user.roles}
-    for review in found.values():
+    for review in rows:
         review.project = projects[review.project_id]
-    return [found[pk] for pk in order if pk in found]
+    return {(review.project_id, review.seq): review for review in rows}
 
 
 def _narrowed(rows: QuerySet[Review], filters: Filters) -> QuerySet[Review]:

@@ -11,13 +11,15 @@ from decisions.reviews.verdicts import give_verdict
 from handoffs.db.transaction import deferred_transaction
 from handoffs.errors import Conflict, Forbidden, Invalid, Unreadable
 from handoffs.text import shorten
+from handrail.pages.inbox import rows
 from handrail.pages.inbox.forms import VerdictForm, drafts_context
 from handrail.pages.inbox.history import label_of
-from handrail.pages.inbox.queue import Filters, order_for
+from handrail.pages.inbox.queue import Filters, Waiting, listed, order_for
 from handrail.pages.inbox.views import find_review, show
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import go_back
+from handrail.web.links import path_of
 from handrail.web.titles import allowed_title
 
 
@@ -48,8 +50,7 @@ def verdict(request: PageRequest, review_id: UUID) -> HttpResponse:
     done = "It needs more approvals" if judged.is_open else label_of(judgement.verdict, review).text
     done += " as edited" if judged.edit and not judged.is_open and judgement.verdict == "approve" else ""
     messages.success(request, f"{done}: {shorten(allowed_title(judged), 140)}")
-    following = _following(review.pk, before, order_for(request.current_user, filters))
-    return go_back(request, (reverse("review", args=[following]) if following else reverse("inbox")) + filters.query)
+    return go_back(request, _following(request, review, filters, before))
 
 
 def _refuse_if_unknowingly_last(review: Review, approvals_shown: int | None) -> None:
@@ -59,10 +60,21 @@ def _refuse_if_unknowingly_last(review: Review, approvals_shown: int | None) -> 
         raise Conflict("now_last_approval", message)
 
 
-def _following(settled: UUID, before: list[UUID], now: list[UUID]) -> UUID | None:
-    """Return the next review down the list that still waits, or else the first one."""
-    below = set(before[before.index(settled) + 1 :]) if settled in before else set()
-    return next((pk for pk in now if pk in below), now[0] if now else None)
+def _following(request: PageRequest, settled: Review, filters: Filters, before: list[Waiting]) -> str:
+    """Return the address of the next card of the same row, or else of the next row down, or else of the first."""
+    current_user, card = request.current_user, rows.as_waiting(settled)
+    was, order = rows.fold(before, current_user, filters), order_for(current_user, filters)
+    if not order:
+        return reverse("inbox") + filters.query
+    now, keys, waiting, own = rows.fold(order, current_user, filters), list(was), set(order), rows.key_of(card, was)
+    if own and card in was[own]:
+        place = was[own].index(card)
+        if beside := next((each for each in was[own][place + 1 :] + was[own][:place] if each in waiting), None):
+            return path_of(listed([beside], current_user)[beside[:2]], settled.project) + filters.query
+    below = (each for key in (keys[keys.index(own) + 1 :] if own else ()) for each in was[key] if each in waiting)
+    following = rows.key_of(next(below, order[0]), now)
+    assert following is not None
+    return rows.load(now, [following], current_user)[0].address(filters)
 
 
 def _what_waits_now(review: Review) -> Review:
