@@ -223,6 +223,8 @@ EVENT_TYPES = {
         says("The rule “{rule}” went back to asking, with {wrong} of {checked} spot checks wrong"), verifies="rule"
     ),
     "rule.resumed": EventType(says("{who} lifted the stop on the rule “{rule}”"), verifies="rule"),
+    "suggestion.accepted": EventType(says("{who} accepted a rule that {approvals} approvals had suggested")),
+    "suggestion.dismissed": EventType(says("{who} dismissed a suggested rule")),
     "project.created": EventType(says("{who} created the project {name}")),
     "project.changed": EventType(text.project_changed, changes_access=True),
     "project.archived": EventType(says("{who} archived the project"), changes_access=True),

@@ -3,6 +3,7 @@ from decisions.models.floods import FloodRejection
 from decisions.models.reviews import Review, ReviewKind, ReviewState, Verdict
 from decisions.models.spot_checks import RuleTally, SpotCheck, SpotCheckState
 from decisions.models.standing import StandingApproval, StandingUse
+from decisions.models.suggestions import SuggestionCursor
 from decisions.models.totals import RunningTotal, TotalPart
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "SpotCheckState",
     "StandingApproval",
     "StandingUse",
+    "SuggestionCursor",
     "TotalPart",
     "Verdict",
 ]

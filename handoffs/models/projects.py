@@ -41,6 +41,7 @@ class Project(models.Model):
     # These two let a write skip the tables of totals and standing approvals, if the project has none.
     measures = ExactJSONField(default=list, db_default="[]")  # what the running totals add up
     standing_until = models.DateTimeField(null=True)  # when the last of the active standing approvals expires
+    suggested_rules = models.PositiveIntegerField(default=0, db_default=0)  # how many were on offer at the last count
     phases = ExactJSONField(default=list)  # the phases that a new task starts with
     pauses = ExactJSONField(default=list, db_default="[]")  # those that stand, oldest first
 

@@ -45,14 +45,20 @@ def read_documents(path: Path) -> Iterator[Document]:
         yield document
 
 
-def _values(path: Path) -> Iterator[tuple[str, Any]]:
+def read_values(path: Path) -> Iterator[tuple[str, Any]]:
+    """Yield each value of a file that Handrail exported, with its place. It may be empty, and its lines long."""
+    if next(_lines(path, is_limited=False), None):
+        yield from _values(path, is_limited=False)
+
+
+def _values(path: Path, *, is_limited: bool = True) -> Iterator[tuple[str, Any]]:
     done = 0
     # Try to stream the file as a JSON array. If that fails, the code below reads it again and can name the bad line.
     with suppress(ValueError, Unreadable, RecursionError), open_text(path, newline="") as file:
         for done, value in enumerate(array_items(file), start=1):
             yield f"Item {done}", value
         return
-    opening = next((line.strip() for _, line in _lines(path)), "")
+    opening = next((line.strip() for _, line in _lines(path, is_limited=is_limited)), "")
     if not opening:
         raise Unreadable("empty", "The file is empty.")
     if opening.startswith("[") or opening == "{" or opening.endswith((",", "[", "{")):
@@ -60,20 +66,21 @@ def _values(path: Path) -> Iterator[tuple[str, Any]]:
         for number, value in enumerate(whole[done:] if isinstance(whole, list) else [whole], start=done + 1):
             yield f"Item {number}", value
         return
-    for number, line in _lines(path):
+    for number, line in _lines(path, is_limited=is_limited):
         try:
             yield f"Line {number}", parse_json(line.rstrip(), first_line=number)
         except Unreadable as error:
             raise Unreadable(error.code, f"Line {number}: {error.message}") from None
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
+def _lines(path: Path, *, is_limited: bool) -> Iterator[tuple[int, str]]:
     try:
         with open_text(path) as file:
             for number, line in enumerate(file, start=1):
                 # Files joined with `cat` have a byte order mark at the start of each part.
                 line = line.removeprefix("\ufeff")
-                if len(line) > MAX_BYTES and not line.lstrip().startswith("[") and not _TELEMETRY.match(line):
+                is_long = is_limited and len(line) > MAX_BYTES
+                if is_long and not line.lstrip().startswith("[") and not _TELEMETRY.match(line):
                     raise Unreadable("too_large", f"Line {number} is over the 2 MB limit for one handoff.")
                 if line.strip():
                     yield number, line

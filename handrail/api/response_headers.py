@@ -40,7 +40,7 @@ def remarking(run: Any) -> Callable[..., HttpResponse]:
         if ignored := list(_ignored(request, single, repeatable))[:_MOST_NAMED]:
             names = [shorten(name, 60) for name in remove_credentials(ignored)[0]]
             response[IGNORED_HEADER] = ", ".join(quote(name, safe="=")[:200] for name in names)
-            if "json" in response["Content-Type"] and operation.path != _BODY_IS_A_SCHEMA:
+            if "json" in response["Content-Type"] and not response.streaming and operation.path != _BODY_IS_A_SCHEMA:
                 body = {**json.loads(response.content), "ignored_parameters": names}
                 response.content = json.dumps(body, ensure_ascii=False)
         return response

@@ -312,6 +312,25 @@ class Trial(TypedDict):
     draft: dict[str, Any]
 
 
+class Objection(TypedDict):
+    handoff: str
+    task_ref: str
+    title: str
+    objection: str
+    reason: str
+    by: dict[str, str]
+    at: str
+    rule: int | None
+    why: str
+
+
+class Preview(TypedDict):
+    items: list[Trial]
+    next: str | None
+    warnings: list[Problem]
+    would_allow: list[Objection]
+
+
 class Phases(TypedDict):
     phases: list[dict[str, Any]]
     warnings: NotRequired[list[str]]

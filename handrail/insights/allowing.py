@@ -1,16 +1,14 @@
 """Suggests a policy rule that allows exactly one route, and finds its position in the policy."""
 
-import glob
-import json
-import unicodedata
 from dataclasses import dataclass
 
 from decisions.policy.evaluation import evaluate
 from decisions.policy.parsing import read_policy
 from decisions.policy.rules import Policy, Request, Rule
+from decisions.suggestions.candidates import exact_glob
+from decisions.suggestions.writing import quoted
 from handoffs.document import Kind
 from handoffs.errors import Invalid
-from handoffs.text import HIDDEN
 
 
 @dataclass(frozen=True)
@@ -47,9 +45,4 @@ def _source(request: Request) -> str:
 
 
 def _exactly(name: str) -> str:
-    """Return a YAML string with a glob that matches only this name.
-
-    The name is normalized before it is escaped, because matching would turn a full-width asterisk into `*`.
-    """
-    quoted = json.dumps(glob.escape(unicodedata.normalize("NFKC", name)), ensure_ascii=False)
-    return HIDDEN.sub(lambda found: f"\\U{ord(found[0]):08x}", quoted)
+    return quoted(exact_glob(name))

@@ -11,6 +11,7 @@ from decisions.policy.presets import STARTS
 from decisions.policy.rules import Policy
 from decisions.policy.warnings import warnings_about
 from decisions.spot_checks.error_rates import error_rates
+from decisions.verdict_history.replaying import replay
 from handoffs.errors import Forbidden
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
@@ -70,6 +71,7 @@ def policy(request: PageRequest, slug: str) -> HttpResponse:
     context |= {
         "expected": project.policy_version,
         "warnings": warnings_about(project, draft),
+        "test": replay(project, draft) if is_post or context["is_draft"] else None,
         "tried": len(trials),
         "trials": [trial for trial in trials if trial.differs] if context["is_draft"] else trials[:20],
     }

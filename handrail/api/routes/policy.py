@@ -9,6 +9,7 @@ from decisions.policy.parsing import read_policy
 from decisions.policy.rules import Policy
 from decisions.policy.warnings import warnings_about
 from decisions.signoffs import phases
+from decisions.verdict_history.replaying import replay
 from handoffs.models import Project
 from handoffs.parsing.text import decode
 from handoffs.phases import Phase
@@ -31,7 +32,7 @@ def get_policy(request: ApiRequest, query: Query[Version]) -> HttpResponse:
     """Get the policy in force, or an earlier `version`."""
     project = request.auth.project
     if query.version in (None, project.policy_version):
-        return _policy(project)
+        return policy_reply(project)
     assert query.version is not None
     source = saving.source_of_version(project, query.version)
     rules = read_policy(source).model_dump(exclude_defaults=True).get("rules", [])
@@ -45,16 +46,19 @@ def save_policy(request: ApiRequest) -> HttpResponse:
     A 422 `invalid_policy` lists each mistake with its line, whereas `warnings` do not prevent the save.
     """
     project, by, source = request.auth.project, request.auth.actor, decode(request.body)
-    return _policy(
+    return policy_reply(
         idempotent_change(
             request, Project.objects.all(), lambda: saving.save_policy(project, source, by=by), body=source
         )
     )
 
 
-@router.post("/policy/preview", response=schemas.Page[schemas.Trial], openapi_extra=TAKES_YAML)
+@router.post("/policy/preview", response=schemas.Preview, openapi_extra=TAKES_YAML)
 def preview_policy(request: ApiRequest) -> HttpResponse:
-    """Compare how the policy in force and the draft in the body treat recent handoffs. Nothing is changed."""
+    """Compare how the policy in force and the draft in the body treat recent handoffs. Nothing is changed.
+
+    `would_allow` lists every request that people ever objected to and that the draft would allow.
+    """
     project = request.auth.project
     draft = saving.read_draft(project, decode(request.body))
     items = [
@@ -66,7 +70,8 @@ def preview_policy(request: ApiRequest) -> HttpResponse:
         }
         for trial in applying.preview(project, draft)
     ]
-    return reply({"items": items, "next": None, "warnings": _warnings(project, draft)})
+    would_allow = replay(project, draft).as_json()["items"]
+    return reply({"items": items, "next": None, "warnings": _warnings(project, draft), "would_allow": would_allow})
 
 
 @router.get("/phases", response=schemas.Phases)
@@ -88,7 +93,7 @@ def _phases(project: Project) -> HttpResponse:
     return reply({"phases": project.phases, "warnings": warnings})
 
 
-def _policy(project: Project) -> HttpResponse:
+def policy_reply(project: Project) -> HttpResponse:
     said = {"version": project.policy_version, "source": project.policy_source, "in_force": True}
     warnings = _warnings(project, Policy.model_validate(project.policy))
     return reply({**said, "rules": project.policy.get("rules", []), "warnings": warnings})

@@ -44,6 +44,7 @@ TOTALS = Job("totals", "decisions.policy.totals.upkeep.run_due")
 TRACES = Job("traces", "handrail.traces.processing.run_due")
 NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_long=True)
 SEARCH = Job("search", "handrail.search.indexer.run_due", is_long=True)
+SUGGESTIONS = Job("suggestions", "decisions.suggestions.counting.run_due")
 # Refusals are counted in each web process's memory, so a Celery worker cannot save them.
 REFUSALS = Job("refusals", "handrail.connect.refusals.save")
-SHARED = {job.name: job for job in (DEADLINES, TRACES, NOTIFICATIONS, SEARCH, FILES, FLOODS, TOTALS)}
+SHARED = {job.name: job for job in (DEADLINES, TRACES, NOTIFICATIONS, SEARCH, FILES, FLOODS, TOTALS, SUGGESTIONS)}

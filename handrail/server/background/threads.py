@@ -15,6 +15,7 @@ from handrail.server.background.jobs import (
     NOTIFICATIONS,
     REFUSALS,
     SEARCH,
+    SUGGESTIONS,
     TOTALS,
     TRACES,
     Job,
@@ -31,7 +32,7 @@ class Threads:
         lanes = (
             [[REFUSALS]]
             if settings.BROKER_URL
-            else [[DEADLINES, REFUSALS, TRACES, FLOODS], [NOTIFICATIONS], [SEARCH, FILES, TOTALS]]
+            else [[DEADLINES, REFUSALS, TRACES, FLOODS], [NOTIFICATIONS], [SEARCH, FILES, TOTALS, SUGGESTIONS]]
         )
         self._threads = [
             threading.Thread(target=self._repeat, args=[jobs], name=jobs[0].name, daemon=True) for jobs in lanes

@@ -1,0 +1,87 @@
+"""Offers a project's suggested rules, and lets an admin accept or dismiss one."""
+
+from datetime import timedelta
+
+from decisions.policy import saving
+from decisions.policy.applying import policy_in_force
+from decisions.suggestions import writing
+from decisions.suggestions.candidates import LEAST_APPROVALS
+from decisions.suggestions.finding import Suggestion, find
+from decisions.verdict_history import reading
+from decisions.verdict_history.records import Record
+from handoffs import clock
+from handoffs.actors import Actor
+from handoffs.db.transaction import project_transaction
+from handoffs.errors import Conflict, NotFound
+from handoffs.models import Project, Role
+from handoffs.projects.roles import require_person
+
+MOST_APPROVALS = 2000
+LOOKS_BACK = timedelta(days=90)  # for approvals. An objection counts for ever.
+
+
+def suggestions_for(project: Project) -> list[Suggestion]:
+    """Return the suggestions as of the project's latest event, dismissed ones included."""
+    now = clock.now()
+    lines = reading.latest_approvals(project, since=now - LOOKS_BACK, most=MOST_APPROVALS)
+    approvals = [Record.model_validate(line) for line in lines][::-1]
+    if len(approvals) < LEAST_APPROVALS:
+        return []
+    objections = [Record.model_validate(line) for line, _ in reading.objections(project)]
+    return find(policy_in_force(project), [*objections, *approvals], version=project.policy_version, now=now)
+
+
+def dismissed_in(project: Project) -> set[str]:
+    return {data["key"] for data in project.events.filter(type="suggestion.dismissed").values_list("data", flat=True)}
+
+
+def offer(project: Project) -> tuple[list[Suggestion], list[Suggestion]]:
+    """Return the suggestions that are on offer and those that were dismissed, and update the sidebar's count."""
+    found, dismissed = suggestions_for(project), dismissed_in(project)
+    offered = [suggestion for suggestion in found if suggestion.key not in dismissed]
+    if project.suggested_rules != len(offered):
+        project.suggested_rules = len(offered)
+        Project.objects.filter(pk=project.pk).update(suggested_rules=len(offered))
+    return offered, [suggestion for suggestion in found if suggestion.key in dismissed]
+
+
+def accept(project: Project, key: str, digest: str, *, by: Actor) -> Project:
+    """Add the rule to the policy, unless the policy or the verdicts have changed so that it is not what was shown."""
+    require_person(project, by, Role.ADMIN, "accept a suggested rule")
+    # Finding it again is slow, so that happens before the lock. Under the lock, only what came since is read.
+    suggestion = _find(project, key)
+    with project_transaction(project.pk) as log:
+        require_person(log.project, by, Role.ADMIN, "accept a suggested rule")
+        if suggestion.digest != digest or _is_outdated(suggestion, log.project, found_at=project):
+            message = "The policy or people's verdicts have changed since this was suggested, so no rule was added."
+            raise Conflict("stale", f"{message} Look at the suggestions as they are now.")
+        source, policy = writing.with_rule(log.project.policy_source, suggestion.rule, suggestion.index)
+        log.append("suggestion.accepted", by, {"key": key, "approvals": len(suggestion.approvals)})
+        saving.install(source, policy, by=by, log=log)
+    return log.project
+
+
+def _is_outdated(suggestion: Suggestion, project: Project, *, found_at: Project) -> bool:
+    if (project.policy_version, project.stopped_rules) != (found_at.policy_version, found_at.stopped_rules):
+        return True
+    late = [Record.model_validate(line) for line, _ in reading.objections(project, after=found_at.last_seq)]
+    return any(record.objection and suggestion.when.fits_apart_from_totals(record.request) for record in late)
+
+
+def dismiss(project: Project, key: str, *, by: Actor) -> Project:
+    """Stop offering a suggestion, whatever later approvals do to its limit. An admin can still accept it."""
+    require_person(project, by, Role.ADMIN, "dismiss a suggested rule")
+    _find(project, key)
+    with project_transaction(project.pk) as log:
+        require_person(log.project, by, Role.ADMIN, "dismiss a suggested rule")
+        if key not in dismissed_in(log.project):
+            log.append("suggestion.dismissed", by, {"key": key})
+    return log.project
+
+
+def _find(project: Project, key: str) -> Suggestion:
+    if found := next((suggestion for suggestion in suggestions_for(project) if suggestion.key == key), None):
+        return found
+    raise NotFound(
+        "This rule is not suggested now, so nothing was changed. A verdict or a new policy may have ended it."
+    )

@@ -1,0 +1,63 @@
+import pytest
+
+from decisions.audit.verify import verify
+from decisions.suggestions import counting, offering
+from tests.support.clients import later, ok, refused
+from tests.support.forms import forms_in
+
+PAGE = "/p/support/policy/suggestions"
+SOURCE = "# Ask about everything.\nrules:\n  - when: {kind: action}  # for now\n    then: review\n"
+
+
+def credit(agent, number, amount=None):
+    arguments = {"account_id": f"AC-{100 + number}", "amount": amount or 20 + number, "currency": "CHF"}
+    return agent.act(tool="credit", arguments=arguments, task_ref=f"C-{number}")
+
+
+@pytest.fixture
+def suggestion(agent, admin):
+    ok(admin.put("/policy", SOURCE))
+    cards = [credit(agent, number)["review"] for number in range(20)]
+    items = [{"review": card["id"], "digest": card["digest"], "verdict": "approve"} for card in cards]
+    ok(admin.post("/verdicts", {"items": items}))
+    [found] = admin.items("/policy/suggestions")
+    return found
+
+
+def test_an_admin_finds_a_suggestion_and_accepts_it_with_one_click(suggestion, project, agent, approver, admin):
+    type(project).objects.update(suggested_rules=0)
+    counting.run_due()
+    assert [PAGE in who.browser.read("/") for who in (admin, approver)] == [True, False]
+    assert credit(agent, 30)["status"] == "pending"
+
+    page = admin.browser.read(PAGE)
+    assert "All 20 credit requests under 40 CHF were approved unchanged." in page
+    [accept] = [form for form in forms_in(admin.browser, page) if form.action.endswith("/accept")]
+    assert "nothing to suggest" in accept.send(follow=True).text
+
+    added = "".join(f"  {line}\n" for line in suggestion["source"].splitlines())
+    assert ok(agent.get("/policy"))["source"] == SOURCE.replace("rules:\n", f"rules:\n{added}")
+    assert [credit(agent, 31, amount)["status"] for amount in (30, 25)] == ["approved", "pending"]
+    assert PAGE not in admin.browser.read("/")
+    verify(project.pk)
+
+
+def test_a_suggestion_that_was_dismissed_or_overtaken_changes_nothing(
+    suggestion, project, agent, approver, admin, monkeypatch
+):
+    path = f"/policy/suggestions/{suggestion['key']}"
+    refused(approver.post(f"{path}/accept", {"digest": suggestion["digest"]}), 403, "role_required")
+
+    ok(admin.post(f"{path}/dismiss"))
+    with later(minutes=5):
+        counting.run_due()
+    assert PAGE not in admin.browser.read("/")
+
+    ok(admin.put("/policy", SOURCE + "# Changed.\n"))
+    refused(admin.post(f"{path}/accept", {"digest": suggestion["digest"]}), 409, "stale")
+
+    # A rejection comes after the suggestion has been found again, and before the lock is taken.
+    [current], find, card = admin.items("/policy/suggestions"), offering.suggestions_for, credit(agent, 5, 3)
+    monkeypatch.setattr(offering, "suggestions_for", lambda project: (find(project), admin.reject(card))[0])
+    refused(admin.post(f"{path}/accept", {"digest": current["digest"]}), 409, "stale")
+    assert (current["dismissed"], "credit" in ok(agent.get("/policy"))["source"]) == (True, False)
