@@ -64,7 +64,7 @@ def conditions(mistakes: Mistakes) -> Node:
             **dict.fromkeys(COMPARISONS, mistakes.value(number)),
             "is": filled(scalar),
             "not": filled(scalar),
-            "like": filled(mistakes.each(mistakes.value(scalars.text))),
+            **dict.fromkeys(("like", "not_like"), filled(mistakes.each(mistakes.value(scalars.text)))),
             "present": filled(mistakes.value(scalars.boolean)),
         }
     )

@@ -245,9 +245,9 @@ def _test(name: str, value: Any, wanted: Any) -> Fit:
         return None if value is _UNCLEAR else (value is not _MISSING) == wanted
     if name in COMPARISONS:
         return COMPARISONS[name](value, wanted) if _type_of(value) == "number" else None
-    fits = [_like(value, item) if name == "like" else _equal(value, item) for item in wanted]
+    fits = [_like(value, item) if name in ("like", "not_like") else _equal(value, item) for item in wanted]
     found = True if True in fits else None if None in fits else False
-    return found if name != "not" or found is None else not found
+    return found if name not in ("not", "not_like") or found is None else not found
 
 
 def _type_of(value: Any) -> str:

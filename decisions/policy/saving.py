@@ -19,13 +19,15 @@ from handoffs.projects.roles import members, require_person
 from handoffs.text import fold
 
 
-def start_project(slug: str, *, by: Actor, name: str = "", policy: str = "review") -> Project:
+def start_project(slug: str, *, by: Actor, name: str = "", policy: str = "review", source: str = "") -> Project:
+    """Create a project from the preset named `policy`. If `source` is given, it replaces the preset's text."""
     start = STARTS[policy]
+    source = source or start.source
     with transaction.atomic():
         project = management.create_project(slug, name=name, by=by)
         with project_transaction(project.pk) as log:
             management.change_settings(project, by=by, **start.settings)
-            install(start.source, read_policy(start.source), by=by, log=log)
+            install(source, read_policy(source), by=by, log=log)
     return log.project
 
 

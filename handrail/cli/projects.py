@@ -30,9 +30,10 @@ def add_to(commands: Commands) -> None:
     parser.add_argument("--name", default="", help="what pages call it")
     parser.add_argument(
         "--policy",
-        choices=["review", "route", "watch"],
+        choices=["support", "coding", "watch", "review", "route"],
         default="review",
-        help="review every transfer and action; let agents route, and review actions; or only watch",
+        help="what the project is for: support (also called route), coding agents, or watching only. "
+        "The default is to review every transfer and action",
     )
     parser.set_defaults(run=add)
 

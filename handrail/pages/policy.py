@@ -7,12 +7,14 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from decisions.policy import applying, saving
-from decisions.policy.presets import STARTS
+from decisions.suggestions.allowances import with_allowance
+from decisions.policy.presets import OFFERED, STARTS
 from decisions.policy.rules import Policy
 from decisions.policy.warnings import warnings_about
 from decisions.spot_checks.error_rates import error_rates
 from decisions.verdict_history.replaying import replay
 from handoffs.errors import Forbidden
+from handrail.web.allowance_form import AllowanceForm
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import FORM_ERRORS, Form, NumberField, PresenceField, SourceField, StringField, error_context
@@ -30,6 +32,7 @@ class PolicyForm(Form):
     source = SourceField()
     expected = NumberField()  # the policy's version when the editor was opened
     save = PresenceField()
+    allow = PresenceField()  # add the rule that the fields of `AllowanceForm` describe to the draft
 
 
 @page("GET", "POST")
@@ -46,7 +49,7 @@ def policy(request: PageRequest, slug: str) -> HttpResponse:
     context: dict[str, Any] = {
         "source": source,
         "expected": expected,
-        "starts": STARTS,
+        "starts": OFFERED,
         "start": start,
         "start_name": start_name,
         "effects": [_EFFECTS[setting] for setting in settings.items()],
@@ -54,7 +57,12 @@ def policy(request: PageRequest, slug: str) -> HttpResponse:
         "is_draft": has_new_text or bool(settings),
     }
     try:
-        if is_post and data["save"]:
+        # A limit that was typed is never dropped, whichever button was pressed. It is previewed before it is saved.
+        if is_post and (data["allow"] or request.POST.get("limit", "").strip()):
+            context["allowance"] = request.POST
+            source, has_new_text = with_allowance(source, AllowanceForm(request.POST).allowance()), True
+            context |= {"source": source, "is_draft": True, "allowance": None}
+        elif is_post and data["save"]:
             saving.save_policy(project, source, expected=expected, start=start, by=request.current_user.actor)
             messages.success(request, "The policy is in force.")
             return redirect("policy", slug)

@@ -4,6 +4,7 @@ from decisions.policy.presets import STARTS
 from handoffs.models import Project
 from handrail.administration.pages.settings import GROUPS
 from tests.app.administration.steps import SETTINGS, done, logged, says
+from tests.support.clients import agent_of
 
 
 @pytest.mark.parametrize("policy", STARTS)
@@ -73,3 +74,17 @@ def test_bad_numbers_are_each_named_and_nothing_is_saved(admin, project):
         assert 'value="Kept"' in text
     project.refresh_from_db()
     assert project.name == "Support"
+
+
+def test_a_support_project_can_allow_small_amounts_from_the_start(operator):
+    form = {"name": "Shop", "policy": "support", "tool": "refund", "order_argument": "order", "currency": "USD"}
+    assert 'value="2,00"' in says(operator.browser.post("/projects", **form, limit="2,00"), 422, "plain number")
+    done(operator.browser.post("/projects", **form, limit="200"))
+    agent = agent_of(Project.objects.get())
+
+    def status(amount, order, currency="USD"):
+        return agent.act(arguments={"amount": amount, "order": order, "currency": currency}, task_ref=None)["status"]
+
+    assert [status(150, "A"), status(50, "A"), status(200, "B")] == ["approved"] * 3
+    asks = [status(1, "A"), status(5, "C", "EUR"), status("5", "D"), status(-5, "E"), status(5, None)]
+    assert asks == ["pending"] * 5

@@ -117,3 +117,12 @@ def test_the_api_warns_of_a_phase_that_needs_more_approvers_than_exist(admin):
     saved = ok(admin.put("/phases", {"phases": [{"name": "Design", "approvals": 2}]}))
     assert "Design needs 2 approvers, but this project has 1" in saved["warnings"][0]
     assert ok(admin.get("/phases")) == saved
+
+
+def test_allowing_small_amounts_changes_only_the_draft(admin):
+    form = {"source": "# Ours\nrules: []\n", "allow": "yes", "tool": "credit", "currency": "SEK"}
+    draft = admin.browser.post("/p/support/policy", **form, limit="900").text
+    assert ("# Ours" in draft, "credit up to 900 SEK a day for each order" in draft) == (True, True)
+
+    assert admin.browser.post("/p/support/policy", **form, limit="lots").status_code == 422
+    assert ok(admin.get("/policy"))["rules"] == []
