@@ -7,11 +7,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from decisions.policy import applying, saving
-from decisions.suggestions.allowances import with_allowance
 from decisions.policy.presets import OFFERED, STARTS
 from decisions.policy.rules import Policy
 from decisions.policy.warnings import warnings_about
 from decisions.spot_checks.error_rates import error_rates
+from decisions.suggestions.allowances import with_allowance
 from decisions.verdict_history.replaying import replay
 from handoffs.errors import Forbidden
 from handrail.web.allowance_form import AllowanceForm

@@ -15,6 +15,7 @@ from handrail.web.allowance_form import AllowanceForm
 from handrail.web.auth import PageRequest, page
 from handrail.web.forms import FORM_ERRORS
 
+
 @page("GET", "POST")
 def projects(request: PageRequest) -> HttpResponse:
     error = None

@@ -46,6 +46,8 @@ def test_the_list_shows_only_your_projects(viewer, outsider):
 
 def test_the_page_has_every_setting_of_a_project():
     elsewhere = ("id", "slug", "created_at", "archived_at", "policy", "phases", "last_")
+    # Handrail keeps these up to date itself.
+    elsewhere += ("pauses", "floods", "open_cards", "measures", "standing_until", "stopped_rules", "suggest")
     fields = {field.name for field in Project._meta.fields if not field.name.startswith(elsewhere)}
     assert {setting.name for group in GROUPS.values() for setting in group} == fields
 

@@ -15,7 +15,14 @@ def judged(tool, **arguments):
 
 
 def test_the_coding_policy_allows_plain_reading_and_delegating():
-    commands = ["ls", "ls -la src/", "ls .", "cat ./README.md", "git log --oneline -5", "grep -rn TODO . --include=a.py"]
+    commands = [
+        "ls",
+        "ls -la src/",
+        "ls .",
+        "cat ./README.md",
+        "git log --oneline -5",
+        "grep -rn TODO . --include=a.py",
+    ]
 
     assert {judged("Bash", command=command) for command in commands} == {"allow"}
     assert {judged("Read", file_path="/srv/app/main.py"), judged("Grep", pattern="a"), judged("Agent")} == {"allow"}
