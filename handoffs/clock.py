@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
+from functools import lru_cache
 
 _fixed: ContextVar[datetime | None] = ContextVar("fixed_time", default=None)
 
@@ -21,6 +22,7 @@ def at(moment: datetime) -> Iterator[None]:
         _fixed.reset(token)
 
 
+@lru_cache(16)  # a write formats the same time for each of its events
 def stamp(moment: datetime) -> str:
     """Format a time in the one form that is used in API responses and in hashed text."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")

@@ -150,7 +150,8 @@ def _clean(value: Any, path: _Path, found: list[Found]) -> Any:
         key = path[1] if path else None
         label = f"{key[-40:]}: " if isinstance(key, str) and _LABEL.search(key[-13:]) else ""
         text, kinds = _redact(value, label)
-        found.extend(Found(kind, _place(path)) for kind in kinds)
+        if kinds:
+            found.extend(Found(kind, _place(path)) for kind in kinds)
         return text
     if isinstance(value, list | tuple):
         items: list[Any] = []
@@ -165,7 +166,7 @@ def _clean(value: Any, path: _Path, found: list[Found]) -> Any:
         entries = {}
         copies: dict[str, int] = {}
         for key, item in value.items():
-            name, kinds = _redact(key) if isinstance(key, str) else (key, [])
+            name, kinds = _redact(key) if isinstance(key, str) and not _is_plain_name(key) else (key, [])
             if kinds:
                 redacted = name
                 while name in value or name in entries:
@@ -175,6 +176,11 @@ def _clean(value: Any, path: _Path, found: list[Found]) -> Any:
             entries[name] = _clean(item, (path, str(name)), found)
         return entries if len(found) > before else value
     return value
+
+
+def _is_plain_name(key: str) -> bool:
+    """Most keys are short words joined by underscores. The shortest secret of that form has 20 characters."""
+    return len(key) < 20 and key.isidentifier()
 
 
 def _key_lines(items: Sequence[Any], start: int) -> int:

@@ -65,8 +65,8 @@ FLAGS = {
 def find_flags(facts: Facts) -> Iterator[Flag]:
     """Run each row's `find`: first those that apply to every handoff, then the rest in the table's order."""
     for row in sorted(FLAGS.values(), key=lambda row: not row.even_if_incomplete):
-        if row.find and (facts.is_complete or row.even_if_incomplete):
-            yield from _limited(row.find(facts))
+        if row.find and (facts.is_complete or row.even_if_incomplete) and (found := list(row.find(facts))):
+            yield from _limited(found)
 
 
 def _limited(flags: Iterable[Flag]) -> Iterator[Flag]:

@@ -12,7 +12,7 @@ import yaml
 
 from benchmarks.rig import installation
 from handoffs.compare.loops import Counts, Limits
-from handoffs.compare.progress import stalls
+from handoffs.compare.progress import stalls, steps
 from handoffs.compare.progress.trail import Trail
 from handoffs.document import Document
 
@@ -149,7 +149,9 @@ def is_held(sent: Sent) -> bool:
         if document.run.turn_id != turn:
             turn = document.run.turn_id
             trail.start_turn()
-        step = trail.add_step(document, number, document.sender, document.receiver)
+        reading = steps.read(document)
+        assert reading, "These runs have no actions."
+        step = trail.add_step(reading, number, document.sender, document.receiver)
         if stalls.loop_of_step(step, trail, document, Counts(), Limits()):
             return True
         trail = Trail.from_json(trail.as_json())

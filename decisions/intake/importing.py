@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import islice
 
+from decisions.intake import trace_dedup
 from decisions.intake.observation import as_observed, take_in
 from handoffs.actors import Actor
 from handoffs.db.transaction import project_transaction
@@ -14,23 +15,25 @@ from handoffs.models import Project
 from handoffs.projects.roles import require_contributor
 from handoffs.text import fold
 
-BATCH = 100
+BATCH = 200  # other writers wait for one batch, which holds the lock for about a seventh of a second
 
 
 def import_handoffs(project: Project, documents: Iterable[Document], *, by: Actor) -> Iterator[tuple[int, int]]:
     """Write in batches, and yield after each how many were read and how many of those were new."""
     named = _with_origins(documents)
-    while batch := {origin: as_observed(document, by) for origin, document in list(islice(named, BATCH))}:
+    while read := dict(islice(named, BATCH)):
+        batch = dict(zip(read, as_observed(read.values(), by), strict=True))
         with project_transaction(project.pk) as log:
             require_contributor(log.project, by, "report a handoff")
             known = log.project.handoffs.exclude(origin="").filter(origin__in=batch)
             new = batch.keys() - set(known.values_list("origin", flat=True))
-            for origin, screened in batch.items():
-                task = log.find_task(screened.document.task_ref) if origin in new else None
+            may_have_twin = trace_dedup.any_traced(log.project, [each.screened.document for each in batch.values()])
+            for origin, observed in batch.items():
+                task = log.find_task(observed.screened.document.task_ref) if origin in new else None
                 if task and task.erased_at:
                     new.remove(origin)
                 elif origin in new:
-                    take_in(screened, by=by, origin=origin, log=log)
+                    take_in(observed, by=by, origin=origin, log=log, may_have_twin=may_have_twin)
         yield len(batch), len(new)
 
 

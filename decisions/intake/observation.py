@@ -1,14 +1,26 @@
 """Record handoffs that are reported after they happened. They are not checked, and they permit nothing."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 from decisions.intake import flagging, loading, planning, recording, trace_dedup
 from decisions.loops import detection
 from decisions.task_state import tasks
 from handoffs.actors import Actor
 from handoffs.checks.screening import Screened, screen
+from handoffs.compare.progress import steps
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.document import Document, Kind
 from handoffs.models import Handoff, Project, Status, Task
 from handoffs.projects.roles import require_contributor
+
+
+@dataclass(frozen=True)
+class Observed:
+    """A report, with all the work done on it that needs no database."""
+
+    screened: Screened
+    reading: steps.Reading | None
 
 
 def observe(project: Project, document: Document, *, by: Actor, origin: str = "") -> Handoff:
@@ -17,24 +29,26 @@ def observe(project: Project, document: Document, *, by: Actor, origin: str = ""
 
 def report(project: Project, document: Document, *, by: Actor, origin: str = "") -> tuple[Handoff, bool]:
     """Record an adapter's report. Return the handoff, and whether it is new rather than one that a trace has shown."""
-    screened = as_observed(document, by)
+    [observed] = as_observed([document], by)
     with project_transaction(project.pk) as log:
         require_contributor(log.project, by, "report a handoff")
-        return take_in(screened, by=by, origin=origin, log=log)
+        return take_in(observed, by=by, origin=origin, log=log)
 
 
-def take_in(screened: Screened, *, by: Actor, origin: str, log: UnitOfWork) -> tuple[Handoff, bool]:
-    document = screened.document
+def take_in(
+    observed: Observed, *, by: Actor, origin: str, log: UnitOfWork, may_have_twin: bool = True
+) -> tuple[Handoff, bool]:
+    document = observed.screened.document
     task = log.find_task(document.task_ref)
     if task and task.erased_at:
         tasks.refuse_if_closed(task)
-    twin = trace_dedup.find(document, task, traced=False, log=log)
+    twin = trace_dedup.find(document, task, traced=False, log=log) if may_have_twin else None
     if twin and not origin and _adds_nothing(document, task, twin):
         trace_dedup.pair_off(twin)
         # The adapter may go on to report its return.
         twin.task.handoffs.filter(pk=twin.pk, kind=Kind.DELEGATION).update(awaits_return=True)
         return twin, False
-    return _record(screened, task, twin, origin=origin, traced=False, by=by, log=log), True
+    return _record(observed, task, twin, origin=origin, traced=False, by=by, log=log), True
 
 
 def observe_traced(project: Project, document: Document, *, by: Actor, origin: str) -> tuple[Handoff, bool] | None:
@@ -42,8 +56,8 @@ def observe_traced(project: Project, document: Document, *, by: Actor, origin: s
 
     Return None if this origin has been recorded before, or if its task has been erased.
     """
-    screened = as_observed(document, by)
-    document = screened.document
+    [observed] = as_observed([document], by)
+    document = observed.screened.document
     with project_transaction(project.pk) as log:
         recorded = log.project.handoffs.exclude(origin="").filter(origin=origin)
         if recorded.exists() or log.project.handoffs.exclude(traced_as="").filter(traced_as=origin).exists():
@@ -54,11 +68,14 @@ def observe_traced(project: Project, document: Document, *, by: Actor, origin: s
         if twin := trace_dedup.find(document, task, traced=True, log=log):
             trace_dedup.pair_off(twin, traced_as=origin)
             return twin, False
-        return _record(screened, task, None, origin=origin, traced=True, by=by, log=log), True
+        return _record(observed, task, None, origin=origin, traced=True, by=by, log=log), True
 
 
-def as_observed(document: Document, by: Actor) -> Screened:
-    return screen(document.model_copy(update={"observed": True, "sender": by.speaking_as(document.sender)}))
+def as_observed(documents: Iterable[Document], by: Actor) -> list[Observed]:
+    screened = [
+        screen(each.model_copy(update={"observed": True, "sender": by.speaking_as(each.sender)})) for each in documents
+    ]
+    return [Observed(each, steps.read(each.document)) for each in screened]
 
 
 def _adds_nothing(document: Document, task: Task | None, twin: Handoff) -> bool:
@@ -68,7 +85,7 @@ def _adds_nothing(document: Document, task: Task | None, twin: Handoff) -> bool:
 
 
 def _record(
-    screened: Screened,
+    observed: Observed,
     task: Task | None,
     twin: Handoff | None,
     *,
@@ -78,11 +95,12 @@ def _record(
     log: UnitOfWork,
 ) -> Handoff:
     """Load, decide and write, as `submission.submit` does but with no check and no route."""
+    screened = observed.screened
     loaded = loading.for_observation(screened, task, twin, log)
 
     plan = planning.for_observation(screened, loaded, origin=origin, traced=traced, by=by)
     flagging.add_flags(plan, screened)
-    plan.loop = detection.detect(plan.handoff, plan.history.hops, leaving=plan.leaving)
+    plan.loop = detection.detect(plan.handoff, observed.reading, plan.history.hops, leaving=plan.leaving)
 
     handoff = recording.write(plan, by=by, log=log)
     if not handoff.task.has_live_handoffs:

@@ -8,6 +8,7 @@ from decisions.lifecycle import checking, routing
 from decisions.loops import detection
 from handoffs.actors import Actor
 from handoffs.checks.screening import Screened, screen
+from handoffs.compare.progress import steps
 from handoffs.db.lookups import find_task
 from handoffs.db.transaction import project_transaction
 from handoffs.document import Document
@@ -19,8 +20,9 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
     """Check, record and route a handoff. Return it, and whether it is new rather than a duplicate."""
     if document.observed:
         return report(project, document, by=by)
-    # Checking hashes and removing secrets needs no database, so it happens before the lock.
+    # Checking hashes, removing secrets and reading the text need no database, so they happen before the lock.
     screened = _screen(document, by)
+    reading = steps.read(screened.document)
 
     with project_transaction(project.pk) as log:
         # Step 1: load all that the decision depends on.
@@ -40,6 +42,7 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
         choose_route = partial(routing.choose_route, log.project, plan.handoff, others=loaded.others)
         plan.loop = detection.detect(
             plan.handoff,
+            reading,
             plan.history.hops,
             leaving=plan.leaving,
             is_allowed=lambda: choose_route().to in ("allowed", "paused"),

@@ -40,6 +40,12 @@ def read_any_unpaired(batch: Batch, project: Project, document: Document, *, tra
     return batch.values(_ANY_UNPAIRED, project=project, route=route) if route else []
 
 
+def any_traced(project: Project, documents: Sequence[Document]) -> bool:
+    """Return whether a trace has shown a handoff that could be the twin of any of these."""
+    routes = {_route(document, traced=True) for document in documents} - {""}
+    return project.handoffs.filter(UNPAIRED, unpaired__in=routes).exists()
+
+
 def find(document: Document, task: Task | None, *, traced: bool, log: UnitOfWork) -> Handoff | None:
     """Find the same handoff as reported by the other source. `traced` says whether this one comes from a trace."""
     route = _route(document, traced=not traced)

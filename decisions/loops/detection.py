@@ -9,7 +9,7 @@ from decisions.loops.progress import trail_of
 from handoffs import flags
 from handoffs.compare.loops import CAUSES, HOLDING, Loop
 from handoffs.compare.progress import rounds, stalls
-from handoffs.document import Kind
+from handoffs.compare.progress.steps import Reading
 from handoffs.models import Handoff, Status
 
 
@@ -25,14 +25,19 @@ class Detection:
 
 
 def detect(
-    handoff: Handoff, hops: Hops, *, leaving: Sequence[Handoff], is_allowed: Callable[[], bool] = lambda: True
+    handoff: Handoff,
+    reading: Reading | None,
+    hops: Hops,
+    *,
+    leaving: Sequence[Handoff],
+    is_allowed: Callable[[], bool] = lambda: True,
 ) -> Detection:
     """Count an unsaved handoff. If it is part of a loop, flag it and set its task's `loop`.
 
     `is_allowed` says whether the policy would let the handoff go ahead with no person seeing it.
     """
     task, project = handoff.task, handoff.project
-    found, known = _find(handoff, hops, leaving), task.current_loop
+    found, known = _find(handoff, reading, hops, leaving), task.current_loop
     if known and known.cause == "incomplete" and known.cycle[0] not in task.incomplete_in_a_row:
         task.loop = known = None
     may_wait = handoff.status == Status.PENDING and project.loops_hold
@@ -57,7 +62,7 @@ def detect(
     return Detection(found, newly_found, needs_card)
 
 
-def _find(handoff: Handoff, hops: Hops, leaving: Sequence[Handoff]) -> Loop | None:
+def _find(handoff: Handoff, reading: Reading | None, hops: Hops, leaving: Sequence[Handoff]) -> Loop | None:
     """Return a loop without progress if there is one, or else what the plain counts say."""
     limits, document = handoff.project.loop_limits, handoff.doc
     counts, plain = counting.count(handoff, hops, limits, leaving=leaving)
@@ -65,10 +70,10 @@ def _find(handoff: Handoff, hops: Hops, leaving: Sequence[Handoff]) -> Loop | No
         return plain
     with trail_of(handoff.task) as trail:
         trail.forget([each.number for each in leaving])
-        if handoff.kind == Kind.ACTION:
+        if reading is None:  # an action
             call = trail.add_call(document, handoff.number, handoff.sender, handoff.occurred_at.timestamp())
             return stalls.loop_of_call(call, handoff.sender, document, limits)
-        step = trail.add_step(document, handoff.number, handoff.sender, handoff.receiver)
+        step = trail.add_step(reading, handoff.number, handoff.sender, handoff.receiver)
     ignores_progress = handoff.project.loops_ignore_progress
     if plain and ignores_progress and plain.cause in HOLDING:
         return plain

@@ -51,6 +51,8 @@ def load_hops(batch: Batch, task: Task, document: Document, limits: Limits) -> C
         return Hops
     window = max(WINDOW, limits.repeats)
     route = {"sender": task.spelling_of(document.sender), "receiver": task.spelling_of(document.receiver)}
+    if any(name and name not in task.agents for name in route.values()):
+        return Hops  # An agent is new to the task, so this route has not been taken before.
     on_route = batch.values(_on_route(window), task=task, after=task.loop_counts_after, **route)
     recent = batch.values(_recent, task=task, after=task.loop_counts_after, **route)
 

@@ -1,7 +1,6 @@
 """Create a task and keep its fields up to date. `decisions.tasks.management` has what only people may do to one."""
 
 from collections.abc import Sequence
-from copy import copy
 from datetime import datetime
 from typing import Any
 
@@ -11,6 +10,8 @@ from handoffs.db.transaction import UnitOfWork
 from handoffs.errors import Conflict
 from handoffs.models import Project, Task, TaskState
 from handoffs.text import fold
+
+_COLUMNS = [field.attname for field in Task._meta.fields]
 
 
 def start(ref: str, *, owner: str, by: Actor, at: datetime, log: UnitOfWork) -> Task:
@@ -53,7 +54,7 @@ def take_next_ref(log: UnitOfWork, *, known_free: bool = False) -> str:
 
 def copy_of(task: Task) -> Task:
     """Return a copy that can be changed while deciding. `apply` makes those changes count."""
-    draft = copy(task)
+    draft = instances.copy(task)
     draft.agents, draft.incomplete_in_a_row = list(task.agents), dict(task.incomplete_in_a_row)
     return draft
 
@@ -61,8 +62,9 @@ def copy_of(task: Task) -> Task:
 def apply(draft: Task, *, log: UnitOfWork) -> Task:
     """Copy a draft's values to the transaction's own instance of the task, which is saved when it ends."""
     task = log.task(draft.pk)
-    for field in Task._meta.fields:
-        setattr(task, field.attname, getattr(draft, field.attname))
+    for column in _COLUMNS:
+        if (value := getattr(draft, column)) is not getattr(task, column):
+            setattr(task, column, value)
     return task
 
 

@@ -95,7 +95,7 @@ class Loop:
 
 def vocabulary(document: Document) -> str:
     """Return the distinct words of a handoff's content, in the form that is stored for later comparisons."""
-    found = dict.fromkeys(word[:64] for text in document.content() for word in words(text))
+    found = dict.fromkeys([word[:64] for word in words("\n".join(document.content()))])
     return " ".join(list(found)[:MAX_WORDS])
 
 

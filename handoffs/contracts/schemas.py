@@ -1,5 +1,6 @@
 """JSON Schema (2020-12) validation that cannot fetch anything or hang: patterns run on RE2, and work is limited."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -143,7 +144,7 @@ def complaints(schema: dict[str, Any], value: Any) -> list[str]:
 
     _spend.set(spend)
     try:
-        errors = zip(range(3), _validator()(schema).iter_errors(value), strict=False)
+        errors = zip(range(3), _validator_for(json.dumps(schema)).iter_errors(value), strict=False)
         return [_in_words(error) for _, error in errors]
     except (_TooMuchWork, RecursionError, OverflowError):
         return ["is too large or intricate to check against its schema"]
@@ -153,6 +154,11 @@ def _in_words(error: Any) -> str:
     place = "".join(f"[{part!r}]" for part in error.absolute_path)
     message = error.message.replace(repr(error.instance), shorten(repr(error.instance), 60))
     return f"does not fit its schema{f' at {shorten(place)}' if place else ''}: {shorten(message, 300)}"
+
+
+@lru_cache(maxsize=256)
+def _validator_for(schema: str) -> Any:
+    return _validator()(json.loads(schema))
 
 
 @cache

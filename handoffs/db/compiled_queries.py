@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from operator import attrgetter, itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
@@ -25,7 +25,7 @@ Row = TypeVar("Row", bound=models.Model)
 # These are the forms in which Django stores them. PostgreSQL's driver takes both types as they are.
 _FOR_SQLITE: dict[type, Callable[[Any], str]] = {
     UUID: attrgetter("hex"),
-    datetime: lambda moment: str(moment.astimezone(UTC)).removesuffix("+00:00"),
+    datetime: lru_cache(16)(lambda moment: str(moment.astimezone(UTC)).removesuffix("+00:00")),  # a write has few times
 }
 
 

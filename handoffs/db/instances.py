@@ -30,6 +30,11 @@ def loaded(model: type[Row], values: Iterable[tuple[str, Any]], related: dict[st
     return _build(model, values, dict(related), adding=False)
 
 
+def copy(row: Row) -> Row:
+    """Return a shallow copy, as `copy.copy` does."""
+    return _build(type(row), vars(row).items(), dict(row._state.fields_cache), adding=row._state.adding)
+
+
 def _build(model: type[Row], values: Iterable[tuple[str, Any]], related: dict[str, Any], *, adding: bool) -> Row:
     row, state = model.__new__(model), ModelState()
     state.db, state.adding, state.fields_cache = DEFAULT_DB_ALIAS, adding, related

@@ -1,4 +1,5 @@
-from functools import cached_property
+import json
+from functools import cached_property, lru_cache
 
 from django.db import models
 
@@ -32,4 +33,10 @@ class ContractVersion(models.Model):
 
     @cached_property
     def contract(self) -> Contract:
-        return Contract.model_validate(self.spec)
+        return _parsed(json.dumps(self.spec))
+
+
+@lru_cache(maxsize=128)
+def _parsed(spec: str) -> Contract:
+    """Every write reads its contracts afresh, and they seldom change."""
+    return Contract.model_validate(json.loads(spec))

@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks.signal.loops import DAYS, HEALTHY, LOOPING, is_held
 from handoffs.compare.loops import Limits, Loop
+from handoffs.compare.progress import steps
 from handoffs.compare.progress.cues import Tone, tone_of
 from handoffs.compare.progress.marks import steady
 from handoffs.compare.progress.stalls import loop_of_call
@@ -170,7 +171,7 @@ def test_a_trail_does_not_grow_with_the_task_or_with_its_texts():
     trail, text = Trail(), " ".join(f"w{n}x" for n in range(3000))
     document = Document(allowed_next_action=text, summary=text, completed=[text] * 50)
     for number in range(40):
-        trail.add_step(document, number, "a", "b")
+        trail.add_step(steps.read(document), number, "a", "b")
     assert len(json.dumps(trail.as_json())) < 50_000
 
 

@@ -75,7 +75,7 @@ _ATTEMPT = re.compile(
 )
 _ROUND = re.compile(rf"(?<![^\W_])(?:{_ROUNDS}){_NUMBER}|第 ?\d{{1,6}} ?轮", re.I)
 # Most texts have none of these, and looking for them is several times faster than the patterns above.
-_COUNTER_WORD = re.compile(f"{_TRIES}|{_ROUNDS}|第|回目")
+_COUNTER_WORD = re.compile(f"{_TRIES}|(?:{_ROUNDS}){_NUMBER}|第|回目")
 
 
 def without_counters(text: str) -> str:

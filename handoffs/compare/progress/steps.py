@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from handoffs.compare.progress.cues import Tone, tone_of
-from handoffs.compare.progress.marks import LONGEST, MOST, identifiers, mark, marks, sentences, steady, stems
+from handoffs.compare.progress.marks import LONGEST, MOST, identifiers, mark, marks, sentences, steady, stems, unseen
 from handoffs.document import Document, Kind
 from handoffs.text import words
 
@@ -73,7 +73,31 @@ class Step:
         return self.sender, self.receiver
 
 
-def read_step(document: Document, claims: Sequence[Sequence[str]], number: int, sender: str, receiver: str) -> Step:
+@dataclass(frozen=True)
+class Reading:
+    """What one document says. Reading it needs nothing from its task, so it can be done before the project's lock."""
+
+    step: Step  # with no number and no agents
+    claims: list[list[str]]
+    has_ended: bool  # a trace reports a delegation and its return in one handoff
+
+    def as_step(self, number: int, sender: str, receiver: str) -> Step:
+        step = Step(**vars(self.step) | {"number": number, "sender": sender, "receiver": receiver})
+        # An agent's name can look like an identifier, but it names no item of work.
+        agents = f"{mark(sender.casefold())} {mark(receiver.casefold())}"
+        step.names, step.subjects = " ".join(unseen(step.names, agents)), " ".join(unseen(step.subjects, agents))
+        return step
+
+
+def read(document: Document) -> Reading | None:
+    """Return None for an action, which is counted as a call and not as a step."""
+    if document.kind == Kind.ACTION:
+        return None
+    claims = _claims(document)
+    return Reading(_step(document, claims), claims, bool(document.run.fields.keys() & {"returned_at", "failed_at"}))
+
+
+def _step(document: Document, claims: Sequence[Sequence[str]]) -> Step:
     asked, reported = document.allowed_next_action, document.summary or document.reason or document.text
     ask, report = steady(asked, keep_random_ids=True), steady(reported)
     # Artifacts are judged by their content, below, so that a new file name is not taken for a new item.
@@ -83,21 +107,20 @@ def read_step(document: Document, claims: Sequence[Sequence[str]], number: int, 
     said, opening = "\n".join(parts).strip(), next(iter(sentences(report[:_OPENING])), "")
     texts = {*parts, opening}
     stems_of, names_in = {text: stems(text) for text in texts}, {text: identifiers(text) for text in texts}
-    agents = {sender.casefold(), receiver.casefold()}
     subjects = names_in[opening if document.kind == Kind.RETURN else ask or opening]
     return Step(
-        number,
-        document.kind.value,
-        sender,
-        receiver,
+        number=0,
+        kind=document.kind.value,
+        sender="",
+        receiver="",
         whole=said and mark(" ".join(said.casefold().split())),
         words=marks(stem for part in parts for stem in stems_of[part]),
         ask=marks(stems_of[ask]),
         report=report.strip() and mark(" ".join(report.casefold().split())),
         opening=marks(stems_of[opening]),
         draft=_draft(report),
-        names=marks(name for part in parts for name in names_in[part] if name not in agents),
-        subjects=marks(name for name in subjects if name not in agents),
+        names=marks(name for part in parts for name in names_in[part]),
+        subjects=marks(subjects),
         outputs=marks(_outputs(document, opening)),
         claims=marks(word for claim in claims for word in claim),
         tone=tone_of(reported[:_OPENING]) if reported else _tone_of_ask(asked),
@@ -111,7 +134,7 @@ def _tone_of_ask(asked: str) -> Tone:
     return Tone.NEUTRAL if tone == Tone.DONE and len(stems(asked)) > 2 else tone
 
 
-def claims_of(document: Document) -> list[list[str]]:
+def _claims(document: Document) -> list[list[str]]:
     """Return the words of each thing that the sender says it has done or found, the latest first."""
     texts = [
         *document.completed,

@@ -6,7 +6,7 @@ from typing import Any
 
 from handoffs.compare.progress import gains, rounds
 from handoffs.compare.progress.calls import Call, read_call
-from handoffs.compare.progress.steps import Gain, Step, claims_of, read_step
+from handoffs.compare.progress.steps import Gain, Reading, Step
 from handoffs.document import Document, Kind
 
 STEPS = 16
@@ -32,14 +32,12 @@ class Trail:
         calls = [list(vars(call).values()) for call in self.calls[-CALLS:]]
         return {"format": _FORMAT, "steps": steps, "calls": calls, "has_new_turn": self.has_new_turn}
 
-    def add_step(self, document: Document, number: int, sender: str, receiver: str) -> Step:
-        claims = claims_of(document)
-        step = read_step(document, claims, number, sender, receiver)
-        gains.judge(step, claims, self.steps)
+    def add_step(self, reading: Reading, number: int, sender: str, receiver: str) -> Step:
+        step = reading.as_step(number, sender, receiver)
+        gains.judge(step, reading.claims, self.steps)
         if step.kind == Kind.NOTE and step.gain != Gain.CLEAR:
             return step
-        # A trace reports a delegation and its return in one handoff.
-        step.is_open = step.is_open and not document.run.fields.keys() & {"returned_at", "failed_at"}
+        step.is_open = step.is_open and not reading.has_ended
         step.opens_turn, self.has_new_turn = self.has_new_turn, False
         rounds.count(step, self.steps)
         self.steps.append(step)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -74,7 +75,10 @@ def _task_context(request: PageRequest, found: Task) -> dict[str, Any]:
     place = TimelinePositionForm(request.GET).cleaned()
     waiting = list(found.reviews.filter(state=ReviewState.OPEN).select_related("decision").order_by("seq")[:50])
     loop = next((review for review in waiting if review.kind == ReviewKind.LOOP), None)
-    in_scope = proposals.in_scope(project, found)
+    live = (DecisionStatus.APPROVED, DecisionStatus.PROPOSED)
+    decisions = list(proposals.in_scope(project, found).filter(status__in=live))
+    proposed = [decision for decision in decisions if decision.status == DecisionStatus.PROPOSED]
+    prefetch_related_objects(proposed, "reviews")
     return {
         "task": found,
         "owner_form": EditForm(request, {"owner": found.owner}),
@@ -87,8 +91,8 @@ def _task_context(request: PageRequest, found: Task) -> dict[str, Any]:
         "waiting": [review for review in waiting if review.kind not in (ReviewKind.LOOP, ReviewKind.PROPOSAL)],
         "note": found.handoffs.get(pk=found.last_note_id) if found.last_note_id else None,
         "constraints": constraints.standing(found),
-        "in_force": in_scope.filter(status=DecisionStatus.APPROVED),
-        "proposed": in_scope.filter(status=DecisionStatus.PROPOSED).prefetch_related("reviews"),
+        "in_force": [decision for decision in decisions if decision.status == DecisionStatus.APPROVED],
+        "proposed": proposed,
         "back": request.get_full_path(),
     }
 

@@ -110,6 +110,8 @@ def _decided_for_the_project(task: Task, edge: Event | None, forward: bool, most
     times = sorted(moments, reverse=not forward)
     if edge:
         times = [at for at in times if (at >= edge.occurred_at if forward else at <= edge.occurred_at)]
+    if not times:
+        return Event.objects.none()
     events = task.project.events.filter(task=None, type__in=_PROJECT_WIDE, occurred_at__in=times[: most + 1])
     # Ending a decision also withdraws the proposals that would have replaced it. Leave those out, since no timeline
     # showed them.

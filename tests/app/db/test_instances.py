@@ -54,3 +54,13 @@ def test_a_json_column_that_a_migration_adds_holds_its_default_in_older_rows(pro
     assert [field.model.objects.values_list(field.name, flat=True)[0] for field in added] == [
         f.default() for f in added
     ]
+
+
+def test_a_copy_has_the_same_values_and_its_own_state(agent, project):
+    agent.hand_off()
+    task = project.tasks.get()
+
+    ours = instances.copy(task)
+
+    assert attributes(ours) == attributes(task)
+    assert ours._state.fields_cache is not task._state.fields_cache
