@@ -13,7 +13,7 @@ from decisions.models import DecisionStatus
 from decisions.proposals import proposals
 from decisions.task_state import constraints
 from decisions.task_state.constraints import Known
-from handoffs.compare.drift import LooseEnd, loose_ends
+from handoffs.compare.drift import LooseEnd, loose_ends, may_have_loose_ends
 from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
 from handoffs.document import Document, Kind
 from handoffs.models import Handoff, Project, Status, Task
@@ -92,7 +92,10 @@ def load_history(
     def finish() -> History:
         earlier = [*previous, *sorted(attempts, key=lambda attempt: -attempt.number)] if is_live_transfer else []
         ends = [
-            end for other in earlier if _may_leave_something_open(other) for end in loose_ends(other.doc, other.number)
+            end
+            for other in earlier
+            if may_have_loose_ends(other.document)
+            for end in loose_ends(other.doc, other.number)
         ]
         return History(
             previous=next(iter(previous), None),
@@ -107,13 +110,6 @@ def load_history(
         )
 
     return finish
-
-
-def _may_leave_something_open(handoff: Handoff) -> bool:
-    """Look at the stored JSON first, since building a `Document` is slow and most handoffs leave nothing open."""
-    stored = handoff.document
-    is_settled = all(check.get("result") in ("passed", "failed") for check in stored.get("checks", ()))
-    return not is_settled or "open_questions" in stored or any("access" in each for each in stored.get("sources", ()))
 
 
 def _closed_findings(task: Task, *, since: int) -> list[str]:

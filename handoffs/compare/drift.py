@@ -102,6 +102,12 @@ def loose_ends(document: Document, number: int) -> Iterator[LooseEnd]:
     yield from (LooseEnd("source", item.ref, number) for item in document.sources if item.is_unreachable)
 
 
+def may_have_loose_ends(stored: Mapping[str, Any]) -> bool:
+    """A quick look at a stored document, since building a `Document` is slow and most leave nothing open."""
+    is_settled = all(check.get("result") in ("passed", "failed") for check in stored.get("checks", ()))
+    return not is_settled or "open_questions" in stored or any("access" in each for each in stored.get("sources", ()))
+
+
 def dropped_questions(facts: Facts) -> Iterator[Flag]:
     for end, statement in facts.follow_up.dropped if facts.loose_ends else ():
         did = {"question": "asked", "unknown": "had not checked", "source": "could not open"}[end.kind]

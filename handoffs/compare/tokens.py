@@ -44,11 +44,11 @@ _PARTICIPLES = {
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_COUNTS = {
+COUNTS = {
     **{word: count for count, word in enumerate(_SMALL.split())},
     **{word: 10 * count for count, word in enumerate(_TENS.split(), 2)},
 }
-_SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
+SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 9)}
 _MONTH = "|".join(_MONTHS)
@@ -65,7 +65,7 @@ _TYPOGRAPHY: dict[int, str | None] = {
 # Unicode's normal form would turn 10² into 102, and 1½ into 11/2.
 _RAISED = re.compile("([⁰¹²³⁴-⁹⁻]+)|(?=[¼-¾⅐-⅞])")
 _BITS = re.compile(r"(?<![A-Za-z])([KMGT])b(?=ps\b|\b)")
-_AMOUNT = rf"(?= ?(?:[-$€£¥]?\d|(?:{'|'.join(_COUNTS)})\b))"
+_AMOUNT = rf"(?= ?(?:[-$€£¥]?\d|(?:{'|'.join(COUNTS)})\b))"
 _PHRASES = {
     r"\b(?:cannot|can'?t)\b": "can not",
     r"\bwon't\b": "will not",
@@ -234,12 +234,12 @@ def _count(tokens: list[str]) -> list[str]:
     counted: list[str] = []
     room = 0  # What a following word may add to the number being read: below 10 after "twenty".
     for token in tokens:
-        if token in _COUNTS:
-            count = _COUNTS[token]
+        if token in COUNTS:
+            count = COUNTS[token]
             counted.append(str(Decimal(counted.pop()) + count if 0 < count < room else count))
             room = 10 if count >= 20 else 0
-        elif token in _SCALES and counted and (counted[-1] == "a" or _DECIMAL.fullmatch(counted[-1])):
-            so_far, scale = Decimal(1 if counted[-1] == "a" else counted[-1]), _SCALES[token]
+        elif token in SCALES and counted and (counted[-1] == "a" or _DECIMAL.fullmatch(counted[-1])):
+            so_far, scale = Decimal(1 if counted[-1] == "a" else counted[-1]), SCALES[token]
             # In "two thousand five hundred", only the five is hundreds.
             larger = so_far - so_far % 1000 if scale == 100 else 0
             counted[-1], room = f"{(larger + (so_far - larger) * scale).normalize():f}", scale

@@ -3,6 +3,8 @@
 import re
 from decimal import Decimal
 
+from handoffs.compare.tokens import COUNTS, SCALES
+
 _HAN_DIGITS = dict(zip("零一二三四五六七八九两", (*range(10), 2), strict=True))
 _HAN_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10_000, "천": 1000, "만": 10_000}
 _SUFFIXES = {"k": 1000, "K": 1000, "M": 10**6, "bn": 10**9, **_HAN_SCALES}
@@ -11,19 +13,11 @@ NUMBER = (
     r"(?:(?:[kKM]|bn)(?![A-Za-z])|(?:st|nd|rd|th)\b|[万千천만])?"
     r"|[二三四五六七八九两十][零一二三四五六七八九十百千万]{0,12}|一[十百千万][零一二三四五六七八九十百千万]{0,12}"
 )
-_SMALL = "three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen"
 _ORDINALS = "fourth fifth sixth seventh eighth ninth tenth"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 SPELT = {
-    **{word: count for count, word in enumerate([*_SMALL.split(), "nineteen"], 3)},
-    **{word: 10 * count for count, word in enumerate(_TENS.split(), 2)},
+    **{word: count for word, count in COUNTS.items() if count},  # "zero" is read as a denial
     **{word: count for count, word in enumerate(_ORDINALS.split(), 4)},
-    "one": 1,
-    "two": 2,
-    "hundred": 100,
-    "thousand": 1000,
-    "million": 10**6,
-    "billion": 10**9,
+    **SCALES,
 }
 _PARTS = re.compile(r"(-?[0-9., ]+)(.*)")
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
