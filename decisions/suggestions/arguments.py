@@ -68,12 +68,10 @@ def parameters_of(tool: str, requests: Sequence[Arguments]) -> dict[str, Paramet
             seen[path].append(argument)
     examples = {path: next(filter(is_number, values), values[0]) for path, values in seen.items()}
     money = {found.parts[0].path for found in sums_in(tool, list(examples.values())) if is_number(found.parts[0])}
-    runs_code = any(_runs(example) for example in examples.values())
+    has_code = any(_runs(example) for example in examples.values())
     return {
         path: Parameter(
-            _use_of(
-                examples[path], values, is_money=examples[path].path in money, pays=bool(money), runs_code=runs_code
-            ),
+            _use_of(examples[path], values, is_money=examples[path].path in money, pays=bool(money), has_code=has_code),
             examples[path],
             examples[path].path in money,
             None if examples[path].is_listed or _runs(examples[path]) else role_of(examples[path]),
@@ -82,7 +80,7 @@ def parameters_of(tool: str, requests: Sequence[Arguments]) -> dict[str, Paramet
     }
 
 
-def _use_of(example: Argument, values: list[Argument], *, is_money: bool, pays: bool, runs_code: bool) -> Use:
+def _use_of(example: Argument, values: list[Argument], *, is_money: bool, pays: bool, has_code: bool) -> Use:
     role = role_of(example)
     names_something = role is not None and role >= Role.PARTY
     if _runs(example) or example.noun in _UNITS:
@@ -92,14 +90,19 @@ def _use_of(example: Argument, values: list[Argument], *, is_money: bool, pays: 
     if is_money:
         return Use.NUMBER
     if any(each.is_listed for each in values):
-        return Use.FREE if pays and not runs_code else Use.EXACT
+        return Use.FREE if pays and not has_code else Use.EXACT
     if role != Role.DEAL and _are_few(values):
         return Use.CHOICE
-    if example.noun in _EXPLANATIONS or (example.noun in _REMARKS and (pays or runs_code)):
+    if example.noun in _EXPLANATIONS or (example.noun in _REMARKS and (pays or has_code)):
         return Use.FREE
     if names_something and not is_file(example) and (pays or _are_ids(example, values)):
         return Use.RECORD
     return Use.NUMBER if is_number(example) else Use.EXACT
+
+
+def runs_code(arguments: Any) -> bool:
+    """Whether a call has an argument such as a command, a script or a query."""
+    return any(map(_runs, flatten(arguments)))
 
 
 def _runs(argument: Argument) -> bool:

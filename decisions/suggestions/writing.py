@@ -24,11 +24,12 @@ def as_yaml(rule: dict[str, Any]) -> str:
     return "- " + "\n  ".join(_lines(rule)) + "\n"
 
 
-def _lines(values: dict[str, Any], nested: tuple[str, ...] = ("when", "arguments")) -> list[str]:
+def _lines(values: dict[str, Any], nested: tuple[str, ...] = ("when",)) -> list[str]:
     lines = []
     for name, value in values.items():
-        if nested and name == nested[0]:
-            lines += [f"{name}:", *(f"  {line}" for line in _lines(value, nested[1:]))]
+        if name in nested:
+            inner = _lines(value, ("arguments", "total") if name == "when" else ())
+            lines += [f"{name}:", *(f"  {line}" for line in inner)]
         else:
             lines.append(f"{_flow(name)}: {_flow(value)}")
     return lines

@@ -36,6 +36,11 @@ rules:
     title: "Claim {amount} {currency} back on order {order}"
     show: [amount, currency]
     links: {order: "https://purchasing.example.com/orders/{order}"}
+  - name: reserving stock
+    when: {tool: reserve_stock}
+    then: allow
+    spot_check: 100%  # while the rule is new
+    max_error: 10%
 """
 PHASES = [
     Phase("Research", ["Three quotes are compared"]),

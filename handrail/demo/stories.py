@@ -3,7 +3,19 @@
 from decisions.tasks import finishing
 from handoffs.db.lookups import get_task
 from handoffs.models import Project
-from handrail.demo import coding, damage, deploy, expenses, freight, oversight, paused, repeats, routine, started
+from handrail.demo import (
+    coding,
+    couriers,
+    damage,
+    deploy,
+    expenses,
+    freight,
+    oversight,
+    paused,
+    repeats,
+    routine,
+    started,
+)
 from handrail.demo.stage import DAY, HOUR, Stage, agent
 
 
@@ -11,6 +23,8 @@ def play(stage: Stage) -> Project:
     setting = (ground_rules, oversight.policy, freight.contracts)
     past = (
         routine.reorders,
+        couriers.bookings,
+        couriers.reservations,
         paused.stale_price_list,
         finished_order,
         watched_run,

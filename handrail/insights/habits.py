@@ -7,6 +7,7 @@ from uuid import UUID
 
 from decisions.models import ReviewKind, ReviewState, Verdict
 from decisions.policy.rules import Policy, Request
+from decisions.suggestions.arguments import runs_code
 from handoffs.document import Kind
 from handoffs.models import Handoff, Status
 from handoffs.text import fold
@@ -67,7 +68,8 @@ def habits_in(window: Window, figures: Figures) -> Habits:
             return Habits(found, len(plain) - examined)
         rows = routes[route]
         requests = _requests(rows[:_TRIED])
-        if allowance := suggest_rule(requests, policy):
+        # This rule would allow any arguments, which for a shell is any command.
+        if not any(runs_code(each.arguments) for each in requests) and (allowance := suggest_rule(requests, policy)):
             first = requests[0]
             label = f"{first.sender} runs {first.tool}" if first.tool else f"{first.sender} → {first.receiver}"
             figure = figures.of("approved", *route, title=f"Approved unedited: {label}")

@@ -1,6 +1,6 @@
 """The two clients. They differ only in how they run the same flows."""
 
-from handrail_client import acting, asking, files, guarding, handing, memory
+from handrail_client import acting, asking, files, guarding, handing, memory, policies
 from handrail_client.connection import Connection
 from handrail_client.flows import awaited, blocking
 
@@ -37,6 +37,7 @@ class Handrail(Connection):
     remember = blocking(memory.remember)
     recall = blocking(memory.recall)
     search_memory = blocking(memory.search_memory)
+    wrongly_allowed = blocking(policies.wrongly_allowed)
     guard = guarding.guard
 
 
@@ -72,4 +73,5 @@ class AsyncHandrail(Connection):
     remember = awaited(memory.remember)
     recall = awaited(memory.recall)
     search_memory = awaited(memory.search_memory)
+    wrongly_allowed = awaited(policies.wrongly_allowed)
     guard = guarding.guard

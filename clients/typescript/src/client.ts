@@ -82,6 +82,13 @@ export class Handrail {
     return (await this.#call<{ items: api.Pause[] }>("GET", "/pauses", options)).items;
   }
 
+  /** The requests that people objected to and that this policy, in YAML or JSON, would allow. Nothing is saved. */
+  async wronglyAllowed(policy: string, options: CallOptions & { since?: Date } = {}): Promise<api.Objection[]> {
+    const file = new Blob([policy], { type: "application/yaml" });
+    const request = { ...options, file, query: { since: options.since?.toISOString() } };
+    return (await this.#call<{ items: api.Objection[] }>("POST", "/policy/test", request)).items;
+  }
+
   /** What would make a document incomplete. Nothing is stored. */
   async check(document: api.Document, options: CallOptions = {}): Promise<api.Problem[]> {
     const request = { ...options, body: this.#withContext(document) };

@@ -159,6 +159,19 @@ export interface Handoff {
   created_at: string;
 }
 
+/** A request that a person objected to, and the rule of a draft policy that would allow it. */
+export interface Objection {
+  handoff: string;
+  task_ref: string;
+  title: string;
+  objection: "rejected" | "edited" | "revoked" | "sent back" | "marked wrong";
+  reason: string;
+  by: { name: string };
+  at: string;
+  rule: number | null;
+  why: string;
+}
+
 /** A person has stopped what matches `agent`, `tool` and `task`, or with none of them the whole project. */
 export interface Pause {
   id: string;

@@ -124,3 +124,12 @@ test("comments come with a rejection, an approval and a phase that is sent back"
   await judge("reject", { comments });
   assert.ok((await thrown(hr.Rejected, signoff)).message.endsWith(told));
 });
+
+test("a draft policy is tested against what people rejected", async ({ handrail, admin }) => {
+  const { id, review } = await handrail.submit(action(900));
+  await admin("POST", `/reviews/${review.id}/verdicts`, { verdict: "reject", digest: review.digest, reason: "No" });
+
+  const [found] = await handrail.wronglyAllowed("rules: [{then: allow}]");
+  assert.deepEqual([found.handoff, found.objection, found.rule], [id, "rejected", 1]);
+  assert.deepEqual(await handrail.wronglyAllowed("rules: [{then: allow}]", { since: new Date(Date.now() + 1000) }), []);
+});

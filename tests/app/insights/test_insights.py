@@ -201,3 +201,10 @@ def test_a_crowded_map_accounts_for_every_route(agent, viewer):
     text = viewer.browser.read(PAGE)
     paths = re.findall(r'class="stroke" d="([^"]+)"', text)
     assert len(set(paths)) == len(paths) == 43 - int(re.search(r"leaves out (\d+) routes", text)[1])
+
+
+def test_a_shell_gets_no_rule_for_all_its_commands(agent, admin):
+    for number in range(5):
+        admin.approve(agent.act(tool="sh", arguments={"command": f"make part{number}"}))
+
+    assert rules_on(admin) == []
