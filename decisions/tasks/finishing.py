@@ -4,6 +4,7 @@ from decisions.cards import loop_cards
 from decisions.models import ReviewState
 from decisions.task_state import tasks
 from handoffs.actors import Actor
+from handoffs.db.lookups import pending_handoffs
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict
 from handoffs.models import Task, TaskState
@@ -33,6 +34,9 @@ def finish(task: Task, *, by: Actor, summary: str = "") -> Task:
                 f"{task.ref} cannot finish while it waits for people: {titles}.",
                 reviews=[str(review.pk) for review in waiting],
             )
+        if held := pending_handoffs(task).filter(paused_by__isnull=False).first():
+            message = f"{task.ref} cannot finish while a pause holds handoff {held.number}."
+            raise Conflict("still_waiting", message, reviews=[], handoff=str(held.pk))
         task.state, task.silent_since, task.mandate_ended = TaskState.DONE, None, True
         log.append("task.finished", by, {"summary": summary}, task=task)
     return task

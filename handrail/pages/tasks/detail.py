@@ -12,7 +12,7 @@ from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState
 from decisions.proposals import proposals
 from decisions.task_state import constraints
 from decisions.tasks import finishing, management
-from handoffs.db.lookups import get_task
+from handoffs.db.lookups import get_task, pending_handoffs
 from handoffs.db.transaction import project_transaction
 from handoffs.models import Task
 from handrail.pages.cards.context import review_card
@@ -104,6 +104,8 @@ def _before_done(task: Task, waiting: list[Review]) -> str:
     in_the_way = [review for review in waiting if review.blocks_agent or review.kind != ReviewKind.LOOP]
     if len(in_the_way) == 1 and in_the_way[0].decision:
         return f"proposal {in_the_way[0].decision.ref} is decided"
+    if task.project.pauses and pending_handoffs(task).filter(paused_by__isnull=False).exists():
+        return "its pause is lifted"
     return "nothing on it waits for a person" if in_the_way else ""
 
 

@@ -94,6 +94,8 @@ def _confirmation(handoff: Handoff, *, is_new: bool, is_known: bool) -> str:
         return f"You have just started this as {ref}, so no second task was made."
     if handoff.status == Status.APPROVED:
         said = f"Started {ref}. {agent} now owns it, and will find it in its briefing."
+    elif handoff.paused_by:
+        said = f"Started {ref}. It waits until the pause is lifted."
     else:
         said = f"Started {ref}. {agent} will get it once it is approved."
     return said if is_known else f"{said} The name {agent} is new in this project, so check its spelling."

@@ -22,7 +22,9 @@ def pairs_of(handoffs: Sequence[Handoff], numbered: dict[UUID, Handoff]) -> dict
     """Return a `Pair` for each delegation and return. `numbered` must hold the delegations that these returns close."""
     delegations = [h for h in handoffs if h.kind == Kind.DELEGATION and h.status in _WENT_AHEAD]
     closing = Handoff.objects.filter(closes__in=[h.pk for h in delegations], status__in=(*_WENT_AHEAD, Status.PENDING))
-    returns = {h.closes: h for h in closing.only("closes", "number", "status", "headline").order_by("number")}
+    returns = {
+        h.closes: h for h in closing.only("closes", "number", "status", "headline", "paused_by").order_by("number")
+    }
     pairs = {h.pk: _return_of(h, returns.get(h.pk)) for h in delegations}
     for handoff in handoffs:
         if handoff.closes and (asked := numbered.get(handoff.closes)):
@@ -34,7 +36,8 @@ def pairs_of(handoffs: Sequence[Handoff], numbered: dict[UUID, Handoff]) -> dict
 
 def _return_of(delegation: Handoff, found: Handoff | None) -> Pair:
     if found and found.status == Status.PENDING:
-        return Pair("still open: its report waits for review in", found.number, found.headline, "info")
+        waits = "is held by a pause" if found.paused_by else "waits for review"
+        return Pair(f"still open: its report {waits} in", found.number, found.headline, "info")
     if found:
         return Pair("returned in", found.number, found.headline)
     if not delegation.awaits_return:

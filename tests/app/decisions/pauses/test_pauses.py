@@ -30,6 +30,7 @@ def test_what_would_be_allowed_waits_without_a_card_until_the_last_pause_is_lift
     assert (action["status"], action["review"], agent.cards()) == ("pending", None, [])
     assert action["pause"]["message"] == "reviewer paused the whole project: Prices are wrong"
     assert agent.act()["id"] == action["id"]
+    refused(agent.post("/tasks/SUP-1/finish"), 409, "still_waiting")
     lift(reviewer, first)
     assert agent.reread(action)["pause"]["id"] == second["id"]
     assert [each["id"] for each in agent.items("/pauses")] == [second["id"]]
