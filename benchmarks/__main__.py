@@ -10,6 +10,7 @@ from benchmarks.importing import importing
 from benchmarks.reading import reading
 from benchmarks.reviewing import reviewing
 from benchmarks.rig import Rig, installation
+from benchmarks.totals import totals
 from tests.support import programs
 
 DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
@@ -22,6 +23,7 @@ PARTS: dict[str, Callable[..., serving.Figures]] = {
     "long-task": serving.a_long_task,
     "importing": importing,
     "diff": reviewing,
+    "totals": totals,
 }
 
 
@@ -29,7 +31,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--database", nargs="+", choices=DATABASES, default=list(DATABASES))
-    parser.add_argument("--stored", type=int, default=1_000_000, help="handoffs for `reading`, at least 20,000")
+    parser.add_argument(
+        "--stored", type=int, default=1_000_000, help="handoffs for `reading` and `totals`, at least 20,000"
+    )
     options = parser.parse_args()
     table: dict[str, list[str]] = defaultdict(list)
     for database in options.database:
@@ -37,10 +41,10 @@ def main() -> None:
         with programs.postgresql(pg_ctl) if pg_ctl else nullcontext("") as cluster_url:
             for part in options.only:
                 measure: Callable[[Rig], serving.Figures] = PARTS[part]
+                if part in ("reading", "totals"):
+                    measure = partial(PARTS[part], stored=options.stored)
                 with installation(cluster_url) as rig:
-                    for name, figure in (partial(reading, stored=options.stored) if part == "reading" else measure)(
-                        rig
-                    ):
+                    for name, figure in measure(rig):
                         print(f"{DATABASES[database]}: {name}: {figure}", file=sys.stderr)
                         table[name].append(figure)
     print("| |", " | ".join(DATABASES[database] for database in options.database), "|")

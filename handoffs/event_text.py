@@ -102,6 +102,14 @@ def handoff_approved(who: str, data: Data) -> Text:
     return Text(f"Handoff {data['number']} was approved{edited} by {people}", outcome["reason"])
 
 
+def standing_given(who: str, data: Data) -> Text:
+    task = f" on {data['task_ref']}" if data["task_ref"] else ""
+    uses = f"up to {data['uses']:,} " if data["uses"] else ""
+    until = f"{data['expires_at'][:10]} {data['expires_at'][11:16]} UTC"
+    sentence = f"{who} gave the standing approval {data['ref']}, for {uses}later requests{task} until {until}"
+    return Text(sentence, data["conditions"])
+
+
 def handoff_withdrawn_on_timeline(who: str, data: Data) -> TimelineText:
     text = Text(f"{who} withdrew handoff {data['number']}", data["outcome"].get("reason") or "")
     return TimelineText(Tag("Withdrawn"), text, "withdrawn")

@@ -23,6 +23,7 @@ Record = Literal[
     "card",
     "card_closing",
     "verdict",
+    "standing",
     "decision",
     "policy",
     "pause",
@@ -137,6 +138,11 @@ EVENT_TYPES = {
     ),
     "flood.ended": EventType(says("The flood of cards from {agent} has ended")),
     "verdict.given": EventType(text.verdict_given, text.verdict_on_timeline, verifies="verdict"),
+    "standing.given": EventType(text.standing_given, Tag("Standing approval", "good"), verifies="standing"),
+    "standing.used": EventType(says("Handoff {number} used the standing approval {ref}"), verifies="standing"),
+    "standing.revoked": EventType(
+        says("{who} revoked the standing approval {ref}"), Tag("Revoked"), verifies="standing"
+    ),
     "operation.started": _operation(_ATTEMPT + " was granted", Tag("Started", "info")),
     "operation.refused": _operation("Handoff {number} was not allowed to start", Tag("Refused", "bad"), verifies=None),
     "operation.succeeded": _operation(_ATTEMPT + " succeeded, says {who}", Tag("Succeeded", "good")),

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from handrail.api import api
-from handrail.pages import contracts, decisions, files, live, memory, pauses, policy
+from handrail.pages import contracts, decisions, files, live, memory, pauses, policy, standing
 from handrail.pages.handoffs import compare, compose, handoff
 from handrail.pages.inbox import comments, group_views, history, line_comments, verdicts
 from handrail.pages.inbox import views as inbox
@@ -75,6 +75,11 @@ urlpatterns = [
     path("p/<slug:slug>/pauses", pauses.pauses, name="pauses"),
     path("p/<slug:slug>/pauses/<uuid:pause_id>/lift", pauses.lift, name="lift_pause"),
     path("p/<slug:slug>/pauses/<uuid:pause_id>/reject", pauses.reject_held, name="reject_paused"),
+    path("p/<slug:slug>/standing-approvals", standing.standing_approvals, name="standing_approvals"),
+    path("p/<slug:slug>/standing-approvals/<uuid:standing_id>", standing.standing_approval, name="standing_approval"),
+    path(
+        "p/<slug:slug>/standing-approvals/<uuid:standing_id>/revoke", standing.revoke, name="revoke_standing_approval"
+    ),
     path("p/<slug:slug>/phases", phases.board, name="phases"),
     path("p/<slug:slug>/phases/edit", phases.edit_phases, name="edit_phases"),
     path("p/<slug:slug>/signoffs/<uuid:review_id>", phases.record, name="signoff_record"),

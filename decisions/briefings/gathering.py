@@ -173,6 +173,7 @@ def _constraints(task: Task, takes_over: Handoff | None, own_parts: list[Handoff
 def _mandate(handoff: Handoff) -> Iterator[Item]:
     outcome = handoff.outcome or {"by": "people", "edited": False}
     how = "allowed by policy" if outcome["by"] != "people" else "approved by a person"
+    how = "under a person's standing approval" if outcome.get("standing") else how
     how = "as a person edited it" if outcome["edited"] else how
     how += "; a delegation, which permits no outside action" if handoff.kind == Kind.DELEGATION else ""
     yield Item("allowed_next_action", handoff.next_action, facts={"to": handoff.receiver, "note": how})

@@ -32,6 +32,11 @@ def is_barred(review: Review, name: str) -> bool:
     return not review.allows_self_approval and name in own
 
 
+def was_sent_by_personal_key(review: Review, person_id: int | None) -> bool:
+    # This compares people rather than keys, so that a second personal key cannot get round it.
+    return any(sent.get("personal_key") and sent["person_id"] == person_id for sent in review.submitters)
+
+
 def obstacle(review: Review, by: Actor, role: Role, *, editing: bool = False) -> Refused | None:
     """Return the reason why this person cannot approve despite having the role, if any. They can still reject."""
     kind = CARD_KINDS[review.kind]

@@ -78,7 +78,7 @@ CARD_KINDS: dict[str, CardKind] = {
                 "good",
                 "approved it",
                 effect=f"{_EFFECTS}.approve_handoff",
-                takes=("edit", "comments"),
+                takes=("edit", "comments", "standing"),
                 is_approval=True,
                 still_stands=f"{_STANDS}.while_handoff_is_approved",
             ),

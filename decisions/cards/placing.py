@@ -33,7 +33,7 @@ def place(review: Review) -> None:
         tool, is_action = handoff.document.get("tool", ""), handoff.kind == Kind.ACTION
         subject = [fold(tool)] if is_action else [fold(handoff.sender), fold(handoff.receiver)]
         review.likeness = digest([handoff.kind, *subject, review.role, review.needs])[:16]
-        head_start += HAS_A_WARNING * bool(warnings_among(handoff.flags))
+        head_start += HAS_A_WARNING * bool(warnings_among(handoff.flags) or review.detail.get("totals"))
         if is_action:
             arguments = review.edit.get("arguments", handoff.document.get("arguments"))
             head_start += EACH_DIGIT_OF_MONEY * min(_digits_of_money(tool, arguments), MOST_DIGITS)

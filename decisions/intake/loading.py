@@ -3,7 +3,8 @@
 A usual handoff takes two statements: one for its project and task, and one for the task's history.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from decisions import contracts
@@ -13,6 +14,7 @@ from decisions.lifecycle import checking
 from decisions.lifecycle.checking import Requirements
 from decisions.policy.rules import Request
 from decisions.policy.totals import running
+from decisions.standing import covering
 from decisions.task_state import tasks
 from handoffs.actors import Actor
 from handoffs.checks.screening import Screened
@@ -35,6 +37,7 @@ class Loaded:
     requirements: Requirements
     twin: Handoff | None  # this same handoff, as the other source reported it: a trace or an adapter
     others: running.Others = field(default_factory=dict)  # the running totals that it may add to
+    standing: Sequence[covering.Candidate] = ()
 
 
 def for_submission(screened: Screened, *, by: Actor, log: UnitOfWork) -> Loaded | Handoff:
@@ -67,18 +70,21 @@ def for_submission(screened: Screened, *, by: Actor, log: UnitOfWork) -> Loaded 
         ref = document.task_ref or tasks.take_next_ref(log, known_free=not found)
         task = tasks.new_task(project, ref, owner=document.sender, at=log.now)
     history = finish_history()
-    others = _load_totals(document, task, history, requirements, log) if project.measures else {}
-    return Loaded(project, log.now, log.now, task, history, requirements, twin, others)
+    loaded = Loaded(project, log.now, log.now, task, history, requirements, twin)
+    return _with_totals_and_standing(loaded, document) if project.measures or project.standing_until else loaded
 
 
-def _load_totals(
-    document: Document, task: Task, history: History, requirements: Requirements, log: UnitOfWork
-) -> running.Others:
-    receiver = document.receiver or (requirements.delegation.sender if requirements.delegation else "")
+def _with_totals_and_standing(loaded: Loaded, document: Document) -> Loaded:
+    project, task, delegation = loaded.project, loaded.task, loaded.requirements.delegation
+    receiver = document.receiver or (delegation.sender if delegation else "")
     request = Request(document.kind, document.sender, receiver, document.tool, document.arguments, task=task.ref)
     # A transfer replaces those of the same sender that still wait, so they no longer count.
-    replaced = [earlier.pk for earlier in history.pending_transfers if fold(earlier.sender) == fold(document.sender)]
-    return running.load(log.project, request, now=log.now, without=replaced)
+    replaced = [each.pk for each in loaded.history.pending_transfers if fold(each.sender) == fold(document.sender)]
+    return replace(
+        loaded,
+        others=running.load(project, request, now=loaded.now, without=replaced),
+        standing=covering.load(project, request, task.pk, now=loaded.now),
+    )
 
 
 def for_observation(screened: Screened, task: Task | None, twin: Handoff | None, log: UnitOfWork) -> Loaded:

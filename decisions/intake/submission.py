@@ -45,10 +45,10 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
             reading,
             plan.history.hops,
             leaving=plan.leaving,
-            is_allowed=lambda: choose_route().to in ("allowed", "paused"),
+            is_allowed=lambda: choose_route(standing=()).to in ("allowed", "paused"),
         )
         if is_pending:
-            plan.route = choose_route(in_loop=plan.loop.holds)
+            plan.route = choose_route(in_loop=plan.loop.holds, standing=loaded.standing)
             if plan.claim_is_paused and plan.route.to != "denied":
                 plan.route = routing.Route("paused", plan.route.ruling, claims_task=True)
             planning.apply_title(plan)

@@ -1,5 +1,6 @@
 """Route a complete handoff: deny it, hold it behind a loop, a sign-off or a pause, ask a person, or allow it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 from uuid import UUID
@@ -8,11 +9,15 @@ from decisions.cards import loop_cards, signoff_cards
 from decisions.cards.storage import hold
 from decisions.lifecycle import assessment, transitions
 from decisions.lifecycle.transitions import Takeover
-from decisions.models import Review
+from decisions.models import Review, StandingApproval
+from decisions.policy import applying
 from decisions.policy.evaluation import PolicyResult
+from decisions.policy.requests import request_of
 from decisions.policy.totals import evidence
 from decisions.policy.totals.running import Others
 from decisions.spot_checks import drawing
+from decisions.standing import covering, granting
+from handoffs import clock
 from handoffs.actors import POLICY, SYSTEM, Actor
 from handoffs.db import compiled_queries
 from handoffs.db.lookups import pending_handoffs
@@ -26,12 +31,21 @@ class Route:
     to: Literal["denied", "loop", "signoff", "review", "paused", "allowed"]
     ruling: PolicyResult
     claims_task: bool = False  # with `paused`: its sender takes the task, which has no owner, once the pause is lifted
+    standing: StandingApproval | None = None  # with `allowed`: what approves it, where the policy asks for review
 
 
-def choose_route(project: Project, handoff: Handoff, *, in_loop: bool = False, others: Others | None = None) -> Route:
+def choose_route(
+    project: Project,
+    handoff: Handoff,
+    *,
+    in_loop: bool = False,
+    others: Others | None = None,
+    standing: Sequence[covering.Candidate] | None = None,
+) -> Route:
     """Apply the policy. A denial comes first, and a hold comes before any approval.
 
-    This makes no query if it is given the running totals in `others`, or if no rule needs them.
+    This makes no query if it is given the running totals in `others` and the standing approvals in `standing`, or if
+    the project has neither.
     """
     ruling = assessment.assess(project, handoff, None, others).ruling
     if ruling.then == "deny":
@@ -40,14 +54,38 @@ def choose_route(project: Project, handoff: Handoff, *, in_loop: bool = False, o
         return Route("loop", ruling)
     if is_early(handoff):
         return Route("signoff", ruling)
-    if ruling.then == "review":
+    covered_by = None
+    if ruling.then == "review" and not (covered_by := _covered_by(project, handoff, ruling, others, standing)):
         return Route("review", ruling)
-    return Route("paused" if handoff.pause_in(project) else "allowed", ruling)
+    return Route("paused", ruling) if handoff.pause_in(project) else Route("allowed", ruling, standing=covered_by)
+
+
+def _covered_by(
+    project: Project,
+    handoff: Handoff,
+    ruling: PolicyResult,
+    others: Others | None,
+    candidates: Sequence[covering.Candidate] | None,
+) -> StandingApproval | None:
+    if candidates is None and project.standing_until:
+        candidates = covering.load(project, request_of(handoff), handoff.task_id, now=clock.now())
+    if not candidates:
+        return None
+    request = applying.request_now(project, handoff, None, others)
+    return covering.first_to_cover(candidates, handoff, request, applying.policy_in_force(project), ruling)
 
 
 def follow_route(handoff: Handoff, route: Route, *, log: UnitOfWork, takeover: Takeover | None = None) -> None:
     """Settle the handoff or make it wait. A new one is inserted here, so that its row is written only once."""
     task, ruling = handoff.task, route.ruling
+    if route.standing:
+        maker, name = granting.maker_of(route.standing), granting.name_of(route.standing)
+        reason = f"{maker.name}’s standing approval {route.standing.ref} covers it."
+        transitions.approve(
+            handoff, by=maker, reason=reason, approvers=[maker.name], takeover=takeover, standing=name, log=log
+        )
+        granting.use(route.standing, handoff, log=log)
+        return
     if route.to == "allowed":
         transitions.approve(handoff, by=POLICY, reason=f"Allowed because {ruling.why}.", takeover=takeover, log=log)
         drawing.count_and_draw(handoff, ruling.rule, log=log)

@@ -87,11 +87,13 @@ def approve(
     takeover: Takeover | None = None,
     comments: Sequence[Any] = (),
     title: str = "",
+    standing: dict[str, Any] | None = None,
 ) -> None:
     """Approve a handoff, and apply it to its task.
 
     `terms` are the obligations of the edited request, and replace those that it arrived with. A caller that has worked
     out a transfer's `takeover` already can pass it, which saves two queries. `title` is that of the edited request.
+    `standing` names the standing approval through which `by` approves.
     """
     if pause := handoff.pause_in(log.project):
         # Every approval comes through here, so a caller that forgets about pauses still cannot get past one.
@@ -118,12 +120,15 @@ def approve(
         handoff.due_at = _use_by(log)
     elif handoff.closes:
         task.handoffs.filter(pk=handoff.closes).update(awaits_return=False)
-    if by.is_person and (
-        handoff.kind == Kind.TRANSFER or (handoff.kind == Kind.ACTION and handoff.sender == task.owner)
+    if (
+        by.is_person
+        and not standing
+        and (handoff.kind == Kind.TRANSFER or (handoff.kind == Kind.ACTION and handoff.sender == task.owner))
     ):
         task.silent_since = log.now
     allowed = {"allowed_next_action": handoff.doc.allowed_next_action, "arguments": handoff.doc.arguments}
     outcome = {"reason": reason, "edited": bool(edit), "approvers": list(approvers), **allowed, **(edit or {})}
+    outcome |= {"standing": standing} if standing else {}
     _settle(handoff, Status.APPROVED, by, log, outcome | _if_any(comments), **sealed)
     findings.save_findings(handoff)
     for rival in takeover.rivals if takeover else ():

@@ -43,6 +43,15 @@ class StandingApproval(models.Model):
     def active(at: datetime | models.Expression) -> models.Q:
         return models.Q(ended_at=None, expires_at__gt=at)
 
+    @classmethod
+    def in_state(cls, state: str) -> models.Q:
+        return {
+            "active": cls.active(clock.now()),
+            "expired": models.Q(ended_at=None, expires_at__lte=clock.now()),
+            "used_up": models.Q(ended_at__isnull=False, revoked_by__isnull=True),
+            "revoked": models.Q(revoked_by__isnull=False),
+        }[state]
+
     @property
     def ref(self) -> str:
         return f"S-{self.number}"

@@ -74,7 +74,7 @@ def _first_match(policy: Policy, request: Request, *, naming: str | None) -> Pol
         fit = rule.when.fits(request) if naming is None or naming in (*rule.when.flag, *rule.when.warning) else False
         if fit is not False:
             possible.append(PolicyResult(rule, number, _why(rule, number, request, sure=bool(fit))))
-        if fit:
+        if fit and not rule.or_stricter:
             return _strictest(possible)
     if naming:
         default = PolicyResult(Rule(then="review"), None, FLAGS[naming].review_reason.format(sender=request.sender))
@@ -134,5 +134,7 @@ def conditions_in_words(when: When) -> str:
         for name, wanted in tests.items():
             value = " or ".join(map(str, wanted)) if isinstance(wanted, list) else str(wanted).lower()
             parts.append(f"{path} {name.replace('_', ' ')} {value}")
+    if when.only_arguments is not None:
+        parts.append(f"no argument but {listed(when.only_arguments)}" if when.only_arguments else "no arguments")
     parts += [wording.condition(limit) for _, limit in when.limits]
     return ", ".join(filter(None, parts)) or "everything"

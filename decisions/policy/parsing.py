@@ -23,7 +23,15 @@ _PART = re.compile(
     r"(\d{1,9}(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?|w(?:eeks?)?)\b\s*"
 )
 _GROUPINGS = {"agent": "agent", "from": "agent", "task": "task", "task_ref": "task", "tool": "tool", "to": "to"}
-_ONLY_FOR_REVIEW = ("approvals", "role", "allow_self_approval", "escalate_after", "escalate_to", "expires_after")
+_ONLY_FOR_REVIEW = (
+    "or_stricter",
+    "approvals",
+    "role",
+    "allow_self_approval",
+    "escalate_after",
+    "escalate_to",
+    "expires_after",
+)
 
 
 def read_policy(text: str) -> Policy:
@@ -72,6 +80,10 @@ def conditions(mistakes: Mistakes) -> Node:
     def argument(value: Any, path: Path) -> Any:
         return tests(value, path) if isinstance(value, dict) else {"is": filled(scalar)(value, path)}
 
+    def only(value: Any, path: Path) -> Any:
+        # Here an empty list is the narrowest condition, so it is allowed.
+        return [] if value == [] else filled(mistakes.each(mistakes.value(_argument_name)))(value, path)
+
     nodes = {
         "kind": mistakes.each(words("transfer", "delegation", "return", "action")),
         **dict.fromkeys(("from", "to", "tool", "phase"), names),
@@ -84,7 +96,7 @@ def conditions(mistakes: Mistakes) -> Node:
         "total": _limit(mistakes, of=filled(mistakes.value(_summed))),
         "count": _limit(mistakes),
     }
-    record = mistakes.record({name: filled(node) for name, node in nodes.items()})
+    record = mistakes.record({**{name: filled(node) for name, node in nodes.items()}, "only_arguments": only})
 
     def read(value: Any, path: Path) -> Any:
         before, when = len(mistakes.found), record(value, path)
@@ -144,6 +156,7 @@ def _rule(mistakes: Mistakes) -> Node:
     words, filled = partial(_words, mistakes), partial(_filled, mistakes)
     terms = {
         "then": words("allow", "review", "deny"),
+        "or_stricter": mistakes.value(scalars.boolean),
         "approvals": mistakes.value(approvals),
         "role": words(*ROLES),
         "allow_self_approval": mistakes.value(scalars.boolean),

@@ -1,6 +1,8 @@
 """The stored form of a policy, and the matching of one rule against one request."""
 
+import glob
 import operator
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -83,6 +85,7 @@ class When(BaseModel):
     flag: list[str] = []
     warning: list[str] = []  # flags' codes, `any` or `none`
     arguments: dict[str, dict[str, Any]] = {}
+    only_arguments: list[str] | None = None  # a request with any other argument does not match
     total: Limit | None = None
     count: Limit | None = None
 
@@ -103,14 +106,29 @@ class When(BaseModel):
         for path, tests in self.arguments.items():
             if kept := {name: tests[name] for name in tests if squash(path) != summed or name == "present"}:
                 arguments[path] = kept
-        kind = ["action"] if self.needs_action else self.kind
-        scope = self.model_copy(update={"kind": kind, "arguments": arguments, "total": None, "count": None})
+        # Nor must a request drop out of it for being unusual.
+        changes: dict[str, Any] = dict.fromkeys(("only_arguments", "total", "count"))
+        changes["warning"] = [] if "none" in self.warning else self.warning
+        changes["kind"] = ["action"] if self.needs_action else self.kind
+        scope = self.model_copy(update={"arguments": arguments, **changes})
         return Measure(scope=scope, of=limit.of, per=sorted(set(limit.per)), within=limit.within)
 
     @property
     def needs_action(self) -> bool:
         limits = filter(None, (self.total, self.count))
-        return bool(self.tool or self.arguments) or any(each.needs_arguments or "tool" in each.per for each in limits)
+        tests_one = bool(self.tool or self.arguments) or self.only_arguments is not None
+        return tests_one or any(each.needs_arguments or "tool" in each.per for each in limits)
+
+    def may_concern(self, request: Request) -> bool:
+        """Test only what is known before a handoff is checked, and what no edit can change."""
+        is_of_kind = not self.kind or request.kind in self.kind
+        return is_of_kind and named_by(self.tool, request.tool) and named_by(self.senders, request.sender)
+
+    def lacks_every_argument(self, request: Request) -> bool:
+        """Whether the conditions test arguments, and the request has none of those."""
+        summed = [limit.of.removeprefix(ARGUMENTS) for limit in (self.total,) if limit]
+        paths = [*self.arguments, *summed]
+        return bool(paths) and all(_argument(request.arguments, path) is _MISSING for path in paths)
 
     def fits(self, request: Request) -> Fit:
         fit = self.fits_apart_from_totals(request)
@@ -126,6 +144,7 @@ class When(BaseModel):
             or (request.kind != "action" and self.needs_action)
             or (self.flag and not set(self.flag) & set(request.flags))
             or (self.warning and not self._fits_warnings(request.warnings))
+            or (self.only_arguments is not None and _has_others(request.arguments, self.only_arguments))
             or not named_by(self.phase, request.phase)
         ):
             return False
@@ -167,10 +186,12 @@ class Measure(BaseModel):
         return digest([self.scope.key, self.of, self.per, self.within])[:16]
 
     def may_concern(self, request: Request) -> bool:
-        """Test only what is known before a handoff is checked, and what no edit can change."""
-        scope = self.scope
-        is_of_kind = not scope.kind or request.kind in scope.kind
-        return is_of_kind and named_by(scope.tool, request.tool) and named_by(scope.senders, request.sender)
+        return self.scope.may_concern(request)
+
+
+def exact_glob(name: str) -> str:
+    """The name is normalized before it is escaped, because matching would turn a full-width asterisk into `*`."""
+    return glob.escape(unicodedata.normalize("NFKC", name))
 
 
 def _in_order(value: Any) -> Any:
@@ -188,6 +209,7 @@ class Rule(BaseModel):
     then: Then
     name: str = ""
     reason: str = ""
+    or_stricter: bool = False  # whether the rules below still apply where they are stricter
     approvals: int = 1
     role: str = "reviewer"
     allow_self_approval: bool = True
@@ -234,6 +256,15 @@ def _argument(value: Any, path: str) -> Any:
     return _MISSING if value is None else value
 
 
+def _has_others(value: Any, paths: list[str], path: str = "") -> bool:
+    """Whether the arguments hold a value that is neither at nor under one of these paths."""
+    if value is None or path in paths:
+        return False
+    if not isinstance(value, dict) or (path and not any(each.startswith(f"{path}.") for each in paths)):
+        return True
+    return any(not name or _has_others(item, paths, f"{path}.{name}" if path else name) for name, item in value.items())
+
+
 def clear_argument(request: Request, path: str) -> Any:
     """Return the value at a path such as `arguments.amount`, or None if it is missing or its name is in doubt."""
     value = _argument(request.arguments, path.removeprefix(ARGUMENTS))
@@ -262,7 +293,7 @@ def _equal(value: Any, wanted: Any) -> Fit:
     return None if isinstance(value, str) and fold(value) == fold(wanted) else False
 
 
-def _like(value: Any, glob: str) -> Fit:
+def _like(value: Any, pattern: str) -> Fit:
     if not isinstance(value, str):
         return None
-    return fnmatchcase(value, glob) or (None if fnmatchcase(fold(value), fold(glob)) else False)
+    return fnmatchcase(value, pattern) or (None if fnmatchcase(fold(value), fold(pattern)) else False)

@@ -10,6 +10,8 @@ from decisions.loops import counting
 from decisions.models import Review, ReviewState, Verdict
 from decisions.policy.totals import running
 from decisions.reviews import edits, line_comments
+from decisions.standing import granting
+from decisions.standing.terms import read_terms
 from handoffs.actors import SYSTEM, Actor
 from handoffs.credentials import remove_credentials
 from handoffs.db import compiled_queries, instances
@@ -40,11 +42,13 @@ class VerdictInput:
     owner: str = ""
     decide: bool = False  # whether to record an answer as a decision too
     comments: list[dict[str, Any]] = field(default_factory=list)  # each is `{artifact, line, text}`
+    standing: Any = None  # `{when, for, uses, task}`. The record has the standing approval's id and ref in its place.
 
     @property
     def extras(self) -> dict[str, Any]:
         names = ("edit", "option", "link", "answer", "owner", "decide", "comments")
-        return {name: getattr(self, name) for name in names if getattr(self, name)}
+        given = {name: getattr(self, name) for name in names if getattr(self, name)}
+        return given if self.standing is None else given | {"standing": self.standing}
 
 
 def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor) -> Review:
@@ -72,6 +76,9 @@ def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor) -> Revie
             function(verdict_type.check)(review, judgement)
         people = _approvers_with(review, by, role) if verdict_type.is_approval else [by.name]
         settles = not verdict_type.is_approval or approvals.are_enough(review, people)
+        terms = None if judgement.standing is None else read_terms(judgement.standing)
+        if standing := terms and granting.prepare(terms, review, by=by, log=log):
+            judgement = replace(judgement, standing=granting.name_of(standing))
 
         # Step 3: write.
         if is_refreshed or judgement.edit:
@@ -84,6 +91,8 @@ def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor) -> Revie
             close_card(review, ReviewState.SETTLED, closing=f"{listed(people)} {verdict_type.closing}.", by=by, log=log)
             if verdict_type.effect:
                 function(verdict_type.effect)(review, judgement, by, log)
+        if terms and standing:
+            granting.grant(standing, terms, by=by, log=log)
         if review.task_id:
             counting.reset_unattended(log.task(review.task_id))
     return review
@@ -127,9 +136,7 @@ def _save_verdict(review: Review, judgement: VerdictInput, *, settles: bool, by:
 
 
 def _refuse_own_work(review: Review, by: Actor) -> None:
-    # This compares people rather than keys, so that a second personal key cannot get round it.
-    own = any(sent.get("personal_key") and sent["person_id"] == by.person_id for sent in review.submitters)
-    if own and by.uses_personal_key:
+    if by.uses_personal_key and approvals.was_sent_by_personal_key(review, by.person_id):
         raise Forbidden("own_submission", "A personal key cannot settle what it submitted. Use the browser.")
 
 

@@ -1,12 +1,11 @@
 """Sorts approved requests into groups of like ones, and drafts the conditions that would cover each group."""
 
-import glob
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from decisions.policy.rules import exact_glob
 from decisions.suggestions.arguments import (
     LEAST_PER_CHOICE,
     Arguments,
@@ -55,11 +54,6 @@ class Group:
             **{name: values if values[1:] else values[0] for name, values in globs.items() if values},
             "warning": "none",
         }
-
-
-def exact_glob(name: str) -> str:
-    """The name is normalized before it is escaped, because matching would turn a full-width asterisk into `*`."""
-    return glob.escape(unicodedata.normalize("NFKC", name))
 
 
 def topic_of(record: Record) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ def can_give_way(rule: Rule) -> bool:
 def can_go_at(index: int, group: Group, policy: Policy) -> bool:
     """The new rule takes requests from the rule that it goes above, and must take none from a stricter one below."""
     for offset, rule in enumerate(policy.rules[index:]):
-        takes_all = _takes_all(rule.when, group)
+        takes_all = _takes_all(rule.when, group) and not rule.or_stricter
         gives_way = rule.then == "allow" or (can_give_way(rule) and (takes_all or not offset))
         if _may_take_any(rule.when, group) and not gives_way:
             return False
@@ -32,6 +32,8 @@ def _may_take_any(when: When, group: Group) -> bool:
 def _takes_all(when: When, group: Group) -> bool:
     senders = [named_by(when.senders, sender) for sender in group.senders]
     is_narrower = when.arguments or when.phase or when.flag or when.limits or (when.receivers and group.tool)
+    if when.only_arguments is not None:
+        return False
     return _fits_topic(when, group) and not is_narrower and (all(senders) if senders else not when.senders)
 
 

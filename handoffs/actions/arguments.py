@@ -86,6 +86,10 @@ class Argument:
         return bool(_PRIVATE.search(spelt) or _PLUMBING.search(spelt))
 
     @property
+    def is_private(self) -> bool:
+        return bool(_PRIVATE.search(" ".join(word for words in self.names for word in words)))
+
+    @property
     def text(self) -> str:
         return as_text(self.value)
 

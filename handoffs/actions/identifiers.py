@@ -78,6 +78,11 @@ def is_file(argument: Argument) -> bool:
     return argument.noun in _FILE_NOUNS and isinstance(argument.value, str)
 
 
+def has_known_noun(argument: Argument) -> bool:
+    """Whether its name says what it identifies. Any other id is taken for a record only by its looks."""
+    return argument.noun in _ROLES
+
+
 def role_of(argument: Argument) -> Role | None:
     noun, text = argument.noun, argument.text.strip()
     if isinstance(argument.value, bool) or argument.is_incidental or text.lower() in _PLACEHOLDERS:

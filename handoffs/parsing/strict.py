@@ -90,12 +90,16 @@ class Mistakes:
             return
         problems = []
         for path, complaint in self.found[:MAX_MISTAKES]:
-            place = "".join(f"[{part}]" if isinstance(part, int) else f".{shorten(part, 60)}" for part in path)[1:]
+            place = place_of(path)
             line = line_of(text, path) if path else None
             message = f"{f'Line {line}: ' if line else ''}{f'`{place}`' if place else f'The {what}'} {complaint}"
             problems.append({"code": code, "field": place, "line": line, "message": message})
         detail = " ".join(str(problem["message"]) for problem in problems[:10])
         raise Invalid(code, f"This {what} cannot be used. {detail}", problems=problems)
+
+
+def place_of(path: Path) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{shorten(part, 60)}" for part in path)[1:]
 
 
 def suggestion(key: str, known: Iterable[str]) -> str:

@@ -26,6 +26,7 @@ from handrail.api.routes import (
     policy_evidence,
     reviews,
     spot_checks,
+    standing,
     tasks,
     verdicts,
 )
@@ -72,6 +73,7 @@ for module in (
     pauses,
     policy_evidence,
     spot_checks,
+    standing,
     memory,
     events,
     files,

@@ -7,7 +7,16 @@ from uuid import UUID
 
 from django.http import HttpRequest
 from ninja import Schema
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
 
 from decisions.reviews.verdicts import VerdictInput
 from handoffs.actors import Actor
@@ -97,6 +106,20 @@ class LineComment(Body):
     text: Text
 
 
+# `decisions.standing.terms` reads it, so that its mistakes are worded as those of a policy are.
+_STANDING = {
+    "type": ["object", "null"],
+    "description": "With `approve`: also approve later requests that match `when`, for a limited time",
+    "required": ["when"],
+    "properties": {
+        "when": {"type": "object", "description": "As in a policy rule"},
+        "for": {"type": "string", "description": "Such as `1h`; at most `7d`. With `uses` or `task`, `24h` by default"},
+        "uses": {"type": "integer", "minimum": 1, "description": "How many later requests it may approve"},
+        "task": {"type": ["boolean", "string"], "description": "`true` for this review's task, or a task's ref"},
+    },
+}
+
+
 class NewVerdict(Reason):
     verdict: Text
     digest: Text = Field(description="The review's digest, as it was when the person read it")
@@ -107,10 +130,15 @@ class NewVerdict(Reason):
     answer: Text = ""
     owner: Name = ""
     decide: bool = Field(default=False, description="An approver makes the answer a decision too")
+    standing: Annotated[Any, WithJsonSchema(_STANDING)] = None
 
     def as_verdict(self) -> VerdictInput:
         edit = self.edit.model_dump(exclude_unset=True) if self.edit else {}
-        return VerdictInput(**self.model_dump(include=set(NewVerdict.model_fields) - {"edit"}), edit=edit)
+        return VerdictInput(
+            **self.model_dump(include=set(NewVerdict.model_fields) - {"edit", "standing"}),
+            edit=edit,
+            standing=self.standing,
+        )
 
 
 class Assignment(Body):

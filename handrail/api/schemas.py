@@ -52,6 +52,27 @@ class LineComment(TypedDict):
     file_line: NotRequired[int]
 
 
+class StandingName(TypedDict):
+    id: str
+    ref: str
+
+
+class StandingApproval(StandingName):
+    url: str
+    state: str
+    when: dict[str, Any] | None
+    conditions: str | None
+    task: str | None
+    uses: int | None
+    used: int
+    actor: Actor
+    review: str
+    created_at: str
+    expires_at: str
+    ended_at: str | None
+    revoked_by: Actor | None
+
+
 class Verdict(TypedDict):
     verdict: str
     by: Actor
@@ -63,6 +84,7 @@ class Verdict(TypedDict):
     option: NotRequired[str]
     answer: NotRequired[str]
     owner: NotRequired[str]
+    standing: NotRequired[StandingName]
     comments: NotRequired[list[LineComment]]
 
 
@@ -113,6 +135,7 @@ class Review(TypedDict):
     escalated_at: str | None
     opened_at: str | None
     closed_at: str | None
+    standing: NotRequired[StandingName | None]
     totals: NotRequired[list[Total]]
 
 
@@ -138,6 +161,7 @@ class Outcome(TypedDict):
     allowed_next_action: str | None
     arguments: Any
     comments: NotRequired[list[LineComment]]
+    standing: NotRequired[StandingName]
     totals: NotRequired[list[Total]]
 
 

@@ -71,6 +71,7 @@ def _review(request: ApiRequest, row: decided.Review, verdicts: list[decided.Ver
         "escalated_at": _time(row.escalated_at),
         "opened_at": _time(row.opened_at),
         "closed_at": _time(row.closed_at),
+        "standing": last.detail.get("standing") if last else None,
         "totals": _totals(request, row.detail, row.handoff, row.edit) if "totals" in row.detail and row.handoff else [],
     }
 
@@ -131,8 +132,9 @@ def handoffs(request: ApiRequest, rows: Sequence[models.Handoff]) -> list[Handof
 
 
 def _may_have_card(row: models.Handoff) -> bool:
-    """Return whether the handoff can have a card. It never has one if the policy settled it or it was only recorded."""
-    return row.status not in ("recorded", "incomplete") and not (row.outcome and row.outcome["by"] == "policy")
+    """Return whether the handoff can have a card. It never has one if it was settled at once or only recorded."""
+    outcome = row.outcome or {}
+    return row.status not in ("recorded", "incomplete") and outcome.get("by") != "policy" and "standing" not in outcome
 
 
 def handoff(request: ApiRequest, row: models.Handoff) -> Handoff:

@@ -10,6 +10,7 @@ from handrail.demo import (
     deploy,
     expenses,
     freight,
+    limits,
     oversight,
     paused,
     repeats,
@@ -27,12 +28,13 @@ def play(stage: Stage) -> Project:
         couriers.reservations,
         paused.stale_price_list,
         finished_order,
+        limits.parcel_labels,
         watched_run,
         oversight.security_contract,
         oversight.signature_request,
     )
     waiting = (lease_in_a_loop, freight.freight_renewal, freight.locked_source, oversight.refund, oversight.question)
-    claims = (damage.damaged_delivery, repeats.paid_twice, repeats.credit_sent_back, expenses.claims)
+    claims = (damage.damaged_delivery, repeats.paid_twice, repeats.credit_sent_back, limits.split_fee, expenses.claims)
     for story in (*setting, *past, *waiting, started.cleaning_tender, *claims, deploy.portal_deploy, coding.story):
         story(stage)
     return stage.project

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from decisions.policy.evaluation import evaluate
 from decisions.policy.parsing import read_policy
-from decisions.policy.rules import Policy, Request, Rule
-from decisions.suggestions.candidates import exact_glob
+from decisions.policy.rules import Policy, Request, Rule, exact_glob
 from decisions.suggestions.writing import quoted
 from handoffs.document import Kind
 from handoffs.errors import Invalid

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from decisions.policy import applying, saving
@@ -12,12 +12,22 @@ from decisions.policy.rules import Policy
 from decisions.policy.warnings import warnings_about
 from decisions.spot_checks.error_rates import error_rates
 from decisions.suggestions.allowances import with_allowance
+from decisions.suggestions.budgets import Budget, with_budget
 from decisions.verdict_history.replaying import replay
 from handoffs.errors import Forbidden
 from handrail.web.allowance_form import AllowanceForm
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
-from handrail.web.forms import FORM_ERRORS, Form, NumberField, PresenceField, SourceField, StringField, error_context
+from handrail.web.forms import (
+    FORM_ERRORS,
+    Form,
+    NameField,
+    NumberField,
+    PresenceField,
+    SourceField,
+    StringField,
+    error_context,
+)
 
 _EFFECTS = {
     ("needs_evidence", True): "a transfer with no evidence is refused",
@@ -32,7 +42,19 @@ class PolicyForm(Form):
     source = SourceField()
     expected = NumberField()  # the policy's version when the editor was opened
     save = PresenceField()
+    budget = PresenceField()  # add the rule that the fields of `BudgetForm` describe to the draft
     allow = PresenceField()  # add the rule that the fields of `AllowanceForm` describe to the draft
+
+
+class BudgetForm(Form):
+    budget_per = StringField()
+    budget_most = StringField(strip=True)
+    budget_within = StringField()
+    budget_argument = NameField()
+    budget_tool = NameField()
+
+    def as_budget(self) -> Budget:
+        return Budget(**{name.removeprefix("budget_"): value for name, value in self.cleaned().items()})
 
 
 @page("GET", "POST")
@@ -58,10 +80,9 @@ def policy(request: PageRequest, slug: str) -> HttpResponse:
     }
     try:
         # A limit that was typed is never dropped, whichever button was pressed. It is previewed before it is saved.
-        if is_post and (data["allow"] or request.POST.get("limit", "").strip()):
-            context["allowance"] = request.POST
-            source, has_new_text = with_allowance(source, AllowanceForm(request.POST).allowance()), True
-            context |= {"source": source, "is_draft": True, "allowance": None}
+        if is_post and (added := _with_typed_rules(source, data, request.POST, context)) != source:
+            source, has_new_text = added, True
+            context |= {"source": source, "is_draft": True, "allowance": None, "budget": None}
         elif is_post and data["save"]:
             saving.save_policy(project, source, expected=expected, start=start, by=request.current_user.actor)
             messages.success(request, "The policy is in force.")
@@ -84,3 +105,13 @@ def policy(request: PageRequest, slug: str) -> HttpResponse:
         "trials": [trial for trial in trials if trial.differs] if context["is_draft"] else trials[:20],
     }
     return render(request, "policy/policy.html", context)
+
+
+def _with_typed_rules(source: str, data: dict[str, Any], typed: QueryDict, context: dict[str, Any]) -> str:
+    """Add the rules of the two small forms. Their fields go into `context` first, so that a refusal keeps them."""
+    has_allowance = data["allow"] or typed.get("limit", "").strip()
+    has_budget = data["budget"] or typed.get("budget_most", "").strip()
+    context |= {"allowance": typed if has_allowance else None, "budget": typed if has_budget else None}
+    if has_allowance:
+        source = with_allowance(source, AllowanceForm(typed).allowance())
+    return with_budget(source, BudgetForm(typed).as_budget()) if has_budget else source

@@ -44,4 +44,6 @@ def status_label(handoff: Handoff) -> Label:
         return _STATUSES[handoff.status]
     if handoff.outcome["by"] != "people":
         return Label("Allowed by policy")
+    if handoff.outcome.get("standing"):
+        return Label("Standing approval")
     return Label("Edited and approved" if handoff.outcome["edited"] else "Approved", "good")

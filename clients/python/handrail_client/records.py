@@ -68,6 +68,8 @@ class Handoff:
     # The sections of a Markdown note that were not read into a field.
     kept_as_text: list[str] = field(default_factory=list)
     pause: Pause | None = None  # the pause that keeps it from being approved or started
+    standing: str | None = None  # the ref of the standing approval that approved it, such as `S-3`
+    totals: list[Json] = field(default_factory=list)  # the sums and counts for which it waits, or was denied
 
     @property
     def waits(self) -> bool:
@@ -92,6 +94,8 @@ class Handoff:
             comments=outcome.get("comments") or [],
             kept_as_text=raw.get("kept_as_text") or [],
             pause=Pause.read(raw["pause"]) if raw.get("pause") else None,
+            standing=outcome["standing"]["ref"] if "standing" in outcome else None,
+            totals=outcome.get("totals") or (raw["review"] or {}).get("totals") or [],
         )
 
 

@@ -126,6 +126,35 @@ export interface Outcome {
   arguments: unknown;
   /** Left out if there are none. */
   comments?: LineComment[];
+  /** The standing approval through which `actor` approved it without seeing it. */
+  standing?: StandingApproval;
+  /** The totals for which the policy denied it. */
+  totals?: Total[];
+}
+
+export interface StandingApproval {
+  id: string;
+  /** Such as `S-3`. */
+  ref: string;
+}
+
+/** A sum or, with no `of`, a count that a policy rule tests, as it was when the request was judged. */
+export interface Total {
+  rule: number;
+  of: string | null;
+  per: string[];
+  /** In seconds. */
+  within: number;
+  over?: number;
+  under?: number;
+  at_least?: number;
+  at_most?: number;
+  sum: number;
+  /** The most that it could be, with the parts that are in doubt. It is null if one of those cannot be read. */
+  most: number | null;
+  requests: number;
+  /** The latest of those requests, and this one. */
+  parts: { handoff: string; url: string; task_ref: string; status: Status; amount: unknown }[];
 }
 
 export interface Handoff {
@@ -201,6 +230,9 @@ export interface Review {
   needs: number;
   verdict: string | null;
   answer: string | null;
+  /** The standing approval that came with its approval. */
+  standing?: StandingApproval | null;
+  totals?: Total[];
   verdicts: {
     verdict: string;
     by: Actor;

@@ -8,6 +8,7 @@ from decisions.models import DecisionStatus, ReviewState
 from decisions.pauses.setting import lift_for_erasure
 from decisions.policy.totals import upkeep
 from decisions.proposals import proposals
+from decisions.standing import granting
 from decisions.tasks import management
 from handoffs.actors import Actor
 from handoffs.db.transaction import UnitOfWork, project_transaction
@@ -51,6 +52,7 @@ def _is_intact(task: Task) -> bool:
 
 def _end_everything(task: Task, by: Actor, log: UnitOfWork) -> None:
     why = f"{by.name} erased the task's content."
+    granting.revoke_for_erasure(task, by=by, log=log)
     management.close(task, by=by)
     transitions.cancel_unused(task.handoffs.all(), Status.WITHDRAWN, by=by, reason=why, log=log)
     lift_for_erasure(task, by=by, log=log)

@@ -8,7 +8,7 @@ from django.db.models import Model, QuerySet
 from decisions import seals
 from decisions.audit.erase.blanks import ERASED, blank, blank_text
 from decisions.lifecycle.operation_keys import erased_key
-from decisions.models import SpotCheck, SpotCheckState, Verdict
+from decisions.models import SpotCheck, SpotCheckState, StandingApproval, Verdict
 from handoffs.digests import digest
 from handoffs.models import ActionKey, Event, Handoff, Readback, Task
 
@@ -39,6 +39,7 @@ def erase_records(task: Task) -> None:
     for derived in (task.constraints, task.findings, task.artifact_versions):
         derived.all().delete()
     ActionKey.objects.filter(handoff__task=task).delete()
+    StandingApproval.objects.filter(review__task=task).update(when={})
     Readback.objects.filter(handoff__task=task).update(reading={}, results=[])
     for handoff in _saving_each(task.handoffs.all(), "number"):
         _erase_handoff(handoff)

@@ -2,7 +2,18 @@
 
 from collections.abc import Sequence
 
-from decisions.audit.verify import chain, decisions, files, handoffs, settings, spot_checks, tasks, totals, verdicts
+from decisions.audit.verify import (
+    chain,
+    decisions,
+    files,
+    handoffs,
+    settings,
+    spot_checks,
+    standing,
+    tasks,
+    totals,
+    verdicts,
+)
 from decisions.audit.verify.chain import Head
 from decisions.audit.verify.rows import Break, Scope
 from handoffs.db.snapshots import snapshot
@@ -19,6 +30,7 @@ def verify(project_id: int, heads: Sequence[Head] = ()) -> Head:
         _check_records(scope)
         settings.check(scope)
         spot_checks.check_rules(scope)
+        standing.check_uses(scope)
         totals.check(scope)
     return head
 
@@ -33,3 +45,4 @@ def verify_task(task: Task) -> None:
 def _check_records(scope: Scope) -> None:
     for part in (tasks, decisions, handoffs, verdicts, spot_checks, files):
         part.check(scope)
+    standing.check_terms(scope)

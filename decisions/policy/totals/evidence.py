@@ -70,11 +70,13 @@ def shown(record: Mapping[str, Any], handoff: Handoff, edit: dict[str, Any] | No
         limit = Limit.model_validate(total)
         parts = [_part(limit, others[handoff_id], None) for handoff_id in total["others"]]
         parts = sorted([*parts, _part(limit, handoff, edit)], key=lambda part: part.handoff.seq)
-        most = None if total["most"] is None else Decimal(total["most"])
-        found.append(
-            Shown(total["rule"], total["measure"], limit, Decimal(total["sum"]), most, total["requests"], parts)
-        )
+        found.append(Shown(total["rule"], total["measure"], limit, *bounds(total), total["requests"], parts))
     return found
+
+
+def bounds(total: Mapping[str, Any]) -> tuple[Decimal, Decimal | None]:
+    """Return the least and the most that a recorded total could be."""
+    return Decimal(total["sum"]), None if total["most"] is None else Decimal(total["most"])
 
 
 def _part(limit: Limit, handoff: Handoff, edit: dict[str, Any] | None) -> ShownPart:

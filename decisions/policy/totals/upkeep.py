@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from decisions.models import RunningTotal, StandingApproval, TotalPart
 from decisions.policy.rules import Measure, Policy, When
@@ -18,7 +18,8 @@ def measures_needed(project: Project, now: datetime) -> dict[str, Measure]:
     conditions = [rule.when for rule in Policy.model_validate(project.policy).rules]
     if project.standing_until:
         standing = project.standing_approvals.filter(StandingApproval.active(now)).order_by("seq")
-        conditions += map(When.model_validate, standing.values_list("when", flat=True))
+        stored = standing.values_list("when", flat=True)
+        conditions += [When.model_validate(when) for when in stored if when.keys() & {"total", "count"}]
     return {measure.id: measure for when in conditions for measure, _ in when.limits}
 
 
@@ -39,6 +40,14 @@ def follow_rules(log: UnitOfWork) -> None:
     project.save(update_fields=["measures"])
 
 
+def follow_standing_approvals(log: UnitOfWork) -> None:
+    """Call this when one is given or ends. It updates both of the columns that writes read in their place."""
+    active = log.project.standing_approvals.filter(StandingApproval.active(log.now))
+    log.project.standing_until = active.aggregate(until=Max("expires_at"))["until"]
+    log.project.save(update_fields=["standing_until"])
+    follow_rules(log)
+
+
 def forget(task: Task, log: UnitOfWork) -> None:
     """Take the requests of a task that is being erased out of every total."""
     while log.project.measures and (rows := list(TotalPart.objects.filter(handoff__task=task)[:BATCH])):
@@ -46,8 +55,11 @@ def forget(task: Task, log: UnitOfWork) -> None:
 
 
 def run_due() -> bool:
-    """Remove the parts that have grown too old. No result depends on this, but it keeps reading a total cheap."""
+    """Remove the parts that no longer count. No result depends on this, but it keeps reading a total cheap."""
     has_removed = False
+    for lapsed in Project.objects.filter(standing_until__lte=clock.now()).values_list("pk", flat=True):
+        with project_transaction(lapsed, even_if_archived=True) as log:
+            follow_standing_approvals(log)
     while project_id := _too_old().order_by("leaves_at").values_list("project", flat=True).first():
         with project_transaction(project_id, even_if_archived=True) as log:
             oldest = _too_old().order_by("leaves_at")[:BATCH]

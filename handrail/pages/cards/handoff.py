@@ -19,10 +19,12 @@ from handrail.pages.cards.artifacts import Shown, artifacts_card, artifacts_of
 from handrail.pages.cards.citations import cited_and_claimed
 from handrail.pages.cards.context import common_context, decisions_in_force
 from handrail.pages.cards.heading import heading_of
+from handrail.pages.cards.offers import offers_on
 from handrail.pages.cards.precedents import precedents_of
 from handrail.pages.cards.returned import changes_since
 from handrail.pages.cards.revisions import SentBack
 from handrail.pages.cards.rounds import previous_round
+from handrail.pages.cards.totals import totals_of
 from handrail.rendering.exact import exact_json
 from handrail.web.auth import CurrentUser
 
@@ -88,6 +90,9 @@ def _details(handoff: Handoff, review: Review | None, current_user: CurrentUser)
         **heading_of(handoff, review, edit),
         "returned": earlier and changes_since(earlier, handoff, artifacts["covered_arguments"]),
         **precedents_of(handoff, edit, last_round=earlier),
+        "totals": totals_of(handoff, review),
+        "offers": offers_on(review, handoff) if current_user.reviews else [],
+        "standing": review.standing_approvals.first() if review and not review.is_open else None,
         **_since(handoff),
         **_preview(handoff),
         "arguments_text": exact_json(asked["arguments"]),

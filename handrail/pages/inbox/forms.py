@@ -46,6 +46,8 @@ class VerdictForm(CardForm):
     decide = PresenceField()
     allowed_next_action = TextField()
     arguments = SourceField()
+    standing = SourceField()  # as JSON
+    uses = StringField(strip=True)
     approvals_shown = NumberField()
 
     def as_verdict(self, review: Review) -> VerdictInput:
@@ -69,7 +71,16 @@ class VerdictForm(CardForm):
             words = [given["reason"], "Comments on an earlier version:", *(draft.in_words() for draft in outdated)]
             given = given | {"reason": TextField().to_python("\n\n".join(filter(None, words)))}
         names = ("verdict", "digest", "reason", "option", "link", "answer", "owner", "decide")
-        return VerdictInput(**{name: given[name] for name in names}, edit=edit, comments=comments)
+        return VerdictInput(
+            **{name: given[name] for name in names}, edit=edit, comments=comments, standing=_standing(given)
+        )
+
+
+def _standing(given: dict[str, Any]) -> Any:
+    standing = plain(read_json(given["standing"])) if given["standing"] else None
+    if isinstance(standing, dict) and (uses := given["uses"]):
+        standing["uses"] = int(uses) if uses.isdecimal() and len(uses) < 18 else uses
+    return standing
 
 
 class DraftForm(CardForm):

@@ -1,10 +1,13 @@
 """What the cards of a table would warn of if they were opened. A row with a warning is only ever chosen by hand."""
 
 from collections.abc import Iterator
+from typing import Any
 from uuid import UUID
 
 from decisions.cards import approvals
 from decisions.models import Review
+from decisions.policy.rules import Limit
+from decisions.policy.totals import evidence, wording
 from handoffs.document import Kind
 from handoffs.flags import label_of
 from handoffs.models import Event
@@ -28,6 +31,7 @@ def _warnings(card: Review, current_user: CurrentUser, commented: set[UUID | Non
     if approvals.is_barred(card, current_user.person.username):
         yield "It was asked on your behalf, so someone else must approve it."
     yield from (f"{label_of(flag)}. {shorten(flag['message'], 240)}" for flag in handoff.warnings)
+    yield from (sentence for total in card.detail.get("totals", ()) if (sentence := _with_others(total)))
     if earlier := previous_round(handoff):
         yield f"An earlier version was rejected: {shorten(earlier.outcome['reason'], 160)}"
     alerts = precedents_of(handoff, card.edit, last_round=earlier, known=known).get("alerts", ())
@@ -44,3 +48,13 @@ def _warnings(card: Review, current_user: CurrentUser, commented: set[UUID | Non
         yield "Its card has a comment."
     if card.assignee and card.assignee != current_user.person:
         yield f"It is assigned to {card.assignee.username}."
+
+
+def _with_others(total: dict[str, Any]) -> str:
+    """A row shows its own amount, but not the requests that it adds up with."""
+    if (others := total["requests"] - 1) < 1:
+        return ""
+    what = wording.subject(Limit.model_validate(total))
+    return (
+        f"With {others:,} other request{'s' * (others > 1)}, the {what} is {wording.extent(*evidence.bounds(total))}."
+    )

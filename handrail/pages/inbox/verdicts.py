@@ -49,6 +49,7 @@ def verdict(request: PageRequest, review_id: UUID) -> HttpResponse:
         return response
     done = "It needs more approvals" if judged.is_open else label_of(judgement.verdict, review).text
     done += " as edited" if judged.edit and not judged.is_open and judgement.verdict == "approve" else ""
+    done += ", with a standing approval" if judgement.standing else ""
     messages.success(request, f"{done}: {shorten(allowed_title(judged), 140)}")
     return go_back(request, _following(request, review, filters, before))
 
