@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 
-from benchmarks import serving
+from benchmarks import inbox, serving
 from benchmarks.importing import importing
 from benchmarks.reading import reading
 from benchmarks.reviewing import reviewing
@@ -24,6 +24,9 @@ PARTS: dict[str, Callable[..., serving.Figures]] = {
     "importing": importing,
     "diff": reviewing,
     "totals": totals,
+    "flood": inbox.flood,
+    "spread": inbox.spread,
+    "verdicts": inbox.verdicts,
 }
 
 

@@ -63,7 +63,9 @@ def grow(tasks: int, first: int, last: int) -> None:
             index(last_task + (copy - first) * tasks, project.last_seq + (copy - first) * seqs)
     head = Event.objects.filter(project=project).latest("seq")
     Cursor.objects.update(seq=head.seq)  # or notifications would begin by reading every copy
-    Project.objects.update(last_seq=head.seq, last_hash=head.hash)
+    Project.objects.update(
+        last_seq=head.seq, last_hash=head.hash, open_cards=Review.objects.filter(state="open").count()
+    )
     with connection.cursor() as cursor:
         cursor.execute("UPDATE handrail_search_progress SET seq = %s, hash = %s", [head.seq, head.hash])
     if connection.vendor == "postgresql":

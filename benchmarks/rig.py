@@ -89,12 +89,12 @@ class Rig:
     def person(self) -> Client:
         return self.client({"Authorization": f"Bearer {self.personal_key}"})
 
-    def browser(self) -> Client:
-        return self.client({"Cookie": "; ".join(f"{name}={value}" for name, value in self.cookies().items())})
+    def browser(self, person: str = "admin") -> Client:
+        return self.client({"Cookie": "; ".join(f"{name}={value}" for name, value in self.cookies(person).items())})
 
-    def cookies(self) -> dict[str, str]:
-        """Sign the admin in, and return the session's cookies."""
-        link = urlsplit(re.findall(r"http\S+", self.command("user", "link", "admin"))[0]).path
+    def cookies(self, person: str = "admin") -> dict[str, str]:
+        """Sign the person in, and return the session's cookies."""
+        link = urlsplit(re.findall(r"http\S+", self.command("user", "link", person))[0]).path
         with httpx.Client(base_url=self.server.url, trust_env=False) as web:
             token = re.findall(r'csrfmiddlewaretoken" value="(\w+)', web.get(link).text)[0]
             web.post(link, data={"csrfmiddlewaretoken": token})

@@ -76,8 +76,15 @@ class Review(models.Model):
         indexes = [
             models.Index(fields=["project", "state", "seq"], name="inbox"),
             models.Index(fields=["task", "state"], name="reviews_by_task"),
-            models.Index(fields=["state", "expires_at"], name="reviews_expiring"),
-            models.Index(fields=["state", "escalates_at"], name="reviews_escalating"),
+            # If these two held every card, SQLite would use them for an inbox and read other projects' open cards.
+            models.Index(
+                fields=["state", "expires_at"], condition=models.Q(expires_at__isnull=False), name="reviews_expiring"
+            ),
+            models.Index(
+                fields=["state", "escalates_at"],
+                condition=models.Q(escalates_at__isnull=False),
+                name="reviews_escalating",
+            ),
             models.Index(fields=["project", "agent", "seq"], condition=models.Q(state="open"), name="open_by_agent"),
             models.Index(fields=["project", "likeness"], condition=models.Q(state="open"), name="open_by_likeness"),
         ]

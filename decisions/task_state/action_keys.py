@@ -3,6 +3,8 @@
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef
+
 from handoffs.actions.keys import keys_of
 from handoffs.db import compiled_queries
 from handoffs.db.compiled_queries import CompiledQuery, Param, read_together
@@ -43,3 +45,9 @@ def matches(handoff: Handoff, arguments: Any, *, later_too: bool) -> list[list[M
             for key in keys_of(handoff.doc.tool, arguments, handoff.task_id)
         ]
     return [[Match(*row) for row in rows] for rows in found]
+
+
+def with_matches(handoff_ids: list[UUID]) -> set[UUID]:
+    """Return those of these actions that share a key with any other, in one query."""
+    others = ActionKey.objects.filter(project=OuterRef("project"), key=OuterRef("key")).exclude(seq=OuterRef("seq"))
+    return set(ActionKey.objects.filter(Exists(others), handoff__in=handoff_ids).values_list("handoff", flat=True))

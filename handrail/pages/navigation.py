@@ -23,7 +23,9 @@ def waiting_for(current_user: CurrentUser) -> QuerySet[Review]:
         if projects := [project for project, role in current_user.roles.items() if role.covers(needed)]:
             theirs |= Q(role=needed, project__in=projects)
     approved = Verdict.objects.filter(review=OuterRef("pk"), digest=OuterRef("digest"), person=current_user.person)
-    return Review.objects.filter(theirs, ~Exists(approved), state=ReviewState.OPEN)
+    # Naming the projects outside the alternatives lets the database skip every other project's cards.
+    cards = Review.objects.filter(project__in=list(current_user.roles), state=ReviewState.OPEN)
+    return cards.filter(theirs, ~Exists(approved))
 
 
 def pauses_version(current_user: CurrentUser) -> str:

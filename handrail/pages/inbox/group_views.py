@@ -18,8 +18,8 @@ from handoffs.errors import Invalid, Refused
 from handoffs.models import Project, Role
 from handoffs.projects.roles import require_role
 from handoffs.text import fold
-from handrail.pages.inbox import groups
-from handrail.pages.inbox.queue import Filters, Waiting, order_for
+from handrail.pages.inbox import groups, rows
+from handrail.pages.inbox.queue import Filters, Waiting
 from handrail.pages.inbox.views import queue_context, show_pane
 from handrail.rendering.text import counted
 from handrail.web.auth import PageRequest, page
@@ -52,15 +52,15 @@ def group(request: PageRequest, slug: str, likeness: str) -> HttpResponse:
     current_user, place = request.current_user, PlaceForm(request.GET).cleaned()
     project, filters, agent = current_user.enter(slug), Filters.in_address(request), fold(place["of"])
     notice, status = _decide_chosen(request, project) if request.method == "POST" else ({}, 200)
-    order = order_for(current_user, filters)
-    members = groups.members_of(order, current_user, filters, (project.pk, likeness), agent)
+    folded = rows.waiting_rows(current_user, filters)
+    members = rows.members_of(folded, project.pk, likeness, agent)
     if request.method == "POST" and not notice:
         return redirect(request.get_full_path() if members else reverse("inbox") + filters.query)
 
     def pane() -> Pane:
         return groups.group_pane(project, members, current_user, filters, agent=agent, start=place["start"] or 0)
 
-    return _respond(request, filters, order, members, pane, notice, status)
+    return _respond(request, filters, folded, members, pane, notice, status)
 
 
 def _decide_chosen(request: PageRequest, project: Project) -> tuple[dict[str, Any], int]:
@@ -127,10 +127,10 @@ def flood(request: PageRequest, slug: str) -> HttpResponse:
             messages.success(request, "Rejected them." if is_done else "They are being rejected. You can go on.")
             return redirect("inbox")
     # "Reject all" goes by the agent alone, so no filter may narrow what this page counts.
-    order = order_for(current_user, Filters())
-    members = [card for card in order if agent and (card[0], card[2]) == (project.pk, agent)]
+    folded = rows.waiting_rows(current_user, Filters())
+    members = rows.cards_of(folded, project.pk, agent)
     return _respond(
-        request, Filters(), order, members, lambda: groups.flood_pane(project, members, current_user), notice, status
+        request, Filters(), folded, members, lambda: groups.flood_pane(project, members, current_user), notice, status
     )
 
 
@@ -141,7 +141,7 @@ def _notice(request: PageRequest, text: str) -> dict[str, Any]:
 def _respond(
     request: PageRequest,
     filters: Filters,
-    order: list[Waiting],
+    folded: rows.Folded,
     members: list[Waiting],
     pane: Callable[[], Pane],
     notice: dict[str, Any],
@@ -153,14 +153,14 @@ def _respond(
         arrived = sum(seq > place["shown"] for _, seq, _, _ in members)
         gone = max((place["size"] or 0) - (len(members) - arrived), 0)
         news = {"arrived": arrived, "gone": gone, "address": f"{request.path}?{_without(request, 'shown', 'size')}"}
-        context = queue_context(request, filters, order, members[0] if members else None)
+        context = queue_context(request, filters, folded, members[0] if members else None)
         return render(request, "inbox/inbox.html#group_update", context | {"news": news})
     if (found := pane()) is None and not notice:
         inbox = reverse("inbox") + filters.query
         return HttpResponseClientRedirect(inbox) if request.htmx.target == "card" else redirect(inbox)
     if found and request.htmx.target == "card":
         return render(request, "inbox/inbox.html#card", {"pane": found, "filters": filters})
-    context = queue_context(request, filters, order, members[0] if members else None)
+    context = queue_context(request, filters, folded, members[0] if members else None)
     return show_pane(request, context | notice | {"pane": found, "card_was_asked_for": True}, status=status)
 
 

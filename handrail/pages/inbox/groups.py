@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from decisions.cards.placing import asker_of
@@ -19,6 +20,15 @@ from handrail.web.links import flood_path
 TABLE_LENGTH = 50
 KINDS_IN_A_FLOOD = 10
 NOT_WHOLE = "part"  # marks the choice of a row that can be rejected from the table, but not approved
+_SHOWN = (
+    *("project", "seq", "kind", "state", "title", "why", "detail", "digest", "edit", "needs", "agent", "likeness"),
+    *("allows_self_approval", "submitters", "assignee__username", "task__ref", "task__erased_at", "task__project"),
+    *(f"handoff__{name}" for name in ("project", "task", "number", "seq", "kind", "sender", "receiver", "status")),
+    *(
+        f"handoff__{name}"
+        for name in ("observed", "created_at", "document", "flags", "stored_terms", "operation_state")
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +37,7 @@ class Entry:
     line: Line
     warnings: list[str]
 
-    @property
+    @cached_property
     def choice(self) -> str:
         """What its checkbox sends. With the digest, a verdict covers the card only as the table showed it."""
         return f"{self.card.pk}:{self.card.digest}" + ("" if self.line.is_whole else f":{NOT_WHOLE}")
@@ -38,8 +48,8 @@ class Entry:
 
     @property
     def latest_message(self) -> str:
-        turns = self.card.handoff.doc.run.context if self.card.handoff else []
-        return next((shorten(turn.text, 160) for turn in reversed(turns) if turn.role == "user"), "")
+        turns = self.card.handoff.document.get("run", {}).get("context", []) if self.card.handoff else []
+        return next((shorten(turn["text"], 160) for turn in reversed(turns) if turn.get("role") == "user"), "")
 
 
 @dataclass(frozen=True)
@@ -48,17 +58,6 @@ class Section:
     entries: list[Entry]
     program: str = ""
     is_chosen_whole: bool = False  # whether one checkbox chooses all its rows
-
-
-def members_of(
-    order: list[Waiting], current_user: CurrentUser, filters: Filters, group: tuple[int, str], agent: str = ""
-) -> list[Waiting]:
-    """Return the cards with this project id and likeness: those of `agent`, or else all that are not in a flood."""
-    alike = [card for card in order if (card[0], card[3]) == group]
-    if agent:
-        return [card for card in alike if card[2] == agent]
-    flooding = rows.flooding_agents(order, current_user, filters)
-    return [card for card in alike if (card[0], card[2]) not in flooding]
 
 
 def group_pane(
@@ -75,7 +74,7 @@ def group_pane(
     return {
         "template": "inbox/group.html",
         "first": cards[0],
-        "row_ids": [rows.row_ids(cards[0])[shape] for shape in (["flood", "group"] if agent else ["group"])],
+        "row_ids": [rows.row_id(cards[0], "flood" if agent else "group")],
         "subject": rows.subject_of(cards[0]),
         "size": len(members),
         "start": start,
@@ -91,9 +90,8 @@ def group_pane(
 
 def _open_cards(project: Project, members: list[Waiting]) -> list[Review]:
     # The card and its handoff are read in one statement, so the digest is that of the values that the row shows.
-    cards = project.reviews.filter(seq__in=[seq for _, seq, _, _ in members]).select_related(
-        "task", "handoff", "assignee"
-    )
+    joined = project.reviews.select_related("task", "handoff", "assignee").only(*_SHOWN)
+    cards = joined.filter(seq__in=[seq for _, seq, _, _ in members])
     found = {card.seq: card for card in cards if card.state == ReviewState.OPEN}
     for card in found.values():
         assert card.task is not None
@@ -132,7 +130,7 @@ def flood_pane(project: Project, members: list[Waiting], current_user: CurrentUs
     return {
         "template": "inbox/flood.html",
         "first": first,
-        "row_ids": [rows.row_ids(first)["flood"]],
+        "row_ids": [rows.row_id(first, "flood")],
         "agent": asker_of(first),
         "size": len(members),
         "groups": groups,

@@ -1,12 +1,14 @@
 """Filters and orders the reviews in a person's inbox."""
 
+import json
 from dataclasses import asdict, dataclass
 from datetime import timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Case, F, Q, QuerySet, When
+from django.db.models import Case, F, Q, QuerySet, TextField, When
+from django.db.models.functions import Cast
 from django.http import QueryDict
 
 from decisions.cards import placing
@@ -25,11 +27,17 @@ _OF_HANDOFFS = {"transfer": "Transfer", "action": "Action", "delegation": "Deleg
 KINDS = _OF_HANDOFFS | {
     name: kind.short_label or kind.label for name, kind in CARD_KINDS.items() if name != ReviewKind.HANDOFF
 }
+_PLACE = ("project_id", "seq", "agent", "likeness")
 _FACTS = (
-    *("project_id", "seq", "agent", "likeness", "kind", "detail", "submitters", "required", "assignee_id"),
-    *("escalated_at", "escalate_to"),
+    "project",
+    "kind",
+    "assignee_id",
+    "is_escalated",
+    "handoff__sender",
+    "handoff__receiver",
+    "decision__resolver_id",
 )
-_JOINED_FACTS = ("handoff__sender", "handoff__receiver", "handoff__flags", "decision__resolver_id")
+_JSON_FACTS = ("detail", "submitters", "required", "escalate_to", "handoff__flags")
 _SHOWN = (
     *("kind", "title", "why", "detail", "edit", "needs", "blocks_agent", "opened_at", "expires_at", "escalated_at"),
     *("handoff__kind", "handoff__sender", "handoff__receiver", "handoff__flags", "task__ref", "task__goal"),
@@ -93,13 +101,17 @@ def order_for(current_user: CurrentUser, filters: Filters) -> list[Waiting]:
         "seq",
     )
     if not (filters.agent or filters.flag or filters.mine):
-        return list(rows.values_list("project_id", "seq", "agent", "likeness"))
-    # These filters need JSON that is stored as text, so they are applied in Python.
-    return [
-        (facts["project_id"], facts["seq"], facts["agent"], facts["likeness"])
-        for facts in rows.values(*_FACTS, *_JOINED_FACTS)
-        if _admits(dict(facts), filters, current_user)
-    ]
+        return list(rows.values_list(*_PLACE))
+
+    # These filters need JSON that is stored as text, so they are applied in Python, once to each distinct set of facts.
+    @cache
+    def admits(values: tuple[Any, ...]) -> bool:
+        facts = dict(zip((*_FACTS, *_JSON_FACTS), values, strict=True))
+        return _admits(facts | {name: json.loads(facts[name] or "null") for name in _JSON_FACTS}, filters, current_user)
+
+    texts = (Cast(name, TextField()) for name in _JSON_FACTS)
+    found = rows.annotate(is_escalated=Q(escalated_at__isnull=False)).values_list(*_PLACE, *_FACTS, *texts)
+    return [row[:4] for row in found if admits(row[4:])]
 
 
 def listed(cards: list[Waiting], current_user: CurrentUser) -> dict[tuple[int, int], Review]:
@@ -150,8 +162,8 @@ def _is_theirs(facts: dict[str, Any], current_user: CurrentUser) -> bool:
     """Return whether the review is assigned or escalated to the person, names them, or comes from their agent."""
     person = current_user.person
     named = [*facts["required"], *(actor.get("works_for") for actor in facts["submitters"])]
-    if facts["escalated_at"]:
-        role = next(role for project, role in current_user.roles.items() if project.pk == facts["project_id"])
+    if facts["is_escalated"]:
+        role = next(role for project, role in current_user.roles.items() if project.pk == facts["project"])
         if is_among(facts["escalate_to"], person, role):
             return True
     return person.pk in (facts["assignee_id"], facts["decision__resolver_id"]) or person.username in named

@@ -1,7 +1,9 @@
 """Folds the waiting cards into the rows of the inbox: a card by itself, a group of like cards, or a flood."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
+from operator import itemgetter
 from typing import Any, Literal
 from urllib.parse import urlencode
 
@@ -13,11 +15,12 @@ from decisions.models import Review
 from handoffs.digests import digest
 from handoffs.document import Kind
 from handoffs.models import Handoff
-from handrail.pages.inbox.queue import Filters, Waiting, listed
+from handrail.pages.inbox.queue import Filters, Waiting, listed, order_for
 from handrail.web.auth import CurrentUser
 from handrail.web.links import flood_path, path_of
 
 SMALLEST_GROUP = 6
+_TRIPLE = itemgetter(0, 2, 3)
 
 Shape = Literal["card", "group", "flood"]
 # A row's project id and shape, and then its card's `seq`, its group's likeness or its flood's agent.
@@ -32,11 +35,11 @@ class Row:
     size: int
     is_open: bool = False  # whether the pane beside the list shows it, or one of its cards
 
-    @property
+    @cached_property
     def id(self) -> str:
-        return str(self.first.pk) if self.shape == "card" else row_ids(self.first)[self.shape]
+        return row_id(self.first, self.shape)
 
-    @property
+    @cached_property
     def path(self) -> str:
         if self.shape == "flood":
             return flood_path(self.first.project, self.first.agent)
@@ -59,29 +62,56 @@ class Row:
         return self.path if self.shape == "flood" else self.path + filters.query
 
 
-def fold(order: list[Waiting], current_user: CurrentUser, filters: Filters) -> Folded:
-    flooding = flooding_agents(order, current_user, filters)
-    sizes = Counter((project, likeness) for project, _, agent, likeness in order if (project, agent) not in flooding)
-    folded: Folded = {}
-    for card in order:
-        project, seq, agent, likeness = card
+def waiting_rows(current_user: CurrentUser, filters: Filters) -> Folded:
+    order = order_for(current_user, filters)
+    # Most cards share their project, agent and likeness with many others, so each such triple is looked at once.
+    sizes = Counter(map(_TRIPLE, order))
+    flooding = _flooding_agents(sizes, current_user, filters)
+    alike: Counter[tuple[int, str]] = Counter()
+    for (project, agent, likeness), size in sizes.items():
+        alike[project, likeness] += size if likeness and (project, agent) not in flooding else 0
+    keys: dict[tuple[int, str, str], Key] = {}
+    for project, agent, likeness in sizes:
         if (project, agent) in flooding:
-            key: Key = (project, "flood", agent)
-        elif likeness and sizes[project, likeness] >= SMALLEST_GROUP:
-            key = (project, "group", likeness)
-        else:
-            key = (project, "card", seq)
-        folded.setdefault(key, []).append(card)
-    return folded
+            keys[project, agent, likeness] = (project, "flood", agent)
+        elif alike[project, likeness] >= SMALLEST_GROUP:
+            keys[project, agent, likeness] = (project, "group", likeness)
+    folded: Folded = defaultdict(list)
+    for card, key in zip(order, map(keys.get, map(_TRIPLE, order)), strict=True):
+        folded[key or (card[0], "card", card[1])].append(card)
+    return dict(folded)
 
 
-def flooding_agents(order: list[Waiting], current_user: CurrentUser, filters: Filters) -> set[tuple[int, str]]:
+def _flooding_agents(
+    sizes: Counter[tuple[int, str, str]], current_user: CurrentUser, filters: Filters
+) -> set[tuple[int, str]]:
     """Return the project id and the agent of each flood. Someone who filters by an agent wants to see its cards."""
     if filters.agent:
         return set()
     announced = {(project.pk, agent) for project in current_user.roles for agent in project.floods}
-    sizes = Counter((project, agent) for project, _, agent, _ in order if agent)
-    return {key for key, size in sizes.items() if size >= (floods.ENDS_BELOW if key in announced else floods.STARTS_AT)}
+    asked: Counter[tuple[int, str]] = Counter()
+    for (project, agent, _), size in sizes.items():
+        asked[project, agent] += size if agent else 0
+    return {key for key, size in asked.items() if size >= (floods.ENDS_BELOW if key in announced else floods.STARTS_AT)}
+
+
+def members_of(folded: Folded, project_id: int, likeness: str, agent: str = "") -> list[Waiting]:
+    """Return a table's cards: those of `agent` with this likeness, or else all such that are not in a flood."""
+    if not agent and (members := folded.get((project_id, "group", likeness))):
+        return members
+    return [
+        card
+        for (project, shape, name), cards in folded.items()
+        if project == project_id and (shape != "flood" or name == agent)
+        for card in cards
+        if card[3] == likeness and (not agent or card[2] == agent)
+    ]
+
+
+def cards_of(folded: Folded, project_id: int, agent: str) -> list[Waiting]:
+    """Return an agent's cards, also if they are no longer enough for a flood."""
+    found = folded.get((project_id, "flood", agent))
+    return found or [card for cards in folded.values() for card in cards if agent and card[::2] == (project_id, agent)]
 
 
 def load(folded: Folded, keys: list[Key], current_user: CurrentUser, *, opened: Key | None = None) -> list[Row]:
@@ -105,12 +135,11 @@ def as_waiting(review: Review) -> Waiting:
     return review.project_id, review.seq, review.agent, review.likeness
 
 
-def row_ids(review: Review) -> dict[str, str]:
-    """Return the ids that the flood and the group of this card would have in the list."""
-    return {
-        "flood": f"flood-{review.project_id}-{digest(review.agent)[:16]}",
-        "group": f"group-{review.project_id}-{review.likeness}",
-    }
+def row_id(review: Review, shape: Shape) -> str:
+    """Return the id that the row of this card, of its group or of its flood would have in the list."""
+    if shape == "card":
+        return str(review.pk)
+    return f"{shape}-{review.project_id}-{review.likeness if shape == 'group' else digest(review.agent)[:16]}"
 
 
 def group_path(review: Review, agent: str = "") -> str:

@@ -14,7 +14,7 @@ from handoffs.text import shorten
 from handrail.pages.inbox import rows
 from handrail.pages.inbox.forms import VerdictForm, drafts_context
 from handrail.pages.inbox.history import label_of
-from handrail.pages.inbox.queue import Filters, Waiting, listed, order_for
+from handrail.pages.inbox.queue import Filters, listed
 from handrail.pages.inbox.views import find_review, show
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
@@ -29,7 +29,7 @@ def verdict(request: PageRequest, review_id: UUID) -> HttpResponse:
     verdict_form = VerdictForm(request.POST)
     try:
         judgement = verdict_form.as_verdict(review)
-        before = order_for(request.current_user, filters)
+        before = rows.waiting_rows(request.current_user, filters)
         with deferred_transaction(review.project_id):
             judged = give_verdict(review, judgement, by=request.current_user.actor)
             _refuse_if_unknowingly_last(judged, verdict_form.cleaned()["approvals_shown"])
@@ -61,20 +61,18 @@ def _refuse_if_unknowingly_last(review: Review, approvals_shown: int | None) -> 
         raise Conflict("now_last_approval", message)
 
 
-def _following(request: PageRequest, settled: Review, filters: Filters, before: list[Waiting]) -> str:
+def _following(request: PageRequest, settled: Review, filters: Filters, was: rows.Folded) -> str:
     """Return the address of the next card of the same row, or else of the next row down, or else of the first."""
     current_user, card = request.current_user, rows.as_waiting(settled)
-    was, order = rows.fold(before, current_user, filters), order_for(current_user, filters)
-    if not order:
+    if not (now := rows.waiting_rows(current_user, filters)):
         return reverse("inbox") + filters.query
-    now, keys, waiting, own = rows.fold(order, current_user, filters), list(was), set(order), rows.key_of(card, was)
+    keys, waiting, own = list(was), set().union(*now.values()), rows.key_of(card, was)
     if own and card in was[own]:
         place = was[own].index(card)
         if beside := next((each for each in was[own][place + 1 :] + was[own][:place] if each in waiting), None):
             return path_of(listed([beside], current_user)[beside[:2]], settled.project) + filters.query
     below = (each for key in (keys[keys.index(own) + 1 :] if own else ()) for each in was[key] if each in waiting)
-    following = rows.key_of(next(below, order[0]), now)
-    assert following is not None
+    following = next((rows.key_of(each, now) for each in below), None) or next(iter(now))
     return rows.load(now, [following], current_user)[0].address(filters)
 
 

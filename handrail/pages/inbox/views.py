@@ -16,7 +16,7 @@ from handoffs.flags import FLAGS
 from handrail.pages.cards.context import approvals_so_far, review_card
 from handrail.pages.inbox import groups, rows
 from handrail.pages.inbox.history import latest_actions
-from handrail.pages.inbox.queue import DUE_SOON, KINDS, Filters, Waiting, order_for
+from handrail.pages.inbox.queue import DUE_SOON, KINDS, Filters, Waiting
 from handrail.pages.navigation import waiting_for
 from handrail.web.auth import PageRequest, page
 from handrail.web.forms import Form, NumberField
@@ -42,8 +42,8 @@ def queue(request: PageRequest, review_id: UUID | None = None) -> HttpResponse:
     """Render the live update: the list, whether the open card is out of date, and its count of approvals."""
     review, filters = find_review(request, review_id) if review_id else None, Filters.of(request)
     outdated = review if review and (not review.is_open or review.digest != request.GET.get("digest")) else None
-    order = order_for(request.current_user, filters)
-    context = queue_context(request, filters, order, rows.as_waiting(review) if review else None)
+    folded = rows.waiting_rows(request.current_user, filters)
+    context = queue_context(request, filters, folded, rows.as_waiting(review) if review else None)
     if review and review.needs > 1 and not outdated:
         card = approvals_so_far(review, request.current_user)
         context |= {"review": review, "card": card, "approving_panels": ("", "edit", "sign")}
@@ -55,13 +55,13 @@ def show(
 ) -> HttpResponse:
     """Draw the list beside this card or, without one, beside whatever the list's first row stands for."""
     filters = Filters.of(request)
-    order = order_for(request.current_user, filters)
-    context = queue_context(request, filters, order, rows.as_waiting(review) if review else None)
+    folded = rows.waiting_rows(request.current_user, filters)
+    context = queue_context(request, filters, folded, rows.as_waiting(review) if review else None)
     if review:
         context |= _card_context(request, review, filters) | {"card_was_asked_for": True}
     elif context["rows"]:
         context["rows"][0] = first = replace(context["rows"][0], is_open=True)
-        context |= _context_of_row(request, first, filters, order)
+        context |= _context_of_row(request, first, filters, folded)
     return show_pane(request, context | (extra or {}), status=status)
 
 
@@ -74,16 +74,16 @@ def show_pane(request: PageRequest, context: dict[str, Any], *, status: int = 20
     return render(request, "inbox/inbox.html", context, status=status)
 
 
-def _context_of_row(request: PageRequest, row: rows.Row, filters: Filters, order: list[Waiting]) -> dict[str, Any]:
+def _context_of_row(request: PageRequest, row: rows.Row, filters: Filters, folded: rows.Folded) -> dict[str, Any]:
     current_user, first = request.current_user, row.first
     if row.shape == "card":
         return _card_context(request, find_review(request, first.pk), filters)
     project = current_user.enter(first.project.slug)
     if row.shape == "group":
-        members = groups.members_of(order, current_user, filters, (project.pk, first.likeness))
+        members = rows.members_of(folded, project.pk, first.likeness)
         return {"pane": groups.group_pane(project, members, current_user, filters, agent="", start=0)}
-    unfiltered = order_for(current_user, Filters()) if filters.chosen else order
-    members = [card for card in unfiltered if (card[0], card[2]) == (project.pk, first.agent)]
+    unfiltered = rows.waiting_rows(current_user, Filters()) if filters.chosen else folded
+    members = rows.cards_of(unfiltered, project.pk, first.agent)
     return {"pane": groups.flood_pane(project, members, current_user)}
 
 
@@ -95,16 +95,15 @@ def _card_context(request: PageRequest, review: Review, filters: Filters) -> dic
         alike = alike.filter(agent=review.agent) if in_flood else alike.exclude(agent__in=review.project.floods)
         if alike.exclude(pk=review.pk).exists():
             context["table_address"] = filters.added_to(rows.group_path(review, review.agent if in_flood else ""))
-    return context | {"row_ids": rows.row_ids(review).values()}
+    return context | {"row_ids": [rows.row_id(review, "flood"), rows.row_id(review, "group")]}
 
 
 def queue_context(
-    request: PageRequest, filters: Filters, order: list[Waiting], opened: Waiting | None
+    request: PageRequest, filters: Filters, folded: rows.Folded, opened: Waiting | None
 ) -> dict[str, Any]:
     """Return the context for one page of the list: the requested page, or else the one that has the open card."""
-    current_user = request.current_user
-    current_user.waiting = None if filters.chosen else len(order)
-    folded = rows.fold(order, current_user, filters)
+    current_user, matching = request.current_user, sum(map(len, folded.values()))
+    current_user.waiting = None if filters.chosen else matching
     keys, open_key = list(folded), rows.key_of(opened, folded) if opened else None
     place = QueuePageForm(request.GET).cleaned()["from"]
     if place is None:
@@ -116,7 +115,7 @@ def queue_context(
         "filters": filters,
         "rows": listed,
         "due_soon": clock.now() + DUE_SOON,
-        "matching": len(order),
+        "matching": matching,
         "row_count": len(keys),
         "start": start,
         "end": start + len(listed),

@@ -11,7 +11,7 @@ from decisions.intake.observation import observe_traced
 from decisions.lifecycle import deadlines
 from handoffs.actors import COMMAND_LINE
 from handoffs.document import Document
-from tests.support.clients import later, ok
+from tests.support.clients import agent_of, later, ok
 
 TASKS = 65  # more than any page lists
 PAGES = (
@@ -89,6 +89,18 @@ def test_daily_work_reads_no_more_when_there_is_more_history(project, routing, a
     after = steps_of_daily_work(project, agent, reviewer)
 
     assert grown(before, after) == {}
+
+
+@pytest.mark.once
+def test_an_inbox_reads_none_of_the_open_cards_of_other_projects(agent, reviewer, outsider):
+    agent.act()
+    before, after, busy = {}, {}, agent_of(outsider.person.memberships.get().project)
+    count_steps(before, "/live", lambda: reviewer.browser.read("/live"))
+    for number in range(10):
+        busy.act(arguments={"n": number})
+    count_steps(after, "/live", lambda: reviewer.browser.read("/live"))
+
+    assert after["/live"] - before["/live"] < 30
 
 
 @pytest.mark.once

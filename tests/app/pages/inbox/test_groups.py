@@ -2,6 +2,8 @@ import html
 import re
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from tests.app.pages.inbox.test_queue import give, titles
 from tests.support.clients import agent_of, later, ok
@@ -70,7 +72,11 @@ def test_a_verdict_covers_only_the_rows_as_they_were_shown(agent, reviewer, admi
 
 
 def test_choose_all_leaves_out_every_row_that_needs_a_look(project, agent, reviewer, admin):
-    ok(admin.put("/policy", {"rules": [{"then": "review", "allow_self_approval": False}]}))
+    total = {"of": "arguments.amount", "per": ["arguments.order"], "within": "1h", "over": 200}
+    rules = [{"when": {"total": total}, "then": "review"}, {"then": "review", "allow_self_approval": False}]
+    ok(admin.put("/policy", {"rules": rules}))
+    reviewer.approve(agent.act("billing", "credit", {"order": "A-12", "amount": 190}))
+    refund(agent, 12)
     reviewer.reject(refund(agent, 20))
     plain = [refund(agent, n) for n in range(2)]
     long = refund(agent, 2, arguments={"note": "Sorry. " * 100})
@@ -89,6 +95,7 @@ def test_choose_all_leaves_out_every_row_that_needs_a_look(project, agent, revie
     page = reviewer.browser.read(address)
 
     assert [ids_in(each) for each in choose_all(page)] == [cards(*plain)]
+    assert "With 1 other request, the total amount per order within 1 hour is 222." in page
     [choice] = re.findall(rf'value="({long["review"]["id"]}[^"]*)"', page)
     assert "Open its card to approve it" in reviewer.browser.post(address, verdict="approve", chosen=choice).text
     assert reviewer.browser.post(address, verdict="reject", reason="Too long", chosen=choice).status_code == 302
@@ -169,3 +176,16 @@ def test_a_flood_is_one_row_that_can_be_paused_and_rejected(agent, reviewer):
     reviewer.browser.post(address, shown=re.findall(r'name="shown" value="(\d+)"', page), reason="A bug")
 
     assert {review["id"] for review in agent.cards()} == cards(*others)
+
+
+def test_a_longer_table_costs_no_more_queries(agent, reviewer, admin):
+    ok(admin.post("/pauses", {"tool": "another"}))
+
+    def queries_with(numbers):
+        for number in numbers:
+            refund(agent, number)
+        with CaptureQueriesContext(connection) as queries:
+            assert "What differs" in reviewer.browser.read("/")
+        return len(queries)
+
+    assert queries_with(range(6)) == queries_with(range(6, 9))
