@@ -15,7 +15,6 @@ from handoffs.models import Event
 from handoffs.text import listed, shorten
 from handrail.pages.cards.precedents import Known, precedents_of
 from handrail.pages.cards.rounds import previous_round
-from handrail.rendering.text import counted
 from handrail.web.auth import CurrentUser
 
 
