@@ -20,6 +20,10 @@ _EXPLANATIONS = frozenset({"reason", "justification", "rationale", "explanation"
 _REMARKS = frozenset({"note", "memo", "description", "comment"})
 _PLACES = frozenset({"url", "uri", "host", "hostname", "domain", "email", "to", "recipient", "phone"})
 _RUNS = frozenset({"code", "expression", "program", "prompt", "arg", "argument"})
+# These numbers name something, so that a range of them means nothing.
+_LABELS = frozenset({"pid", "port", "uid", "gid", "version", "revision", "index", "signal", "mode", "status", "level"})
+# The values of an argument that gives a currency or a unit, whatever it is called.
+_UNIT = re.compile(r"[A-Z]{3}|[$€£¥₹]|(?i:usd|eur|gbp|jpy|[kmgt]i?b|[kmc]?[gml]|lbs?|oz)")
 _ID = re.compile(r"(?=.*\d)#?\w[\w-]{0,63}")
 
 Arguments = dict[str, Argument]  # by dotted path. A list is its first item, under the list's path.
@@ -91,13 +95,15 @@ def _use_of(example: Argument, values: list[Argument], *, is_money: bool, pays: 
         return Use.NUMBER
     if any(each.is_listed for each in values):
         return Use.FREE if pays and not has_code else Use.EXACT
+    if all(_UNIT.fullmatch(each.text) for each in values):
+        return Use.EXACT
     if role != Role.DEAL and _are_few(values):
         return Use.CHOICE
     if example.noun in _EXPLANATIONS or (example.noun in _REMARKS and (pays or has_code)):
         return Use.FREE
     if names_something and not is_file(example) and (pays or _are_ids(example, values)):
         return Use.RECORD
-    return Use.NUMBER if is_number(example) else Use.EXACT
+    return Use.NUMBER if is_number(example) and example.noun not in _LABELS else Use.EXACT
 
 
 def runs_code(arguments: Any) -> bool:

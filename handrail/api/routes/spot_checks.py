@@ -45,7 +45,7 @@ class AllowRule(TypedDict):
     name: str
     spot_check: float | None
     max_error: float | None
-    allowed: int
+    allowed: int | None
     checked: int
     wrong: int
     upper_bound: float
@@ -133,7 +133,7 @@ def _rule(rate: ErrorRate) -> AllowRule:
         "name": rate.name,
         "spot_check": rate.rule.spot_check,
         "max_error": rate.rule.max_error,
-        "allowed": rate.tally.allowed,
+        "allowed": None if rate.rule.spot_check is None else rate.tally.allowed,
         "checked": rate.tally.checked,
         "wrong": rate.tally.wrong,
         "upper_bound": rate.bound,

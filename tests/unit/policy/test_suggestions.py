@@ -60,6 +60,18 @@ def test_an_amount_is_pinned_to_its_currency_and_cannot_be_split():
     assert set(outcomes(suggestion, *others, pay(33, **{"from": "intern"}))) == {"review"}
 
 
+def test_a_currency_under_an_unknown_name_is_pinned_too():
+    lines = [
+        line("zahle", {"betrag": size * n, "waehrung": code})
+        for code, size in (("EUR", 1), ("JPY", 100))
+        for n in range(1, 21)
+    ]
+
+    pins = [each.rule["when"]["arguments"] for each in suggested(lines)]
+
+    assert sorted((each["waehrung"], each["betrag"]["at_most"]) for each in pins) == [("EUR", 20), ("JPY", 2000)]
+
+
 def test_it_takes_twenty_like_verdicts_without_warnings():
     assert [len(suggested(payments(count))) for count in (19, 20)] == [0, 1]
     assert suggested([*payments(19), pay(40, warnings=["loop"]), pay(41, arguments={"currency": "GBP"})]) == []
@@ -113,6 +125,7 @@ def test_a_rule_that_went_back_to_asking_is_not_overridden():
         ("sh", lambda n: "ls"),
         ("sh", lambda n: {}),
         ("sh", lambda n: {"script": f"job{n}", "budget": 1 + n % 3}),
+        ("kill", lambda n: {"pid": 4000 + n}),
         ("fetch", lambda n: {"host": f"node{n}"}),
         ("write", lambda n: {"path": "notes.md", "content": f"Draft {n}"}),
         ("post", lambda n: {"channel": "ops", "message": f"Hello {n}"}),
