@@ -24,7 +24,7 @@ def with_stops(policy: Policy, stopped: dict[str, dict[str, int]]) -> Policy:
 
 def as_if_saved(project: Project, draft: Policy) -> Policy:
     """Return a draft as it would act once saved."""
-    before, stopped = _limited_rules(project.policy), {}
+    before, stopped = _limited_rules(project.policy), dict[str, dict[str, int]]()
     for key, rule in _limited_rules(draft.model_dump()).items():
         if key in before and before[key].max_error == rule.max_error:
             stopped |= {key: project.stopped_rules[key]} if key in project.stopped_rules else {}
@@ -37,7 +37,7 @@ def _asking(rule: Rule, counts: dict[str, int] | None) -> Rule:
     if counts is None or rule.max_error is None:
         return rule
     reason = f"It used to allow this. {why_stopped(counts['wrong'], counts['checked'], rule.max_error)}"
-    return rule.model_copy(update={"then": "review", "reason": reason})
+    return rule.model_copy(update={"then": "review", "reason": reason, "spot_check": None})
 
 
 def why_stopped(wrong: int, checked: int, limit: float) -> str:

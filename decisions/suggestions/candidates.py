@@ -145,7 +145,9 @@ class _Drafting:
             path: values if path == self.varying else [members[0][path].value]
             for path in self._paths(Use.EXACT, Use.CHOICE)
         }
-        numbers = {path: [each[path].value for each in members] for path in self._paths(Use.NUMBER)}
+        numbers: dict[str, list[Any]] = {
+            path: [each[path].value for each in members] for path in self._paths(Use.NUMBER)
+        }
         if not numbers:
             yield self._candidate(pinned, {})
             return

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import AwareDatetime, BaseModel, Field, ValidationError, model_validator
+from pydantic import AwareDatetime, BaseModel, Field, StrictInt, ValidationError, model_validator
 
 from decisions.policy.evaluation import evaluate
 from decisions.policy.rules import Measure, Policy, Request
@@ -48,6 +48,7 @@ class Decider(BaseModel):
 class Record(BaseModel):
     """The fields of a line that a policy's test reads."""
 
+    seq: StrictInt = 0  # If this is text, a program has turned the numbers into text, the amounts among them.
     kind: str
     verdict: str
     at: AwareDatetime

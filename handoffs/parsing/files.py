@@ -46,9 +46,8 @@ def read_documents(path: Path) -> Iterator[Document]:
 
 
 def read_values(path: Path) -> Iterator[tuple[str, Any]]:
-    """Yield each value of a file that Handrail exported, with its place. It may be empty, and its lines long."""
-    if next(_lines(path, is_limited=False), None):
-        yield from _values(path, is_limited=False)
+    """Yield each value of a file that Handrail exported, with its place. Its lines may be of any length."""
+    return _values(path, is_limited=False)
 
 
 def _values(path: Path, *, is_limited: bool = True) -> Iterator[tuple[str, Any]]:

@@ -14,8 +14,8 @@ def bookings(stage: Stage) -> None:
         task, start = f"SHIP-{day + 1}", 3 * DAY - day * 10 * HOUR
         for number, fare in enumerate(fares):
             arguments = {"shipment_id": f"SH-{410 + 10 * day + number}", "amount": fare, "currency": "EUR"}
-            fields = {"kind": "action", "goal": "Send out the samples", "tool": "book_courier", "arguments": arguments}
-            asked = stage.send(start - 10 * number, task, "dispatcher", **fields)
+            fields = {"kind": "action", "goal": "Send out the samples", "tool": "book_courier"}
+            asked = stage.send(start - 10 * number, task, "dispatcher", arguments=arguments, **fields)
             stage.settle(start - 10 * number - 4, "reviewer", asked, "approve")
         with stage.minutes_ago(start - HOUR):
             finishing.finish(get_task(stage.project, task), by=agent("dispatcher"), summary="The couriers are booked.")

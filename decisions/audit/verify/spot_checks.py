@@ -48,7 +48,7 @@ def check_rules(scope: Scope) -> None:
         if difference:
             raise Break(f"The tally of rule {key} was changed: it does not match the rule's spot checks.")
 
-    stopped = {}
+    stopped: dict[str, dict[str, int]] = {}
     for event in scope.events(type__in=types_that_verify("rule")):
         stopped.pop(event.data["key"], None)
         if event.type == "rule.stopped":
