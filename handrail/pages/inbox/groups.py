@@ -135,6 +135,7 @@ def flood_pane(project: Project, members: list[Waiting], current_user: CurrentUs
         "size": len(members),
         "groups": groups,
         "ungrouped": len(members) - sum(group.size for group in groups),
+        "is_being_rejected": rows.Row("flood", first, len(members)).is_being_rejected,
         "pause": _pause_of(project, first.agent),
         "address": address,
         "with_more": f"{address}&",

@@ -25,7 +25,7 @@ _TRIPLE = itemgetter(0, 2, 3)
 Shape = Literal["card", "group", "flood"]
 # A row's project id and shape, and then its card's `seq`, its group's likeness or its flood's agent.
 Key = tuple[int, Shape, Any]
-Folded = dict[Key, list[Waiting]]  # in inbox order, where a row has the place of its first card
+Folded = dict[Key, list[Waiting]]  # floods, and then the other rows, each in the place of its first card
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def waiting_rows(current_user: CurrentUser, filters: Filters) -> Folded:
             keys[project, agent, likeness] = (project, "flood", agent)
         elif alike[project, likeness] >= SMALLEST_GROUP:
             keys[project, agent, likeness] = (project, "group", likeness)
-    folded: Folded = defaultdict(list)
+    folded: Folded = defaultdict(list, {(project, "flood", agent): [] for project, agent in sorted(flooding)})
     for card, key in zip(order, map(keys.get, map(_TRIPLE, order)), strict=True):
         folded[key or (card[0], "card", card[1])].append(card)
     return dict(folded)

@@ -10,6 +10,7 @@ from typing import Any
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from handoffs.text import shorten
 from handrail.rendering import values
 from handrail.rendering.folding import is_long
 from handrail.rendering.text import HIDDEN_MARK, untrusted
@@ -20,7 +21,6 @@ LONGEST_CELL, LONGEST_ROW = 400, 1000  # in characters
 # These identify a request or its run, and do not say what it asks for.
 _LEFT_OUT = ("kind", "task_ref", "run", "occurred_at", "operation_key")
 _LABELS = {"from": "Agent", "allowed_next_action": "Next action", "why": "Why you are asked", "fields": "Other fields"}
-_TOO_LONG = mark_safe('<i class="absent">too long for this table</i>')
 _SHELL_OPERATOR = re.compile(r"[;&|<>`\n]|\$\(")
 
 Name = tuple[str, ...]  # a field of the document, or `arguments` and the path of one of them
@@ -96,13 +96,18 @@ def _line(request: dict[Name, Any], spelt: dict[Name, str], columns: list[Name],
         elif (size := len(spelt[name]) + len("".join(name))) <= min(LONGEST_CELL, room) and _fits(request[name]):
             html, room = values.value(request[name], name[-1]), room - size
         else:
-            html, line.is_whole = _TOO_LONG, False
+            html, line.is_whole = _beginning(request[name], spelt[name]), False
         (line.cells if name in columns else line.others).append(Cell(_label(name), html))
     # Only its card shows an uploaded file, or an artifact's content as what it is.
     line.is_whole &= not any(each.get("file") or each.get("content") for each in request.get(("artifacts",), ()))
     line.has_hidden_characters = _have_hidden_characters([*line.cells, *line.others])
     line.program = _program(request, shared)
     return line
+
+
+def _beginning(value: Any, spelt: str) -> SafeString:
+    text = shorten((value if isinstance(value, str) else spelt)[:LONGEST_CELL], 80)
+    return format_html('{} <i class="absent">too long for this table</i>', untrusted(text))
 
 
 def _fits(value: Any) -> bool:

@@ -162,8 +162,8 @@ def test_higher_stakes_come_first_but_do_not_overtake_for_ever(agent, reviewer, 
 
 @pytest.mark.usefixtures(small_floods.__name__)
 def test_a_flood_is_one_row_that_can_be_paused_and_rejected(agent, reviewer):
-    flood(agent, 8)
     others = flood(agent, 1, start=20, sender="bystander")
+    flood(agent, 8)
     address, card = addresses(reviewer)
     assert (address, card) == ("/p/support/flood?agent=runaway", f"/reviews/{others[0]['review']['id']}")
     page = reviewer.browser.read(address)
