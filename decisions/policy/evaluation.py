@@ -19,6 +19,7 @@ class Reached:
     """A total that makes a rule stop a request, or that keeps a rule from allowing it."""
 
     rule: int
+    then: Then
     measure: Measure
     limit: Limit
     key: str | None  # of its running total; None if a value that `per` names cannot be read
@@ -55,8 +56,17 @@ def evaluate(policy: Policy, request: Request) -> PolicyResult:
         if ruling.then == "allow" and FLAGS[code].review_reason:
             ruling = _first_match(policy, request, naming=code)
     if request.totals and ruling.then != "allow":
-        return replace(ruling, totals=tuple(_reached(policy, request)))
+        return _with_totals(ruling, tuple(_reached(policy, request)))
     return ruling
+
+
+def _with_totals(ruling: PolicyResult, totals: tuple[Reached, ...]) -> PolicyResult:
+    """If a total kept an earlier rule from allowing the request, that is the first thing to say."""
+    missed = next((each for each in totals if each.then == "allow"), None)
+    if missed is None or (ruling.number and ruling.number < missed.rule):
+        return replace(ruling, totals=totals)
+    found, allowed = wording.finding(missed.limit, missed.sum), wording.comparison(missed.limit)
+    return replace(ruling, totals=totals, why=f"{found}, where rule {missed.rule} allows {allowed}, and {ruling.why}")
 
 
 def _reached(policy: Policy, request: Request) -> Iterator[Reached]:
@@ -65,7 +75,7 @@ def _reached(policy: Policy, request: Request) -> Iterator[Reached]:
         if when.limits and (when.fits_apart_from_totals(request) if allows else when.fits(request)) is not False:
             for measure, limit in when.limits:
                 if (total := request.totals.get(measure.id)) and not (allows and limit.fits(total)):
-                    yield Reached(number, measure, limit, key_of(measure, request), total)
+                    yield Reached(number, rule.then, measure, limit, key_of(measure, request), total)
 
 
 def _first_match(policy: Policy, request: Request, *, naming: str | None) -> PolicyResult:

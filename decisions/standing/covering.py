@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
-from django.db.models import Q
+from django.db.models import BigIntegerField
+from django.db.models.functions import Coalesce
 
 from decisions.cards import approvals
 from decisions.models import Review, StandingApproval
@@ -17,11 +18,11 @@ from handoffs.flags import FLAGS
 from handoffs.models import Handoff, Key, Project, Role
 from handoffs.projects.roles import role_in
 
+# With an OR on the task, SQLite would read every standing approval that ever had no task.
+_ITS_TASK = Coalesce("only_task", Param("task_id"), output_field=BigIntegerField())
 _ACTIVE = CompiledQuery(
-    lambda: StandingApproval.objects.filter(
-        StandingApproval.active(Param("now")),
-        Q(only_task=None) | Q(only_task=Param("task_id")),
-        project=Param("project"),
+    lambda: StandingApproval.objects.alias(its_task=_ITS_TASK).filter(
+        StandingApproval.active(Param("now")), project=Param("project"), its_task=Param("task_id")
     )
 )
 

@@ -6,7 +6,7 @@ from handrail.demo.stage import HOUR, Stage, agent
 
 
 def split_fee(stage: Stage) -> None:
-    parts = ((3 * HOUR, 180, "Duty"), (2 * HOUR, 190, "Storage"), (12, 175, "Handling"))
+    parts = ((3 * HOUR, 80, "Duty"), (2 * HOUR, 90, "Storage"), (3, 75, "Handling"))
     for number, (when, amount, charge) in enumerate(parts, start=1):
         arguments = {"shipment_id": "SH-2291", "amount": amount, "currency": "EUR", "charge": charge}
         asked = stage.send(when, f"CUS-{number}", "importer", kind="action", tool="pay_customs", arguments=arguments)

@@ -30,11 +30,11 @@ rules:
   - name: small refunds
     when: {tool: refund, arguments: {amount: {under: 50}}}
     then: allow
-  - name: customs fees up to 500 a shipment
+  - name: customs fees up to 200 a shipment
     when:
       tool: pay_customs
       arguments: {currency: EUR}
-      total: {of: arguments.amount, per: [arguments.shipment_id], within: 7d, at_most: 500}
+      total: {of: arguments.amount, per: [arguments.shipment_id], within: 7d, at_most: 200}
     then: allow
   - name: credits from suppliers
     when: {tool: request_credit}

@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from decisions.policy import applying, saving
 from decisions.policy.presets import OFFERED, STARTS
 from decisions.policy.rules import Policy
+from decisions.policy.totals import history
 from decisions.policy.warnings import warnings_about
 from decisions.spot_checks.error_rates import error_rates
 from decisions.suggestions.allowances import with_allowance
@@ -96,11 +97,13 @@ def policy(request: PageRequest, slug: str) -> HttpResponse:
             project.refresh_from_db()
             context |= {"expected": project.policy_version, "theirs": project.policy_source}
         return render(request, "policy/policy.html", context | error_context(error), status=status_of(error))
-    trials = applying.preview(project, draft, settings)
+    is_put_off = not (is_post or context["is_draft"]) and history.is_slow_to_replay(project, draft.measures)
+    trials = [] if is_put_off else applying.preview(project, draft, settings)
     context |= {
         "expected": project.policy_version,
         "warnings": warnings_about(project, draft),
         "test": replay(project, draft) if is_post or context["is_draft"] else None,
+        "is_put_off": is_put_off,
         "tried": len(trials),
         "trials": [trial for trial in trials if trial.differs] if context["is_draft"] else trials[:20],
     }

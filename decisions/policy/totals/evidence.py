@@ -27,6 +27,7 @@ def recorded(handoff: Handoff, ruling: PolicyResult, *, now: datetime) -> dict[s
         "totals": [
             {
                 "rule": total.rule,
+                "then": total.then,
                 **total.limit.model_dump(exclude_defaults=True),
                 "measure": total.measure.id,
                 "sum": written(total.sum.certain),
@@ -51,6 +52,7 @@ class Shown:
     """A recorded total, with its parts as they are now."""
 
     rule: int
+    then: str
     measure_id: str
     limit: Limit
     least: Decimal
@@ -70,7 +72,9 @@ def shown(record: Mapping[str, Any], handoff: Handoff, edit: dict[str, Any] | No
         limit = Limit.model_validate(total)
         parts = [_part(limit, others[handoff_id], None) for handoff_id in total["others"]]
         parts = sorted([*parts, _part(limit, handoff, edit)], key=lambda part: part.handoff.seq)
-        found.append(Shown(total["rule"], total["measure"], limit, *bounds(total), total["requests"], parts))
+        found.append(
+            Shown(total["rule"], total["then"], total["measure"], limit, *bounds(total), total["requests"], parts)
+        )
     return found
 
 

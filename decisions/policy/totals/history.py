@@ -14,10 +14,12 @@ from decisions.policy.rules import Measure
 from decisions.policy.totals import parts, running
 from decisions.policy.totals.parts import Part
 from decisions.policy.totals.sums import Sum
+from handoffs.document import Kind
 from handoffs.events import types_that_verify
-from handoffs.models import Event, Handoff, Status
+from handoffs.models import Event, Handoff, Project, Status
 
 _BATCH = 500
+QUICK_TO_REPLAY = 1000
 _APPROVED, _VERDICT = "handoff.approved", "verdict.given"
 _EVENT = ("seq", "type", "at", "handoff_id", "data")
 
@@ -25,7 +27,7 @@ _EVENT = ("seq", "type", "at", "handoff_id", "data")
 def current_parts(project_id: int, measures: Sequence[Measure], *, now: datetime) -> Iterator[list[TotalPart]]:
     """Yield, in batches, the unsaved parts of every request that counts now."""
     approved = (event.handoff_id for event in _events_since(project_id, _APPROVED, now - _longest(measures)))
-    for handoffs in _batches({*approved, *_waiting(project_id)}):
+    for handoffs in _batches({*approved, *_waiting(project_id)}, measures):
         waiting = [handoff.pk for handoff in handoffs if handoff.status == Status.PENDING]
         cards = Review.objects.filter(handoff__in=waiting, kind=ReviewKind.HANDOFF).values_list(
             "handoff", "state", "edit"
@@ -33,6 +35,15 @@ def current_parts(project_id: int, measures: Sequence[Measure], *, now: datetime
         edits = {handoff_id: edit for handoff_id, state, edit in cards if state == ReviewState.OPEN}
         rows = (row for handoff in handoffs for row in running.rows_for(handoff, measures, edits.get(handoff.pk)))
         yield [row for row in rows if row.leaves_at is None or row.leaves_at > now]
+
+
+def is_slow_to_replay(project: Project, measures: Sequence[Measure]) -> bool:
+    """Whether so many handoffs are within reach of these totals that a page should replay them only when asked to."""
+    if not measures:
+        return False
+    arrivals = project.handoffs.order_by("-seq").values_list("created_at", flat=True)
+    times = [*arrivals[:1], *arrivals[QUICK_TO_REPLAY : QUICK_TO_REPLAY + 1]]
+    return len(times) == 2 and times[0] - times[1] < _longest(measures)
 
 
 class _Change(NamedTuple):
@@ -95,7 +106,7 @@ def _changes(project_id: int, measures: Sequence[Measure], since: datetime, *, u
             if type != _VERDICT or "arguments" in event.data.get("edit", {}):
                 events[event.handoff_id].append(event)
     changes: dict[str, list[_Change]] = {measure.id: [] for measure in measures}
-    for batch in _batches({*events, *_waiting(project_id)}):
+    for batch in _batches({*events, *_waiting(project_id)}, measures):
         handoffs = [each for each in batch if each.seq < until and not each.observed and not each.task.erased_at]
         if older := [handoff for handoff in handoffs if handoff.created_at < since]:
             earlier = Event.objects.filter(task__in={each.task_id for each in older}, at__lt=since)
@@ -140,7 +151,8 @@ def _waiting(project_id: int) -> Iterable[UUID]:
     return Handoff.objects.filter(project=project_id, status=Status.PENDING).values_list("pk", flat=True)
 
 
-def _batches(ids: Iterable[UUID]) -> Iterator[list[Handoff]]:
-    remaining = iter(ids)
+def _batches(ids: Iterable[UUID], measures: Sequence[Measure]) -> Iterator[list[Handoff]]:
+    """Load those of the handoffs that are of a kind that counts."""
+    remaining, kinds = iter(ids), {kind for measure in measures for kind in measure.scope.kind or Kind}
     while batch := list(islice(remaining, _BATCH)):
-        yield list(Handoff.objects.filter(pk__in=batch).select_related("task"))
+        yield list(Handoff.objects.filter(pk__in=batch, kind__in=kinds).select_related("task"))

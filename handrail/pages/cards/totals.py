@@ -12,6 +12,8 @@ from handoffs.contracts.values import in_words
 from handoffs.models import Handoff
 from handoffs.text import shorten
 
+_DOES = {"allow": "allows", "review": "asks a person when it is", "deny": "denies a request when it is"}
+
 
 @dataclass(frozen=True)
 class Total:
@@ -35,7 +37,7 @@ def totals_of(handoff: Handoff, review: Review | None) -> list[Total]:
         totals.append(
             Total(
                 sentence=f"With this request, the {wording.subject(total.limit)} is {then}.",
-                limit=f"Rule {total.rule} is for {wording.comparison(total.limit)}.",
+                limit=f"Rule {total.rule} {_DOES[total.then]} {wording.comparison(total.limit)}.",
                 since=latest if latest != then else "",
                 parts=[(part.handoff, _amount(part) if total.limit.of else "") for part in total.parts],
                 unlisted=max(0, total.requests - len(total.parts)),

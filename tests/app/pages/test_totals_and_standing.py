@@ -3,6 +3,7 @@
 import html
 import re
 
+from decisions.policy.totals import history
 from tests.support.clients import ok
 
 POLICY = """rules:
@@ -59,3 +60,31 @@ def test_the_policy_page_adds_a_budget_to_the_draft(admin, project):
     assert (bad.status_code, 'value="$20"' in bad.text, "plain number" in bad.text) == (422, True, True)
     assert 'tool: "mail[*]"\n      count: {per: task, within: 1h, over: 20}' in html.unescape(good.text)
     assert ok(admin.get("/policy"))["rules"] == []
+
+
+def test_a_busy_projects_policy_page_replays_its_totals_only_when_asked(admin, agent, monkeypatch):
+    monkeypatch.setattr(history, "QUICK_TO_REPLAY", 1)
+    ok(admin.put("/policy", POLICY))
+    refund(agent, "A-1", 180)
+    assert "because <bdi>rule 2" in admin.browser.read("/p/support/policy")
+
+    refund(agent, "A-1", 190)
+
+    assert "the total is" not in admin.browser.read("/p/support/policy")
+    assert "the total is 370" in admin.browser.post("/p/support/policy", source=POLICY).text
+
+
+def test_a_table_warns_of_a_row_that_adds_up_with_others(admin, agent):
+    ok(admin.put("/policy", POLICY))
+    (
+        refund(agent, "A-1", 180),
+        refund(agent, "A-1", 190),
+        refund(agent, "B-2", 900),
+        refund(agent, "C-3", 5),
+        refund(agent, "D-4", 6),
+    )
+    table = re.search(r'href="(/[^"]*alike[^"]*)"', admin.browser.read("/"))[1]
+
+    warnings = re.findall(r"With \d+ other.*?is [\d,]+", admin.browser.read(html.unescape(table)))
+
+    assert set(warnings) == {"With 1 other request, the total amount per order within 24 hours is 370"}

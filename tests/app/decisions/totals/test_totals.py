@@ -28,6 +28,10 @@ def statuses(*handoffs):
     return [handoff["status"] for handoff in handoffs]
 
 
+def is_stopped(handoff):
+    return bool(handoff["review"] and handoff["review"]["totals"])
+
+
 def total_of(handoff):
     return handoff["review"]["totals"][0]
 
@@ -165,7 +169,8 @@ def test_an_allow_rule_can_carry_its_own_budget(admin, refund, per, is_over):
 
     sent = [refund(1, sender=sender, task=task) for sender, task in places]
 
-    assert [bool(each["review"] and each["review"]["totals"]) for each in sent] == [False, False, *is_over]
+    assert [is_stopped(each) for each in sent] == [False, False, *is_over]
+    assert all("where rule 1 allows at most 2, and" in each["review"]["why"] for each in sent if is_stopped(each))
     assert statuses(*sent[:2]) == ["approved", "approved"]
 
 
