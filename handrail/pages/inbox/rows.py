@@ -118,7 +118,7 @@ def load(folded: Folded, keys: list[Key], current_user: CurrentUser, *, opened: 
     found = listed([folded[key][0] for key in keys], current_user)
     rows = [Row(key[1], found[folded[key][0][:2]], len(folded[key]), key == opened) for key in keys]
     # The list leaves documents out, since they can be large. Only a group's row needs one, for the name of its tool.
-    if named := {row.first.handoff_id: row.first for row in rows if row.shape == "group"}:
+    if named := {row.first.handoff_id: row.first for row in rows if row.shape == "group" and row.first.handoff_id}:
         for pk, document in Handoff.objects.filter(pk__in=named, kind=Kind.ACTION).values_list("pk", "document"):
             named[pk].handoff.document = document  # type: ignore[union-attr]
     return rows
