@@ -348,11 +348,12 @@ class Objection(TypedDict):
     why: str
 
 
-class Preview(TypedDict):
+# Programs generated from the OpenAPI document of release 0.1.0 know a preview by this name.
+class Page_Trial_(TypedDict):
     items: list[Trial]
     next: str | None
-    warnings: list[Problem]
-    would_allow: list[Objection]
+    warnings: NotRequired[list[Problem]]
+    would_allow: NotRequired[list[Objection]]
 
 
 class Phases(TypedDict):

@@ -53,7 +53,7 @@ def save_policy(request: ApiRequest) -> HttpResponse:
     )
 
 
-@router.post("/policy/preview", response=schemas.Preview, openapi_extra=TAKES_YAML)
+@router.post("/policy/preview", response=schemas.Page_Trial_, openapi_extra=TAKES_YAML)
 def preview_policy(request: ApiRequest) -> HttpResponse:
     """Compare how the policy in force and the draft in the body treat recent handoffs. Nothing is changed.
 
