@@ -76,14 +76,9 @@ def test_a_busy_projects_policy_page_replays_its_totals_only_when_asked(admin, a
 
 def test_a_table_warns_of_a_row_that_adds_up_with_others(admin, agent):
     ok(admin.put("/policy", POLICY))
-    (
-        refund(agent, "A-1", 180),
-        refund(agent, "A-1", 190),
-        refund(agent, "B-2", 900),
-        refund(agent, "C-3", 5),
-        refund(agent, "D-4", 6),
-    )
-    table = re.search(r'href="(/[^"]*alike[^"]*)"', admin.browser.read("/"))[1]
+    for order, amount in (("A-1", 180), ("A-1", 190), ("B-2", 900), ("C-3", 5), ("D-4", 6)):
+        refund(agent, order, amount)
+    table = re.search(r'href="(/p/support/alike/[^"]*)"', admin.browser.read("/"))[1]
 
     warnings = re.findall(r"With \d+ other.*?is [\d,]+", admin.browser.read(html.unescape(table)))
 
