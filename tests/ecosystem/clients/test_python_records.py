@@ -17,3 +17,13 @@ def test_a_draft_policy_is_tested_against_what_people_rejected(server, agent, re
 
     assert [each["handoff"] for each in handrail.wrongly_allowed("rules: [{then: allow}]")] == [rejected["id"]]
     assert handrail.wrongly_allowed("rules: []") == []
+
+
+def test_a_handoff_names_its_standing_approval_and_its_totals(agent, admin):
+    ok(admin.put("/policy", "rules: [{when: {count: {within: 1h, over: 2}}, then: review}]"))
+    admin.approve(agent.act(arguments={"n": 1}), standing={"when": {"tool": "refund"}, "for": "1h"})
+
+    covered, stopped = (Handoff.read(agent.act(arguments={"n": n})) for n in (2, 3))
+
+    assert (covered.standing, covered.totals) == ("S-1", [])
+    assert (stopped.standing, stopped.totals[0]["sum"]) == (None, 3)
