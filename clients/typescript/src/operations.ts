@@ -48,7 +48,8 @@ export class Operations {
       if (error.code === "key_used") return this.#perform(action, act, options);
       if (error.code === "not_approved") {
         const now = await this.#transport.request<Handoff>("GET", path`/handoffs/${action.id}`, options);
-        approved({ ...now.body, pause: null, status: (error.body.handoff_status as Handoff["status"]) ?? now.body.status });
+        const status = (error.body.handoff_status as Handoff["status"]) ?? now.body.status;
+        approved({ ...now.body, status, pause: null });
       }
       throw error;
     }
