@@ -7,12 +7,13 @@ from tests.support.clients import ok
 
 CONTRACT = {"applies_to": {"to": "auditor"}, "fields": {"goal": {"type": "fact"}}}
 POLICY = {"rules": [{"when": {"kind": "action"}, "then": "review"}]}
+CHECKED = "rules: [{when: {tool: ship}, then: allow, spot_check: 100%, max_error: 5%}]"
 TRANSFER = {"from": "researcher", "to": "drafter", "allowed_next_action": "Draft", "sources": ["a.pdf"]}
 REASON = {"reason": "No longer wanted"}
 _BODIES = {
     **dict.fromkeys(("hand_off", "check_handoff"), TRANSFER),
     **dict.fromkeys(("save_contract", "replay_contract"), CONTRACT),
-    **dict.fromkeys(("save_policy", "preview_policy"), POLICY),
+    **dict.fromkeys(("save_policy", "preview_policy", "test_policy"), POLICY),
     **dict.fromkeys(("withdraw_handoff", "withdraw_decision", "lift_constraint"), REASON),
     "read_back": {"agent": "drafter", "goal": "Renew the lease"},
     "start_operation": {"arguments": {"amount": 500}},
@@ -26,9 +27,16 @@ _BODIES = {
     "finish_task": {"summary": "Done"},
     "propose": {"text": "Renew for 24 months"},
     "save_phases": {"phases": []},
+    "mark_spot_check": {"verdict": "right"},
+    "set_pause": {"tool": "unused"},
     "upload_file": b"The lease",
     "remember": {"value": {"term": 24}},
 }
+
+
+def _approvals(handoffs):
+    cards = [handoff["review"] for handoff in handoffs]
+    return {"items": [{"review": card["id"], "digest": card["digest"], "verdict": "approve"} for card in cards]}
 
 
 class Stock:
@@ -74,6 +82,30 @@ class Stock:
         if name in ("request_signoff", "finish_task", "erase_content"):
             ok(admin.post("/tasks", {"ref": ref, "phases": ["draft"] if name == "request_signoff" else []}))
             return {"ref": ref} | ({"body": {"confirm": ref}} if name == "erase_content" else {})
+        if name == "give_many_verdicts":
+            return {"body": _approvals([agent.act(task_ref=ref)])}
+        if name == "lift_pause":
+            return {"id": ok(admin.post("/pauses", {"tool": ref}))["id"]}
+        if name in ("get_standing_approval", "revoke_standing_approval", "list_standing_approval_uses"):
+            standing = {"when": {"tool": ref, "arguments": {"amount": 500}}, "for": "1h"}
+            return {
+                "id": admin.approve(agent.act(tool=ref, task_ref=ref), standing=standing)["review"]["standing"]["id"]
+            }
+        if name in ("get_spot_check", "mark_spot_check", "resume_rule"):
+            ok(admin.put("/policy", CHECKED))
+            agent.act(tool="ship", task_ref=ref)
+            check = admin.items("/spot-checks", state="open")[-1]
+            return {"id": check["id"], "key": check["rule_key"]}
+        if name in ("accept_suggestion", "dismiss_suggestion"):
+            ok(admin.put("/policy", POLICY))
+            if not admin.items("/policy/suggestions"):
+                ok(
+                    admin.post(
+                        "/verdicts", _approvals(agent.hand_off("a", "b", task_ref=f"{ref}-{n}") for n in range(20))
+                    )
+                )
+            [found] = admin.items("/policy/suggestions")
+            return {"key": found["key"], "body": {"digest": found["digest"]} if name == "accept_suggestion" else None}
         return {}
 
     def mix_into(self, case, name, random):
