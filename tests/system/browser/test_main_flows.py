@@ -48,14 +48,14 @@ def test_a_reviewer_signs_in_and_decides_cards_that_arrive_live_by_mouse(visit, 
     page.get_by_label("Why do you reject it?").fill("Ask a lawyer")
     press(page, "Reject with this reason")
 
+    on_card(page, "Which account?")
+    page.get_by_label("Your answer").fill("The main one")
+    press(page, "Send the answer")
+
     on_card(page, "Refund 500")
     press(page, "Edit and approve")
     page.get_by_label("Arguments").fill('{"amount": 50}')
     press(page, "Approve as edited")
-
-    on_card(page, "Which account?")
-    page.get_by_label("Your answer").fill("The main one")
-    press(page, "Send the answer")
 
     expect(page.get_by_text("Nothing waits for you")).to_be_visible()
     assert agent.reread(rejected)["outcome"]["reason"] == "Ask a lawyer"

@@ -51,7 +51,7 @@ def button(page, name):
 
 
 def cards(agent, count):
-    return [agent.hand_off(task_ref=f"T-{n}", action=f"Draft part {n}") for n in range(1, count + 1)]
+    return [agent.hand_off(to=f"drafter-{n}", task_ref=f"T-{n}", action=f"Draft part {n}") for n in range(1, count + 1)]
 
 
 def in_doubt(agent, approver):

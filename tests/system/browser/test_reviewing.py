@@ -31,12 +31,6 @@ def test_the_samples_are_decided_by_clicks_and_each_waiting_agent_hears(visit, a
         assert outcome["edited"]
         assert outcome["arguments"] == {"invoice": 9007199254740993, "amount": 50, "currency": "EUR"}
 
-        expect(page.locator(".ask")).to_have_text("Draft clauses 1 to 3; send nothing")
-        expect(page.locator(".facts li", has_text="Insurance certificate")).to_contain_text("Not checked")
-        assert brief.is_waiting()
-        press(page, "Approve")
-        assert brief.answer()["status"] == "approved"
-
         expect(page.locator(".ask")).to_contain_text("Write the importer")
         press(page, "Reject")
         expect(page.get_by_label("Why do you reject it?")).to_be_focused()
@@ -45,6 +39,12 @@ def test_the_samples_are_decided_by_clicks_and_each_waiting_agent_hears(visit, a
         press(page, "Reject with this reason")
         answer = artifacts.answer()
         assert (answer["status"], answer["outcome"]["reason"]) == ("rejected", "Settle the units first")
+
+        expect(page.locator(".ask")).to_have_text("Draft clauses 1 to 3; send nothing")
+        expect(page.locator(".facts li", has_text="Insurance certificate")).to_contain_text("Not checked")
+        assert brief.is_waiting()
+        press(page, "Approve")
+        assert brief.answer()["status"] == "approved"
 
     expect(page.get_by_text("Nothing waits for you")).to_be_visible()
     page.goto(thin["handoff"]["url"])

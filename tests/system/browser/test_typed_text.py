@@ -81,7 +81,7 @@ def test_an_inbox_that_loaded_empty_can_be_filtered_and_a_comment_keeps_the_filt
 
 def test_a_card_that_arrives_below_the_screen_is_pointed_out(visit, agent, reviewer):
     for number in range(12):
-        agent.hand_off(task_ref=f"T-{number}")
+        agent.hand_off(to=f"drafter-{number}", task_ref=f"T-{number}")
     page = visit(reviewer)
     expect(page.locator("#arrivals")).to_be_hidden()
 
