@@ -102,7 +102,7 @@ class Rig:
 
 
 @contextmanager
-def installation(cluster_url: str) -> Iterator[Rig]:
+def installation(cluster_url: str, *, preset: str = "route") -> Iterator[Rig]:
     """With one project, where agents route and actions are reviewed. An empty `cluster_url` means SQLite."""
     with tempfile.TemporaryDirectory(prefix="handrail-bench-") as folder:
         database_url = ""
@@ -112,7 +112,7 @@ def installation(cluster_url: str) -> Iterator[Rig]:
                 connection.execute(f"CREATE DATABASE {name}")
             database_url = urlsplit(cluster_url)._replace(path=name).geturl()
         rig = Rig(Path(folder), database_url)
-        rig.command("project", "add", "bench", "--policy", "route")
+        rig.command("project", "add", "bench", "--policy", preset)
         rig.command("user", "add", "admin", "--admin", "--project", "bench", "--role", "admin")
         rig.agent_key = rig.command("key", "add", "--project", "bench")
         rig.personal_key = rig.command("key", "add", "--project", "bench", "--person", "admin")
