@@ -70,6 +70,8 @@ def grow(tasks: int, first: int, last: int) -> None:
         cursor.execute("UPDATE handrail_search_progress SET seq = %s, hash = %s", [head.seq, head.hash])
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
+            # The copies were given their ids, so a new task would otherwise get one of those.
+            cursor.execute("SELECT setval(pg_get_serial_sequence('handoffs_task', 'id'), max(id)) FROM handoffs_task")
             cursor.execute("SET maintenance_work_mem = '512MB'")
             cursor.execute(word_index)
             cursor.execute("VACUUM ANALYZE")  # as autovacuum would have done by now
