@@ -26,7 +26,7 @@ def give_verdicts(project: Project, items: Sequence[Item | Refused], *, by: Acto
     An item that the caller could not read is passed as its refusal, so that the results keep their places.
     """
     with project_transaction(project.pk) as log:
-        require_person(log.project, by, Role.REVIEWER, "give a verdict")
+        role = require_person(log.project, by, Role.REVIEWER, "give a verdict")
         if len(items) > MOST_VERDICTS:
             message = f"Send at most {MOST_VERDICTS} verdicts at once, not {len(items):,}. Nothing was decided."
             raise Invalid("too_many_verdicts", message, field="items")
@@ -45,7 +45,7 @@ def give_verdicts(project: Project, items: Sequence[Item | Refused], *, by: Acto
             judged.add(card.pk)
             try:
                 with separate_write(log):
-                    return give_verdict(card, item.judgement, by=by)
+                    return give_verdict(card, item.judgement, by=by, role=role)
             except Refused as refusal:
                 return refusal
 

@@ -51,13 +51,16 @@ class VerdictInput:
         return given if self.standing is None else given | {"standing": self.standing}
 
 
-def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor) -> Review:
-    """Record a verdict. It settles the card, unless it is an approval and the card needs more of them."""
+def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor, role: Role | None = None) -> Review:
+    """Record a verdict. It settles the card, unless it is an approval and the card needs more of them.
+
+    `role` is for a caller that holds the project's lock, and has called `require_person` under it.
+    """
     secrets = remove_credentials(judgement.edit)[1] if judgement.edit else []
     with project_transaction(review.project_id) as log:
         # Step 1: load the card as it is now, and the person's role.
         review = reread(review, log)
-        role = require_person(log.project, by, Role.REVIEWER, "give a verdict")
+        role = role or require_person(log.project, by, Role.REVIEWER, "give a verdict")
         _refuse_if_changed(review, judgement)
         is_refreshed = _refresh(review, judgement, log)
         handoff = log.handoff(review.handoff) if judgement.edit and review.handoff else None
