@@ -23,13 +23,11 @@ from handrail.api.routes import (
     operations,
     pauses,
     policy,
-    policy_evidence,
     reviews,
-    spot_checks,
-    standing,
     tasks,
     verdicts,
 )
+from handrail.api.routes.policy import evidence, spot_checks, standing
 from handrail.web.errors import responses
 from handrail.web.key_auth import KeyAuth
 
@@ -71,7 +69,7 @@ for module in (
     contracts,
     policy,
     pauses,
-    policy_evidence,
+    evidence,
     spot_checks,
     standing,
     memory,

@@ -10,8 +10,8 @@ from decisions.models import Review, ReviewKind, ReviewState
 from handoffs.models import Handoff, Task
 from handrail.pages.cards.artifacts import artifacts_of
 from handrail.pages.cards.revisions import SentBack
-from handrail.pages.cards.signoff_evidence import Work, evidence
-from handrail.pages.cards.signoff_rounds import changes_since, last_sent_back
+from handrail.pages.cards.signoff.rounds import changes_since, last_sent_back
+from handrail.pages.cards.signoff.work import Work, evidence
 from handrail.web.auth import CurrentUser
 
 

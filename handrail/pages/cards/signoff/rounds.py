@@ -6,7 +6,7 @@ from decisions.models import Review, ReviewKind, ReviewState, Verdict
 from decisions.reviews.line_comments import artifacts_of_signoff
 from handoffs.document import Artifact
 from handrail.pages.cards.revisions import SentBack
-from handrail.pages.cards.signoff_evidence import Row, Work
+from handrail.pages.cards.signoff.work import Row, Work
 
 
 def last_sent_back(review: Review) -> Verdict | None:
