@@ -47,12 +47,31 @@ def set_pause(
 
 def lift_pause(project: Project, pause_id: str, *, by: Actor) -> Pause:
     """End a pause, and judge afresh the handoffs that it held."""
+    pause = end_pause(project, pause_id, by=by)
+    judge_released(project)
+    return pause
+
+
+def end_pause(project: Project, pause_id: str, *, by: Actor) -> Pause:
     with project_transaction(project.pk) as log:
         require_person(log.project, by, Role.REVIEWER, "lift a pause")
         pause = get_pause(log.project, pause_id)
         _end(pause, by, log)
-    deadlines.catch_up(project.pk, batches=BATCHES_AT_ONCE)
     return pause
+
+
+def judge_released(project: Project) -> None:
+    """Call this outside any transaction, so that other writes get their turn between its batches."""
+    deadlines.catch_up(project.pk, batches=BATCHES_AT_ONCE)
+
+
+def as_recorded(project: Project, pause_id: str) -> Pause:
+    """Return a pause that may have been lifted, as the event that set it has it."""
+    for event in project.events.filter(type="pause.set").order_by("-seq").iterator():
+        if (data := event.data).get("id") == pause_id:
+            scope = (data["agent"], data["tool"], data["task_ref"])
+            return Pause(pause_id, *scope, data.get("reason", ""), event.actor, clock.stamp(event.at))
+    raise NotFound("This pause was lifted, and its task has been erased.")
 
 
 def reject_held(project: Project, pause_id: str, *, by: Actor, reason: str, up_to: int) -> int:

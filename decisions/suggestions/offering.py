@@ -52,6 +52,8 @@ def accept(project: Project, key: str, digest: str, *, by: Actor) -> Project:
     suggestion = _find(project, key)
     with project_transaction(project.pk) as log:
         require_person(log.project, by, Role.ADMIN, "accept a suggested rule")
+        if suggestion is None:
+            raise _not_suggested()
         if suggestion.digest != digest or _is_outdated(suggestion, log.project, found_at=project):
             message = "The policy or people's verdicts have changed since this was suggested, so no rule was added."
             raise Conflict("stale", f"{message} Look at the suggestions as they are now.")
@@ -71,17 +73,22 @@ def _is_outdated(suggestion: Suggestion, project: Project, *, found_at: Project)
 def dismiss(project: Project, key: str, *, by: Actor) -> Project:
     """Stop offering a suggestion, whatever later approvals do to its limit. An admin can still accept it."""
     require_person(project, by, Role.ADMIN, "dismiss a suggested rule")
-    _find(project, key)
+    suggestion = _find(project, key)
     with project_transaction(project.pk) as log:
         require_person(log.project, by, Role.ADMIN, "dismiss a suggested rule")
+        if suggestion is None:
+            raise _not_suggested()
         if key not in dismissed_in(log.project):
             log.append("suggestion.dismissed", by, {"key": key})
     return log.project
 
 
-def _find(project: Project, key: str) -> Suggestion:
-    if found := next((suggestion for suggestion in suggestions_for(project) if suggestion.key == key), None):
-        return found
-    raise NotFound(
+def _find(project: Project, key: str) -> Suggestion | None:
+    return next((suggestion for suggestion in suggestions_for(project) if suggestion.key == key), None)
+
+
+def _not_suggested() -> NotFound:
+    """Raise this only under the lock, which is where a repeated request is recognised."""
+    return NotFound(
         "This rule is not suggested now, so nothing was changed. A verdict or a new policy may have ended it."
     )

@@ -58,7 +58,16 @@ def set_pause(request: ApiRequest, body: NewPause = NewPause()) -> HttpResponse:
 @router.delete("/pauses/{id}", response=schemas.Pause)
 def lift_pause(request: ApiRequest, id: str) -> HttpResponse:
     """Lift a pause (people only). What it held is judged afresh, by the policy now in force."""
-    return reply(serializers.pause(request, setting.lift_pause(request.auth.project, id, by=request.auth.actor)))
+    project = request.auth.project
+    with project_transaction(project.pk) as log:
+        if earlier := earlier_write(request):
+            mark_as_repeat(request)
+            pause = setting.as_recorded(log.project, earlier)
+        else:
+            pause = setting.end_pause(project, id, by=request.auth.actor)
+            keep_write(request, pause.id, at=log.now)
+    setting.judge_released(project)
+    return reply(serializers.pause(request, pause))
 
 
 def _scope(request: ApiRequest, body: NewPause) -> dict[str, str]:

@@ -7,8 +7,8 @@ from django.db import connection
 
 from handrail.api import api
 from tests.app.access.routes import api as access
-from tests.app.access.routes import files
-from tests.app.access.test_routes import filled, shared_objects, undone  # noqa: F401
+from tests.app.access.routes import autonomy, files, pauses, standing
+from tests.app.access.test_routes import filled, objects_of, shared_objects, undone  # noqa: F401
 from tests.app.traces import spans
 from tests.support.clients import ok, refused
 
@@ -20,12 +20,15 @@ WRITES = sorted(
     for method in operation.methods
     if method != "GET"
 )
-ONLY_READ = {"POST /api/v1/handoffs/check", "POST /api/v1/contracts/replay", "POST /api/v1/policy/preview"}
+ONLY_READ = {f"POST /api/v1/{path}" for path in ("handoffs/check", "contracts/replay", "policy/preview", "policy/test")}
+# Their objects, such as a pause, would get in the way of other routes, so each is made only for its own.
+AREAS = {name: area for area in (autonomy, pauses, standing) for name in area.ROUTES}
 START = "POST /api/v1/handoffs/<id>/start"
 # Where the access test's request would change nothing, or is listed elsewhere.
 REQUESTS = {
     **access.ROUTES,
     **files.ROUTES,
+    **{name: area.ROUTES[name] for name, area in AREAS.items()},
     "POST /api/v1/tasks": access.Route("contributor"),
     "POST /api/v1/tasks/<ref>/signoffs": access.Route("contributor", names={"ref": "unsigned"}),
     "POST /api/v1/tasks/<ref>/erase": access.Route("person", {"confirm": "SUP-2"}, access.CARRIED),
@@ -44,12 +47,12 @@ def everything():
 
 def test_no_route_writes_twice(shared_objects, project, agent, admin, subtests):  # noqa: F811
     ok(admin.post("/tasks", {"ref": "SUP-4", "phases": ["Draft"]}))
-    objects = shared_objects | {"unsigned": "SUP-4"}
+    shared = shared_objects | {"unsigned": "SUP-4"}
     assert {START, *ONLY_READ} < set(WRITES)
     for name in WRITES:
         with subtests.test(name), undone():
             route, (method, pattern) = REQUESTS[name], name.replace("/api/v1", "").split()
-            path = pattern
+            path, objects = pattern, objects_of(AREAS.get(name), shared, agent, admin)
             for part in re.findall(r"<(\w+)>", pattern):
                 path = path.replace(f"<{part}>", objects[route.names.get(part, part)])
             who = admin if route.needs == "person" else agent

@@ -51,7 +51,7 @@ def test_comments_outlast_other_cards_going_back_and_a_refusal(visit, agent, rev
     press(page, "Change")
     page.get_by_label("Your comment on line 12").fill("Three")
 
-    page.locator("#items a").last.click()
+    page.locator("#items a", has_text="SUP-2").click()
     expect(page.locator(".artifact")).to_have_count(0)
     page.go_back()
     expect(page.locator(".draft")).to_contain_text(["Three"])

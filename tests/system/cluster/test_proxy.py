@@ -73,11 +73,11 @@ def test_sign_in_live_updates_waits_and_mcp(proxied, agent, reviewer, monkeypatc
 
         handoff = agent.hand_off()
         assert handoff["url"].startswith(f"{proxied.url}/")
-        over_rest = aside.submit(agent.reread, handoff, wait=60)
-        over_mcp = model.begin("wait", handoff_id=handoff["id"])
-        eventually(lambda: waiters(proxied) == 2)
         expect(page.locator(".queue")).to_contain_text("Draft clauses")  # with no reload
         open_card(page, "Draft clauses")
+        over_rest = aside.submit(agent.reread, handoff, wait=60)
+        over_mcp = model.begin("wait", handoff_id=handoff["id"], wait_seconds=45)
+        eventually(lambda: waiters(proxied) == 2)
         press(page, "Approve")
         assert over_rest.result()["status"] == over_mcp.result().structured_content["status"] == "approved"
         connections.close_all()
