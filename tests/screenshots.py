@@ -8,7 +8,7 @@ from pathlib import Path
 import django
 
 from tests.support import programs
-from tests.support.browsers import PHONE, WIDE
+from tests.support.browsers import PHONE, WIDE, ready
 
 MANUAL = Path(__file__).parent.parent / "docs" / "images"
 FOR_THE_MANUAL = {"inbox": "/", "task": "/p/demo/tasks/SUP-9", "insights": "/p/demo/insights"}
@@ -34,6 +34,7 @@ def main(folder=None):
         else:
             for name, path in FOR_THE_MANUAL.items():
                 tour.page.goto(path)
+                ready(tour.page)
                 tour.page.screenshot(path=MANUAL / f"{name}.png")
     print(f"Wrote to {folder or MANUAL}")
 
