@@ -47,6 +47,7 @@ class Project(models.Model):
 
     needs_evidence = models.BooleanField(default=True)
     allows_personal_keys = models.BooleanField(default=True)
+    push_shows_content = models.BooleanField(default=False, db_default=False)
     loop_repeats = models.PositiveIntegerField(default=Limits.repeats)
     loop_transfers = models.PositiveIntegerField(default=Limits.transfers)
     loop_unattended = models.PositiveIntegerField(default=Limits.unattended)

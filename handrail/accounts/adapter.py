@@ -12,6 +12,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from handoffs.models import Person
 from handrail.accounts.allauth_internals import FailedLoginKeyMixin
 from handrail.accounts.reauthentication import authenticated_recently, record_authentication
+from handrail.notifications.push import devices
 
 
 class AccountAdapter(FailedLoginKeyMixin, DefaultAccountAdapter):  # type: ignore[misc]
@@ -41,6 +42,11 @@ class AccountAdapter(FailedLoginKeyMixin, DefaultAccountAdapter):  # type: ignor
     def login(self, request: HttpRequest, user: Person) -> None:
         super().login(request, user)
         record_authentication(request)
+        devices.note_sign_in(request, user)
+
+    def logout(self, request: HttpRequest) -> None:
+        devices.note_sign_out(request)
+        super().logout(request)
 
     def get_reauthentication_methods(self, user: Person) -> list[dict[str, Any]]:
         methods = super().get_reauthentication_methods(user)

@@ -1,5 +1,6 @@
 """Signing in with a password, changing it, and resetting it."""
 
+from collections.abc import Callable
 from threading import Thread
 from typing import Any
 
@@ -20,6 +21,7 @@ from handoffs.errors import Forbidden
 from handoffs.models import Person
 from handrail.accounts import addresses, emails
 from handrail.accounts.reauthentication import require_recent_authentication
+from handrail.notifications.push import devices
 from handrail.web.auth import PageRequest, page
 
 
@@ -62,7 +64,7 @@ def login(request: HttpRequest) -> HttpResponse:
 
 @page("GET", "POST")
 def change(request: PageRequest) -> HttpResponse:
-    return views.password_change(request) if settings.PASSWORDS_ARE_ON else redirect("profile")
+    return _keeping_device(views.password_change, request) if settings.PASSWORDS_ARE_ON else redirect("profile")
 
 
 @page("GET", "POST")
@@ -75,8 +77,7 @@ def set_first(request: PageRequest) -> HttpResponse:
         require_recent_authentication(request)
     except ReauthenticationRequired:
         return redirect_to_login(request.path, get_adapter().get_reauthentication_methods(request.user)[0]["url"])
-    response: HttpResponse = views.password_set(request)
-    return response
+    return _keeping_device(views.password_set, request)
 
 
 @page("GET", "POST")
@@ -97,6 +98,15 @@ def reset(request: HttpRequest) -> HttpResponse:
 def reset_from_link(request: HttpRequest, uidb36: str, key: str) -> HttpResponse:
     _require_passwords()
     response: HttpResponse = views.password_reset_from_key(request, uidb36=uidb36, key=key)
+    return response
+
+
+def _keeping_device(view: Callable[[HttpRequest], HttpResponse], request: PageRequest) -> HttpResponse:
+    """Run a view that may set a password. That gives this browser a new session, which its notifications follow."""
+    session_key = request.session.session_key
+    response = view(request)
+    if request.session.session_key != session_key:
+        devices.note_new_password(request, request.current_user.person, old_session_key=session_key)
     return response
 
 

@@ -20,6 +20,7 @@ from handrail import accounts
 from handrail.accounts import factors, identities
 from handrail.administration.members import end_lost_privileges
 from handrail.models import SignInLink
+from handrail.notifications.models import Device
 
 
 def set_active(person: Person, active: bool, *, by: Actor) -> None:
@@ -112,3 +113,4 @@ def _sign_out(person: Person) -> None:
     sessions = Session.objects.filter(expire_date__gt=clock.now()).iterator()
     theirs = [session.pk for session in sessions if session.get_decoded().get(SESSION_KEY) == str(person.pk)]
     Session.objects.filter(pk__in=theirs).delete()
+    Device.objects.filter(person=person).delete()

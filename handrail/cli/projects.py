@@ -20,6 +20,7 @@ _SWITCHES = {
     "observed_loops_open_cards": "open a card for a loop of observed handoffs",
     "needs_evidence": "require evidence in each transfer",
     "allows_personal_keys": "accept personal keys",
+    "push_shows_content": "show the titles of cards in push notifications",
 }
 
 

@@ -1,4 +1,4 @@
-"""Chooses who gets mail about a review. This runs when the event is read, and again just before sending."""
+"""Chooses who is told of a review. This runs when the event is read, and again just before sending."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +11,8 @@ from handoffs.events import NOTICES, Audience
 from handoffs.models import Person, Project, Role
 from handoffs.projects.roles import members
 from handoffs.text import fold
-from handrail.notifications.models import Preference, Scope
+from handrail.notifications.models import Kind, Preference, Scope
+from handrail.notifications.people.ways import WAYS, Way, in_order
 
 
 @dataclass(frozen=True)
@@ -19,19 +20,33 @@ class Reader:
     person: Person
     role: Role
     preference: Preference
+    ways: tuple[Way, ...] = (WAYS[Kind.MAIL],)  # those that reach them and that they have not turned off, in order
+
+    @property
+    def wants_everything(self) -> bool:
+        return any(way.scope_in(self.preference) == Scope.ALL for way in self.ways)
 
 
 def readers_of(project: Project) -> list[Reader]:
     """Return the reviewers and higher roles who have an email address and want mail about this project."""
-    people = [person for person in members(project, Role.REVIEWER) if person.email]
+    return reachable_in(project, [WAYS[Kind.MAIL]])
+
+
+def reachable_in(project: Project, ways: list[Way]) -> list[Reader]:
+    """Return the reviewers and higher roles who can be told about this project in one of these ways, and want to be."""
+    people = members(project, Role.REVIEWER)
+    reached = {way: way.transport.reachable(people) for way in ways}
     roles = dict(project.members.values_list("person_id", "role"))
     chosen = {each.person_id: each for each in Preference.objects.filter(person__in=people)}
-    readers = (
-        Reader(person, Role.ADMIN if person.is_superuser else Role(role), chosen.get(person.pk) or Preference())
-        for person in people
-        if (role := roles.get(person.pk, "")) or person.is_superuser
-    )
-    return [each for each in readers if each.preference.scope != Scope.NONE and project.pk not in each.preference.muted]
+    readers = []
+    for person in people:
+        preference = chosen.get(person.pk) or Preference()
+        role = Role.ADMIN if person.is_superuser else roles.get(person.pk)
+        wanted = [way for way in in_order(preference) if way.scope_in(preference) != Scope.NONE]
+        theirs = tuple(way for way in wanted if person.pk in reached.get(way, ()))
+        if role and theirs and project.pk not in preference.muted:
+            readers.append(Reader(person, Role(role), preference, theirs))
+    return readers
 
 
 def open_reviews(project: Project) -> QuerySet[Review]:
@@ -40,18 +55,17 @@ def open_reviews(project: Project) -> QuerySet[Review]:
 
 
 def to_tell(review: Review, cause: str, readers: list[Reader]) -> list[Reader]:
-    """Choose the readers to mail about `review`. `cause` is a type of event that has a notice."""
+    """Choose the readers to tell of `review`. `cause` is a type of event that has a notice."""
     return AUDIENCES[NOTICES[cause].audience](review, readers)
 
 
 def _deciders(review: Review, readers: list[Reader]) -> list[Reader]:
     """Choose the people named on the review if one approval is enough, or else all who can decide and want to know."""
-    able = [each for each in readers if _can_approve(each, review)]
-    chosen = (review.assignee_id, review.decision.resolver_id if review.decision else None)
-    named = [each for each in able if each.person.pk in chosen or each.person.username in review.required]
+    able = [each for each in readers if can_approve(each, review)]
+    named = [each for each in able if is_named(review, each)]
     if named and review.needs == 1:
         return named
-    return [each for each in able if each in named or each.preference.scope == Scope.ALL]
+    return [each for each in able if each in named or each.wants_everything]
 
 
 def _deciders_if_approvals_lost(review: Review, readers: list[Reader]) -> list[Reader]:
@@ -70,7 +84,7 @@ def _escalation(review: Review, readers: list[Reader]) -> list[Reader]:
 
 
 def _reviewers(review: Review, readers: list[Reader]) -> list[Reader]:
-    return [each for each in readers if each.role.covers(review.role) and each.preference.scope == Scope.ALL]
+    return [each for each in readers if each.role.covers(review.role) and each.wants_everything]
 
 
 # One function for each audience that a notice in the table of event types can name.
@@ -83,6 +97,11 @@ AUDIENCES: dict[Audience, Callable[[Review, list[Reader]], list[Reader]]] = {
 }
 
 
+def is_named(review: Review, reader: Reader) -> bool:
+    chosen = (review.assignee_id, review.decision.resolver_id if review.decision else None)
+    return reader.person.pk in chosen or reader.person.username in review.required
+
+
 def is_among(escalate_to: list[str], person: Person, role: Role) -> bool:
     """Whether `escalate_to` names this person, their role or a lower role."""
     return any(
@@ -90,5 +109,5 @@ def is_among(escalate_to: list[str], person: Person, role: Role) -> bool:
     )
 
 
-def _can_approve(reader: Reader, review: Review) -> bool:
+def can_approve(reader: Reader, review: Review) -> bool:
     return reader.role.covers(review.role) and not approvals.obstacle(review, reader.person.as_actor(), reader.role)

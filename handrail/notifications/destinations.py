@@ -58,7 +58,7 @@ def channel_types(only_escalated: bool) -> list[str]:
 
 def find(project: Project, destination_id: UUID, *, lock: bool = False) -> Destination:
     rows = project.destinations.select_for_update() if lock else project.destinations.all()
-    if place := rows.exclude(kind=Kind.MAIL).filter(pk=destination_id).first():
+    if place := rows.filter(person=None, pk=destination_id).first():
         return place
     raise NotFound("There is no such channel or webhook in this project.")
 
@@ -148,7 +148,7 @@ def _add(project: Project, place: Destination, name: str, by: Actor) -> Destinat
     place.name = _checked_name(name) or place.place[:100]
     with project_transaction(project.pk) as log:
         require_admin(log.project, by, _MANAGE)
-        if log.project.destinations.exclude(kind=Kind.MAIL).count() >= MOST:
+        if log.project.destinations.filter(person=None).count() >= MOST:
             raise Conflict("too_many", f"A project can have {MOST} channels and webhooks. Remove one first.")
         place.project, place.created_at = log.project, log.now
         place.after_seq = _log_change(place, "added", by, log, event_types=place.event_types)

@@ -14,14 +14,13 @@ from handoffs import clock
 from handoffs.events import NOTICES
 from handoffs.models import Project
 from handrail.notifications import audience, pause_news, stopped_rules
+from handrail.notifications.gathering import SHORTEST_GAP, Group, gather
 from handrail.notifications.models import FLOOD_STARTED, Cursor, Delivery, Destination, Kind
+from handrail.notifications.people import routing
+from handrail.notifications.people.ways import Way, in_use
 
 BATCH = 500
-GATHER = timedelta(seconds=15)  # This lets a burst finish, and lets someone with the inbox open decide first.
-SHORTEST_GAP = timedelta(minutes=1)
 _RECENT = timedelta(hours=1)
-
-Group = dict[str, list[str]]  # for each review's id, the types of event to report
 
 
 class NewEvent(NamedTuple):
@@ -42,23 +41,18 @@ def follow() -> bool:
     return more
 
 
-def joined(group: Group, other: Group) -> Group:
-    return {pk: sorted({*group.get(pk, ()), *other.get(pk, ())}) for pk in group | other}
-
-
 def _step(project: Project) -> bool:
     after = _cursor(project).seq
     until = min(project.last_seq, after + BATCH)
     if until <= after:
         return False
     # Destinations are read after `last_seq`, so that none that was added before these events is missed.
-    destinations = (
-        [] if project.archived_at else list(project.destinations.filter(paused=False).exclude(kind=Kind.MAIL))
-    )
+    destinations = [] if project.archived_at else list(project.destinations.filter(paused=False, person=None))
     sends_mail = settings.MAIL_IS_CONFIGURED and not project.archived_at
-    events = _events(project, after, until) if destinations or sends_mail else []
+    ways = [] if project.archived_at else in_use()
+    events = _events(project, after, until) if destinations or ways else []
     for_people = _without_floods(project, events)
-    mail_groups = _mail_groups(project, for_people) if sends_mail else []
+    personal = _personal_groups(project, for_people, ways) if ways else []
     with transaction.atomic():
         # Only the process that moves the cursor creates the deliveries, so each is created once.
         if not Cursor.objects.filter(project=project, seq=after).update(seq=until):
@@ -71,10 +65,8 @@ def _step(project: Project) -> bool:
             )
         if sends_mail:
             stopped_rules.queue_mail(project, (event.seq for event in events if event.type == stopped_rules.EVENT_TYPE))
-        for reader, group in mail_groups:
-            mailbox, _ = project.destinations.get_or_create(person=reader.person, kind=Kind.MAIL)
-            urgent = any(NOTICES[cause].urgent for causes in group.values() for cause in causes)
-            _gather(mailbox, group, SHORTEST_GAP if urgent else timedelta(minutes=reader.preference.pace))
+        for reader, way, group in personal:
+            routing.queue(project, reader, way, group)
         for event in events:
             if event.type in pause_news.TYPES:
                 pause_news.queue(
@@ -96,7 +88,7 @@ def _cursor(project: Project) -> Cursor:
     starts = [
         project.last_seq,
         *(seq - 1 for seq in recent.values_list("seq", flat=True)[:1]),
-        *project.destinations.exclude(kind=Kind.MAIL).values_list("after_seq", flat=True),
+        *project.destinations.filter(person=None).values_list("after_seq", flat=True),
     ]
     return Cursor.objects.get_or_create(project=project, defaults={"seq": min(starts)})[0]
 
@@ -118,21 +110,23 @@ def _without_floods(project: Project, events: list[NewEvent]) -> list[NewEvent]:
     return [event for event in events if event.seq not in flooding]
 
 
-def _mail_groups(project: Project, events: list[NewEvent]) -> list[tuple[audience.Reader, Group]]:
+def _personal_groups(
+    project: Project, events: list[NewEvent], ways: list[Way]
+) -> list[tuple[audience.Reader, Way, Group]]:
     news = [event for event in events if event.type in NOTICES]
-    readers = audience.readers_of(project) if news else []
+    readers = audience.reachable_in(project, ways) if news else []
     if not readers:
         return []
     reviews = audience.open_reviews(project).in_bulk([event.review_id for event in news])
     # A flood outlasts the card that started it.
     reviews |= project.reviews.in_bulk([event.review_id for event in news if event.type == FLOOD_STARTED])
-    groups: dict[int, Group] = defaultdict(dict)
+    groups: dict[int, dict[Way, Group]] = defaultdict(lambda: defaultdict(dict))
     for event in news:
         if review := reviews.get(event.review_id):
-            for reader in audience.to_tell(review, event.type, readers):
+            for reader, way in routing.routes(review, event.type, readers):
                 if reader.person.pk != event.person_id:
-                    groups[reader.person.pk].setdefault(str(review.pk), []).append(event.type)
-    return [(reader, groups[reader.person.pk]) for reader in readers if reader.person.pk in groups]
+                    groups[reader.person.pk][way].setdefault(str(review.pk), []).append(event.type)
+    return [(reader, way, group) for reader in readers for way, group in groups[reader.person.pk].items()]
 
 
 def _queue(destination: Destination, events: list[NewEvent]) -> None:
@@ -143,15 +137,4 @@ def _queue(destination: Destination, events: list[NewEvent]) -> None:
             for event in events
         )
     elif group := {str(event.review_id): [event.type] for event in events if event.review_id}:
-        _gather(destination, group, SHORTEST_GAP)
-
-
-def _gather(destination: Destination, group: Group, gap: timedelta) -> None:
-    """Add the reviews to the message that is waiting to be sent, or start a new message."""
-    now = clock.now()
-    waiting = destination.deliveries.select_for_update().filter(due_at__isnull=False, attempts=0, reviews__isnull=False)
-    delivery = waiting.first() or Delivery(destination=destination, reviews={}, created_at=now)
-    last = Destination.objects.filter(pk=destination.pk).values_list("last_tried_at", flat=True).first()
-    due = max(now + GATHER, last + gap if last else now)
-    delivery.reviews, delivery.due_at = joined(delivery.reviews, group), min(due, delivery.due_at or due)
-    delivery.save()
+        gather(destination, group, SHORTEST_GAP)

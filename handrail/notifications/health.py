@@ -4,7 +4,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 
 from handoffs.models import Person, Project
 from handrail.notifications import audience
-from handrail.notifications.models import Delivery, Destination, State
+from handrail.notifications.models import Delivery, Destination, Kind, State
 
 
 def with_last_failure(places: QuerySet[Destination]) -> QuerySet[Destination]:
@@ -16,7 +16,7 @@ def with_last_failure(places: QuerySet[Destination]) -> QuerySet[Destination]:
 
 def unreached_in(project: Project) -> list[Destination]:
     """Return the mailboxes whose last message failed, for the people who still get mail about this project."""
-    failing = with_last_failure(project.destinations.filter(person__isnull=False, failures__gt=0))
+    failing = with_last_failure(project.destinations.filter(kind=Kind.MAIL, failures__gt=0))
     mailboxes = list(failing.select_related("person").order_by("person__username"))
     readers = {reader.person.pk for reader in audience.readers_of(project)} if mailboxes else set()
     return [each for each in mailboxes if each.person_id in readers and vars(each)["last_failure"]]
@@ -24,4 +24,4 @@ def unreached_in(project: Project) -> list[Destination]:
 
 def forget_mail_failures(person: Person) -> None:
     """Reset the count of failures when a person changes their address, since the failures were the old one's."""
-    Destination.objects.filter(person=person).update(failures=0, rests_until=None)
+    Destination.objects.filter(person=person, kind=Kind.MAIL).update(failures=0, rests_until=None)

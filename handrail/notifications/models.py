@@ -9,6 +9,7 @@ from handoffs.models import Person, Project
 from handoffs.models.fields import ExactJSONField
 from handrail.notifications.event_types import unknown_among
 
+ESCALATED = "review.escalated"
 FLOOD_STARTED = "flood.started"
 
 
@@ -23,15 +24,39 @@ class Kind(models.TextChoices):
     WEBHOOK = "webhook"
     CHANNEL = "channel"
     MAIL = "mail"
+    PUSH = "push"
+    SLACK = "slack"  # a direct message from the Slack app
+
+
+class Device(models.Model):
+    """A browser in which a person has turned push notifications on. `push/validity.py` says how long it lasts."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    person = models.ForeignKey(Person, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=60)
+    endpoint = models.TextField()  # the address at its push service, which is never shown
+    p256dh = models.TextField()  # this and `auth` are the browser's keys, for which messages are encrypted
+    auth = models.TextField()
+    browser = models.CharField(max_length=64)  # the digest of the browser's cookie
+    session_key = models.CharField(max_length=40)
+    auth_hash = models.CharField(max_length=64)  # as in the session
+    created_at = models.DateTimeField(default=clock.now)
+
+
+class PushKey(models.Model):
+    """The one private key with which this installation identifies itself to push services."""
+
+    secret = models.CharField(max_length=64)
 
 
 class Destination(models.Model):
-    """A webhook, a channel, or one person's mail about one project."""
+    """A webhook, a channel, or one way of telling one person about one project."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     project = models.ForeignKey(Project, models.CASCADE, related_name="destinations", db_index=False)
     kind = models.CharField(max_length=10, choices=Kind)
     person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="+")
+    device = models.ForeignKey(Device, models.CASCADE, null=True, related_name="destinations")
     name = models.CharField(max_length=200, default="")
     url = models.TextField(default="")  # may hold a token, so it is never shown
     place = models.TextField(default="")  # what is shown instead: the host, or the service
@@ -50,7 +75,12 @@ class Destination(models.Model):
     last_tried_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "person"], name="one_mailbox_per_member")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "person", "kind"], condition=models.Q(device=None), name="one_destination_per_way"
+            ),
+            models.UniqueConstraint(fields=["project", "device"], name="one_destination_per_device"),
+        ]
 
     @property
     def unknown_types(self) -> list[str]:
@@ -115,9 +145,17 @@ class Pace(models.IntegerChoices):
 
 
 class Preference(models.Model):
-    """A person's choices about mail. A person without a row has the defaults."""
+    """A person's choices about what reaches them. A person without a row has the defaults."""
 
     person = models.OneToOneField(Person, models.CASCADE, related_name="mail_preference")
-    scope = models.CharField(max_length=10, choices=Scope, default=Scope.ALL)
+    scope = models.CharField(max_length=10, choices=Scope, default=Scope.ALL)  # for mail
     pace = models.PositiveIntegerField(choices=Pace, default=Pace.SOON)
     muted = ExactJSONField(default=list)  # projects' ids
+    scopes = ExactJSONField(default=dict, db_default="{}")  # for each way other than mail, by its kind
+    order = ExactJSONField(default=list, db_default="[]")  # the kinds of the ways, the one to try first at the start
+    uses_all_ways = models.BooleanField(default=False, db_default=False)  # at once, instead of one after another
+
+    quiet_from = models.TimeField(null=True)
+    quiet_until = models.TimeField(null=True)
+    time_zone = models.CharField(max_length=64, default="", db_default="")  # an IANA name
+    escalations_break_quiet = models.BooleanField(default=False, db_default=False)

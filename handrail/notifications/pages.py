@@ -61,7 +61,7 @@ def channels(request: PageRequest, slug: str) -> HttpResponse:
             return redirect("destination", slug, channel.pk)
         except (Invalid, Conflict) as error:
             context = error_context(error) | {"hook_form" if form["kind"] == Kind.WEBHOOK else "channel_form": form}
-    rows = list(health.with_last_failure(project.destinations.exclude(kind=Kind.MAIL)).order_by("created_at"))
+    rows = list(health.with_last_failure(project.destinations.filter(person=None)).order_by("created_at"))
     context |= {
         "channels": [row for row in rows if row.kind == Kind.CHANNEL],
         "webhooks": [row for row in rows if row.kind == Kind.WEBHOOK],

@@ -12,7 +12,7 @@ from handoffs import clock
 from handoffs.errors import Conflict, Invalid
 from handoffs.models import Person, Project, Role
 from handrail.notifications import health
-from handrail.notifications.fanout import GATHER
+from handrail.notifications.gathering import GATHER
 from handrail.notifications.models import Delivery, Destination, Pace, Preference, Scope
 from handrail.web.auth import PageRequest, page
 from handrail.web.edit_forms import EditForm

@@ -12,11 +12,13 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from handoffs import clock
-from handrail.notifications.fanout import joined
+from handrail.notifications.gathering import joined
 from handrail.notifications.models import Delivery, Destination, State
-from handrail.notifications.transports.outcomes import Needless, Undelivered
+from handrail.notifications.people import holding, routing
+from handrail.notifications.transports.outcomes import Needless, NotReached, Undelivered
 
 RETRY_SECONDS = (5, 30, 120, 600, 1800, 3600, 2 * 3600, 5 * 3600, 10 * 3600, 24 * 3600)
+PASS_ON_AFTER = 3  # failed attempts, which take about 40 seconds, before a person's next way is tried
 LEASE_MARGIN = 3  # seconds beyond the timeout
 LONGEST_REST = 60
 GIVE_UP_AFTER = timedelta(days=3)
@@ -45,6 +47,9 @@ def take(destination_id: UUID) -> Delivery | None:
             return None
         if delivery.reviews is not None:
             _absorb_others(delivery)
+        if (delivery := holding.part_to_send(delivery)) is None:
+            Destination.objects.filter(pk=place.pk).update(leased_until=None)
+            return None
         delivery.attempts, delivery.tried_at = delivery.attempts + 1, now
         delivery.save(update_fields=["attempts", "tried_at", "reviews"])
         if not delivery.is_test:
@@ -68,7 +73,15 @@ def record(delivery: Delivery, result: str | Undelivered | Needless) -> None:
     with transaction.atomic():
         # If the lease ran out and another process took over, that process records the outcome.
         if Destination.objects.filter(pk=place.pk, leased_until=place.leased_until).update(leased_until=None, **health):
-            Delivery.objects.filter(pk=delivery.pk).update(state=state, due_at=due_at, outcome=str(result))
+            row = Delivery.objects.filter(pk=delivery.pk)
+            row.update(state=state, due_at=due_at, outcome=str(result))
+            if place.device_id and "rests_until" in health:  # The push service meant the device, not one project.
+                _free().filter(device=place.device_id).update(rests_until=health["rests_until"])
+            if _should_pass_on(delivery, result):
+                if left := routing.pass_on(place, delivery.reviews):
+                    row.update(reviews=left)
+                elif due_at:
+                    row.update(state=State.FAILED, due_at=None)
 
 
 def prune() -> bool:
@@ -82,6 +95,14 @@ def prune() -> bool:
     if gone := list(old.values_list("pk", flat=True)[:_PRUNE_BATCH]):
         old.filter(pk__in=gone).delete()
     return _PRUNE_BATCH in (len(given_up), len(gone))
+
+
+def _should_pass_on(delivery: Delivery, result: str | Undelivered | Needless) -> bool:
+    if delivery.destination.person_id is None or not delivery.reviews:
+        return False
+    if isinstance(result, Undelivered):
+        return result.final or delivery.attempts >= PASS_ON_AFTER or result.retry_after > LONGEST_REST
+    return isinstance(result, NotReached)
 
 
 def _free() -> QuerySet[Destination]:

@@ -15,11 +15,13 @@ from django.conf import settings
 
 from handoffs import clock
 from handrail.notifications import fanout, queue
-from handrail.notifications.models import Delivery, Kind
-from handrail.notifications.transports.outcomes import Needless, Undelivered
+from handrail.notifications.models import Delivery, Device, Kind
+from handrail.notifications.people.ways import WAYS
+from handrail.notifications.push import devices
+from handrail.notifications.transports.outcomes import Gone, Needless, Undelivered
 
-# Each kind has its own limit, so a hanging mail server delays no webhook. Mail servers allow few connections.
-AT_ONCE: dict[str, int] = {Kind.WEBHOOK: 16, Kind.CHANNEL: 8, Kind.MAIL: 3}
+# Each kind has its own limit, so a hanging mail server delays no webhook.
+AT_ONCE: dict[str, int] = {Kind.WEBHOOK: 16, Kind.CHANNEL: 8, **{kind: way.at_once for kind, way in WAYS.items()}}
 SHIFT = 30  # seconds after which a run starts no more attempts, so that it always ends
 _PRUNE_EVERY = 3600
 
@@ -77,15 +79,16 @@ def _start(delivery: Delivery, deadline: float, results: SimpleQueue[tuple[Deliv
 
 
 def _prepare(delivery: Delivery) -> Callable[[float], str]:
-    from handrail.notifications.transports import channels, mail, webhooks
+    from handrail.notifications.transports import channels, webhooks
 
     place = delivery.destination
     if place.project.archived_at:
         raise Needless("The project is archived.")
     if place.paused and not delivery.is_test:
         raise Needless("It was paused.")
-    ways = {Kind.WEBHOOK: webhooks.prepare, Kind.CHANNEL: channels.prepare, Kind.MAIL: mail.prepare}
-    return ways[Kind(place.kind)](delivery)
+    if place.kind in WAYS:
+        return WAYS[place.kind].transport.prepare(delivery)
+    return webhooks.prepare(delivery) if place.kind == Kind.WEBHOOK else channels.prepare(delivery)
 
 
 def _explained(error: Exception) -> Undelivered | Needless:
@@ -114,9 +117,12 @@ def _collect(under_way: dict[Delivery, float], results: SimpleQueue[tuple[Delive
             if isinstance(result, Undelivered):
                 place = delivery.destination
                 logger.warning("A delivery to %s %s of %s failed: %s", place.kind, place.pk, place.project.slug, result)
+            if isinstance(result, Gone):
+                devices.remove(Device.objects.filter(destinations=delivery.destination))
 
 
 def _prune_sometimes() -> None:
     global _next_pruning
     if time.monotonic() >= _next_pruning and not queue.prune():
+        devices.remove_ended()
         _next_pruning = time.monotonic() + _PRUNE_EVERY

@@ -8,8 +8,9 @@ from django.views.decorators.http import require_safe
 from handoffs.digests import digest
 from handoffs.models import Person
 from handoffs.projects.roles import roles_of
-from handrail.pages.navigation import pauses_version, waiting_for
+from handrail.pages.navigation import pauses_version
 from handrail.web.auth import CurrentUser
+from handrail.web.inbox_count import waiting_for
 from handrail.web.waiting import HEADER, Wait
 
 # This is under the 30 s after which some proxies drop an idle request.

@@ -5,27 +5,14 @@ from collections import Counter
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 
-from decisions.models import Review, ReviewState, Verdict
 from handoffs.digests import digest
 from handoffs.models import Role
 from handrail.web.auth import CurrentUser
+from handrail.web.inbox_count import waiting_for
 
 PAUSES_SHOWN = 2
-
-
-def waiting_for(current_user: CurrentUser) -> QuerySet[Review]:
-    """The open reviews that this person can settle and has not approved yet, in every project."""
-    theirs = Q(pk__in=[])
-    for needed in Role:
-        if projects := [project for project, role in current_user.roles.items() if role.covers(needed)]:
-            theirs |= Q(role=needed, project__in=projects)
-    approved = Verdict.objects.filter(review=OuterRef("pk"), digest=OuterRef("digest"), person=current_user.person)
-    # Naming the projects outside the alternatives lets the database skip every other project's cards.
-    cards = Review.objects.filter(project__in=list(current_user.roles), state=ReviewState.OPEN)
-    return cards.filter(theirs, ~Exists(approved))
 
 
 def pauses_version(current_user: CurrentUser) -> str:

@@ -43,6 +43,12 @@ GROUPS = {
             "Members can use personal keys",
             "For their own scripts. While this is off, the keys that they have are refused too.",
         ),
+        Setting(
+            "push_shows_content",
+            "switch",
+            "Push notifications show what is asked",
+            "Titles and the project's name, which a locked phone may show. Otherwise only that a review waits.",
+        ),
     ],
     "Loops": [
         Setting(

@@ -1,20 +1,30 @@
 """Mails one person about one project. The message is plain text, and its links only open pages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from email.utils import parseaddr
 
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 from django.urls import reverse
 
+from handoffs.models import Person
 from handrail.notifications import audience, messages, pause_news, stopped_rules
 from handrail.notifications.escaping import escape_for_message
 from handrail.notifications.models import Delivery
+from handrail.notifications.people import routing
 from handrail.notifications.transports import mail_errors
-from handrail.notifications.transports.outcomes import Needless, Undelivered
+from handrail.notifications.transports.outcomes import NotReached, Undelivered
 from handrail.web.links import site_url
 
 SHOWN = 10
+
+
+def is_set_up() -> bool:
+    return bool(settings.MAIL_IS_CONFIGURED)
+
+
+def reachable(people: Sequence[Person]) -> set[int]:
+    return {person.pk for person in people if person.email}
 
 
 def prepare(delivery: Delivery) -> Callable[[float], str]:
@@ -24,14 +34,14 @@ def prepare(delivery: Delivery) -> Callable[[float], str]:
     readers = audience.readers_of(project)
     reader = next((each for each in readers if each.person.pk == delivery.destination.person_id), None)
     if reader is None:
-        raise Needless("This person no longer gets mail about the project.")
+        raise NotReached("This person no longer gets mail about the project.")
     if delivery.event_type == stopped_rules.EVENT_TYPE:
         subject, paragraphs = stopped_rules.wording(delivery, reader)
     elif delivery.event_type in pause_news.TYPES:
         subject, text = pause_news.wording(delivery)
         paragraphs = [f"{text}\n{pause_news.link(project)}"]
     else:
-        subject, paragraphs = _about_reviews(delivery, reader, readers)
+        subject, paragraphs = _about_reviews(delivery)
     preferences = site_url() + reverse("mail_preferences")
     paragraphs.append(
         "-- \nQuoted words are those of whoever asked, not Handrail's. Opening a link decides nothing.\n"
@@ -47,11 +57,9 @@ def prepare(delivery: Delivery) -> Callable[[float], str]:
     return lambda deadline: _send(message)
 
 
-def _about_reviews(
-    delivery: Delivery, reader: audience.Reader, readers: list[audience.Reader]
-) -> tuple[str, list[str]]:
+def _about_reviews(delivery: Delivery) -> tuple[str, list[str]]:
     project = delivery.destination.project
-    items = messages.still_waiting(delivery, lambda review, cause: reader in audience.to_tell(review, cause, readers))
+    items = routing.items_for(delivery)
 
     subject = messages.heading(items, project)
     paragraphs = [f"{subject}.", *(f"{item.facts}\n{item.ask(300)}\n{item.link(project)}" for item in items[:SHOWN])]

@@ -1,4 +1,4 @@
-"""Makes every HTTP request of webhooks and channels: to a checked address, by a deadline, with no proxy or redirect."""
+"""Makes every HTTP request of notifications: to a checked address, by a deadline, with no proxy or redirect."""
 
 import socket
 import ssl
@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from functools import cache
 from http.client import HTTPException
 
@@ -14,6 +15,7 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import HTTPError, NewConnectionError
 from urllib3.util import parse_url
 
+from handoffs import clock
 from handrail.notifications.transports import addresses
 from handrail.notifications.transports.outcomes import Undelivered
 
@@ -109,5 +111,16 @@ def _require_success(status: int, retry_after: str) -> None:
             f"It answered {status}.",
             rest=status in (429, 502, 503, 504),
             final=status == 410,
-            retry_after=min(int(retry_after), 3600) if retry_after.isdecimal() and len(retry_after) < 9 else 0,
+            retry_after=min(_seconds(retry_after), 3600),
+            status=status,
         )
+
+
+def _seconds(retry_after: str) -> int:
+    """Read a `Retry-After` header, which is a number of seconds or a date."""
+    if retry_after.isdecimal():
+        return int(retry_after) if len(retry_after) < 9 else 0
+    try:
+        return max(0, int((parsedate_to_datetime(retry_after) - clock.now()).total_seconds()))
+    except (ValueError, TypeError, OverflowError):
+        return 0

@@ -18,9 +18,9 @@ from handoffs import clock
 from handoffs.flags import warnings_among
 from handoffs.text import fold
 from handrail.notifications.audience import is_among
-from handrail.pages.navigation import waiting_for
 from handrail.web.auth import CurrentUser, PageRequest
 from handrail.web.forms import Form, StringField
+from handrail.web.inbox_count import waiting_for
 
 DUE_SOON = timedelta(hours=1)
 _OF_HANDOFFS = {"transfer": "Transfer", "action": "Action", "delegation": "Delegation", "return": "Return"}

@@ -17,9 +17,9 @@ from handrail.pages.cards.context import approvals_so_far, review_card
 from handrail.pages.inbox import groups, rows
 from handrail.pages.inbox.history import latest_actions
 from handrail.pages.inbox.queue import DUE_SOON, KINDS, Filters, Waiting
-from handrail.pages.navigation import waiting_for
 from handrail.web.auth import PageRequest, page
 from handrail.web.forms import Form, NumberField
+from handrail.web.inbox_count import waiting_for
 
 PAGE_LENGTH = 60
 
