@@ -16,6 +16,7 @@ class Actor:
     speaks_for_any: bool = False  # the key may use any agent name, as a harness needs to
     works_for: str = ""
     connected_by: int | None = None  # the person who authorized this app, and whose role limits it
+    through: Literal["", "slack"] = ""  # the other service in which a person acted
 
     @property
     def is_person(self) -> bool:
@@ -34,7 +35,12 @@ class Actor:
         return sender or self.name
 
     def as_json(self) -> dict[str, Any]:
-        extras = {"person_id": self.person_id, "key_id": self.key_id, "works_for": self.works_for}
+        extras = {
+            "person_id": self.person_id,
+            "key_id": self.key_id,
+            "works_for": self.works_for,
+            "through": self.through,
+        }
         marks = {"personal_key": True} if self.uses_personal_key else {}
         return {"type": self.type, "name": self.name, **{k: v for k, v in extras.items() if v}, **marks}
 

@@ -206,6 +206,15 @@ def project_changed(who: str, data: Data) -> Text:
     return Text(f"{who} changed the project’s settings", _list_values(data))
 
 
+def slack_changed(who: str, data: Data) -> Text:
+    if data["use"] == "off":
+        return Text(f"{who} turned Slack off")
+    channel = f"the channel {data['channel']}" if data["channel"] else "no default channel"
+    return Text(
+        f"{who} set Slack to show cards, with {channel} and deciding {'on' if data['use'] == 'decide' else 'off'}"
+    )
+
+
 def pause(did: str) -> TextFunction:
     return lambda who, data: Text(
         f"{who} {did} {scope_in_words(data['agent'], data['tool'], data['task_ref'])}", data.get("reason", "")

@@ -249,6 +249,11 @@ EVENT_TYPES = {
     "key.revoked": EventType(says("{who} revoked the key {prefix}…"), changes_access=True),
     "sign_in.reset": EventType(text.sign_in_reset),
     "sign_in_link.created": EventType(says("{who} made a sign-in link for {name}")),
+    "slack.connected": EventType(says("{who} connected Handrail to the Slack workspace {workspace}")),
+    "slack.disconnected": EventType(says("{who} disconnected Handrail from the Slack workspace {workspace}")),
+    "slack.changed": EventType(text.slack_changed),
+    "slack.linked": EventType(says("{who} linked their account to the Slack user {slack_name} ({slack_user})")),
+    "slack.unlinked": EventType(says("{who} unlinked their account from the Slack user {slack_name} ({slack_user})")),
     **_destination_types("channel"),
     **_destination_types("webhook"),
     "webhook.secret_replaced": EventType(says("{who} replaced the secret of the webhook {name}")),
@@ -283,6 +288,8 @@ def describe(event: StoredEvent) -> Text:
         who = {"policy": "The policy", "command line": "The command line"}.get(who, who)
     if actor.get("personal_key"):
         who += " (by personal key)"
+    if actor.get("through") == "slack":
+        who += " (through Slack)"
     try:
         return EVENT_TYPES[event.type].text(who, event.data)
     except (LookupError, TypeError, AttributeError):

@@ -20,6 +20,7 @@ _AREAS = (
     "pages.autonomy",
     "pages.connect",
     "search",
+    "slack",
     "sso",
 )
 

@@ -67,6 +67,10 @@ def set_terms(review: Review, ruling: PolicyResult, *, now: datetime) -> None:
     rule = ruling.rule
     review.why = ruling.why + (f". {rule.reason}" if rule.reason else "")
     review.needs, review.role, review.allows_self_approval = rule.approvals, rule.role, rule.allow_self_approval
+    if rule.decide_on == "site":
+        review.detail["decide_on"] = "site"
+    if rule.slack_channel:
+        review.detail["slack_channel"] = rule.slack_channel
     if rule.expires_after:
         review.expires_at = min(filter(None, (review.expires_at, now + timedelta(seconds=rule.expires_after))))
     # A card escalates once, unless a new rule names people who have not been told.

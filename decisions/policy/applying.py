@@ -90,6 +90,10 @@ def treatment_of(ruling: PolicyResult) -> str:
     rule, terms = ruling.rule, [ruling.summary]
     if not rule.allow_self_approval:
         terms.append("no self-approval")
+    if rule.decide_on == "site":
+        terms.append("decided only on the site")
+    if rule.slack_channel:
+        terms.append(f"posted to {rule.slack_channel}")
     if rule.escalate_after:
         names = listed(sorted({fold(name) for name in rule.escalate_to}))
         terms.append(f"escalates to {names} after {duration_in_words(rule.escalate_after)}")

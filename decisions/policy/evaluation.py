@@ -107,6 +107,8 @@ def _strictest(rulings: list[PolicyResult]) -> PolicyResult:
     terms = {
         "role": max((rule.role for rule in reviews), key=ROLES.index),
         "allow_self_approval": all(rule.allow_self_approval for rule in reviews),
+        "decide_on": "site" if any(rule.decide_on == "site" for rule in reviews) else "anywhere",
+        "slack_channel": next(filter(None, (rule.slack_channel for rule in (chosen.rule, *reviews))), ""),
         "expires_after": min((rule.expires_after for rule in reviews if rule.expires_after), default=None),
     }
     return PolicyResult(chosen.rule.model_copy(update=terms), chosen.number, chosen.why)

@@ -28,6 +28,8 @@ _ONLY_FOR_REVIEW = (
     "approvals",
     "role",
     "allow_self_approval",
+    "decide_on",
+    "slack_channel",
     "escalate_after",
     "escalate_to",
     "expires_after",
@@ -160,6 +162,8 @@ def _rule(mistakes: Mistakes) -> Node:
         "approvals": mistakes.value(approvals),
         "role": words(*ROLES),
         "allow_self_approval": mistakes.value(scalars.boolean),
+        "decide_on": words("anywhere", "site"),
+        "slack_channel": mistakes.value(slack_channel),
         "escalate_after": mistakes.value(duration),
         "escalate_to": mistakes.each(mistakes.value(scalars.name)),
         "expires_after": mistakes.value(duration),
@@ -204,6 +208,16 @@ def _unpack_title(rule: dict[str, Any], path: Path, mistakes: Mistakes) -> None:
         rule["title" if name == "text" else name] = value
     if "links" in rule:
         rule["links"] = {name.removeprefix("arguments."): address for name, address in rule["links"].items()}
+
+
+def slack_channel(value: Any, place: str) -> str:
+    """Read a channel's id, or its name with or without the `#`. A name is returned with it."""
+    name = scalars.name(value, place)
+    if re.fullmatch(r"[CG](?=.*\d)[A-Z0-9]{8,20}", name):
+        return name
+    if not re.fullmatch(r"#?[\w-]{1,80}", name):
+        raise wrong(place, "must be a Slack channel's name, such as refunds, or its id, such as C0123456789.")
+    return "#" + name.removeprefix("#").lower()
 
 
 def _title(value: Any, place: str) -> str:

@@ -213,6 +213,8 @@ class Rule(BaseModel):
     approvals: int = 1
     role: str = "reviewer"
     allow_self_approval: bool = True
+    decide_on: Literal["anywhere", "site"] = "anywhere"  # `site` takes no verdict from Slack
+    slack_channel: str = ""  # in place of the project's
     escalate_after: int | None = None  # seconds
     escalate_to: list[str] = ["admin"]  # roles, or people by name
     expires_after: int | None = None

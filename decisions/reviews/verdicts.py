@@ -58,7 +58,7 @@ def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor) -> Revie
         # Step 1: load the card as it is now, and the person's role.
         review = reread(review, log)
         role = require_person(log.project, by, Role.REVIEWER, "give a verdict")
-        _refuse_if_changed(review, judgement)
+        refuse_if_changed(review, judgement)
         is_refreshed = _refresh(review, judgement, log)
         handoff = log.handoff(review.handoff) if judgement.edit and review.handoff else None
 
@@ -96,6 +96,13 @@ def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor) -> Revie
         if review.task_id:
             counting.reset_unattended(log.task(review.task_id))
     return review
+
+
+def refuse_if_unknowingly_last(review: Review, approvals_shown: int | None) -> None:
+    """Roll back a verdict that settles the card only because others have approved since this person loaded it."""
+    if approvals_shown is not None and not review.is_open and len(review.settled_by) > approvals_shown + 1:
+        message = "Someone else has just approved this, so yours is now the last approval. Nothing was decided yet."
+        raise Conflict("now_last_approval", message)
 
 
 def _refresh(review: Review, judgement: VerdictInput, log: UnitOfWork) -> bool:
@@ -140,7 +147,7 @@ def _refuse_own_work(review: Review, by: Actor) -> None:
         raise Forbidden("own_submission", "A personal key cannot settle what it submitted. Use the browser.")
 
 
-def _refuse_if_changed(review: Review, judgement: VerdictInput) -> None:
+def refuse_if_changed(review: Review, judgement: VerdictInput) -> None:
     if review.state == ReviewState.SETTLED:
         raise Conflict("already_settled", f"This was already settled: {review.closing} Your verdict was not used.")
     if review.state == ReviewState.EXPIRED or review.is_overdue:

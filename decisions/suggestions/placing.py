@@ -9,6 +9,7 @@ def can_give_way(rule: Rule) -> bool:
     """Whether this rule only asks for any one reviewer, and not because of a flag, a budget or its own errors."""
     when = rule.when
     is_plain = (rule.then, rule.approvals, rule.role, rule.allow_self_approval) == ("review", 1, "reviewer", True)
+    is_plain &= rule.decide_on != "site"
     return is_plain and not (rule.max_error or when.flag or when.total or when.count or set(when.warning) - {"none"})
 
 

@@ -31,6 +31,7 @@ def set_active(person: Person, active: bool, *, by: Actor) -> None:
         if not active:
             _refuse_if_last_admin(person)
             _sign_out(person)
+            _unlink_slack(person)
         person.is_active = active
         person.save(update_fields=["is_active"])
         _record("member.reactivated" if active else "member.deactivated", person, by, everywhere=person.is_superuser)
@@ -65,8 +66,15 @@ def reset(person: Person, what: Literal["password", "two_step", "single_sign_on"
         if person.pk == by.person_id:
             raise Conflict("own_account", "Change how you sign in on your account's pages, which ask who you are.")
         if had_it := forget[what](person):
+            _unlink_slack(person)
             _record("sign_in.reset", person, by, everywhere=person.is_superuser, what=what)
         return had_it
+
+
+def _unlink_slack(person: Person) -> None:
+    """A link decides without signing in, and whoever had the lost password or device could have made it."""
+    person.slack_links.all().delete()
+    person.slack_link_requests.update(tries_left=0)
 
 
 def _forget_password(person: Person) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
@@ -29,6 +30,8 @@ def restore(backup: archive.Reader, *, overwrite: bool = False) -> None:
             _migrate(header.migrations)
             _load(backup, tables.models_at(header.migrations, loader))
             _migrate(list(loader.graph.nodes))
+            # The original may still be running, and Slack would share the clicks between the two.
+            apps.get_model("slack", "App").objects.update(is_restored=True, holder="", leased_until=None)
             emit_post_migrate_signal(0, False, connection.alias)
 
 

@@ -35,7 +35,7 @@ def readers_of(project: Project) -> list[Reader]:
 def reachable_in(project: Project, ways: list[Way]) -> list[Reader]:
     """Return the reviewers and higher roles who can be told about this project in one of these ways, and want to be."""
     people = members(project, Role.REVIEWER)
-    reached = {way: way.transport.reachable(people) for way in ways}
+    reached = {way: way.transport.reachable(people) for way in ways if way.is_on_in(project)}
     roles = dict(project.members.values_list("person_id", "role"))
     chosen = {each.person_id: each for each in Preference.objects.filter(person__in=people)}
     readers = []

@@ -9,6 +9,7 @@ from handrail.settings.background import *  # noqa: F403
 from handrail.settings.logs import *  # noqa: F403
 from handrail.settings.mail import *  # noqa: F403
 from handrail.settings.security import *  # noqa: F403
+from handrail.settings.slack import *  # noqa: F403
 
 DATA_FOLDER = environment.data_folder()
 PUBLIC_URL = environment.public_url()
@@ -31,6 +32,7 @@ INSTALLED_APPS = [
     "handrail.connected_apps",
     "handrail.notifications",
     "handrail.search",
+    "handrail.slack",
     "handrail.traces",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -92,6 +92,7 @@ def _time(moment: datetime, text: str, css: str) -> SafeString:
 @register.filter
 def who(actor: dict[str, Any]) -> SafeString:
     note = " (by personal key)" if actor.get("personal_key") else " (agent)" if actor["type"] == "agent" else ""
+    note += " (through Slack)" if actor.get("through") == "slack" else ""
     return format_html("{}{}", untrusted(actor["name"]), note)
 
 

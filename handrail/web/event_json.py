@@ -12,6 +12,7 @@ class Actor(TypedDict):
     name: str
     works_for: NotRequired[str]
     personal_key: NotRequired[bool]
+    through: NotRequired[str]
 
 
 class Event(TypedDict):

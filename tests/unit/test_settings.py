@@ -3,7 +3,7 @@ import runpy
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from handrail.settings import accounts
+from handrail.settings import accounts, slack
 
 CLIENT = {"OIDC_ISSUER": "https://login.example.com/", "OIDC_CLIENT_ID": "handrail", "OIDC_CLIENT_SECRET": "hush"}
 
@@ -24,3 +24,12 @@ def test_a_mistake_is_named(monkeypatch, variables, complaint):
         monkeypatch.setenv(f"HANDRAIL_{name}", value)
     with pytest.raises(ImproperlyConfigured, match=complaint):
         runpy.run_path(accounts.__file__)
+
+
+@pytest.mark.parametrize(
+    "address", ["http://slack.example/api/", "slack.example", "https://[", "https://slack.example:x/"]
+)
+def test_slack_s_address_must_be_https(monkeypatch, address):
+    monkeypatch.setenv("HANDRAIL_SLACK_API_URL", address)
+    with pytest.raises(ImproperlyConfigured, match="must look like https://"):
+        runpy.run_path(slack.__file__)

@@ -6,7 +6,9 @@ from datetime import timedelta
 from importlib import import_module
 from typing import Protocol, cast
 
-from handoffs.models import Person
+from django.utils.module_loading import import_string
+
+from handoffs.models import Person, Project
 from handrail.notifications.gathering import GATHER
 from handrail.notifications.models import Device, Kind, Preference, Scope
 
@@ -41,6 +43,7 @@ class Way:
     gap: timedelta | None = None  # the least time between two messages about one project; None for the person's pace
     has_devices: bool = False  # whether each of a person's devices is a destination of its own
     only_if_able: bool = True  # whether it leaves out a card that names the person but that they cannot approve
+    project_switch: str = ""  # if a project must turn it on, the dotted path of a function that says whether it has
 
     @property
     def transport(self) -> Transport:
@@ -48,6 +51,9 @@ class Way:
 
     def is_in_use(self) -> bool:
         return (not self.has_devices or Device.objects.exists()) and self.transport.is_set_up()
+
+    def is_on_in(self, project: Project) -> bool:
+        return not self.project_switch or bool(import_string(self.project_switch)(project))
 
     def scope_in(self, preference: Preference) -> str:
         return preference.scope if self.kind == Kind.MAIL else preference.scopes.get(self.kind, self.default_scope)
@@ -57,6 +63,16 @@ class Way:
 WAYS: dict[str, Way] = {
     way.kind: way
     for way in (
+        Way(
+            Kind.SLACK,
+            "Direct messages in Slack",
+            "handrail.slack.direct",
+            hint="Type /handrail in Slack to link your account.",
+            at_once=4,
+            default_scope=Scope.MINE,  # The other cards are in their channels.
+            gap=timedelta(seconds=10),
+            project_switch="handrail.slack.direct.is_on_in",
+        ),
         Way(
             Kind.PUSH,
             "Push notifications",

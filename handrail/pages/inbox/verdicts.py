@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.urls import reverse
 
 from decisions.models import Review, ReviewKind
-from decisions.reviews.verdicts import give_verdict
+from decisions.reviews.verdicts import give_verdict, refuse_if_unknowingly_last
 from handoffs.db.transaction import deferred_transaction
 from handoffs.errors import Conflict, Forbidden, Invalid, Unreadable
 from handoffs.text import shorten
@@ -32,7 +32,7 @@ def verdict(request: PageRequest, review_id: UUID) -> HttpResponse:
         before = rows.waiting_rows(request.current_user, filters)
         with deferred_transaction(review.project_id):
             judged = give_verdict(review, judgement, by=request.current_user.actor)
-            _refuse_if_unknowingly_last(judged, verdict_form.cleaned()["approvals_shown"])
+            refuse_if_unknowingly_last(judged, verdict_form.cleaned()["approvals_shown"])
     except (Conflict, Forbidden, Invalid, Unreadable) as error:
         shown = _what_waits_now(find_review(request, review_id))
         # What was typed for one card is never filled in on another.
@@ -52,13 +52,6 @@ def verdict(request: PageRequest, review_id: UUID) -> HttpResponse:
     done += ", with a standing approval" if judgement.standing else ""
     messages.success(request, f"{done}: {shorten(allowed_title(judged), 140)}")
     return go_back(request, _following(request, review, filters, before))
-
-
-def _refuse_if_unknowingly_last(review: Review, approvals_shown: int | None) -> None:
-    """Roll back a verdict that settles the card only because others have approved since this person loaded it."""
-    if approvals_shown is not None and not review.is_open and len(review.settled_by) > approvals_shown + 1:
-        message = "Someone else has just approved this, so yours is now the last approval. Nothing was decided yet."
-        raise Conflict("now_last_approval", message)
 
 
 def _following(request: PageRequest, settled: Review, filters: Filters, was: rows.Folded) -> str:

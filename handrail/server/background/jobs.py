@@ -3,6 +3,7 @@
 import logging
 import threading
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 from django.utils.module_loading import import_string
 
@@ -13,9 +14,12 @@ EVERY_SECONDS = 1
 
 
 class Job:
-    def __init__(self, name: str, function: str, *, is_long: bool = False) -> None:
-        """`function` is a dotted path. If `is_long`, it is called with a `threading.Event` that tells it to stop."""
-        self.name, self._function, self._is_long = name, function, is_long
+    def __init__(self, name: str, function: str, *, is_long: bool = False, at_exit: str = "") -> None:
+        """`function` is a dotted path. If `is_long`, it is called with a `threading.Event` that tells it to stop.
+
+        `at_exit` names a function to call when the process stops.
+        """
+        self.name, self._function, self._is_long, self._at_exit = name, function, is_long, at_exit
         self._running = threading.Lock()
         self._outage = Outage(logger, f"Work on {name}")
 
@@ -36,6 +40,10 @@ class Job:
         finally:
             self._running.release()
 
+    def finish(self) -> None:
+        if self._at_exit:
+            import_string(self._at_exit)()
+
 
 DEADLINES = Job("deadlines", "decisions.lifecycle.deadlines.run_due")
 FLOODS = Job("floods", "decisions.reviews.flood_rejection.run_due")
@@ -47,4 +55,9 @@ SEARCH = Job("search", "handrail.search.indexer.run_due", is_long=True)
 SUGGESTIONS = Job("suggestions", "decisions.suggestions.counting.run_due")
 # Refusals are counted in each web process's memory, so a Celery worker cannot save them.
 REFUSALS = Job("refusals", "handrail.connect.refusals.save")
-SHARED = {job.name: job for job in (DEADLINES, TRACES, NOTIFICATIONS, SEARCH, FILES, FLOODS, TOTALS, SUGGESTIONS)}
+# This one only starts the Slack app's own threads, and exists only where Slack's address is set.
+_SLACK = Job("slack", "handrail.slack.service.run_due", at_exit="handrail.slack.service.finish")
+OPTIONAL = [_SLACK] if settings.SLACK_API_URL else []
+SHARED = {
+    job.name: job for job in (DEADLINES, TRACES, NOTIFICATIONS, SEARCH, FILES, FLOODS, TOTALS, SUGGESTIONS, *OPTIONAL)
+}

@@ -13,6 +13,7 @@ from handrail.server.background.jobs import (
     FILES,
     FLOODS,
     NOTIFICATIONS,
+    OPTIONAL,
     REFUSALS,
     SEARCH,
     SUGGESTIONS,
@@ -32,7 +33,11 @@ class Threads:
         lanes = (
             [[REFUSALS]]
             if settings.BROKER_URL
-            else [[DEADLINES, REFUSALS, TRACES, FLOODS], [NOTIFICATIONS], [SEARCH, FILES, TOTALS, SUGGESTIONS]]
+            else [
+                [DEADLINES, REFUSALS, TRACES, FLOODS, *OPTIONAL],
+                [NOTIFICATIONS],
+                [SEARCH, FILES, TOTALS, SUGGESTIONS],
+            ]
         )
         self._threads = [
             threading.Thread(target=self._repeat, args=[jobs], name=jobs[0].name, daemon=True) for jobs in lanes
@@ -54,4 +59,6 @@ class Threads:
                 if job.run(self._stopping) and not self._stopping.is_set():
                     self._on_change()
             self._stopping.wait(EVERY_SECONDS)
+        for job in jobs:
+            job.finish()
         connection.close()

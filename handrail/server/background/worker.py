@@ -55,7 +55,8 @@ def _stop_jobs(**_: object) -> None:
 def run_due(name: str) -> None:
     request_id.set(new_request_id())
     connection.close_if_unusable_or_obsolete()
-    if SHARED[name].run(_stopping):
+    # A worker whose settings differ may lack an optional job that another has scheduled.
+    if name in SHARED and SHARED[name].run(_stopping):
         with suppress(Error):
             pg_notify.send(pg_notify.CHANGED)
 
@@ -100,4 +101,6 @@ def work() -> int:
         worker.start()
     finally:
         _stopping.set()
+        for job in SHARED.values():
+            job.finish()
     return int(worker.exitcode or 0)
