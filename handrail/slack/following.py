@@ -30,7 +30,7 @@ def _step(setting: ProjectSetting) -> None:
     project = setting.project
     until = min(project.last_seq, setting.seq + BATCH)
     rows = project.events.filter(seq__gt=setting.seq, seq__lte=until).order_by("seq")
-    events = list(rows.values_list("type", "review_id", "handoff_id", "task_id", named=True))
+    events = list(rows.only("project", "type", "review_id", "handoff_id", "task_id"))
     changed = Q(pk__in={event.review_id for event in events if event.type != "review.opened"} - {None})
     changed |= Q(handoff__in={event.handoff_id for event in events} - {None})
     changed |= Q(task__in={event.task_id for event in events if event.type == "task.erased"})
@@ -46,7 +46,7 @@ def _step(setting: ProjectSetting) -> None:
             redraw(Message.objects.filter(review__in=starts, is_flood=True))
         if setting.use != Use.OFF:
             for type, is_flood in (("review.opened", False), ("flood.started", True)):
-                ids = [event.review_id for event in events if event.type == type]
+                ids = [event.review_id for event in events if event.type == type and event.review_id]
                 _add_to_channels(project, project.reviews.filter(pk__in=ids), setting.channel, is_flood=is_flood)
 
 

@@ -85,6 +85,7 @@ def test_a_restored_copy_is_not_connected(slack, tmp_path):
         assert restored.execute("SELECT is_restored, bot_token FROM slack_app").fetchall() == [(1, BOT_TOKEN)]
 
 
+@pytest.mark.long
 @pytest.mark.once
 def test_the_sdk_is_not_loaded_until_tokens_are_saved(environment):
     code = (
