@@ -12,7 +12,7 @@ from handrail.notifications.escaping import escape_for_message
 from handrail.slack import blocks, offers
 from handrail.slack.blocks import Block
 from handrail.slack.models import Link, Message, ProjectSetting, Use
-from handrail.slack.requests import Request, request_of
+from handrail.slack.requests import LONGEST_TITLE, Request, request_of
 from handrail.web.links import flood_path, path_of, site_url
 from handrail.web.titles import allowed_title
 
@@ -89,7 +89,7 @@ def _flood(first: Review) -> Content:
 
 
 def _card(review: Review, use: str) -> Content:
-    request, title = request_of(review), shorten(allowed_title(review), 300)
+    request, title = request_of(review), shorten(allowed_title(review), LONGEST_TITLE)
     place = [review.project.name, review.task.ref if review.task else ""]
     parts = [
         blocks.rich(blocks.paragraph(label=title), blocks.paragraph(shorten(request.lead, 600))),

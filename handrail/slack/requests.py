@@ -20,6 +20,7 @@ from handrail.rendering.exact import exact_json, has_more_parts
 from handrail.slack.blocks import cut
 
 # These keep a message within Slack's limits, and short enough to be read on a phone.
+LONGEST_TITLE = 300
 LONGEST_VALUE = 600
 LONGEST_REQUEST = 2500
 MOST_VALUES = 25
@@ -37,7 +38,14 @@ _LABELS = {
     "reason": "Why",
     "return_when": "Report back when",
     "fields": "Other fields",
+    "constraints": "Constraint",
+    "sources": "Source",
+    "open_questions": "Open question",
+    "observations": "Observed",
 }
+# In these lists an item's main text comes first, and its other values follow in brackets.
+_MAIN_TEXTS = {"checks": "claim", "sources": "ref", "open_questions": "question", "observations": "finding"}
+_CHECKS = {"passed": "Check passed", "failed": "Check failed", "not_performed": "Not checked"}
 
 
 @dataclass
@@ -117,7 +125,10 @@ def _handoff(review: Review, handoff: Handoff) -> Request:
     for name, value in stated.items():
         label = _LABELS.get(name, name.replace("_", " ").capitalize())
         for item in value[: MOST_VALUES + 1] if isinstance(value, list) else [value]:
-            request.add_fact(label, _in_words(item, request))
+            label = _CHECKS[item.pop("result")] if name == "checks" else label
+            main = item.pop(_MAIN_TEXTS[name]) if name in _MAIN_TEXTS else ""
+            rest = _in_words(item, request)
+            request.add_fact(label, f"{main} ({rest})" if main and rest else main or rest)
     request.context = [
         (f"{shorten(turn.role or 'earlier', 20).capitalize()}:", shorten(turn.text, 200))
         for turn in document.run.context[-3:]
@@ -184,7 +195,7 @@ def _question(review: Review) -> Request:
         request.note_gap("it is about a readback, which its page compares with the handoff")
     if _has_hidden([question, options]):
         request.note_gap("it has hidden characters")
-    if question != review.title:
+    if not _is_the_title(question, review):
         request.add_fact("Question", question)
     _add_options(request, options)
     return request
@@ -199,12 +210,16 @@ def _proposal(review: Review) -> Request:
         request.note_gap("it has hidden characters")
     if proposal.options:
         request.note_gap("one of its options must be chosen")
-    if proposal.text != review.title:
+    if not _is_the_title(proposal.text, review):
         request.add_fact(proposal.ref, proposal.text)
     if proposal.replaces:
         request.add_fact(f"It would replace {proposal.replaces.ref}", proposal.replaces.wording)
     _add_options(request, proposal.options)
     return request
+
+
+def _is_the_title(text: str, review: Review) -> bool:
+    return text == shorten(review.title, LONGEST_TITLE)
 
 
 def _add_options(request: Request, options: list[str]) -> None:

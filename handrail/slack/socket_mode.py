@@ -68,7 +68,7 @@ class Socket:
         try:
             address = self._api.call("apps.connections.open")["url"]
         except SlackError as error:
-            self.problem, self._next_try = str(error), max(self._next_try, now + error.retry_after)
+            self.problem, self._next_try = str(error), max(self._next_try, time.monotonic() + error.retry_after)
             return
         # The old connection is closed only now, so that no click falls between the two.
         client = self._connect(address)

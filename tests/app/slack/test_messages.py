@@ -52,7 +52,7 @@ def test_a_card_has_the_warnings_of_its_page(slack, posting, agent, reviewer):
     [message] = slack.messages
     assert "Warning: This exact request has already been paid." in message.text
     assert message.text.count("Warning:") == 2
-    assert 'claim: "Parcel came back", result: "failed"' in message.text
+    assert "Check failed: Parcel came back\n" in message.text
 
 
 def test_a_rule_names_its_channel_and_can_demand_the_site(slack, posting, agent, admin):
@@ -123,6 +123,18 @@ def test_each_kind_of_card_has_its_own_buttons(slack, posting, agent, admin):
         "reject open",
         "approve reject open",
     ]
+
+
+def test_a_long_question_or_proposal_is_shown_whole_or_has_no_button_to_accept_it(slack, posting, agent):
+    fits, too_long = "Move the stock. " * 30 + "Then close the depot.", "Move the stock. " * 60
+    agent.propose(fits)
+    agent.propose(too_long)
+    agent.delegate("planner", "porter", "Count the crates")
+    ok(agent.post("/tasks/SUP-1/questions", {"question": too_long}))
+    for _ in range(3):
+        posting.run()
+    assert "Then close the depot." in slack.messages[0].text
+    assert [" ".join(each.buttons) for each in slack.messages] == ["approve reject open", "reject open", "open"]
 
 
 def test_agents_text_is_never_markup(slack, posting, agent, reviewer):

@@ -139,6 +139,15 @@ def test_the_socket_is_opened_again_after_a_drop_and_a_refresh(slack, running, a
     eventually(lambda: ">Not connected<" in operator.browser.read("/slack"))
 
 
+@pytest.mark.long
+def test_reconnecting_waits_out_a_429(slack, running):
+    old = slack.sockets[-1]
+    slack.refuse_next("apps.connections.open", retry_after=2)
+    old.drop()
+    eventually(lambda: slack.sockets and slack.sockets[-1] is not old)
+    assert slack.calls.count("apps.connections.open") == 4  # to check the token, to connect, refused, and again
+
+
 def test_one_process_runs_the_app_until_its_lease_or_its_tokens_end(slack, running):
     assert Service.start() is None
     with clock.at(clock.now() + service.LEASE + timedelta(seconds=10)):
