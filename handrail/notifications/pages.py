@@ -17,6 +17,7 @@ from handoffs.models import Role
 from handoffs.projects.roles import members
 from handrail.notifications import destinations, event_types, health
 from handrail.notifications.models import Cursor, Destination, Kind
+from handrail.notifications.people.ways import WAYS
 from handrail.notifications.transports.services import SERVICES
 from handrail.web.auth import PageRequest, administered, page
 from handrail.web.edit_forms import EditForm
@@ -71,6 +72,7 @@ def channels(request: PageRequest, slug: str) -> HttpResponse:
         "event_types": event_types.BY_SUBJECT,
         "addressless": [person for person in members(project, Role.REVIEWER) if not person.email],
         "mail_works": settings.MAIL_IS_CONFIGURED,
+        "push_works": WAYS[Kind.PUSH].transport.is_set_up(),
         "has_public_url": bool(settings.PUBLIC_URL),
         "services": SERVICES,
     }

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from handrail.notifications import pages, preferences
+from handrail.notifications.push import pages as push
 
 _ONE = "p/<slug:slug>/settings/notifications/<uuid:destination_id>"
 
@@ -9,4 +10,7 @@ urlpatterns = [
     path(_ONE, pages.destination, name="destination"),
     path(f"{_ONE}/deliveries", pages.deliveries, name="deliveries"),
     path("accounts/notifications/", preferences.mail_preferences, name="mail_preferences"),
+    path("accounts/notifications/devices", push.device_list, name="devices"),
+    path("accounts/notifications/devices/<uuid:device_id>", push.device, name="device"),
+    path("service-worker.js", push.service_worker, name="service_worker"),
 ]

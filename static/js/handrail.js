@@ -18,6 +18,14 @@ function loadForCard() {
 document.addEventListener("htmx:afterSwap", loadForCard);
 loadForCard();
 
+// Only the Notifications page, an installed app and a browser with notifications on need the code for them.
+function loadForPush() {
+  const isInstalled = matchMedia("(display-mode: standalone)").matches;
+  if (isInstalled || document.querySelector("#notifications") || document.cookie.includes("handrail_push=")) import("./push.js");
+}
+document.addEventListener("htmx:afterSwap", loadForPush);
+loadForPush();
+
 // Only one of a named group can be open, so the old page's would close the one that the answer comes back with.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.shouldSwap) detail.target.querySelector("details[name][open]")?.removeAttribute("name");

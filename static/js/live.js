@@ -14,6 +14,7 @@ function showCount(count) {
   const badge = document.querySelector("#waiting-count");
   if (badge) badge.textContent = count || "";
   document.title = (count ? `(${count}) ` : "") + document.title.replace(/^\(\d+\) /, "");
+  navigator.setAppBadge?.(count).catch(() => {}); // the number on an installed app's icon
 }
 
 function isBehind({ heads, follows }) {

@@ -35,6 +35,12 @@ def launch_chromium(playwright, path):
     return playwright.chromium.launch(executable_path=path, args=_QUIET)
 
 
+def launch_full_chromium(playwright, path):
+    """It has a client for Google's push service, so it is given no way to find any host but this machine."""
+    isolated = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    return playwright.chromium.launch(executable_path=path, args=[*_QUIET, *isolated])
+
+
 def launch_firefox(playwright, path):
     """Mozilla's own build, which Playwright drives through WebDriver BiDi when the channel is `moz-firefox`."""
     # Without the first variable, a release build ignores `services.settings.server`.
@@ -53,7 +59,11 @@ def chromium(path):
 class Browsers:
     """Starts each browser at its first use, and keeps it until `close`."""
 
-    ENGINES = {"chromium": (launch_chromium, "chromium"), "firefox": (launch_firefox, "firefox-esr")}
+    ENGINES = {
+        "chromium": (launch_chromium, "chromium"),
+        "full-chromium": (launch_full_chromium, "full-chromium"),
+        "firefox": (launch_firefox, "firefox-esr"),
+    }
 
     def __init__(self):
         self._running, self._playwright, self._started = ExitStack(), None, {}

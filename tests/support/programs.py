@@ -15,6 +15,7 @@ from pathlib import Path
 # Each by its Debian package, with the names that its program goes by.
 PROGRAMS = {
     "chromium": ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
+    "full-chromium": ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
     "firefox-esr": ("firefox-esr", "firefox"),
     "postgresql": ("pg_ctl",),
     "redis-server": ("redis-server", "valkey-server"),
@@ -24,6 +25,8 @@ PROGRAMS = {
 }
 # The same engine without a browser's windows, which starts several times faster. Older Debians lack it.
 _LIGHTER = {"chromium": "chromium-headless-shell"}
+# The lighter one cannot show notifications, so the test of them needs the whole browser.
+_PACKAGES = {"full-chromium": "chromium"}
 IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 
 
@@ -38,7 +41,8 @@ def find(package):
 
 
 def how_to_get(package):
-    return f"{package} was not found. Install it (`apt-get install {package}` on Debian) and put it on PATH."
+    name = _PACKAGES.get(package, package)
+    return f"{name} was not found. Install it (`apt-get install {name}` on Debian) and put it on PATH."
 
 
 def need(package):
@@ -54,7 +58,8 @@ def install_missing():
         print("Installing", ", ".join(missing), flush=True)
         env = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
         subprocess.run(["apt-get", "update", "-qq"], env=env, check=False)
-        for packages in ([_LIGHTER.get(package, package) for package in missing], missing):
+        for names in (_PACKAGES | _LIGHTER, _PACKAGES):
+            packages = [names.get(package, package) for package in missing]
             install = ["apt-get", "install", "-qq", "--no-install-recommends", *packages]
             if not subprocess.run(install, env=env, check=False, stdout=subprocess.DEVNULL).returncode:
                 break

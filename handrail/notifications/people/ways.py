@@ -77,7 +77,7 @@ WAYS: dict[str, Way] = {
             Kind.PUSH,
             "Push notifications",
             "handrail.notifications.push.sending",
-            hint="They are not turned on on any device.",
+            hint="None of your devices has them yet.",
             at_once=16,
             gap=timedelta(seconds=10),
             has_devices=True,
@@ -86,7 +86,7 @@ WAYS: dict[str, Way] = {
             Kind.MAIL,
             "E-mail",
             "handrail.notifications.transports.mail",
-            hint="You have no e-mail address here.",
+            hint="You have no e-mail address here. Add one in your profile.",
             at_once=3,  # Mail servers allow few connections.
             delay=GATHER,
             only_if_able=False,

@@ -79,7 +79,9 @@ def _notification(delivery: Delivery, device: Device, items: list[Item]) -> word
     tag = digest([str(place.pk), delivery.is_test])[:32]
     if delivery.is_test:
         body = "Reviews that wait for you will appear like this."
-        return wording.Notification("A test from Handrail", body, reverse("mail_preferences"), tag, waiting)
+        return wording.Notification(
+            "A test from Handrail", body, reverse("mail_preferences"), tag, waiting, is_test=True
+        )
     shows_content = place.project.push_shows_content and validity.is_signed_in(device)
     title, body, path = (wording.with_content if shows_content else wording.without_content)(items, place.project)
     if not validity.is_signed_in(device):

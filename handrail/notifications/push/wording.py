@@ -25,6 +25,7 @@ class Notification:
     tag: str  # It replaces the notification with the same tag.
     waiting: int  # the number on the icon
     renotify: bool = True  # whether it makes a sound even when it replaces another
+    is_test: bool = False
 
     def encode(self) -> bytes:
         return dumps(asdict(self), ensure_ascii=False, separators=(",", ":")).encode()

@@ -98,7 +98,8 @@ def test_an_old_profile_page_keeps_a_newer_address_and_warns_about_a_newer_name(
     assert Person.objects.values_list("first_name", "email").get() == ("Night shift", "new@example.com")
 
 
-def test_preferences(reviewer):
+def test_preferences(reviewer, settings):
+    settings.MAIL_IS_CONFIGURED = True
     other = start_project("other", by=COMMAND_LINE)
     member(other, "reviewer")
     first, second, third = tabs = opened("pace", [reviewer.browser] * 3, PREFERENCES)

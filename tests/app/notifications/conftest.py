@@ -4,6 +4,7 @@ from handoffs import clock
 from handoffs.actors import COMMAND_LINE
 from handrail.notifications.destinations import add_webhook
 from tests.app.notifications.receivers import receiving
+from tests.support.push import push_service
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +19,14 @@ def receiver(settings):
     with receiving() as server:
         settings.ALLOWED_DESTINATIONS = [server.host]
         yield server
+
+
+@pytest.fixture
+def service(settings):
+    with push_service() as running:
+        settings.ALLOWED_DESTINATIONS = [running.host]
+        yield running
+    assert running.faults == []
 
 
 @pytest.fixture
