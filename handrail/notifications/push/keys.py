@@ -14,7 +14,7 @@ _TOKEN_SECONDS = 12 * 3600  # RFC 8292 allows 24 hours. Half of that leaves room
 
 def signing_key() -> ec.EllipticCurvePrivateKey:
     """Return the key, which is made on first use. It is a row, so every process and every backup has the same one."""
-    stored, _ = PushKey.objects.get_or_create(pk=1, defaults={"secret": _new_secret})
+    stored, _ = PushKey.objects.get_or_create(pk=1, defaults={"secret": _new_secret()})
     return ec.derive_private_key(int(stored.secret, 16), ec.SECP256R1())
 
 

@@ -8,10 +8,12 @@ import json
 import time
 
 import pytest
+from django.conf import settings
 from playwright.sync_api import expect
 
 from handrail.notifications.models import Device, Preference
 from tests.support.browsers import press
+from tests.support.clients import session_of
 from tests.support.push import PAGE, push_service
 from tests.support.servers import Server
 
@@ -51,6 +53,11 @@ def server(_running, environment, service):
         yield running
 
 
+def subscribe_at(context, subscription):
+    keys = {name: subscription.fields[name] for name in ("p256dh", "auth")}
+    context.add_init_script(PUSH_MANAGER % json.dumps({"endpoint": subscription.fields["endpoint"], "keys": keys}))
+
+
 def until(page, found):
     deadline = time.monotonic() + 20
     while not (result := found()):
@@ -64,8 +71,7 @@ def test_a_card_is_shown_by_the_worker_and_a_tap_opens_it(visit, server, service
     page = visit(reviewer, "/", expected=["status of 503", "net::ERR"], timezone_id="Europe/Lisbon")
     context, phone = page.context, service.subscribe()
     assert context.service_workers == []
-    keys = {name: phone.fields[name] for name in ("p256dh", "auth")}
-    context.add_init_script(PUSH_MANAGER % json.dumps({"endpoint": phone.fields["endpoint"], "keys": keys}))
+    subscribe_at(context, phone)
     context.grant_permissions(["notifications"])
     devtools, registrations = context.new_cdp_session(page), []
     devtools.on("ServiceWorker.workerRegistrationUpdated", lambda news: registrations.extend(news["registrations"]))
@@ -117,3 +123,22 @@ def test_a_card_is_shown_by_the_worker_and_a_tap_opens_it(visit, server, service
     server.stop()
     page.goto(card)
     expect(page.get_by_role("heading")).to_have_text("Handrail cannot be reached")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("engine", ["full-chromium"])
+def test_the_browser_itself_unsubscribes_when_someone_else_uses_it(visit, server, service, reviewer, approver):
+    page = visit(reviewer)
+    subscribe_at(page.context, service.subscribe())
+    page.context.grant_permissions([])
+    page.goto(PAGE)
+    press(page, "Turn on notifications here")
+    expect(page.get_by_role("alert").filter(visible=True)).to_contain_text("not allowed for this site")
+
+    page.context.grant_permissions(["notifications"])
+    press(page, "Turn on notifications here")
+    expect(page.locator("#devices")).to_contain_text("This device")
+    cookie = {"name": settings.SESSION_COOKIE_NAME, "value": session_of(approver.person), "url": server.url}
+    page.context.add_cookies([cookie])
+    page.goto("/")
+    until(page, lambda: page.evaluate("!localStorage.subscribed"))
