@@ -129,7 +129,7 @@ def test_the_socket_is_opened_again_after_a_drop_and_a_refresh(slack, running, a
     for end in (lambda old: old.drop(), lambda old: old.send({"type": "disconnect", "reason": "refresh_requested"})):
         old = slack.sockets[-1]
         end(old)
-        eventually(lambda old=old: slack.sockets and slack.sockets[-1] is not old)
+        eventually(lambda old=old: slack.sockets[-1:] not in ([], [old]))
     slack.click(user, message, "approve")
     eventually(lambda: agent.reread(action)["status"] == "approved")
 
@@ -144,7 +144,7 @@ def test_reconnecting_waits_out_a_429(slack, running):
     old = slack.sockets[-1]
     slack.refuse_next("apps.connections.open", retry_after=2)
     old.drop()
-    eventually(lambda: slack.sockets and slack.sockets[-1] is not old)
+    eventually(lambda: slack.sockets[-1:] not in ([], [old]))
     assert slack.calls.count("apps.connections.open") == 4  # to check the token, to connect, refused, and again
 
 

@@ -143,8 +143,8 @@ class Slack:
             self.faults.append("Too many sockets are open.")
             socket.send({"type": "disconnect", "reason": "too_many_websockets"})
             return
-        socket.send({"type": "hello", "num_connections": len(self.sockets) + 1})
         self.sockets.append(socket)
+        socket.send({"type": "hello", "num_connections": len(self.sockets)})
         for message in socket.messages():
             self._replies[message["envelope_id"]] = message.get("payload")
         self.sockets.remove(socket)
