@@ -29,6 +29,7 @@ MOST_OPTIONS = 10
 
 _TOO_LONG = "it is too long"
 _NESTED = "it has nested values"
+_DIFF = re.compile(r"^(?:@@ |diff --git |\*\*\* Begin Patch|--- .*\n\+\+\+ )", re.MULTILINE)
 # A message shows these fields in other ways, or they only identify the request. It shows every other field as a fact.
 _NOT_FACTS = ("kind", "task_ref", "from", "to", "tool", "arguments", "run", "occurred_at", "operation_key", "previous")
 _LABELS = {
@@ -156,6 +157,8 @@ def _named(name: str, value: Any, request: Request) -> str:
     parts = value if isinstance(value, list) else [value]
     if any(isinstance(part, dict | list) and part for part in parts):
         request.note_gap(_NESTED)
+    if any(isinstance(part, str) and _DIFF.search(part) for part in parts):
+        request.note_gap("it has a diff")
     return f"{shown_name}: {exact_json(value, indented=False)}"
 
 

@@ -39,6 +39,7 @@ class Tour:
         found |= {
             "inbox-filtered": "/?kind=action&agent=nobody",
             "flood": "/p/demo/flood?agent=bookkeeper",
+            "slack-account": "/accounts/notifications/slack/",
             "search-results": "/search?q=freight",
             "consent": App(self.server.url).page(),
             "not-found": "/p/demo/tasks/SUP-404",

@@ -4,13 +4,17 @@ import json
 
 import pytest
 
+from decisions.cards.kinds import CARD_KINDS
+from decisions.models import Review
 from handoffs.actors import COMMAND_LINE
-from handrail.slack import setup
+from handrail import demo
+from handrail.slack import drawing, setup
 from handrail.slack.models import Message
 from tests.app.slack.conftest import text_of
 from tests.support.clients import ok
 from tests.support.floods import flood, small_floods  # noqa: F401
 from tests.support.slack import parts_of
+from tests.support.slack.limits import check_message
 
 REFUND = {"order_id": "A-1042", "amount": 180.5, "currency": "EUR", "notify": ["mail", "sms"]}
 MARKUP = "<!channel> <@U0BOT> @here *bold* :smile: <https://example.com|here> www.example.com &amp;"
@@ -83,6 +87,7 @@ def test_a_request_that_is_not_shown_whole_has_no_approve(slack, posting, agent,
         ("nested", {"arguments": [{"sku": 1}]}),
         ("hidden characters", {"arguments": {"file": "a\u202etxt.exe"}}),
         ("hidden characters", {"arguments": {"na\u200bme": 1}}),
+        ("a diff", {"arguments": {"change": "@@ -1 +1 @@\n-a\n+b"}}),
         ("private", {"arguments": {"card_number": "4000 0000"}}),
         ("artifacts", {"artifacts": [{"path": "a.py", "type": "diff", "content": "-a\n+b\n"}]}),
     ]
@@ -260,3 +265,12 @@ def test_a_deleted_message_is_given_up(slack, posting, agent, reviewer):
     reviewer.approve(action)
     posting.run()
     assert not Message.objects.filter(due_at__isnull=False).exists()
+
+
+@pytest.mark.long
+def test_every_card_of_the_demo_is_drawn_within_slack_s_limits(db):
+    demo.open_demo()
+    reviews = Review.objects.all()
+    for review in reviews:
+        check_message(drawing.draw(Message(review=review), "decide"))
+    assert {review.kind for review in reviews} == set(CARD_KINDS)
