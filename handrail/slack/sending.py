@@ -102,7 +102,8 @@ class Sender:
                 logger.warning("Slack did not take the message of review %s: %s", message.review_id, error)
             pause = timedelta(seconds=min(5 * 2 ** min(message.failures, 10), _LONGEST_RETRY))
             row.update(due_at=now + pause, failures=message.failures + 1, problem=str(error))
-        if message.person_id and not (message.ts or error.retry_after) and direct.pass_on(message):
+        is_short_wait = 0 < error.retry_after <= 60
+        if message.person_id and not (message.ts or is_short_wait) and direct.pass_on(message):
             row.delete()
 
     def _rest(self, error: SlackError) -> None:

@@ -61,11 +61,12 @@ def test_by_default_only_an_assigned_card_is_sent_and_it_is_kept_up_to_date(slac
 
 
 def test_a_person_can_have_none_or_all_and_many_are_counted(slack, posting, user, agent, admin, reviewer):
-    Preference.objects.create(person=reviewer.person, scopes={"slack": "none"})
+    assert "/accounts/notifications/slack/" in reviewer.browser.read("/accounts/notifications/")
+    reviewer.browser.post("/accounts/notifications/", scope_slack="none")
     assigned(agent, admin)
     notify(posting)
     assert slack.messages == []
-    Preference.objects.update(scopes={"slack": "all"})
+    reviewer.browser.post("/accounts/notifications/", scope_slack="all")
     flood(agent, 8)
     notify(posting)
     for _ in range(5):
@@ -111,8 +112,9 @@ def test_a_project_without_slack_uses_the_next_way(slack, posting, project, user
 
 
 @pytest.mark.usefixtures("has_mail")
-def test_a_message_that_slack_refuses_goes_to_the_next_way(slack, posting, user, agent, admin):
-    slack.refuse_next("chat.postMessage", "channel_not_found")
+@pytest.mark.parametrize("error", ["channel_not_found", "ratelimited"])
+def test_a_message_that_slack_refuses_goes_to_the_next_way(slack, posting, user, agent, admin, error):
+    slack.refuse_next("chat.postMessage", error, retry_after=600)
     action = assigned(agent, admin)
     notify(posting)
     assert not Message.objects.exists()
