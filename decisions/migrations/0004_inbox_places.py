@@ -48,7 +48,21 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="review",
             index=models.Index(
-                condition=models.Q(("state", "open")), fields=["project", "likeness"], name="open_by_likeness"
+                condition=models.Q(("state", "open")),
+                fields=[
+                    "project",
+                    "state",
+                    "seq",
+                    "role",
+                    "rank",
+                    "agent",
+                    "likeness",
+                    "expires_at",
+                    "escalated_at",
+                    "assignee",
+                    "id",
+                ],
+                name="open_in_inbox",
             ),
         ),
         migrations.AddField(

@@ -86,7 +86,15 @@ class Review(models.Model):
                 name="reviews_escalating",
             ),
             models.Index(fields=["project", "agent", "seq"], condition=models.Q(state="open"), name="open_by_agent"),
-            models.Index(fields=["project", "likeness"], condition=models.Q(state="open"), name="open_by_likeness"),
+            # It has all that ordering and folding an inbox need, so that no card's own wide row is read.
+            models.Index(
+                fields=[
+                    *("project", "state", "seq", "role", "rank", "agent", "likeness"),
+                    *("expires_at", "escalated_at", "assignee", "id"),
+                ],
+                condition=models.Q(state="open"),
+                name="open_in_inbox",
+            ),
         ]
 
     @property

@@ -125,6 +125,8 @@ def _refuse_if_barred(review: Review, verdict_type: VerdictType, by: Actor, role
 def _approvers_with(review: Review, by: Actor, role: Role) -> list[str]:
     """Return those whose approvals count, with this person if theirs does. After their own edit, it may not."""
     own = [by.name] if approvals.would_count(review, by.name, role) else []
+    if own and review.needs == 1 and not review.required:
+        return own  # An earlier approval that counted would have settled the card.
     return list(dict.fromkeys([*approvals.counted(review), *own]))
 
 

@@ -23,6 +23,7 @@ from handoffs.text import fold
 _LOCKED = CompiledQuery(lambda: Project.objects.select_for_update(no_key=True).filter(pk=Param("id")))
 # Naming a column that never changes would make SQLite write its index again.
 _TASK_STATE = [f.name for f in Task._meta.fields if f.name not in ("id", "project", "ref", "folded_ref", "created_at")]
+_COUNTERS = ("last_seq", "last_hash", "last_task_number", "open_cards")
 
 
 class UnitOfWork:
@@ -32,8 +33,10 @@ class UnitOfWork:
     the write has loaded. It saves all of them when the transaction ends.
     """
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, within: "UnitOfWork | None" = None) -> None:
         self.project = project
+        self._within = within  # the write that saves the project's counters in place of this one
+        self._has_moved_counters = False
         self.now = clock.now()
         self._events: list[Event] = []
         self._tasks: dict[int, Task] = {}
@@ -103,11 +106,13 @@ class UnitOfWork:
         for task in self._tasks.values():
             task.updated_at = self.now if task.pk in self._changed_tasks else task.updated_at
             compiled_queries.update(task, *_TASK_STATE)
-        if not self._events:
-            return
-        compiled_queries.insert(*self._events)
-        self._events = []
-        compiled_queries.update(self.project, "last_seq", "last_hash", "last_task_number", "open_cards")
+        if self._events:
+            compiled_queries.insert(*self._events)
+            self._events = []
+            (self._within or self)._has_moved_counters = True
+        if self._has_moved_counters:
+            compiled_queries.update(self.project, *_COUNTERS)
+            self._has_moved_counters = False
 
 
 # Each of these runs once for every task that a transaction changed, just before it commits. `decisions.apps` adds one.
@@ -151,15 +156,15 @@ def separate_write(log: UnitOfWork) -> Iterator[UnitOfWork]:
     The block gets a new unit of work, so no task that it changed and no event that it appended outlives its failure.
     The caller must not have loaded a task or appended an event through `log` itself.
     """
-    own = UnitOfWork(log.project)
+    own, counters = UnitOfWork(log.project, within=log), {name: getattr(log.project, name) for name in _COUNTERS}
     token = _current.set(own)
     try:
         with transaction.atomic():
             yield own
             own.finish()
     except Refused:
-        # The block may have moved the project's counters.
-        vars(log.project).update(vars(_LOCKED.get(id=log.project.pk)))
+        # The block may have changed the project. Its stored counters are behind until `log` ends.
+        vars(log.project).update(vars(_LOCKED.get(id=log.project.pk)), **counters)
         raise
     finally:
         _current.reset(token)
