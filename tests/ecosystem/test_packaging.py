@@ -55,7 +55,7 @@ def test_the_installed_demo_does_the_main_job(tmp_path, source):
         browser.get(link)
         inbox = submit(link).text
         assets = re.findall(r'"(/static/[^"]+)"', inbox)
-        assert {Path(asset).suffix for asset in assets} == {".css", ".js", ".svg"}
+        assert {Path(asset).suffix for asset in assets} == {".css", ".js", ".svg", ".json", ".png"}
         assert {browser.get(path).status_code for path in [*assets, "/p/demo/tasks/SUP-9"]} == {200}
 
         agent = Api(server.printed(r"HANDRAIL_KEY=(\S+)"), server.url)

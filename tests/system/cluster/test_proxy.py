@@ -76,8 +76,8 @@ def test_sign_in_live_updates_waits_and_mcp(proxied, agent, reviewer, monkeypatc
         expect(page.locator(".queue")).to_contain_text("Draft clauses")  # with no reload
         open_card(page, "Draft clauses")
         over_rest = aside.submit(agent.reread, handoff, wait=60)
-        over_mcp = model.begin("wait", handoff_id=handoff["id"], wait_seconds=45)
-        eventually(lambda: waiters(proxied) == 2)
+        over_mcp = model.begin("wait", handoff_id=handoff["id"])
+        eventually(lambda: waiters(proxied) >= 3)  # the two agents, and the page
         press(page, "Approve")
         assert over_rest.result()["status"] == over_mcp.result().structured_content["status"] == "approved"
         connections.close_all()
