@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-from decisions.models import Review
+from decisions.models import Review, ReviewKind
 from decisions.reviews.verdicts import VerdictInput, give_verdict
 from handoffs.actors import Actor
 from handoffs.db.transaction import project_transaction, separate_write
@@ -32,7 +32,8 @@ def give_verdicts(project: Project, items: Sequence[Item | Refused], *, by: Acto
             raise Invalid("too_many_verdicts", message, field="items")
         named = [item.review_id for item in items if isinstance(item, Item)]
         # `give_verdict` reads each card when its turn comes, since an earlier verdict may have changed it.
-        cards = {card.pk: card for card in Review.objects.filter(pk__in=named).only("project")}
+        cards = {card.pk: card for card in Review.objects.filter(pk__in=named).only("project", "task", "kind")}
+        untouched = log.project.tasks.in_bulk({card.task_id for card in cards.values() if card.task_id})
         judged: set[UUID] = set()
 
         def judge(item: Item) -> Review | Refused:
@@ -43,8 +44,12 @@ def give_verdicts(project: Project, items: Sequence[Item | Refused], *, by: Acto
                 message = "An earlier item names the same review, so this one was not used."
                 return Invalid("repeated_review", message, field="review")
             judged.add(card.pk)
+            if card.kind != ReviewKind.HANDOFF:
+                untouched.clear()  # Its verdict may reach other tasks, as a new decision does.
             try:
-                with separate_write(log):
+                with separate_write(log) as own:
+                    if card.task_id in untouched:
+                        own.adopt(untouched.pop(card.task_id))
                     return give_verdict(card, item.judgement, by=by, role=role)
             except Refused as refusal:
                 return refusal

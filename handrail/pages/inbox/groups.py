@@ -17,7 +17,7 @@ from handrail.pages.inbox.table import Line, table_of
 from handrail.web.auth import CurrentUser
 from handrail.web.links import flood_path
 
-TABLE_LENGTH = 50
+TABLE_LENGTH = 25
 KINDS_IN_A_FLOOD = 10
 NOT_WHOLE = "part"  # marks the choice of a row that can be rejected from the table, but not approved
 _SHOWN = (
