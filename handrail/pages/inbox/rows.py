@@ -65,8 +65,7 @@ class Row:
 def waiting_rows(current_user: CurrentUser, filters: Filters) -> Folded:
     order = order_for(current_user, filters)
     # Most cards share their project, agent and likeness with many others, so each such triple is looked at once.
-    triples = list(map(_TRIPLE, order))
-    sizes = Counter(triples)
+    sizes = Counter(map(_TRIPLE, order))
     flooding = _flooding_agents(sizes, current_user, filters)
     alike: Counter[tuple[int, str]] = Counter()
     for (project, agent, likeness), size in sizes.items():
@@ -78,7 +77,7 @@ def waiting_rows(current_user: CurrentUser, filters: Filters) -> Folded:
         elif alike[project, likeness] >= SMALLEST_GROUP:
             keys[project, agent, likeness] = (project, "group", likeness)
     folded: Folded = defaultdict(list, {(project, "flood", agent): [] for project, agent in sorted(flooding)})
-    for card, key in zip(order, map(keys.get, triples), strict=True):
+    for card, key in zip(order, map(keys.get, map(_TRIPLE, order)), strict=True):
         folded[key or (card[0], "card", card[1])].append(card)
     return dict(folded)
 
