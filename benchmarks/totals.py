@@ -9,12 +9,13 @@ import statistics
 import subprocess
 import sys
 import uuid
+from collections import defaultdict
 from decimal import Decimal
 from typing import Any
 
 import django
 
-from benchmarks.rig import Client, Rig
+from benchmarks.rig import Rig
 from benchmarks.serving import Figures
 
 ORIGINALS = 100
@@ -23,13 +24,14 @@ POLICY = {
         {"when": {"tool": "refund", "total": {"of": "arguments.amount", "within": "24h", **limit}}, "then": "review"}
         for limit in ({"per": "arguments.order", "over": 200}, {"per": "agent", "over": 10**12})
     ]
-    + [{"when": {"tool": "refund"}, "then": "allow"}]
+    + [{"when": {"tool": ["refund", "credit"]}, "then": "allow"}]
 }
 
 
 def totals(rig: Rig, stored: int) -> Figures:
     def grown(first: int, last: int) -> dict[str, list[float]]:
         subprocess.run([sys.executable, "-m", __name__, str(first), str(last)], env=rig.environment, check=True)
+        os.sync()  # or writing the copies out would slow the commits that are measured
         with rig.serving():
             return _times(rig)
 
@@ -56,16 +58,21 @@ def _refund(order: str, amount: int) -> dict[str, Any]:
 
 
 def _times(rig: Rig) -> dict[str, list[float]]:
-    def send(agent: Client, amount: int) -> list[float]:
-        # The first twenty warm the threads and their connections.
-        return [agent.milliseconds("POST", "/api/v1/handoffs", _refund(order, amount)) for order in orders][20:]
-
+    """The requests take turns, so that a change in the machine's speed reaches all three alike."""
     orders, agent = [uuid.uuid4().hex for _ in range(220)], rig.agent()
-    times = {"A refund under two totals": send(agent, 120), "A refund that goes over one": send(agent, 90)}
+    times: dict[str, list[float]] = defaultdict(list)
+    for order in orders:
+        requests = {
+            "An action under no total": _refund(f"{order}-other", 120) | {"tool": "credit"},
+            "A refund under two totals": _refund(order, 120),
+            "A refund that goes over one": _refund(order, 90),
+        }
+        for name, request in requests.items():
+            times[name].append(agent.milliseconds("POST", "/api/v1/handoffs", request))
     last = agent.call("GET", f"/reviews?task={orders[-1]}")["items"]
     if [total["sum"] for card in last for total in card["totals"]] != [210]:
         raise RuntimeError(f"The second refund did not go over its total: {last}")
-    return times
+    return {name: each[20:] for name, each in times.items()}  # The first twenty warm the threads and connections.
 
 
 def grow(first: int, last: int) -> None:
