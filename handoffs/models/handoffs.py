@@ -39,6 +39,8 @@ UNPAIRED = ~models.Q(unpaired="")
 # The few handoffs that a repeated submission could return. Only these are indexed by fingerprint, because many tasks
 # may send the same document.
 MAY_STAND = models.Q(status="pending") | models.Q(status="rejected") | models.Q(due_at__isnull=False)
+# The handoffs whose content is neither erased nor pruned. `Handoff.is_erased` says the opposite of one handoff.
+HAS_CONTENT = models.Q(task__erased_at=None, seq__gt=models.F("task__pruned_seq"))
 OBSERVED_TRANSFER = models.Q(observed=True, kind="transfer")
 
 
@@ -137,6 +139,12 @@ class Handoff(models.Model):
     @cached_property
     def obligations(self) -> Obligations:
         return Obligations.model_validate(self.stored_terms)
+
+    @property
+    def is_erased(self) -> bool:
+        """Whether its content is gone, because an admin erased its task or because it was pruned."""
+        # A new handoff has no `seq` until its event is appended.
+        return self.task.erased_at is not None or 0 < (self.seq or 0) <= self.task.pruned_seq
 
     @property
     def next_action(self) -> str:

@@ -57,6 +57,7 @@ class Project(models.Model):
     stalled_minutes = models.PositiveIntegerField(default=30)
     unreported_minutes = models.PositiveIntegerField(default=10)
     approval_minutes = models.PositiveIntegerField(default=24 * 60)
+    keep_days = models.PositiveIntegerField(null=True)  # how long an idle task keeps its content; null is for ever
 
     # Counters, which change only under the project's lock.
     last_seq = models.PositiveBigIntegerField(default=0)

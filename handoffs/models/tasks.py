@@ -30,6 +30,10 @@ class Task(models.Model):
     created_at = models.DateTimeField()
     updated_at = models.DateTimeField()
     erased_at = models.DateTimeField(null=True)
+    hold = ExactJSONField(null=True)  # `by`, `at` and `reason`, while an admin keeps it from being pruned or erased
+    # Pruning erases what the task held up to this event. Unlike an erased task, a pruned one can take new work.
+    pruned_seq = models.PositiveBigIntegerField(default=0, db_default=0)
+    pruned_at = models.DateTimeField(null=True)  # when pruning last reached the task's end
 
     # Denormalized state, so that a new handoff does not need to read the task's history.
     agents = ExactJSONField(default=list)  # each name as it was first spelt, in order of appearance

@@ -76,6 +76,8 @@ def wanted_instead(setting: str, value: Any) -> str:
         return "from 2 to 100,000, or 0 to turn that count off"
     if setting.endswith("_minutes") and not 1 <= value <= 525_600:
         return "from 1 to 525,600, which is a year"
+    if setting == "keep_days" and value is not None and not (type(value) is int and 1 <= value <= 36_500):
+        return "from 1 to 36,500, or empty to keep content for ever"
     return ""
 
 
