@@ -1,5 +1,6 @@
-import handoffs.models.fields
 from django.db import migrations, models
+
+import handoffs.models.fields
 
 
 class Migration(migrations.Migration):
