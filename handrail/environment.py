@@ -13,6 +13,9 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
+from handoffs.errors import Refused
+from handoffs.keyring import Keyring, derived_from, parse_keys, read_keys
+
 # Not a setting: `serve` leaves its own address here, for the processes that it starts.
 LISTENING_AT = "_LISTENING_AT"
 
@@ -71,6 +74,27 @@ def secret_key(folder: Path) -> str:
             os.fsync(draft.fileno())
             os.link(draft.name, path)
     return path.read_text().strip()
+
+
+def keyring(folder: Path) -> Keyring:
+    named = text("HANDRAIL_ENCRYPTION_KEY_FILE")
+    file = Path(named).expanduser().absolute() if named else folder / "encryption-key"
+    try:
+        given, decrypting = (
+            parse_keys(text(name), name) for name in ("HANDRAIL_ENCRYPTION_KEY", "HANDRAIL_DECRYPTION_KEYS")
+        )
+        # A named file must exist. If it is a mount that failed, a new key in its place would be lost at the next start.
+        if named or file.exists():
+            read_keys(file)
+    except Refused as error:
+        raise ImproperlyConfigured(error.message) from None
+    return Keyring(
+        file=file,
+        derived=derived_from(secret_key(folder), "the secret key"),
+        makes_file=not (named or text("HANDRAIL_DATABASE_URL")),
+        given=given,
+        decrypting=decrypting,
+    )
 
 
 def connection_name(key: str) -> str:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from handoffs.keyring import sync_folder
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
@@ -19,9 +21,4 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
-    if os.name == "posix":  # sync the folder, so that the rename survives a power cut too
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    sync_folder(path.parent)

@@ -5,6 +5,7 @@ import uuid
 from django.db import models
 
 from handoffs import clock
+from handoffs.encryption import EncryptedTextField, can_read
 from handoffs.models import Person, Project
 from handoffs.models.fields import ExactJSONField
 from handrail.notifications.event_types import unknown_among
@@ -34,19 +35,27 @@ class Device(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     person = models.ForeignKey(Person, models.CASCADE, related_name="+")
     name = models.CharField(max_length=60)
-    endpoint = models.TextField()  # the address at its push service, which is never shown
-    p256dh = models.TextField()  # this and `auth` are the browser's keys, for which messages are encrypted
-    auth = models.TextField()
+    endpoint = EncryptedTextField()  # the address at its push service, which is never shown
+    p256dh = EncryptedTextField()  # this and `auth` are the browser's keys, for which messages are encrypted
+    auth = EncryptedTextField()
+    push_key_id = models.PositiveIntegerField(default=1, db_default=1)  # the `PushKey` that it subscribed with
     browser = models.CharField(max_length=64)  # the digest of the browser's cookie
     session_key = models.CharField(max_length=40)
     auth_hash = models.CharField(max_length=64)  # as in the session
     created_at = models.DateTimeField(default=clock.now)
 
+    @property
+    def is_readable(self) -> bool:
+        return can_read(self, "endpoint", "p256dh", "auth")
+
 
 class PushKey(models.Model):
-    """The one private key with which this installation identifies itself to push services."""
+    """The private key with which this installation identifies itself to push services.
 
-    secret = models.CharField(max_length=64)
+    A second one is made only if the first cannot be decrypted. The first is kept, since its encryption key may return.
+    """
+
+    secret = EncryptedTextField()
 
 
 class Destination(models.Model):
@@ -58,15 +67,15 @@ class Destination(models.Model):
     person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="+")
     device = models.ForeignKey(Device, models.CASCADE, null=True, related_name="destinations")
     name = models.CharField(max_length=200, default="")
-    url = models.TextField(default="")  # may hold a token, so it is never shown
+    url = EncryptedTextField(default="")  # may hold a token, so it is never shown
     place = models.TextField(default="")  # what is shown instead: the host, or the service
     event_types = ExactJSONField(default=list)  # such as `review.opened` or `task.*`; empty for all
     after_seq = models.PositiveBigIntegerField(default=0)  # only later events are sent to it
     paused = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=clock.now)
 
-    secret = models.TextField(default="")
-    old_secret = models.TextField(default="")  # also signs for a while, so that the receiver can switch
+    secret = EncryptedTextField(default="")
+    old_secret = EncryptedTextField(default="")  # also signs for a while, so that the receiver can switch
     old_secret_until = models.DateTimeField(null=True)
 
     leased_until = models.DateTimeField(null=True)  # while a process is sending to it
@@ -86,6 +95,11 @@ class Destination(models.Model):
     def unknown_types(self) -> list[str]:
         """Release 0.1.0 accepted types of event that do not exist."""
         return unknown_among(self.event_types)
+
+    @property
+    def unreadable(self) -> list[str]:
+        """Which of `url` and `secret` cannot be decrypted, as after a restore without the encryption key."""
+        return [column for column in ("url", "secret") if not can_read(self, column)]
 
     def wants(self, event_type: str) -> bool:
         if self.kind == Kind.CHANNEL and event_type == FLOOD_STARTED:

@@ -14,6 +14,7 @@ from queue import Empty, SimpleQueue
 from django.conf import settings
 
 from handoffs import clock
+from handoffs.encryption import MissingKey
 from handrail.notifications import fanout, queue
 from handrail.notifications.models import Delivery, Device, Kind
 from handrail.notifications.people.ways import WAYS
@@ -94,6 +95,8 @@ def _prepare(delivery: Delivery) -> Callable[[float], str]:
 def _explained(error: Exception) -> Undelivered | Needless:
     if isinstance(error, Undelivered | Needless):
         return error
+    if isinstance(error, MissingKey):
+        return Undelivered(error.message, rest=True)
     # Log the traceback without the error's message, which may quote an address that holds a token.
     frames = "".join(traceback.format_tb(error.__traceback__))
     logger.error("A delivery failed with %s:\n%s", type(error).__name__, frames)

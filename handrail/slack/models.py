@@ -5,6 +5,7 @@ from django.db import models
 
 from decisions.models import Review
 from handoffs import clock
+from handoffs.encryption import EncryptedTextField, can_read
 from handoffs.models import Person, Project
 
 
@@ -12,8 +13,8 @@ class App(models.Model):
     """The installation's one Slack app. The row outlives its tokens, so that links survive a change of tokens."""
 
     id = models.PositiveSmallIntegerField(primary_key=True, default=1)
-    bot_token = models.TextField(default="")
-    app_token = models.TextField(default="")
+    bot_token = EncryptedTextField(default="")
+    app_token = EncryptedTextField(default="")
     team_id = models.CharField(max_length=40, default="")
     team_name = models.TextField(default="")
     bot_user_id = models.CharField(max_length=40, default="")
@@ -27,7 +28,12 @@ class App(models.Model):
 
     @classmethod
     def in_use(cls) -> "App | None":
-        return cls.objects.exclude(bot_token="").filter(is_restored=False).first() if settings.SLACK_API_URL else None
+        app = cls.objects.exclude(bot_token="").filter(is_restored=False).first() if settings.SLACK_API_URL else None
+        return app if app and app.is_readable else None
+
+    @property
+    def is_readable(self) -> bool:
+        return can_read(self, "bot_token", "app_token")
 
     @property
     def is_held(self) -> bool:

@@ -15,6 +15,7 @@ from datetime import timedelta
 from django.db import Error, connection
 
 from handoffs import clock
+from handoffs.encryption import stored_value
 from handrail.server.monitoring.outages import Outage
 from handrail.slack.models import App
 
@@ -46,7 +47,8 @@ class Service:
         app, holder, now = App.in_use(), uuid.uuid4().hex, clock.now()
         if app is None or app.is_held:
             return None
-        unchanged = App.objects.filter(holder=app.holder, bot_token=app.bot_token, app_token=app.app_token)
+        tokens = {name: stored_value(app, name) for name in ("bot_token", "app_token")}
+        unchanged = App.objects.filter(holder=app.holder, **tokens)
         taken = unchanged.exclude(leased_until__gt=now).update(
             holder=holder, leased_until=now + LEASE, has_socket=False
         )

@@ -34,10 +34,12 @@ def add(request: HttpRequest, person: Person, *, endpoint: str, p256dh: str, aut
     token = secrets.token_urlsafe(32)
     device = Device(person=person, endpoint=endpoint, p256dh=p256dh, auth=auth, name=name, browser=digest(token))
     device.session_key, device.auth_hash = request.session.session_key or "", person.get_session_auth_hash()
+    device.push_key_id = keys.offered().pk
     with transaction.atomic():
         Person.objects.select_for_update(no_key=True).get(pk=person.pk)
         # A browser has one subscription, so whatever it had before is replaced, whoever that belonged to.
-        earlier = list(Device.objects.filter(Q(endpoint=endpoint) | _in_browser_of(request)))
+        same = [each.pk for each in Device.objects.all() if each.is_readable and each.endpoint == endpoint]
+        earlier = list(Device.objects.filter(Q(pk__in=same) | _in_browser_of(request)))
         if len([each for each in validity.devices_of([person]) if each not in earlier]) >= MOST:
             raise Conflict("too_many", f"You can have {MOST} devices. Remove one first.")
         remove(earlier)

@@ -7,19 +7,26 @@ from urllib.parse import urlsplit
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
+from handoffs.encryption import can_read
 from handrail.notifications.models import Device, PushKey
 
 _TOKEN_SECONDS = 12 * 3600  # RFC 8292 allows 24 hours. Half of that leaves room for a clock that is wrong.
 
 
-def signing_key() -> ec.EllipticCurvePrivateKey:
-    """Return the key, which is made on first use. It is a row, so every process and every backup has the same one."""
-    stored, _ = PushKey.objects.get_or_create(pk=1, defaults={"secret": _new_secret()})
-    return ec.derive_private_key(int(stored.secret, 16), ec.SECP256R1())
+def offered() -> PushKey:
+    """Return the key for new subscriptions, which is made on first use. It is a row, so every process shares it."""
+    number = 1
+    while not can_read(stored := _numbered(number), "secret"):
+        number += 1
+    return stored
+
+
+def signing_key(device: Device) -> ec.EllipticCurvePrivateKey:
+    return _private_key(_numbered(device.push_key_id))
 
 
 def public_key() -> str:
-    point = signing_key().public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
+    point = _private_key(offered()).public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
     return base64.urlsafe_b64encode(point).decode().rstrip("=")
 
 
@@ -49,6 +56,14 @@ def encrypt(message: bytes, device: Device) -> bytes:
     return bytes(
         http_ece.encrypt(message, private_key=once, dh=_decode(device.p256dh), auth_secret=_decode(device.auth))
     )
+
+
+def _numbered(number: int) -> PushKey:
+    return PushKey.objects.get_or_create(pk=number, defaults={"secret": _new_secret})[0]
+
+
+def _private_key(stored: PushKey) -> ec.EllipticCurvePrivateKey:
+    return ec.derive_private_key(int(stored.secret, 16), ec.SECP256R1())
 
 
 def _new_secret() -> str:

@@ -44,7 +44,7 @@ def prepare(delivery: Delivery) -> Callable[[float], str]:
         raise NotReached("The device is signed out.")
     items = [] if delivery.is_test else routing.items_for(delivery)
     notification = _notification(delivery, device, items)
-    key = keys.signing_key()
+    key = keys.signing_key(device)
     is_urgent = delivery.is_test or any(item.is_escalated or item.review.blocks_agent for item in items)
     headers = {
         "Content-Type": "application/octet-stream",

@@ -10,6 +10,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 from django.urls import reverse
 
 from handoffs import clock
+from handoffs.encryption import can_read
 from handoffs.models import Event, Project
 from handrail.notifications.models import Delivery
 from handrail.web.event_json import event_json
@@ -20,7 +21,7 @@ def prepare(delivery: Delivery) -> Callable[[float], str]:
     hook = delivery.destination
     body = json.dumps(_payload(delivery), separators=(",", ":"))
     secrets = [hook.secret]
-    if hook.old_secret_until and hook.old_secret_until > clock.now():
+    if hook.old_secret_until and hook.old_secret_until > clock.now() and can_read(hook, "old_secret"):
         secrets.append(hook.old_secret)
 
     def send(deadline: float) -> str:

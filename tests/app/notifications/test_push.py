@@ -9,6 +9,7 @@ import pytest
 from decisions.audit.erase import erase
 from handoffs import clock
 from handoffs.actors import COMMAND_LINE
+from handoffs.encryption import stored_value
 from handoffs.models import Member, Task
 from handoffs.projects.management import change_settings
 from handrail.notifications import work
@@ -162,7 +163,8 @@ def test_a_test_arrives_and_its_outcome_is_shown(phone, reviewer):
 
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.once
-def test_a_backup_has_the_key_and_the_devices(phone):
+def test_a_backup_has_the_key_and_the_devices_but_only_encrypted(phone):
     backup = gzip.decompress(taken()).decode()
-    assert PushKey.objects.get().secret in backup
-    assert phone.fields["auth"] in backup
+    assert stored_value(PushKey.objects.get(), "secret") in backup
+    assert stored_value(Device.objects.get(), "auth") in backup
+    assert not any(secret in backup for secret in (PushKey.objects.get().secret, *phone.fields.values()))
