@@ -56,6 +56,7 @@ class EventType:
     verifies: Record | None = None
     sets: Callable[[Any], Data | None] | None = None  # with `verifies="task"`: the columns of the task that it sets
     reindexes: Reindex | None = None  # what the search index must read again
+    erases: bool = False  # whether it removes content, whose remains a background job must then scrub
     changes_access: bool = False  # whether every long poll in the project must check its access again
     # Whether it may be appended to an erased task. An attempt under way can still be reported, and its approval ends.
     after_erasure: bool = False
@@ -194,6 +195,7 @@ EVENT_TYPES = {
         verifies="task",
         sets=lambda event: {"erased_at": event.at},
         reindexes="whole_task",
+        erases=True,
     ),
     "decision.proposed": _decision("{who} proposed {ref}", Tag("Proposal"), quote="text"),
     "decision.approved": _decision("{who} decided {ref}", Tag("Decision", "good"), quote="text"),

@@ -12,6 +12,7 @@ from itertools import islice
 
 from django.db import connection, transaction
 
+from handrail.search import fts5_levels
 from handrail.search.subjects import Subject
 from handrail.search.words import Term, tokens_in
 
@@ -20,6 +21,7 @@ _KEY_BITS, _CODE_BITS, _SHELF_BITS = 38, 3, 14
 # A `tsvector` holds at most 1 MB. The same limits apply on SQLite, so that both databases find the same results.
 MOST_TOKENS, MOST_BYTES = 30_000, 600_000
 _FEW = 100
+_MERGE_PAGES = 100  # in a step
 _SWEEP_LOCK = 0x73776570  # any number, the same in every process
 
 
@@ -143,9 +145,15 @@ def _merge(stopping: threading.Event) -> bool:
 
     A negative page count starts a full merge.
     """
-    pages = -200
+    with transaction.atomic(), connection.cursor() as cursor:
+        # FTS5 does not merge a lone segment, even if it holds markers of deleted words. This adds a second one.
+        cursor.execute("INSERT INTO handrail_search_words (rowid, words) VALUES (0, 'x')")
+        cursor.execute("DELETE FROM handrail_search_words WHERE rowid = 0")
+    pages = -_MERGE_PAGES
     while not stopping.is_set():
         with transaction.atomic(), connection.cursor() as cursor:
+            if pages < 0:
+                fts5_levels.drop_empty()
             before = connection.connection.total_changes
             cursor.execute(
                 "INSERT INTO handrail_search_words (handrail_search_words, rank) VALUES ('merge', %s)", [pages]

@@ -34,7 +34,6 @@ def run_due(stopping: threading.Event) -> bool:
             _reset_project(gone, places[gone])
         behind = [pk for pk, head in heads.items() if head != places.get(pk, Place())]
         read = sum(_step(pk, places.get(pk, Place())) for pk in behind)
-        _sweep(stopping)
         if read < BATCH:
             break
         stopping.wait(0.01)
@@ -55,6 +54,17 @@ def catch_up(projects: Iterable[Project], *, most: int) -> list[Project]:
             if places.get(project.pk, Place()).seq > head.seq:
                 break
     return behind
+
+
+def reach_heads(stopping: threading.Event) -> None:
+    """Index every event that exists now, however many that is. Later events do not prolong it."""
+    for pk, last_seq in list(Project.objects.values_list("pk", "last_seq")):
+        while not stopping.is_set():
+            place = _places().get(pk, Place())
+            _step(pk, place)
+            if (reached := _places().get(pk, Place())) == place or reached.seq >= last_seq:
+                break
+            stopping.wait(0.01)
 
 
 def _places() -> dict[int, Place]:
@@ -86,7 +96,7 @@ def _step(project_id: int, place: Place) -> int:
             if not _write(project_id, entries, place, place):
                 return 0
             entries, size = {}, 0
-    erasures = sum(event.type == "task.erased" for event in events)
+    erasures = sum(EVENT_TYPES[event.type].erases for event in events if event.type in EVENT_TYPES)
     _write(project_id, entries, place, Place(events[-1].seq, events[-1].hash), erasures)
     return len(events)
 
@@ -196,11 +206,15 @@ def _reset_project(project_id: int, place: Place) -> None:
             index.forget(project_id)
 
 
-def _sweep(stopping: threading.Event) -> None:
+def unswept_erasures() -> list[tuple[int, int]]:
+    """Return the id of each project whose indexed erasures are still to be scrubbed, and their number."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT project, unswept FROM handrail_search_progress WHERE unswept > 0")
-        if (due := cursor.fetchall()) and index.sweep(stopping):
-            for row in due:
-                cursor.execute(
-                    "UPDATE handrail_search_progress SET unswept = 0 WHERE project = %s AND unswept = %s", row
-                )
+        return list(cursor.fetchall())
+
+
+def mark_swept(erasures: list[tuple[int, int]]) -> None:
+    """Take what `unswept_erasures` returned. A project that has had another erasure since then stays due."""
+    with connection.cursor() as cursor:
+        for row in erasures:
+            cursor.execute("UPDATE handrail_search_progress SET unswept = 0 WHERE project = %s AND unswept = %s", row)

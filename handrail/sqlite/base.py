@@ -126,6 +126,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
             if not path.exists():
                 path.touch(mode=0o600)
         connection = super().get_new_connection(conn_params)
+        # Zero what is deleted. Only some builds of SQLite do so by default.
+        connection.execute("PRAGMA secure_delete=ON")
         if connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
             with self.lock.held():
                 connection.execute("PRAGMA journal_mode=WAL")

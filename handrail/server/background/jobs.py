@@ -52,6 +52,7 @@ TOTALS = Job("totals", "decisions.policy.totals.upkeep.run_due")
 TRACES = Job("traces", "handrail.traces.processing.run_due")
 NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_long=True)
 SEARCH = Job("search", "handrail.search.indexer.run_due", is_long=True)
+SCRUBBING = Job("scrubbing", "handrail.audit.scrubbing.run_due", is_long=True)
 SUGGESTIONS = Job("suggestions", "decisions.suggestions.counting.run_due")
 # Refusals are counted in each web process's memory, so a Celery worker cannot save them.
 REFUSALS = Job("refusals", "handrail.connect.refusals.save")
@@ -59,5 +60,6 @@ REFUSALS = Job("refusals", "handrail.connect.refusals.save")
 _SLACK = Job("slack", "handrail.slack.service.run_due", at_exit="handrail.slack.service.finish")
 OPTIONAL = [_SLACK] if settings.SLACK_API_URL else []
 SHARED = {
-    job.name: job for job in (DEADLINES, TRACES, NOTIFICATIONS, SEARCH, FILES, FLOODS, TOTALS, SUGGESTIONS, *OPTIONAL)
+    job.name: job
+    for job in (DEADLINES, TRACES, NOTIFICATIONS, SEARCH, SCRUBBING, FILES, FLOODS, TOTALS, SUGGESTIONS, *OPTIONAL)
 }

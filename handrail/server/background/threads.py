@@ -15,6 +15,7 @@ from handrail.server.background.jobs import (
     NOTIFICATIONS,
     OPTIONAL,
     REFUSALS,
+    SCRUBBING,
     SEARCH,
     SUGGESTIONS,
     TOTALS,
@@ -36,7 +37,7 @@ class Threads:
             else [
                 [DEADLINES, REFUSALS, TRACES, FLOODS, *OPTIONAL],
                 [NOTIFICATIONS],
-                [SEARCH, FILES, TOTALS, SUGGESTIONS],
+                [SEARCH, SCRUBBING, FILES, TOTALS, SUGGESTIONS],
             ]
         )
         self._threads = [

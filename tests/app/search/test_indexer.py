@@ -5,6 +5,7 @@ from django.db import connection
 
 from handoffs.models import Project
 from handrail.audit.erasure import erase_task
+from handrail.audit.scrubbing import scrub
 from handrail.search import indexer, pages
 from tests.app.search.results import found, indexed_words, note, page_for
 from tests.support.clients import ok
@@ -59,7 +60,7 @@ def test_erased_words_leave_the_index(transactional_db, project, agent, admin, m
     erase(project, admin)
     monkeypatch.setattr(pages, "_CATCH_UP", 0)
     assert [found(admin, word) for word in words] == [[]] * len(words), "not even while the index lags"
-    follow()
+    scrub()
     assert not any(word in indexed_words() or index_holds(word) for word in words)
     assert found(admin, "echidna") == [kept]
 
