@@ -69,6 +69,19 @@ ENCRYPTED_COLUMNS = [
         lambda row: "The key for push notifications",
         "Handrail makes another.",
     ),
+    EncryptedColumns(
+        "handoffs.Project",
+        {"masking_key": "masking key"},
+        lambda row: f"The project {row.slug}",
+        "It takes no handoffs until an admin of the project makes a new masking key under Settings.",
+    ),
+    EncryptedColumns(
+        "handoffs.OriginalValues",
+        {"encrypted": "masked values"},
+        lambda row: f"Handoff {row.pk}",
+        "An action with masked arguments cannot start. Its agent must ask again.",
+        grows=True,
+    ),
 ]
 
 

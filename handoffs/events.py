@@ -235,6 +235,9 @@ EVENT_TYPES = {
     "suggestion.dismissed": EventType(says("{who} dismissed a suggested rule")),
     "project.created": EventType(says("{who} created the project {name}")),
     "project.changed": EventType(text.project_changed, changes_access=True),
+    "project.masking_key_replaced": EventType(
+        says("{who} replaced the project’s lost masking key"), changes_access=True
+    ),
     "project.archived": EventType(says("{who} archived the project"), changes_access=True),
     "project.restored": EventType(says("{who} brought the project back from the archive")),
     "member.added": EventType(says("{who} added {name} as {role}")),

@@ -6,6 +6,7 @@ import unicodedata
 # Scripts written without spaces are compared a character at a time.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{UNSPACED}]|[^\\W{UNSPACED}]+")
+_PIECES = re.compile(r"\d+|[^\d\s_#.:/‐-―-]+")
 
 # Characters that are invisible or reorder their neighbours, and so can disguise text. The joiners (U+200C, U+200D) are
 # not included, because Persian, Indic scripts and emoji need them.
@@ -27,6 +28,12 @@ def revealed(text: str) -> str:
 
 def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def pieces(text: str) -> list[str]:
+    """Split a value so that `A-17`, `a17` and `#A 17` are the same, but not `1-23` and `12-3`."""
+    folded = fold(HIDDEN.sub("", text))
+    return _PIECES.findall(folded) or folded.split()
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:

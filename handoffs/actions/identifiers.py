@@ -50,7 +50,7 @@ _PLACEHOLDERS = frozenset(
     {"0", "-1", "-", ".", "/", "*", "n/a", "na", "none", "null", "unknown", "default", "all", "me"}
 )
 _STATUSES = "open|closed|done|resolved|solved|pending|active|inactive|cancell?ed|to.?do|in.progress|now|today"
-_CODE_NOUNS = frozenset({"command", "cmd", "argv", "script", "sql", "query", "statement"})
+CODE_NOUNS = frozenset({"command", "cmd", "argv", "script", "sql", "query", "statement"})
 _FILE_NOUNS = frozenset({"file", "filename", "filepath", "path"})
 _ADDRESS = re.compile(r"[^\s@<>,;]{1,64}@[^\s@<>,;]{1,200}\.\w{2,20}")
 _LOOKS_LIKE_ID = re.compile(
@@ -71,7 +71,7 @@ class Identifier:
 
 
 def is_code(argument: Argument) -> bool:
-    return argument.noun in _CODE_NOUNS and isinstance(argument.value, str) and not argument.is_id
+    return argument.noun in CODE_NOUNS and isinstance(argument.value, str) and not argument.is_id
 
 
 def is_file(argument: Argument) -> bool:

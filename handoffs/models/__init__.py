@@ -4,6 +4,7 @@ from handoffs.models.events import Event
 from handoffs.models.files import File, FileChunk, FileUse
 from handoffs.models.handoffs import ActionKey, Handoff, Status
 from handoffs.models.memory import MemoryVersion
+from handoffs.models.originals import OriginalValues
 from handoffs.models.projects import Key, Member, Person, Project, Role
 from handoffs.models.tasks import Task, TaskState
 
@@ -21,6 +22,7 @@ __all__ = [
     "Key",
     "Member",
     "MemoryVersion",
+    "OriginalValues",
     "Person",
     "Project",
     "Readback",

@@ -14,6 +14,9 @@ class File(models.Model):
     type = models.TextField()
     size = models.PositiveIntegerField()
     sha256 = models.CharField(max_length=64)
+    sent_digest = models.CharField(
+        max_length=64, default="", db_default=""
+    )  # if it was masked: its keyed SHA-256 before
     # These are 0 unless its bytes are an image that pages may show.
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()

@@ -7,6 +7,7 @@ from django.db import models
 from handoffs.compare.drift import Flag
 from handoffs.document import Document
 from handoffs.flags import FLAGS, warnings_among
+from handoffs.masks import Originals
 from handoffs.models.fields import ExactJSONField
 from handoffs.models.projects import Project
 from handoffs.models.tasks import Task
@@ -101,6 +102,8 @@ class Handoff(models.Model):
     trace_id = models.TextField(default="")
     thread_id = models.TextField(default="")
     call_id = models.TextField(default="")
+
+    originals: Originals | None = None  # not a column: `handoffs.db.originals` loads what its masks stand for
 
     class Meta:
         constraints = [

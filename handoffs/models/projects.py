@@ -58,6 +58,8 @@ class Project(models.Model):
     unreported_minutes = models.PositiveIntegerField(default=10)
     approval_minutes = models.PositiveIntegerField(default=24 * 60)
     keep_days = models.PositiveIntegerField(null=True)  # how long an idle task keeps its content; null is for ever
+    masking = ExactJSONField(default=dict, db_default="{}")  # see `handoffs.masking.settings`
+    masking_key = models.TextField(default="", db_default="")  # encrypted; empty until masking is first turned on
 
     # Counters, which change only under the project's lock.
     last_seq = models.PositiveBigIntegerField(default=0)

@@ -8,8 +8,10 @@ from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
 from handoffs.actors import Actor
+from handoffs.db import masking
 from handoffs.db.transaction import UnitOfWork, project_transaction, require_unarchived
 from handoffs.errors import Conflict, Invalid, NotFound
+from handoffs.masking.settings import read_masking
 from handoffs.models import Member, Person, Project, Role
 from handoffs.parsing import scalars
 from handoffs.projects.keys import revoke_keys_of
@@ -63,11 +65,29 @@ def change_settings(project: Project, *, by: Actor, **settings: Any) -> Project:
             settings["name"] = scalars.name(settings["name"], "name")
             if not settings["name"]:
                 raise Invalid("name_required", "A project needs a name.")
+        if "masking" in settings:
+            settings["masking"] = read_masking(settings["masking"])
+            if settings["masking"] and not log.project.masking_key:
+                _give_masking_key(log.project)
         for name, value in settings.items():
             setattr(log.project, name, value)
         log.project.save(update_fields=list(settings))
         log.append("project.changed", by, settings)
     return log.project
+
+
+def replace_masking_key(project: Project, *, by: Actor) -> None:
+    """Give up a masking key that cannot be decrypted. Values then get other masks than they had before."""
+    with project_transaction(project.pk) as log:
+        require_admin(log.project, by, "replace its masking key")
+        if masking.has_lost_key(log.project):
+            _give_masking_key(log.project)
+            log.append("project.masking_key_replaced", by, {})
+
+
+def _give_masking_key(project: Project) -> None:
+    project.masking_key = masking.new_key()
+    project.save(update_fields=["masking_key"])
 
 
 def wanted_instead(setting: str, value: Any) -> str:

@@ -17,6 +17,7 @@ _GROWING = (
     *("handoffs_task", "handoffs_handoff", "handoffs_event", "handoffs_memoryversion", "decisions_review"),
     *("decisions_verdict", "notifications_delivery", "otlp_span", "otlp_tracecheck", "handoffs_actionkey"),
     *("handoffs_file", "handoffs_filechunk", "handoffs_fileuse", "decisions_spotcheck", "slack_message"),
+    "handoffs_originalvalues",
 )
 # The selectivity of each column: one value matches one row in this many. `state` is high because queries nearly always
 # ask for `open`. A value of any other column is assumed to match a few rows.

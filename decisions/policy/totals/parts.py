@@ -1,6 +1,5 @@
 """Works out which running total a request belongs to, and what it adds."""
 
-import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,10 +7,9 @@ from decisions.policy.rules import ARGUMENTS, Measure, Request, clear_argument
 from decisions.policy.totals.sums import ONE, UNKNOWN, Sum, amount_of
 from handoffs.actions.arguments import as_text
 from handoffs.digests import digest
+from handoffs.masks import without_spelling
 from handoffs.parsing.scalars import squash
-from handoffs.text import HIDDEN, fold
-
-_PIECES = re.compile(r"\d+|[^\d\s_#.:/‐-―-]+")
+from handoffs.text import fold, pieces
 
 
 class Part(NamedTuple):
@@ -61,8 +59,5 @@ def _loosely(request: Request, path: str) -> Any:
 
 
 def _pieces(value: Any) -> list[str]:
-    """Split a value so that `A-17`, `a17` and `#A 17` are the same, as are 17 and "17", but not `1-23` and `12-3`."""
-    if not isinstance(value, str | int | float):
-        return []
-    text = fold(HIDDEN.sub("", as_text(value)))
-    return _PIECES.findall(text) or text.split()
+    """Return what identifies a value. It is the same for 17 and "17", and for the masks of two spellings of a value."""
+    return pieces(without_spelling(as_text(value))) if isinstance(value, str | int | float) else []
