@@ -47,7 +47,7 @@ class EncryptedColumns:
 ENCRYPTED_COLUMNS = [
     EncryptedColumns(
         "notifications.Destination",
-        {"url": "address", "secret": "signing secret", "old_secret": ""},
+        {"url": "address", "secret": "signing secret", "old_secret": "", "salt": ""},
         lambda row: f'The {row.kind} "{row.name}" ({row.place}) of the project {row.project.slug}',
         "An admin of the project can enter this again under Settings, Notifications.",
     ),

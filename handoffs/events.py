@@ -32,6 +32,13 @@ Record = Literal[
     "file",
     "spot_check",
     "rule",
+    "setup",
+    "setting",
+    "role",
+    "key",
+    "phase",
+    "destination",
+    "slack",
 ]
 # The functions are in `handrail.search.indexer.CHANGED_ENTRIES`.
 Reindex = Literal["new_handoff", "handoff", "question", "comment", "decision", "memory", "task", "whole_task"]
@@ -79,7 +86,10 @@ def _destination_types(kind: str) -> dict[str, EventType]:
         "redelivered": "{who} had {count} of the deliveries to the KIND {name} sent again",
         "removed": "{who} removed the KIND {name}",
     }
-    return {f"{kind}.{what}": EventType(says(pattern.replace("KIND", kind))) for what, pattern in patterns.items()}
+    return {
+        f"{kind}.{what}": EventType(says(pattern.replace("KIND", kind)), verifies="destination")
+        for what, pattern in patterns.items()
+    }
 
 
 _ATTEMPT = "Attempt {attempt} of handoff {number}"
@@ -202,9 +212,9 @@ EVENT_TYPES = {
     "decision.rejected": _decision("{who} rejected {ref}", Tag("Proposal rejected", "bad"), quote="reason"),
     "decision.superseded": _decision("{ref} is no longer in force", Tag("Replaced"), quote="reason"),
     "decision.withdrawn": _decision("{who} withdrew {ref}", Tag("Withdrawn"), quote="reason"),
-    "phase.signed_off": EventType(text.phase_signed_off, Tag("Signed off", "good")),
+    "phase.signed_off": EventType(text.phase_signed_off, Tag("Signed off", "good"), verifies="phase"),
     "phase.sent_back": EventType(says("{who} sent {phase} back", quote="reason"), Tag("Sent back", "bad")),
-    "phases.changed": EventType(says("{who} changed the phases"), Tag("Task edited")),
+    "phases.changed": EventType(says("{who} changed the phases"), Tag("Task edited"), verifies="phase"),
     "comment.added": EventType(says("{who} commented", quote="text"), Tag("Comment"), reindexes="comment"),
     "loop.flagged": EventType(text.loop_flagged, text.loop_on_timeline),
     "readback.recorded": EventType(text.readback_recorded, text.readback_on_timeline),
@@ -233,35 +243,44 @@ EVENT_TYPES = {
     "rule.resumed": EventType(says("{who} lifted the stop on the rule “{rule}”"), verifies="rule"),
     "suggestion.accepted": EventType(says("{who} accepted a rule that {approvals} approvals had suggested")),
     "suggestion.dismissed": EventType(says("{who} dismissed a suggested rule")),
-    "project.created": EventType(says("{who} created the project {name}")),
-    "project.changed": EventType(text.project_changed, changes_access=True),
+    "project.created": EventType(says("{who} created the project {name}"), verifies="setup"),
+    "project.recorded": EventType(says("{who} recorded the project’s settings, roles and keys"), verifies="setup"),
+    "project.changed": EventType(text.project_changed, verifies="setting", changes_access=True),
     "project.masking_key_replaced": EventType(
         says("{who} replaced the project’s lost masking key"), changes_access=True
     ),
-    "project.archived": EventType(says("{who} archived the project"), changes_access=True),
-    "project.restored": EventType(says("{who} brought the project back from the archive")),
-    "member.added": EventType(says("{who} added {name} as {role}")),
-    "member.changed": EventType(says("{who} changed the role of {name} from {was} to {role}"), changes_access=True),
-    "member.removed": EventType(says("{who} removed {name}, whose role was {was}"), changes_access=True),
-    "member.deactivated": EventType(says("{who} deactivated the account of {name}")),
-    "member.reactivated": EventType(says("{who} reactivated the account of {name}")),
+    "project.archived": EventType(says("{who} archived the project"), verifies="setting", changes_access=True),
+    "project.restored": EventType(says("{who} brought the project back from the archive"), verifies="setting"),
+    "member.added": EventType(says("{who} added {name} as {role}"), verifies="role"),
+    "member.changed": EventType(
+        says("{who} changed the role of {name} from {was} to {role}"), verifies="role", changes_access=True
+    ),
+    "member.removed": EventType(
+        says("{who} removed {name}, whose role was {was}"), verifies="role", changes_access=True
+    ),
+    "member.deactivated": EventType(says("{who} deactivated the account of {name}"), verifies="role"),
+    "member.reactivated": EventType(says("{who} reactivated the account of {name}"), verifies="role"),
     "invitation.created": EventType(text.invitation("invited")),
     "invitation.accepted": EventType(says("{who} accepted an invitation from {invited_by}, as {role}")),
     "invitation.revoked": EventType(text.invitation("revoked the invitation for")),
-    "installation_admin.added": EventType(says("{who} made {name} an installation admin")),
-    "installation_admin.removed": EventType(says("{who} ended the role of {name} as an installation admin")),
-    "key.created": EventType(text.key_created),
-    "key.revoked": EventType(says("{who} revoked the key {prefix}…"), changes_access=True),
+    "installation_admin.added": EventType(says("{who} made {name} an installation admin"), verifies="role"),
+    "installation_admin.removed": EventType(
+        says("{who} ended the role of {name} as an installation admin"), verifies="role"
+    ),
+    "key.created": EventType(text.key_created, verifies="key"),
+    "key.revoked": EventType(says("{who} revoked the key {prefix}…"), verifies="key", changes_access=True),
     "sign_in.reset": EventType(text.sign_in_reset),
     "sign_in_link.created": EventType(says("{who} made a sign-in link for {name}")),
     "slack.connected": EventType(says("{who} connected Handrail to the Slack workspace {workspace}")),
     "slack.disconnected": EventType(says("{who} disconnected Handrail from the Slack workspace {workspace}")),
-    "slack.changed": EventType(text.slack_changed),
+    "slack.changed": EventType(text.slack_changed, verifies="slack"),
     "slack.linked": EventType(says("{who} linked their account to the Slack user {slack_name} ({slack_user})")),
     "slack.unlinked": EventType(says("{who} unlinked their account from the Slack user {slack_name} ({slack_user})")),
     **_destination_types("channel"),
     **_destination_types("webhook"),
-    "webhook.secret_replaced": EventType(says("{who} replaced the secret of the webhook {name}")),
+    "webhook.secret_replaced": EventType(
+        says("{who} replaced the secret of the webhook {name}"), verifies="destination"
+    ),
 }
 NOTICES = {name: row.notice for name, row in EVENT_TYPES.items() if row.notice}
 

@@ -15,6 +15,7 @@ from handoffs.errors import Forbidden, Invalid
 from handoffs.models import Key, Person, Project
 from handoffs.parsing import scalars
 from handoffs.projects.roles import require_admin, require_personal_keys, role_in
+from handoffs.projects.setup import describe_key
 
 USE_NOTED_EVERY = timedelta(minutes=5)
 _KEY = CompiledQuery(lambda: Key.objects.filter(token_hash=Param("hash"), revoked_at=None))
@@ -110,8 +111,7 @@ def _issue(
         person=person,
         label=scalars.name(label, "label"),
     )
-    labelled = {"label": key.label} if key.label else {}
-    log.append("key.created", by, {"prefix": key.prefix, "for": key.as_actor().as_json(), **labelled})
+    log.append("key.created", by, describe_key(key))
     return key, token
 
 

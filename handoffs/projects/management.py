@@ -16,6 +16,7 @@ from handoffs.models import Member, Person, Project, Role
 from handoffs.parsing import scalars
 from handoffs.projects.keys import revoke_keys_of
 from handoffs.projects.roles import require_admin, require_installation_admin
+from handoffs.projects.setup import describe_person, describe_setup, lock_installation_admins
 
 
 def create_project(slug: str, *, by: Actor, name: str = "") -> Project:
@@ -26,12 +27,14 @@ def create_project(slug: str, *, by: Actor, name: str = "") -> Project:
         raise Invalid("bad_slug", "A project's slug is up to 50 letters, digits, - and _, such as `support`.")
     try:
         with transaction.atomic():
+            lock_installation_admins()
             project = Project.objects.create(
                 slug=slug,
                 name=scalars.name(name, "name") or slug,
             )
             with project_transaction(project.pk) as log:
-                log.append("project.created", by, {"slug": slug, "name": project.name})
+                setup = describe_setup(log.project)
+                log.append("project.created", by, {"slug": slug, "name": project.name, "setup": setup})
                 if by.person_id:
                     give_role(project, Person.objects.get(pk=by.person_id), Role.ADMIN, by=by)
                 return log.project
@@ -131,7 +134,8 @@ def set_role(person: Person, role: Role, *, by: Actor, log: UnitOfWork) -> None:
     member = log.project.members.filter(person=person).first()
     if member is None:
         log.project.members.create(person=person, role=role)
-        log.append("member.added", by, {"name": person.username, "role": role})
+        # Read the account again, since it may have been deactivated while this write waited for the lock.
+        log.append("member.added", by, describe_person(Person.objects.get(pk=person.pk)) | {"role": role})
     elif member.role != role:
         _keep_an_admin(member, by)
         log.project.members.filter(pk=member.pk).update(role=role)

@@ -12,9 +12,11 @@ from django.urls import reverse
 
 from handoffs import clock
 from handoffs.actors import POLICY, SYSTEM
+from handoffs.db.transaction import project_transaction
 from handoffs.digests import hash_token
 from handoffs.errors import Conflict, Invalid, NotFound
-from handoffs.models import Person
+from handoffs.models import Person, Project
+from handoffs.projects.setup import describe_person, lock_installation_admins
 from handoffs.text import fold
 from handrail.models import SignInLink
 
@@ -64,9 +66,22 @@ def save_person(name: str, *, password: str | HashedPassword | None = None, admi
         person.password = (hash_password(password) if isinstance(password, str) else password).encoded
     elif person.pk is None:
         person.set_unusable_password()
-    person.is_superuser |= admin
-    person.save()
+    if admin and not person.is_superuser:
+        _save_as_admin(person)
+    else:
+        person.save()
     return person
+
+
+@transaction.atomic
+def _save_as_admin(person: Person) -> None:
+    """Projects can exist before the first admin does, and each one's log must name its new admin."""
+    person.is_superuser = True
+    person.save()
+    lock_installation_admins()
+    for project_id in Project.objects.order_by("pk").values_list("pk", flat=True):
+        with project_transaction(project_id, even_if_archived=True) as log:
+            log.append("installation_admin.added", SYSTEM, describe_person(person))
 
 
 def has_admin() -> bool:

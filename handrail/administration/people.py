@@ -16,6 +16,7 @@ from handoffs.errors import Conflict
 from handoffs.models import Person, Project
 from handoffs.projects.keys import revoke_keys_of
 from handoffs.projects.roles import require_installation_admin, role_in
+from handoffs.projects.setup import describe_person, lock_installation_admins
 from handrail import accounts
 from handrail.accounts import factors, identities
 from handrail.administration.members import end_lost_privileges
@@ -105,11 +106,13 @@ def _refuse_if_last_admin(leaving: Person) -> None:
 
 
 def _record(type: str, person: Person, by: Actor, *, everywhere: bool, **details: str) -> None:
+    lock_installation_admins()
     # Lock each project before reading its members, so that a person who is joining it is not missed.
     for project_id in Project.objects.order_by("pk").values_list("pk", flat=True):
         with project_transaction(project_id, even_if_archived=True) as log:
             if everywhere or log.project.members.filter(person=person).exists():
-                log.append(type, by, {"name": person.username, **details})
+                named = describe_person(person) if type == "installation_admin.added" else {"name": person.username}
+                log.append(type, by, named | details)
                 if role_in(log.project, person.pk) is None:
                     revoke_keys_of(person, by=by, log=log)
                 end_lost_privileges(person, by=by, log=log)

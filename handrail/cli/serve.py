@@ -6,6 +6,7 @@ import json
 import os
 import socket
 import sys
+from contextlib import suppress
 
 from handrail.cli.setup import Commands, open_database
 from handrail.environment import LISTENING_AT
@@ -34,6 +35,7 @@ def serve(options: argparse.Namespace) -> None:
     if options.workers == 1:
         gc.disable()  # handrail.asgi enables it again once everything is loaded
     open_database()
+    _record_setups()
     _greet(url, demo=options.demo, open_to_all=options.host in _EVERY_ADDRESS)
 
     import uvicorn
@@ -60,6 +62,16 @@ def serve(options: argparse.Namespace) -> None:
         Multiprocess(config, sockets=[listener]).run()
     else:
         uvicorn.Server(config).run(sockets=[listener])
+
+
+def _record_setups() -> None:
+    from django.db import OperationalError
+
+    from handrail.audit.upgrading import record_setups
+
+    # A server must start on a full disk too. The next start tries again.
+    with suppress(OperationalError):
+        record_setups()
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -20,6 +20,7 @@ def run(options: argparse.Namespace) -> None:
     from decisions.audit.verify import Break, Head, verify
     from handoffs.models import Project
     from handoffs.projects.management import get_project
+    from handrail.audit.upgrading import unrecorded
 
     heads = [Head.read(text) for text in options.head]
     projects = dict(Project.objects.order_by("slug").values_list("slug", "pk"))
@@ -31,6 +32,8 @@ def run(options: argparse.Namespace) -> None:
                 raise Break("You copied a head of this project, but there is no such project.")
             head = verify(projects[slug], [head for head in heads if head.slug == slug])
             print(f"{slug}: intact. Its head is {head}")
+            if projects[slug] in unrecorded():
+                say(f"{slug}: its settings, roles and keys will be covered once `handrail serve` has started.")
         except Break as found:
             # The message quotes stored text, so escape any control characters before they reach the terminal.
             print(f"{slug}: BROKEN. {''.join(c if c.isprintable() else ascii(c)[1:-1] for c in str(found))}")

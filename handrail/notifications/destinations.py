@@ -16,6 +16,7 @@ from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict, Invalid, NotFound
 from handoffs.models import Project
 from handoffs.projects.roles import require_admin
+from handrail.notifications import sealing
 from handrail.notifications.event_types import checked as checked_types
 from handrail.notifications.models import Delivery, Destination, Kind, State
 from handrail.notifications.transports import addresses
@@ -72,16 +73,16 @@ def change(
         before, moved = (place.name, place.event_types), url not in ("", place.url)
         if name is None:
             name = "" if place.name == place.place[:100] else place.name  # A default name follows the address.
+        sealed = {}
         if moved:
             place.url, place.place, place.failures, place.rests_until = url, shown, 0, None
-            place.save(update_fields=["url", "place", "failures", "rests_until"])
+            sealed = {"new_address": True, **sealing.seal_address(place)}
+            place.save(update_fields=["url", "salt", "place", "failures", "rests_until"])
         place.name = _checked_name(name) or place.place[:100]
         place.event_types = place.event_types if event_types is None else checked_types(event_types)
         if moved or before != (place.name, place.event_types):
             place.save(update_fields=["name", "event_types"])
-            _log_change(
-                place, "changed", by, log, event_types=place.event_types, **({"new_address": True} if moved else {})
-            )
+            _log_change(place, "changed", by, log, event_types=place.event_types, **sealed)
 
 
 def set_paused(place: Destination, paused: bool, *, by: Actor) -> None:
@@ -98,7 +99,7 @@ def replace_secret(hook: Destination, *, by: Actor) -> str:
             raise Invalid("no_secret", "Only a webhook has a signing secret.")
         hook.old_secret, hook.old_secret_until, hook.secret = hook.secret, log.now + CHANGEOVER, _new_secret()
         hook.save(update_fields=["secret", "old_secret", "old_secret_until"])
-        _log_change(hook, "secret_replaced", by, log)
+        _log_change(hook, "secret_replaced", by, log, **sealing.seal_secret(hook))
     return hook.secret
 
 
@@ -151,7 +152,8 @@ def _add(project: Project, place: Destination, name: str, by: Actor) -> Destinat
         if log.project.destinations.filter(person=None).count() >= MOST:
             raise Conflict("too_many", f"A project can have {MOST} channels and webhooks. Remove one first.")
         place.project, place.created_at = log.project, log.now
-        place.after_seq = _log_change(place, "added", by, log, event_types=place.event_types)
+        seals = sealing.seal_address(place) | sealing.seal_secret(place)
+        place.after_seq = _log_change(place, "added", by, log, event_types=place.event_types, **seals)
         place.save(force_insert=True)
     return place
 

@@ -68,6 +68,7 @@ class Destination(models.Model):
     device = models.ForeignKey(Device, models.CASCADE, null=True, related_name="destinations")
     name = models.CharField(max_length=200, default="")
     url = EncryptedTextField(default="")  # may hold a token, so it is never shown
+    salt = EncryptedTextField(default="", db_default="")  # of the address's seal
     place = models.TextField(default="")  # what is shown instead: the host, or the service
     event_types = ExactJSONField(default=list)  # such as `review.opened` or `task.*`; empty for all
     after_seq = models.PositiveBigIntegerField(default=0)  # only later events are sent to it

@@ -42,7 +42,8 @@ def test_each_way_to_reindex_has_a_function():
 
 
 def test_each_kind_of_record_is_read_by_verify():
-    source = "".join(path.read_text() for path in (ROOT / "decisions/audit/verify").glob("*.py"))
+    paths = [*ROOT.glob("decisions/audit/verify/*.py"), *ROOT.glob("handrail/*/verifying.py")]
+    source = "".join(path.read_text() for path in paths)
     read = set(re.findall(r'types_that_verify\("(\w+)"\)', source))
     assert {row.verifies for row in EVENT_TYPES.values()} - {None} == read == set(get_args(Record))
     assert {row.verifies for row in EVENT_TYPES.values() if row.sets} == {"task"}

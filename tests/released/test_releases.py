@@ -1,7 +1,9 @@
 import gzip
 import json
+import sqlite3
 import subprocess
 import tarfile
+from contextlib import closing
 
 import pytest
 from django.db import connection
@@ -9,7 +11,7 @@ from django.db import connection
 from tests.released import RELEASES, opened
 from tests.released.comparing import lost_from_answer, lost_from_offer
 from tests.support.backups import empty_installation
-from tests.support.servers import HANDRAIL, clean_environment
+from tests.support.servers import HANDRAIL, Server, clean_environment
 
 each_release = pytest.mark.parametrize(
     "release", [path.parent for path in RELEASES.glob("*/given.json")], ids=lambda path: path.name
@@ -37,6 +39,21 @@ def test_its_backup_restores_whole(release, environment, tmp_path):
     with empty_installation(connection.vendor, tmp_path / "data") as env:
         subprocess.run([*HANDRAIL, "restore", release / "handrail.backup"], env=env, check=True)
         assert_whole(release, env)
+
+
+@pytest.mark.slow
+def test_the_keys_of_the_first_release_are_verified_once_a_server_has_started(tmp_path):
+    with tarfile.open(RELEASES / "0.1.0/data.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    env = clean_environment(HANDRAIL_DATA=str(tmp_path))
+    Server(env).stop()
+    with closing(sqlite3.connect(tmp_path / "handrail.sqlite3")) as database, database:
+        # This is the last key, so the settings, the members and the other key have passed when it is named.
+        database.execute("UPDATE handoffs_key SET token_hash = 'known' WHERE id = 2")
+
+    done = subprocess.run([*HANDRAIL, "verify"], env=env, capture_output=True, text=True)
+
+    assert done.stdout.startswith("demo: BROKEN. Key hr_75e9a9b5… was changed: its hash is not as event")
 
 
 SCHEMA = {"properties": {"title": {"type": "string", "enum": ["a", "b"], "description": "Old"}}, "required": ["title"]}

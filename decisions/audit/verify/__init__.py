@@ -1,13 +1,20 @@
 """Verifies a project's chain of events, and compares its records with those events."""
 
 from collections.abc import Sequence
+from importlib import import_module
+
+from django.apps import apps
+from django.utils.module_loading import module_has_submodule
 
 from decisions.audit.verify import (
+    access,
     chain,
     decisions,
     files,
     handoffs,
+    phases,
     settings,
+    setup,
     spot_checks,
     standing,
     tasks,
@@ -32,6 +39,8 @@ def verify(project_id: int, heads: Sequence[Head] = ()) -> Head:
         spot_checks.check_rules(scope)
         standing.check_uses(scope)
         totals.check(scope)
+        if recorded := setup.Setup.of(scope):
+            _check_setup(recorded)
     return head
 
 
@@ -43,6 +52,15 @@ def verify_task(task: Task) -> None:
 
 
 def _check_records(scope: Scope) -> None:
-    for part in (tasks, decisions, handoffs, verdicts, spot_checks, files):
+    for part in (tasks, phases, decisions, handoffs, verdicts, spot_checks, files):
         part.check(scope)
     standing.check_terms(scope)
+
+
+def _check_setup(recorded: setup.Setup) -> None:
+    setup.check(recorded)
+    access.check(recorded)
+    # The apps of the layer above keep settings too, and cannot be imported from here by name.
+    for app in apps.get_app_configs():
+        if app.name.startswith("handrail.") and module_has_submodule(app.module, "verifying"):
+            import_module(f"{app.name}.verifying").check(recorded)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from decisions.audit.verify import verify
 from handoffs.models import Person, Role
 from handoffs.projects.roles import role_in
 from handrail.accounts.addresses import owner_of, set_address
@@ -85,6 +86,7 @@ def test_an_invitation_lets_one_newcomer_in(provider, project, admin):
     assert first.username == "Admin-2"
     assert role_in(project, Person.objects.get(username="Admin-2").pk) == Role.APPROVER
     assert through(provider, "two", second, **VERIFIED)[1].status_code == 403
+    verify(project.pk)
 
 
 def test_an_address_that_was_given_out_again_does_not_open_the_old_account(provider, confirmed, command):

@@ -60,7 +60,11 @@ def test_a_former_installation_admin_keeps_only_their_own_projects(project, oper
     assert [outsider.browser.get(path).status_code for path in ("/p/support/tasks", "/people")] == [404, 403]
     assert Browser().post(way_back).status_code == 404
     ok(outsider.get("/tasks"))
-    assert logged("installation_admin.added") == logged("installation_admin.removed") != []
+    assert logged("installation_admin.removed") == [("operator", {"name": "outsider"})]
+    assert logged("installation_admin.added") == [
+        ("Handrail", {"name": "operator"}),
+        *logged("installation_admin.removed"),
+    ]
     done(manage(operator, outsider, "make_admin"))
     refused(elsewhere.get("/tasks"), 401, "bad_key")
 

@@ -7,6 +7,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from decisions.audit.verify import verify
 from handoffs.actors import COMMAND_LINE
 from handoffs.models import Member, Person, Role
 from handoffs.projects.keys import revoke_key
@@ -203,11 +204,12 @@ def test_a_code_needs_its_verifier_client_redirect_and_resource(app, reviewer):
     assert opens(ok(app.exchange(code, resource="http://LOCALHOST:80/mcp/")))
 
 
-def test_a_reused_code_ends_what_it_gave(app, reviewer):
+def test_a_reused_code_ends_what_it_gave(app, project, reviewer):
     code = app.code(reviewer)
     tokens = ok(app.exchange(code))
     oauth_error(app.exchange(code), "invalid_grant")
     assert not opens(tokens)
+    verify(project.pk)
 
 
 def test_a_code_sent_twice_at_once_is_exchanged_once(transactional_db, app, reviewer):

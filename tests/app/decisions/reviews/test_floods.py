@@ -3,7 +3,9 @@ import pytest
 from decisions.audit.verify import verify
 from decisions.models import FloodRejection
 from decisions.reviews import flood_rejection
-from handoffs.models import Member
+from handoffs.actors import COMMAND_LINE
+from handoffs.models import Role
+from handoffs.projects.management import give_role
 from tests.support.clients import ok, refused
 from tests.support.floods import flood, small_floods
 from tests.support.races import at_once
@@ -93,7 +95,7 @@ def test_the_background_job_finishes_a_rejection_while_the_person_has_the_role(
     flood(agent, 5)
     assert (reject_all(project, reviewer), len(agent.cards())) == (False, 3)
 
-    Member.objects.filter(person=reviewer.person).update(role=role)
+    give_role(project, reviewer.person, Role(role), by=COMMAND_LINE)
     while flood_rejection.run_due():
         pass
 
