@@ -7,8 +7,8 @@ from handoffs.db.transaction import project_transaction
 from handoffs.digests import digest
 from handoffs.document import Document
 from handoffs.errors import Conflict, NotFound
-from handoffs.models import ContractVersion, Project, Role
-from handoffs.projects.roles import require_person
+from handoffs.models import ContractVersion, Project
+from handoffs.projects.roles import require_admin
 from handoffs.text import shorten
 
 _IN_FORCE = CompiledQuery(
@@ -29,10 +29,10 @@ def save_contract(
 
     `expected` is the latest version that the editor knew of, or 0. `was_in_force` says whether it was in force then.
     """
-    require_person(project, by, Role.ADMIN, "change contracts")
+    require_admin(project, by, "change contracts")
     contract = read_contract(source, name=name)
     with project_transaction(project.pk) as log:
-        require_person(log.project, by, Role.ADMIN, "change contracts")
+        require_admin(log.project, by, "change contracts")
         versions = log.project.contracts.filter(name=contract.name)
         latest = versions.order_by("version").last()
         if latest and latest.in_force and latest.source == source:
@@ -74,7 +74,7 @@ def refuse_if_changed(
 def retire_contract(project: Project, name: str, *, by: Actor, expected: int | None = None) -> ContractVersion:
     """Take a contract out of force. Its versions are kept, and saving it again puts it back in force."""
     with project_transaction(project.pk) as log:
-        require_person(log.project, by, Role.ADMIN, "change contracts")
+        require_admin(log.project, by, "change contracts")
         latest = get_contract(log.project, name)
         if latest.in_force:
             refuse_if_changed(latest.name, latest, expected)

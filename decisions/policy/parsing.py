@@ -36,10 +36,11 @@ _ONLY_FOR_REVIEW = (
 )
 
 
-def read_policy(text: str) -> Policy:
+def read_policy(text: str, *, mistakes: Mistakes | None = None) -> Policy:
+    """Parse a policy. A caller that needs the path of each mistake passes an empty `mistakes`."""
     if len(text) > MAX_LENGTH:
         raise Invalid("invalid_policy", f"A policy can be at most {MAX_LENGTH:,} characters long.")
-    mistakes = Mistakes()
+    mistakes = mistakes or Mistakes()
     if found := remove_credentials(text)[1]:
         mistakes.add((), f"holds {found[0].kind}. Take it out: every agent can read the policy.")
     data = mistakes.record({"rules": mistakes.each(_rule(mistakes))})(read_value(text.encode()), ())

@@ -15,7 +15,7 @@ from handoffs.errors import Conflict, NotFound
 from handoffs.models import Project, Role
 from handoffs.parsing.strict import Mistakes
 from handoffs.projects import management
-from handoffs.projects.roles import members, require_person
+from handoffs.projects.roles import members, require_admin
 from handoffs.text import fold
 
 
@@ -38,10 +38,10 @@ def save_policy(
 
     `expected` is the version that was edited. If `start` gives a preset, its project settings are applied too.
     """
-    require_person(project, by, Role.ADMIN, "change the policy")
+    require_admin(project, by, "change the policy")
     policy = read_draft(project, source)
     with project_transaction(project.pk) as log:
-        require_person(log.project, by, Role.ADMIN, "change the policy")
+        require_admin(log.project, by, "change the policy")
         if source != log.project.policy_source:
             refuse_if_changed(log.project, expected)
             install(source, policy, by=by, log=log)
@@ -60,12 +60,13 @@ def settings_changed_by(start: Start, project: Project) -> dict[str, bool]:
     return {name: value for name, value in start.settings.items() if getattr(project, name) != value}
 
 
-def read_draft(project: Project, source: str) -> Policy:
+def read_draft(project: Project, source: str, *, mistakes: Mistakes | None = None) -> Policy:
     """Parse a policy, and refuse any new name in `escalate_to` that is not a role or a reviewer.
 
     A name that the current policy already has only gets a warning.
     """
-    policy, mistakes, reviewers = read_policy(source), Mistakes(), members(project, Role.REVIEWER)
+    mistakes = mistakes or Mistakes()
+    policy, reviewers = read_policy(source, mistakes=mistakes), members(project, Role.REVIEWER)
     in_force = {fold(name) for rule in Policy.model_validate(project.policy).rules for name in rule.escalate_to}
     for index, rule in enumerate(policy.rules):
         for name in strangers_in(rule, reviewers):

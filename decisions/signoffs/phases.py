@@ -13,7 +13,7 @@ from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
 from handoffs.models import Project, Role, Task
 from handoffs.phases import Phase, position
-from handoffs.projects.roles import find_member, members, require_person
+from handoffs.projects.roles import find_member, members, require_admin, require_person
 from handoffs.text import listed
 
 MAX_PHASES = 20
@@ -22,7 +22,7 @@ MAX_PHASES = 20
 def set_template(project: Project, phases: Sequence[Phase], *, by: Actor) -> Project:
     """Save the phases that new tasks start with. Existing tasks keep their own."""
     with project_transaction(project.pk) as log:
-        require_person(log.project, by, Role.ADMIN, "change the project's phases")
+        require_admin(log.project, by, "change the project's phases")
         checked = [phase.as_json() for phase in _checked(log.project, phases)]
         if checked != log.project.phases:
             log.project.phases = checked

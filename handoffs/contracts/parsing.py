@@ -18,14 +18,15 @@ MAX_LENGTH = 100_000
 MAX_FIELDS = 200
 
 
-def read_contract(text: str, *, name: str = "", default_name: str = "") -> Contract:
+def read_contract(text: str, *, name: str = "", default_name: str = "", mistakes: Mistakes | None = None) -> Contract:
     """Parse a contract.
 
-    `name` is the name that it is being saved under, which the text may repeat but not contradict.
+    `name` is the name that it is being saved under, which the text may repeat but not contradict. A caller that needs
+    the path of each mistake passes an empty `mistakes`.
     """
     if len(text) > MAX_LENGTH:
         raise Invalid("invalid_contract", f"A contract can be at most {MAX_LENGTH:,} characters long.")
-    mistakes = Mistakes()
+    mistakes = mistakes or Mistakes()
     if found := remove_credentials(text)[1]:
         mistakes.add((), f"holds {found[0].kind}. Take it out: every agent can read contracts.")
     data = _read(read_value(text.encode()), mistakes)

@@ -70,16 +70,16 @@ def idempotent_create(
     return row, is_new
 
 
-def earlier_write(request: ApiRequest) -> str | None:
+def earlier_write(request: ApiRequest, *, body: object = None) -> str | None:
     """Return the id of what this request's `Idempotency-Key` has written, if anything. Call this under the lock."""
     key = _key(request)
-    earlier = _earlier(request, key, _asked(request)) if key else None
+    earlier = _earlier(request, key, _asked(request, body)) if key else None
     return earlier.object_id if earlier else None
 
 
-def keep_write(request: ApiRequest, object_id: object, *, at: datetime) -> None:
+def keep_write(request: ApiRequest, object_id: object, *, at: datetime, body: object = None) -> None:
     if key := _key(request):
-        _keep(request, key, _asked(request), object_id, at)
+        _keep(request, key, _asked(request, body), object_id, at)
 
 
 def _earlier(request: ApiRequest, key: str, asked: str) -> IdempotencyKey | None:
