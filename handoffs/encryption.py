@@ -61,7 +61,7 @@ ENCRYPTED_COLUMNS = [
         "notifications.Device",
         {"endpoint": "push subscription", "p256dh": "", "auth": ""},
         lambda row: f'The device "{row.name}" of {row.person.username}',
-        "Its owner can turn notifications on again on that device.",
+        "Its owner can remove it on their Notifications page, and turn notifications on again.",
     ),
     EncryptedColumns(
         "notifications.PushKey",

@@ -271,6 +271,7 @@ EVENT_TYPES = {
     "key.revoked": EventType(says("{who} revoked the key {prefix}…"), verifies="key", changes_access=True),
     "sign_in.reset": EventType(text.sign_in_reset),
     "sign_in_link.created": EventType(says("{who} made a sign-in link for {name}")),
+    "encryption_key.rotated": EventType(says("{who} encrypted the stored secrets again, under the key {key_id}")),
     "slack.connected": EventType(says("{who} connected Handrail to the Slack workspace {workspace}")),
     "slack.disconnected": EventType(says("{who} disconnected Handrail from the Slack workspace {workspace}")),
     "slack.changed": EventType(text.slack_changed, verifies="slack"),

@@ -4,6 +4,7 @@ import hashlib
 import ipaddress
 import os
 import secrets
+import socket
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +20,7 @@ from handoffs.keyring import Keyring, derived_from, parse_keys, read_keys
 # Not a setting: `serve` leaves its own address here, for the processes that it starts.
 LISTENING_AT = "_LISTENING_AT"
 
-CONNECTION_NAME = "handrail key="
+CONNECTION_NAME, ENCRYPTION_NAME = "handrail key=", " encryption="
 # A database that vanishes without closing its connections, as in a failover, is noticed within half a minute.
 _TIMEOUTS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 25_000}
 
@@ -76,6 +77,15 @@ def secret_key(folder: Path) -> str:
     return path.read_text().strip()
 
 
+def old_secret_keys(folder: Path) -> list[str]:
+    """Return the secret keys that only decrypt. The data folder's is one of them when the environment gives another."""
+    keys = [text("HANDRAIL_OLD_SECRET_KEY")]
+    if text("HANDRAIL_SECRET_KEY"):
+        with suppress(OSError, UnicodeDecodeError):
+            keys.append((folder / "secret-key").read_text().strip())
+    return [key for key in keys if key]
+
+
 def keyring(folder: Path) -> Keyring:
     named = text("HANDRAIL_ENCRYPTION_KEY_FILE")
     file = Path(named).expanduser().absolute() if named else folder / "encryption-key"
@@ -88,6 +98,7 @@ def keyring(folder: Path) -> Keyring:
             read_keys(file)
     except Refused as error:
         raise ImproperlyConfigured(error.message) from None
+    decrypting += tuple(derived_from(key, "an old secret key") for key in old_secret_keys(folder))
     return Keyring(
         file=file,
         derived=derived_from(secret_key(folder), "the secret key"),
@@ -95,6 +106,12 @@ def keyring(folder: Path) -> Keyring:
         given=given,
         decrypting=decrypting,
     )
+
+
+def key_file_id(ring: Keyring) -> str:
+    """Return a name that two processes share only if a new first key in the key file is the one that both then use."""
+    place = f"{socket.gethostname()} {ring.file.resolve()} {[key.id for key in ring.given]}"
+    return hashlib.sha256(place.encode(errors="replace")).hexdigest()[:8]
 
 
 def connection_name(key: str) -> str:
@@ -112,7 +129,8 @@ def database(folder: Path) -> dict[str, Any]:
             config = dict[str, Any](dj_database_url.parse(url, conn_max_age=None, conn_health_checks=True))
         except ValueError:
             raise ImproperlyConfigured("HANDRAIL_DATABASE_URL is not a valid URL. Percent-encode it.") from None
-        name = connection_name(secret_key(folder))
+        ring = keyring(folder)
+        name = f"{connection_name(secret_key(folder))}{ENCRYPTION_NAME}{ring.current().id}@{key_file_id(ring)}"
         config["OPTIONS"] = {**_TIMEOUTS, "application_name": name, **config.get("OPTIONS", {})}
         return config
     return {

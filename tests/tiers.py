@@ -19,11 +19,13 @@ LONG_ON_POSTGRESQL = (
     "app/slack/test_direct.py",
     "app/slack/test_messages.py",
     "app/slack/test_pages.py",
+    "app/stored_secrets/test_missing_key.py",
     "app/traces/test_inferred_transfers.py",
     "app/traces/test_instrumentations.py",
     "app/traces/test_recorded_runs.py",
     "system/cli",
     "system/mcp",
+    "system/stored_secrets/test_restore.py",
 )
 
 

@@ -1,12 +1,19 @@
 """The migration step that encrypts the values which a column already holds."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.db import migrations
 from django.db.models import TextField, Value
 
 from handoffs.encryption import decrypt, encrypt
+
+
+def remains_marker() -> Path:
+    """This file exists while the database's files may hold old, unencrypted copies of the values."""
+    return settings.DATA_FOLDER / "encryption.remains"
 
 
 def encrypt_existing(label: str, *columns: str) -> migrations.RunPython:
@@ -19,4 +26,8 @@ def encrypt_existing(label: str, *columns: str) -> migrations.RunPython:
 
         return step
 
-    return migrations.RunPython(rewrite(lambda stored: encrypt(decrypt(stored))), rewrite(decrypt))
+    def encrypt_and_mark(stored: str) -> str:
+        remains_marker().touch()
+        return encrypt(decrypt(stored))
+
+    return migrations.RunPython(rewrite(encrypt_and_mark), rewrite(decrypt))

@@ -1,5 +1,6 @@
 """Restores a backup from any release: migrate to the backup's schema, load its rows, then run later migrations."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.apps import apps
@@ -13,6 +14,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
 from handoffs.errors import Unreadable
+from handoffs.keyring import derived_from
 from handrail.backups import archive, tables
 from handrail.backups.databases import empty_database
 from handrail.backups.files import replacing
@@ -23,6 +25,8 @@ def restore(backup: archive.Reader, *, overwrite: bool = False) -> None:
     header, loader = backup.header, MigrationLoader(None)
     if unknown := tables.unknown_among(header.migrations, loader):
         raise archive.too_new(header.release, f"its migration {unknown[0]}")
+    # What a migration encrypts must be readable with the backup's secret key, since that replaces the folder's.
+    settings.KEYRING = replace(settings.KEYRING, derived=derived_from(header.secret_key, "the secret key"))
     with replacing(settings.DATA_FOLDER / "secret-key") as key_file:
         key_file.write(header.secret_key.encode())
         key_file.flush()

@@ -11,8 +11,8 @@ from importlib.metadata import version
 
 from handoffs.errors import Refused
 from handoffs.parsing.text import storable
-from handrail.cli import backup, check, importing, keys, policy, projects, serve, users, verify, worker
-from handrail.cli.setup import Commands, migration_lock
+from handrail.cli import backup, check, encryption, importing, keys, policy, projects, serve, users, verify, worker
+from handrail.cli.setup import Commands, clear_old_copies, migration_lock
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -28,10 +28,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     try:
         if _is_djangos(arguments, ours=commands.choices):
+            from django.core import checks
             from django.core.management import execute_from_command_line
+            from django.utils.module_loading import import_string
 
+            if arguments[0] == "check":
+                checks.register(lambda **_: import_string("handrail.stored_secrets.checks.system_check")())
             with migration_lock() if arguments[0] == "migrate" else nullcontext():
                 execute_from_command_line(["handrail", *arguments])
+                if arguments[0] == "migrate":
+                    clear_old_copies()
         else:
             options = parser.parse_args(arguments or ["--help"])
             texts = [value for name, value in vars(options).items() if isinstance(value, str) and name != "file"]
@@ -55,7 +61,7 @@ def command_line() -> tuple[argparse.ArgumentParser, Commands]:
     parser.add_argument("--version", action="version", version=version("handrail"))
     parser.add_argument("--data", metavar="DIR", help="the data folder (default: HANDRAIL_DATA, or your own)")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (serve, projects, users, keys, check, importing, policy, worker, backup, verify):
+    for module in (serve, projects, users, keys, check, importing, policy, worker, backup, encryption, verify):
         module.add_to(commands)
     return parser, commands
 

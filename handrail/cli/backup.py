@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from handoffs.errors import Refused
-from handrail.cli.setup import Commands, migration_lock, open_database, say
+from handrail.cli.setup import Commands, clear_old_copies, migration_lock, open_database, say
 
 _COUNTED = {"project": "handoffs.project", "task": "handoffs.task", "handoff": "handoffs.handoff"}
 
@@ -39,6 +39,24 @@ def run_backup(options: argparse.Namespace) -> None:
     say(f"Backed up {_summary(counts)}. The file holds secrets: keep it private.")
     if not counts.get(_COUNTED["project"]):
         say("This database has no projects. If that is a surprise, check --data and HANDRAIL_DATABASE_URL.")
+    _say_which_keys_it_needs()
+
+
+def _say_which_keys_it_needs() -> None:
+    from handoffs.encryption import keyring
+    from handrail.stored_secrets import inventory
+
+    if not inventory.is_migrated():
+        return
+    counts = inventory.counts_by_key()
+    for key in (key for key_id, key in keyring().by_id().items() if counts[key_id]):
+        if key == keyring().derived:
+            say(
+                "Whoever has the file can decrypt the stored secrets, because their key is derived from the secret key "
+                "in it. To prevent that, give Handrail an encryption key of its own: see `handrail encryption rotate`."
+            )
+        else:
+            say(f"It does not hold the encryption key {key.id} from {key.source}. Keep a copy apart from the backup.")
 
 
 def _to_pipe(name: str) -> bool:
@@ -67,12 +85,14 @@ def run_restore(options: argparse.Namespace) -> None:
     from handrail import environment
     from handrail.backups.archive import Reader
     from handrail.backups.restoring import restore
+    from handrail.stored_secrets import inventory
 
     try:
         with sys.stdin.buffer if options.file == "-" else Path(options.file).open("rb") as file:
             backup = Reader(file)
             with migration_lock():
                 restore(backup, overwrite=options.overwrite)
+                clear_old_copies()
     except OSError as error:
         sys.exit(f"handrail: cannot restore {options.file}: {error.strerror}.")
     except Refused as error:
@@ -83,6 +103,8 @@ def run_restore(options: argparse.Namespace) -> None:
             "HANDRAIL_SECRET_KEY is not the key that this backup was made with. Before you serve, unset it, "
             f"or set it to what is now in {settings.DATA_FOLDER / 'secret-key'}."
         )
+    if unreadable := inventory.describe_unreadable():
+        print(unreadable, "Everything else is restored.", sep="\n")
 
 
 def _begin() -> None:

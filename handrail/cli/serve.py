@@ -43,8 +43,10 @@ def serve(options: argparse.Namespace) -> None:
     from uvicorn.supervisors import Multiprocess
 
     from handrail.server.monitoring.peers import compare_secret_keys
+    from handrail.stored_secrets import checks
 
     compare_secret_keys()
+    checks.at_start()
     connection.close()
     config = uvicorn.Config(
         "handrail.asgi:application",

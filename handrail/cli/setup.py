@@ -21,6 +21,13 @@ def open_database() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
+        clear_old_copies()
+
+
+def clear_old_copies() -> None:
+    from handrail.stored_secrets import remains
+
+    remains.clear_if_needed()
 
 
 @contextmanager

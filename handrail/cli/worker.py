@@ -26,8 +26,10 @@ def work(_: argparse.Namespace) -> None:
     from handrail.server.background import worker
     from handrail.server.background.jobs import SHARED
     from handrail.server.monitoring.peers import compare_secret_keys
+    from handrail.stored_secrets import checks
 
     compare_secret_keys()
+    checks.at_start()
     connection.close()
     if not settings.PUBLIC_URL:
         print("Set HANDRAIL_URL as for the servers: the links in notifications are made from it.")

@@ -1,6 +1,7 @@
 """Adds, changes and removes a project's channels and webhooks. Each change logs an event, without the address."""
 
 import base64
+import re
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from django.db.models import Q, QuerySet
 
 from handoffs.actors import Actor
 from handoffs.db.transaction import UnitOfWork, project_transaction
+from handoffs.encryption import stored_value
 from handoffs.errors import Conflict, Invalid, NotFound
 from handoffs.models import Project
 from handoffs.projects.roles import require_admin
@@ -70,7 +72,7 @@ def change(
     """Change only the values that are given. Pending deliveries go to the new address."""
     shown = place_of(place.kind, url) if url else ""
     with _managing(place, by) as (place, log):
-        before, moved = (place.name, place.event_types), url not in ("", place.url)
+        before, moved = (place.name, place.event_types), url != "" and ("url" in place.unreadable or url != place.url)
         if name is None:
             name = "" if place.name == place.place[:100] else place.name  # A default name follows the address.
         sealed = {}
@@ -97,10 +99,32 @@ def replace_secret(hook: Destination, *, by: Actor) -> str:
     with _managing(hook, by) as (hook, log):
         if hook.kind != Kind.WEBHOOK:
             raise Invalid("no_secret", "Only a webhook has a signing secret.")
-        hook.old_secret, hook.old_secret_until, hook.secret = hook.secret, log.now + CHANGEOVER, _new_secret()
+        hook.old_secret, hook.old_secret_until = stored_value(hook, "secret"), log.now + CHANGEOVER
+        hook.secret = _new_secret()
         hook.save(update_fields=["secret", "old_secret", "old_secret_until"])
         _log_change(hook, "secret_replaced", by, log, **sealing.seal_secret(hook))
     return hook.secret
+
+
+def enter_again(place: Destination, *, url: str, secret: str, by: Actor) -> str:
+    """Replace what cannot be decrypted. If a webhook needs a secret and none is given, make one and return it."""
+    with _managing(place, by) as (place, log):
+        if not (lost := place.unreadable):
+            raise Conflict("readable", f"The secrets of this {place.kind} can be read again, so nothing was changed.")
+        if "url" in lost:
+            _require_one_word(url)
+            change(place, url=url, by=by)
+        _end_backoff(place)
+        place.deliveries.filter(due_at__gt=log.now, attempts__gt=0).update(due_at=log.now)
+        if "secret" in lost and not secret:
+            return replace_secret(place, by=by)
+        if "secret" in lost:
+            if not re.fullmatch(r"whsec_[A-Za-z0-9+/]{43}=", secret):
+                message = "Give the whole signing secret: whsec_ and 44 more characters. Or leave it empty."
+                raise Invalid("bad_secret", message, field="secret")
+            Destination.objects.filter(pk=place.pk).update(secret=secret)
+            _log_change(place, "secret_replaced", by, log)
+    return ""
 
 
 def remove(place: Destination, *, by: Actor) -> None:

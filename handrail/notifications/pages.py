@@ -35,6 +35,7 @@ class DestinationForm(Form):
     kind = UnredactedField(strip=True)
     name = UnredactedField(strip=True)
     url = UnredactedField(strip=True)
+    secret = UnredactedField(strip=True)
     event_types = UnredactedField(strip=True)
     posts = UnredactedField(strip=True)
     delivery = NumberField()  # the delivery to send again; the button for all failed ones sends "failed"
@@ -87,7 +88,13 @@ def destination(request: PageRequest, slug: str, destination_id: UUID) -> HttpRe
     form, by = DestinationForm(request.POST).cleaned(), request.current_user.actor
     try:
         if form["do"] == "replace_secret":
-            return _show(request, place, {"secret": destinations.replace_secret(place, by=by), "replaced": True})
+            replaced = "secret" not in place.unreadable
+            return _show_secret(request, place, destinations.replace_secret(place, by=by), replaced=replaced)
+        if form["do"] == "enter_again":
+            if secret := destinations.enter_again(place, url=form["url"], secret=form["secret"], by=by):
+                return _show_secret(request, place, secret, replaced=False)
+            messages.success(request, "Saved. Send a test.")
+            return redirect("destination", slug, place.pk)
         if form["do"] == "remove":
             destinations.remove(place, by=by)
             messages.success(request, f"The {place.kind} is removed.")
@@ -96,7 +103,7 @@ def destination(request: PageRequest, slug: str, destination_id: UUID) -> HttpRe
             return _save(request, place, form)
         messages.success(request, _act(request, place, form))
     except (Invalid, Conflict) as error:
-        return _show(request, place, error_context(error))
+        return _show(request, place, error_context(error) | {"entered_url": form["url"]})
     return redirect("destination", slug, place.pk)
 
 
@@ -132,7 +139,7 @@ def _save(request: PageRequest, place: Destination, form: dict[str, Any]) -> Htt
 def _edit_form(request: PageRequest, place: Destination) -> EditForm:
     stored = {
         "name": place.name,
-        "url": _describe_address(place.place, place.url),
+        "url": _describe_address(place.place, "" if "url" in place.unreadable else place.url),
         "event_types": place.event_types,
         "only_escalated": place.event_types == destinations.channel_types(True),
     }
@@ -165,6 +172,10 @@ def _act(request: PageRequest, place: Destination, form: dict[str, Any]) -> str:
 
 def _types(form: dict[str, Any]) -> list[str]:
     return str(form["event_types"]).lower().replace(",", " ").split()
+
+
+def _show_secret(request: PageRequest, place: Destination, secret: str, *, replaced: bool) -> HttpResponse:
+    return _show(request, destinations.find(place.project, place.pk), {"secret": secret, "replaced": replaced})
 
 
 def _show(request: PageRequest, place: Destination, context: dict[str, Any]) -> HttpResponse:

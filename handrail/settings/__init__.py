@@ -17,6 +17,7 @@ RATE_LIMIT = environment.whole_number("HANDRAIL_RATE_LIMIT", 6000)
 OPEN_CARD_LIMIT = environment.whole_number("HANDRAIL_OPEN_CARD_LIMIT", 25_000)
 DEBUG = environment.text("HANDRAIL_DEBUG") == "1"
 SECRET_KEY = environment.secret_key(DATA_FOLDER)
+OLD_SECRET_KEYS = environment.old_secret_keys(DATA_FOLDER)
 KEYRING = environment.keyring(DATA_FOLDER)
 DATABASES = {"default": environment.database(DATA_FOLDER)}
 

@@ -15,6 +15,7 @@ from handoffs import clock
 from handoffs.models import Project
 from handrail.notifications import work
 from handrail.server import request_log
+from handrail.stored_secrets import inventory
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -33,6 +34,9 @@ class _Readings(Collector):
         waiters = GaugeMetricFamily("handrail_waiters", "Requests that wait in this process.", labels=["process"])
         waiters.add_metric([process], self._waiters)
         yield waiters
+        locked = GaugeMetricFamily("handrail_unreadable_secrets", "Their key is missing here.", labels=["process"])
+        locked.add_metric([process], inventory.count_unreadable())
+        yield locked
         answered = CounterMetricFamily("handrail_requests", "Answered by this process.", labels=["process", "status"])
         for status, count in sorted(request_log.answered.copy().items()):
             answered.add_metric([process, str(status)], count)

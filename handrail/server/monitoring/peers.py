@@ -20,7 +20,7 @@ def compare_secret_keys() -> None:
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT 1 FROM pg_stat_activity WHERE datname = current_database()"
-            " AND starts_with(application_name, %s) AND application_name <> %s",
+            " AND starts_with(application_name, %s) AND NOT starts_with(application_name, %s)",
             [CONNECTION_NAME, connection_name(settings.SECRET_KEY)],
         )
         if cursor.fetchone():
