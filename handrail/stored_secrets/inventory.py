@@ -72,7 +72,8 @@ def describe_unreadable() -> str:
                 named.append(f"{revealed(table.owner(row))}: {listed([f'its {name}' for name in lost])}")
         elif example := rows.first():
             missing.update(key_id for _, key_id in _keys_of(example, table) if key_id not in known)
-            named.append(f"{listed([name for name in table.columns.values() if name])}: {rows.count():,}")
+            what = listed([name for name in table.columns.values() if name])
+            named.append(f"Records of {what}: {rows.count():,}")
         if named:
             lines += [*(f"  {line}" for line in sorted(named)), f"    {table.remedy}"]
     if not lines:

@@ -15,6 +15,7 @@ from django.db.models import TextField, Value
 from handoffs.actors import Actor
 from handoffs.db.transaction import project_transaction
 from handoffs.encryption import ENCRYPTED_COLUMNS, EncryptedColumns, MissingKey, decrypt, encrypt, keyring, prefix_of
+from handoffs.errors import Conflict
 from handoffs.keyring import Key, new_key
 from handoffs.models import Project
 from handrail.accounts import factors
@@ -62,6 +63,8 @@ def _rewrite(
     stale = inventory.filled(table, column).exclude(**{f"{column}__startswith": prefix_of(key.id)}).order_by("pk")
     rows, rest, total = inventory.rows_of(table), stale, 0
     while step := list(rest.values_list("pk", column)[:STEP]):
+        if keyring().current() != key:
+            raise Conflict("key_changed", "The key file was changed during the rotation. Run this again.")
         changes: list[tuple[Any, str, str]] = []
         for pk, stored in step:
             try:
