@@ -70,8 +70,15 @@ def _list_values(data: Data) -> str:
 
 
 def file_deleted(who: str, data: Data) -> Text:
-    why = "the last task that named it was erased" if data["cause"] == "erased" else "no handoff named it in time"
-    return Text(f"The file {data['file']} was deleted, because {why}")
+    causes = {"erased": "the last task that named it was erased", "forgotten": "it mentioned a person to be forgotten"}
+    return Text(
+        f"The file {data['file']} was deleted, because {causes.get(data['cause'], 'no handoff named it in time')}"
+    )
+
+
+def memory_deleted(who: str, data: Data) -> Text:
+    count = data["versions"]
+    return Text(f"{who} deleted {count} version{'s' * (count != 1)} of a memory value")
 
 
 def handoff_received(who: str, data: Data) -> Text:

@@ -29,6 +29,7 @@ Record = Literal[
     "pause",
     "contract",
     "memory",
+    "erasure",
     "file",
     "spot_check",
     "rule",
@@ -41,7 +42,9 @@ Record = Literal[
     "slack",
 ]
 # The functions are in `handrail.search.indexer.CHANGED_ENTRIES`.
-Reindex = Literal["new_handoff", "handoff", "question", "comment", "decision", "memory", "task", "whole_task"]
+Reindex = Literal[
+    "new_handoff", "handoff", "question", "comment", "decision", "memory", "deleted_memory", "task", "whole_task"
+]
 
 
 @dataclass(frozen=True)
@@ -212,6 +215,9 @@ EVENT_TYPES = {
     "decision.rejected": _decision("{who} rejected {ref}", Tag("Proposal rejected", "bad"), quote="reason"),
     "decision.superseded": _decision("{ref} is no longer in force", Tag("Replaced"), quote="reason"),
     "decision.withdrawn": _decision("{who} withdrew {ref}", Tag("Withdrawn"), quote="reason"),
+    "decision.erased": EventType(
+        says("{who} erased the words of {ref}"), verifies="erasure", reindexes="decision", erases=True
+    ),
     "phase.signed_off": EventType(text.phase_signed_off, Tag("Signed off", "good"), verifies="phase"),
     "phase.sent_back": EventType(says("{who} sent {phase} back", quote="reason"), Tag("Sent back", "bad")),
     "phases.changed": EventType(says("{who} changed the phases"), Tag("Task edited"), verifies="phase"),
@@ -222,6 +228,9 @@ EVENT_TYPES = {
     "memory.written": EventType(
         says("{author} wrote version {version} of {namespace}/{key} to memory"), verifies="memory", reindexes="memory"
     ),
+    "memory.deleted": EventType(text.memory_deleted, verifies="erasure", reindexes="deleted_memory", erases=True),
+    "record.erased": EventType(says("{who} erased {what}"), verifies="erasure", erases=True),
+    "person.forgotten": EventType(says("{who} erased what mentioned a person: {erased}", quote="reason"), erases=True),
     "file.uploaded": EventType(says("{who} uploaded the file {file}"), verifies="file"),
     "file.deleted": EventType(text.file_deleted, verifies="file"),
     "contract.saved": EventType(says("{who} saved version {version} of the contract {name}"), verifies="contract"),

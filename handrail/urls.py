@@ -86,6 +86,7 @@ urlpatterns = [
     path("p/<slug:slug>/signoffs/<uuid:review_id>", phases.record, name="signoff_record"),
     path("p/<slug:slug>/memory", memory.memory_list, name="memory"),
     path("p/<slug:slug>/memory/<str:namespace>/<path:key>", memory.memory_key, name="memory_key"),
+    path("p/<slug:slug>/delete-memory/<str:namespace>/<path:key>", memory.delete_memory, name="delete_memory"),
     *(path("", include(f"handrail.{area}.urls")) for area in _AREAS),
 ]
 

@@ -9,7 +9,7 @@ from decisions.loops import counting
 from decisions.models import DecisionStatus, ReviewState
 from decisions.proposals import proposals
 from decisions.task_state import tasks
-from handoffs.actors import Actor
+from handoffs.actors import COMMAND_LINE, Actor
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
 from handoffs.models import Role, Status, Task, TaskState
@@ -48,7 +48,8 @@ def reassign(task: Task, owner: str, *, by: Actor, reason: str = "") -> Task:
 def close(task: Task, *, by: Actor, reason: str = "") -> Task:
     with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
-        require_person(log.project, by, Role.REVIEWER, "close a task")
+        if by != COMMAND_LINE:  # which closes the tasks that it erases
+            require_person(log.project, by, Role.REVIEWER, "close a task")
         if task.state == TaskState.CLOSED:
             return task
         task.state, task.silent_since, task.mandate_ended = TaskState.CLOSED, None, True

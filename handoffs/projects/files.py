@@ -91,7 +91,7 @@ def erase_for(task: Task, *, by: Actor, log: UnitOfWork) -> None:
     task.file_uses.all().delete()
     for file_id in own:
         if not FileUse.objects.filter(file_id=file_id).exists():
-            _delete(file_id, "erased", by=by, log=log)
+            delete(file_id, "erased", by=by, log=log)
 
 
 def run_due() -> bool:
@@ -100,7 +100,7 @@ def run_due() -> bool:
     for project_id, file_id in due:
         with project_transaction(project_id, even_if_archived=True) as log:
             if not log.project.archived_at and _expired().filter(pk=file_id).exists():
-                _delete(file_id, "unused", by=SYSTEM, log=log)
+                delete(file_id, "unused", by=SYSTEM, log=log)
     return bool(due)
 
 
@@ -108,6 +108,6 @@ def _expired() -> QuerySet[File]:
     return File.objects.filter(expires_at__lte=clock.now())
 
 
-def _delete(file_id: str, cause: str, *, by: Actor, log: UnitOfWork) -> None:
+def delete(file_id: str, cause: str, *, by: Actor, log: UnitOfWork) -> None:
     File.objects.filter(pk=file_id).delete()
     log.append("file.deleted", by, {"file": file_id, "cause": cause})

@@ -54,6 +54,9 @@ def idempotent_create(
     def stop_if_written(log: UnitOfWork) -> None:
         if (earlier := _earlier(request, stored_key, asked)) is None:
             return
+        if not key and not rows.filter(**{by: earlier.object_id}).exists():
+            earlier.delete()  # What it wrote has been deleted, so the same call now asks for something new.
+            return
         row = rows.get(**{by: earlier.object_id})
         if key or mcp_retries.is_retry(request, row, written_at=earlier.created_at, now=log.now):
             raise _AlreadyWritten(row)

@@ -312,6 +312,12 @@ class Memory(TypedDict):
     secrets_removed: int
 
 
+class DeletedMemory(TypedDict):
+    namespace: str
+    key: str
+    versions: int
+
+
 class Operation(TypedDict):
     handoff: str
     granted: bool

@@ -11,7 +11,7 @@ from importlib.metadata import version
 
 from handoffs.errors import Refused
 from handoffs.parsing.text import storable
-from handrail.cli import backup, check, encryption, importing, keys, policy, projects, serve, users, verify, worker
+from handrail.cli import backup, check, encryption, forget, importing, keys, policy, projects, serve, users, verify, worker
 from handrail.cli.setup import Commands, clear_old_copies, migration_lock
 
 
@@ -61,7 +61,7 @@ def command_line() -> tuple[argparse.ArgumentParser, Commands]:
     parser.add_argument("--version", action="version", version=version("handrail"))
     parser.add_argument("--data", metavar="DIR", help="the data folder (default: HANDRAIL_DATA, or your own)")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (serve, projects, users, keys, check, importing, policy, worker, backup, encryption, verify):
+    for module in (serve, projects, users, keys, check, importing, policy, worker, backup, encryption, verify, forget):
         module.add_to(commands)
     return parser, commands
 

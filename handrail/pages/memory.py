@@ -1,18 +1,24 @@
 """Shared memory: its keys, and each key's history."""
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
+from decisions.audit.erase.memory import delete_value
 from handoffs.projects import memory
 from handrail.web.auth import PageRequest, page
-from handrail.web.forms import Form, StringField
+from handrail.web.forms import Form, NumberField, StringField
 
 
 class MemoryFilterForm(Form):
     namespace = StringField()
     author = StringField()
     q = StringField()
+
+
+class DeleteForm(Form):
+    up_to = NumberField()  # the event that wrote the latest version that the page showed
 
 
 @page("GET")
@@ -35,3 +41,17 @@ def memory_key(request: PageRequest, slug: str, namespace: str, key: str) -> Htt
     versions = memory.search(project, namespace=namespace, key=key, history=True).order_by("-version")
     listing = Paginator(versions, 20).get_page(request.GET.get("page"))
     return render(request, "memory/memory_key.html", {"latest": latest, "listing": listing})
+
+
+@page("POST")
+def delete_memory(request: PageRequest, slug: str, namespace: str, key: str) -> HttpResponse:
+    project = request.current_user.enter(slug)
+    up_to = DeleteForm(request.POST).cleaned()["up_to"]
+    count = delete_value(project, namespace, key, by=request.current_user.actor, up_to=up_to)
+    # The message is kept in a cookie, so it does not repeat the key.
+    done = f"Deleted {count} version{'s' * (count != 1)} of the value."
+    if memory.search(project, namespace=namespace, key=key).exists():
+        messages.warning(request, f"{done} What was written after you opened this page was kept.")
+        return redirect("memory_key", slug, namespace, key)
+    messages.success(request, done)
+    return redirect("memory", slug)

@@ -172,6 +172,7 @@ CHANGED_ENTRIES: dict[Reindex, Callable[[int, list[Event]], Keys]] = {
     "comment": lambda _, events: {COMMENT: [event.seq for event in events]},
     "decision": _decisions,
     "memory": _memory,
+    "deleted_memory": lambda _, events: {MEMORY: [seq for _, data in _data_of(events) for seq, _ in data["blanked"]]},
     "task": lambda _, events: {TASK: [event.task_id for event in events if event.task_id]},
     "whole_task": _whole_tasks,
 }

@@ -43,7 +43,7 @@ class Interrupted(Exception):
 def clear(path: Path, stopping: threading.Event, *, patience: float) -> None:
     """Empty the write-ahead log and zero every page's unallocated region. Wait `patience` seconds for each reader."""
     with (
-        _clearing,
+        _one_at_a_time(stopping),
         closing(sqlite3.connect(path, isolation_level=None, timeout=_READER_WAIT)) as database,
         closing(WriteLock(path)) as lock,
     ):
@@ -53,6 +53,18 @@ def clear(path: Path, stopping: threading.Event, *, patience: float) -> None:
         if file.setting("data_version") != before:
             # A write can renumber neighbouring pages, and so move one into the part that had already been read.
             file.clear()
+
+
+@contextmanager
+def _one_at_a_time(stopping: threading.Event) -> Iterator[None]:
+    """The threads of a process share one handle to the file, and so its position."""
+    while not _clearing.acquire(timeout=0.2):
+        if stopping.is_set():
+            raise Interrupted
+    try:
+        yield
+    finally:
+        _clearing.release()
 
 
 class _DatabaseFile:

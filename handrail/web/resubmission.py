@@ -31,6 +31,7 @@ REMEMBERED_FOR = timedelta(days=1)
 # A response can contain a new key or a session cookie, so it is replayed only for a short time.
 REPLAY_SECONDS = 600
 WAIT_SECONDS = 15
+_DROPPED = "dropped"
 _ALREADY_SENT = "This form was sent before, so it was not sent again. Reload the page to see how things stand."
 
 
@@ -66,6 +67,13 @@ class SubmitOnceMiddleware:
                 # After a refusal, a preview or a redirect to sign-in, the form may be submitted again as if new.
                 submission.rows.delete()
         return response
+
+
+def drop_answers() -> None:
+    """Overwrite the stored responses, which cannot be searched. A repeat of their forms is still refused."""
+    answered = FormSubmission.objects.exclude(answer__in=["", _DROPPED])
+    while keys := list(answered.values_list("key", flat=True)[:100]):
+        FormSubmission.objects.filter(key__in=keys).update(answer=_DROPPED)
 
 
 class _WriteDetector:

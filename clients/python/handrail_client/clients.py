@@ -36,6 +36,7 @@ class Handrail(Connection):
     download = blocking(files.download)
     remember = blocking(memory.remember)
     recall = blocking(memory.recall)
+    delete_memory = blocking(memory.delete_memory)
     search_memory = blocking(memory.search_memory)
     wrongly_allowed = blocking(policies.wrongly_allowed)
     guard = guarding.guard
@@ -72,6 +73,7 @@ class AsyncHandrail(Connection):
     download = awaited(files.download)
     remember = awaited(memory.remember)
     recall = awaited(memory.recall)
+    delete_memory = awaited(memory.delete_memory)
     search_memory = awaited(memory.search_memory)
     wrongly_allowed = awaited(policies.wrongly_allowed)
     guard = guarding.guard

@@ -28,6 +28,16 @@ def recall(self: Connection, namespace: str, key: str, *, version: int | None = 
         raise
 
 
+def delete_memory(self: Connection, namespace: str, key: str) -> Flow[int]:
+    """Delete a value with its history, for good. Give the number of versions deleted, which is 0 for an unknown key."""
+    try:
+        return int((yield from request(self, "DELETE", _path(namespace, key)))["versions"])
+    except Refused as error:
+        if error.status == 404 and error.code != "not_handrail":
+            return 0
+        raise
+
+
 def search_memory(
     self: Connection,
     namespace: str = "",

@@ -230,6 +230,17 @@ export class Handrail {
     }
   }
 
+  /** Deletes a value with its history, for good. Gives the number of versions deleted, which is 0 for an unknown key. */
+  async deleteMemory(namespace: string, key: string, options: WriteOptions = {}): Promise<number> {
+    try {
+      const deleted: { versions: number } = await this.#call("DELETE", memoryPath(namespace, key), options);
+      return deleted.versions;
+    } catch (error) {
+      if (error instanceof Refused && error.code === "not_found") return 0;
+      throw error;
+    }
+  }
+
   async searchMemory({ namespace, ...query }: MemorySearch = {}, options: CallOptions = {}): Promise<api.Memory[]> {
     return this.#list(namespace ? path`/memory/${namespace}` : "/memory", { ...options, query });
   }
@@ -295,7 +306,7 @@ export class Handrail {
     };
   }
 
-  async #call<Body>(method: "GET" | "POST" | "PUT", path: string, request: Request): Promise<Body> {
+  async #call<Body>(method: "GET" | "POST" | "PUT" | "DELETE", path: string, request: Request): Promise<Body> {
     return (await this.#transport.request<Body>(method, path, request)).body;
   }
 

@@ -60,7 +60,7 @@ export class Transport {
     this.#fetch = connection.fetch;
   }
 
-  async request<Body>(method: "GET" | "POST" | "PUT", path: string, request: Request = {}): Promise<Reply<Body>> {
+  async request<Body>(method: "GET" | "POST" | "PUT" | "DELETE", path: string, request: Request = {}): Promise<Reply<Body>> {
     const url = new URL(`${this.#url}/api/v1${path}`);
     for (const [name, value] of Object.entries(request.query ?? {})) {
       if (value !== undefined) url.searchParams.set(name, String(value));

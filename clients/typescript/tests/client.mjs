@@ -104,6 +104,8 @@ test("memory", async ({ handrail }) => {
     (await handrail.searchMemory({ namespace: "crm", history: true })).map((row) => row.version),
     [1, 2],
   );
+  assert.deepEqual([await handrail.deleteMemory("crm", "a/b?c"), await handrail.deleteMemory("crm", "a/b?c")], [2, 0]);
+  assert.equal(await handrail.recall("crm", "a/b?c"), undefined);
 });
 
 test("a list is read to its last page", async ({ client }) => {

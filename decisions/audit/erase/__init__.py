@@ -13,9 +13,9 @@ from decisions.tasks import management
 from handoffs.actors import Actor
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Invalid
-from handoffs.models import Role, Status, Task
+from handoffs.models import Status, Task
 from handoffs.projects import files
-from handoffs.projects.roles import require_person
+from handoffs.projects.roles import require_admin
 from handoffs.text import fold
 
 
@@ -23,7 +23,7 @@ def erase(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task:
     """Erase the task's content. `confirm` must repeat the task's ref. `reason` is kept in the event log."""
     with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
-        require_person(log.project, by, Role.ADMIN, "erase a task's content")
+        require_admin(log.project, by, "erase a task's content")
         if fold(confirm) != task.folded_ref:
             message = f"Nothing was erased. To confirm, give the task's ref: {task.ref}."
             raise Invalid("confirmation_required", message, field="confirm")

@@ -23,6 +23,11 @@ def blank(values: dict[str, Any]) -> dict[str, Any]:
     return {name: _blank_value(name, value) for name, value in values.items()}
 
 
+def is_structure(keys: tuple[str, ...]) -> bool:
+    """Whether `blank` keeps the value that these keys lead to."""
+    return next((key in _STRUCTURE for key in keys if key not in _NESTED), False)
+
+
 def _blank_value(name: str, value: Any) -> Any:
     if name in _REPLACEMENTS:
         return _REPLACEMENTS[name]

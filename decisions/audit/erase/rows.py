@@ -8,7 +8,7 @@ from django.db.models import Model, QuerySet
 from decisions import seals
 from decisions.audit.erase.blanks import ERASED, blank, blank_text
 from decisions.lifecycle.operation_keys import erased_key
-from decisions.models import SpotCheck, SpotCheckState, StandingApproval, Verdict
+from decisions.models import Decision, Review, SpotCheck, SpotCheckState, StandingApproval, Verdict
 from handoffs.digests import digest
 from handoffs.models import ActionKey, Event, Handoff, Readback, Task
 
@@ -44,18 +44,30 @@ def erase_records(task: Task) -> None:
     for handoff in _saving_each(task.handoffs.all(), "number"):
         _erase_handoff(handoff)
     for review in _saving_each(task.reviews.all(), "seq"):
-        review.title, review.why, review.closing = map(blank_text, (review.title, review.why, review.closing))
-        review.detail, review.edit = blank(review.detail), blank(review.edit)
-        review.likeness, review.rank = "", 0  # These tell of its tool and its sum of money.
+        blank_review(review)
     for verdict in _saving_each(Verdict.objects.filter(review__task=task), "id"):
-        verdict.reason, verdict.detail = blank_text(verdict.reason), blank(verdict.detail)
+        blank_verdict(verdict)
     checks = SpotCheck.objects.filter(handoff__task=task)
     checks.filter(state=SpotCheckState.OPEN).delete()
     checks.exclude(reason="").update(reason=ERASED)
     for decision in _saving_each(task.decisions.all(), "number"):
-        decision.text, decision.options, decision.option = ERASED, [], ""
-        for name in ("reason", "link", "end_reason"):
-            setattr(decision, name, blank_text(getattr(decision, name)))
+        blank_decision(decision)
+
+
+def blank_review(review: Review) -> None:
+    review.title, review.why, review.closing = map(blank_text, (review.title, review.why, review.closing))
+    review.detail, review.edit = blank(review.detail), blank(review.edit)
+    review.likeness, review.rank = "", 0  # These tell of its tool and its sum of money.
+
+
+def blank_verdict(verdict: Verdict) -> None:
+    verdict.reason, verdict.detail = blank_text(verdict.reason), blank(verdict.detail)
+
+
+def blank_decision(decision: Decision) -> None:
+    decision.text, decision.options, decision.option = ERASED, [], ""
+    for name in ("reason", "link", "end_reason"):
+        setattr(decision, name, blank_text(getattr(decision, name)))
 
 
 def _erase_handoff(handoff: Handoff) -> None:

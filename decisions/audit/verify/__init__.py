@@ -22,11 +22,12 @@ from decisions.audit.verify import (
     verdicts,
 )
 from decisions.audit.verify.chain import Head
-from decisions.audit.verify.rows import Break, Scope
+from decisions.audit.verify.rows import Break, DecisionScope, Scope
+from decisions.models import Decision
 from handoffs.db.snapshots import snapshot
 from handoffs.models import Task
 
-__all__ = ["Break", "Head", "verify", "verify_task"]
+__all__ = ["Break", "Head", "verify", "verify_decision", "verify_task"]
 
 
 def verify(project_id: int, heads: Sequence[Head] = ()) -> Head:
@@ -49,6 +50,13 @@ def verify_task(task: Task) -> None:
     scope = Scope(task.project_id, task.pk)
     chain.check_data(scope)
     _check_records(scope)
+
+
+def verify_decision(decision: Decision, seqs: Sequence[int]) -> None:
+    """Verify a project-wide decision and its card against these events. The caller must hold the project's lock."""
+    scope = DecisionScope(decision.project_id, decision_id=decision.pk, seqs=tuple(seqs))
+    decisions.check(scope)
+    verdicts.check(scope)
 
 
 def _check_records(scope: Scope) -> None:

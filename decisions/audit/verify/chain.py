@@ -8,6 +8,7 @@ from decisions import seals
 from decisions.audit.verify.rows import Break, Row, Scope, comparing, read
 from handoffs.digests import digest
 from handoffs.errors import Invalid
+from handoffs.events import types_that_verify
 from handoffs.models import Event, Project, Task
 from handoffs.models.events import chained
 from handoffs.text import shorten
@@ -38,7 +39,7 @@ class Head:
 def check(scope: Scope, heads: Sequence[Head]) -> Head:
     end = Head(*Project.objects.values_list("slug", "last_seq", "last_hash").get(pk=scope.project_id))
     names = "seq type actor at occurred_at handoff_id review_id data data_digest hash"
-    seq, previous = 0, ""
+    seq, previous, blanked = 0, "", _blanked(scope)
     for event in read(scope.of(Event).order_by("seq"), names, ref="task__ref", erased="task__erased_at"):
         seq += 1
         if event.seq != seq:
@@ -48,7 +49,9 @@ def check(scope: Scope, heads: Sequence[Head]) -> Head:
         with comparing(_name(event)):
             if chained(event, event.ref, previous) != event.hash:
                 raise Break(f"{_name(event)} was changed: its hash does not follow from it and the event before.")
-        if not event.erased:
+        if event.ref is None and seq in blanked:
+            _check_blanked(event, *blanked[seq])
+        elif not event.erased:
             _check_data(event)
         previous = event.hash
         if any(head.seq == seq and head.hash != previous for head in heads):
@@ -60,6 +63,24 @@ def check(scope: Scope, heads: Sequence[Head]) -> Head:
     for pk, ref in scope.of(Task).exclude(erased_at=None).values_list("pk", "ref").iterator():
         _check_erased(Scope(scope.project_id, pk), ref)
     return end
+
+
+def _blanked(scope: Scope) -> dict[int, tuple[str, int]]:
+    """For each blanked event without a task, return the digest of what is left, and the event that erased it."""
+    found = {}
+    for event in scope.events(type__in=types_that_verify("erasure")):
+        _check_data(event)
+        with comparing(_name(event)):
+            if not event.data["was_intact"]:
+                raise Break(f"What event {event.seq} ({event.type}) erased had been changed before.")
+            found |= {seq: (left, event.seq) for seq, left in event.data["blanked"] if seq < event.seq}
+    return found
+
+
+def _check_blanked(event: Row, left: str, erased_by: int) -> None:
+    with comparing(_name(event)):
+        if digest(event.data) != left:
+            raise Break(f"{_name(event)} was changed after event {erased_by} erased its content.")
 
 
 def check_data(scope: Scope) -> None:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from django.db.models import F, Model, QuerySet, TextField
 from django.db.models.functions import Cast
 
+from decisions.models import Decision
 from handoffs.models import Event
 from handoffs.models.fields import ExactJSONField
 
@@ -34,6 +35,19 @@ class Scope:
     def events(self, *order: str, **only: Any) -> Iterator[Row]:
         rows = self.of(Event).filter(**only).order_by(*order, "seq")
         return read(rows, "seq type actor at occurred_at task_id handoff_id review_id data data_digest")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecisionScope(Scope):
+    """One decision, its card, the verdicts on that card, and their events."""
+
+    decision_id: int
+    seqs: tuple[int, ...]
+
+    def of(self, model: type[M], *, through: str = "") -> QuerySet[M]:
+        if model is Event:
+            return super().of(model).filter(seq__in=self.seqs)
+        return model._default_manager.filter(**{"pk" if model is Decision else f"{through}decision": self.decision_id})
 
 
 class Garbled:

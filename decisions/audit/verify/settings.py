@@ -13,7 +13,9 @@ def check(scope: Scope) -> None:
     _check_pauses(scope)
     _check_contracts(scope)
     versions = read(scope.of(MemoryVersion).order_by("seq"), "seq namespace key version author actor at value")
-    for row, event in zip_longest(versions, scope.events(type__in=types_that_verify("memory"))):
+    deleted = {seq for event in scope.events(type="memory.deleted") for seq, _ in event.data["blanked"]}
+    written = (event for event in scope.events(type__in=types_that_verify("memory")) if event.seq not in deleted)
+    for row, event in zip_longest(versions, written):
         _check_memory(row, event)
 
 

@@ -2,12 +2,16 @@ from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import Field
 
+from decisions.audit.erase.memory import delete_value
 from handoffs import clock
+from handoffs.db.transaction import UnitOfWork, project_transaction
+from handoffs.errors import Conflict, NotFound
 from handoffs.models import MemoryVersion
 from handoffs.projects import memory
 from handrail.api import schemas
-from handrail.api.idempotency import idempotent_create
+from handrail.api.idempotency import earlier_write, idempotent_create, keep_write
 from handrail.api.requests import Body, Json, Name, Paging, Version, moment_in
+from handrail.api.response_headers import mark_as_repeat
 from handrail.api.responses import page, reply
 from handrail.web.key_auth import ApiRequest
 
@@ -65,8 +69,38 @@ def remember(request: ApiRequest, namespace: str, key: str, body: NewValue) -> H
         )
         return row, row.version == 1
 
-    row, is_new = idempotent_create(request, project.memory.all(), write)
+    try:
+        row, is_new = idempotent_create(request, project.memory.all(), write)
+    except MemoryVersion.DoesNotExist:
+        message = "The value that this `Idempotency-Key` wrote has been deleted. Use a new key to write it again."
+        raise Conflict("memory_deleted", message) from None
     return reply(_answer(row), created=is_new)
+
+
+@router.delete("/memory/{namespace}/{path:key}", response=schemas.DeletedMemory)
+def delete_memory(request: ApiRequest, namespace: str, key: str) -> HttpResponse:
+    """Delete a value with all of its versions. This cannot be undone."""
+    project, by = request.auth.project, request.auth.actor
+
+    def earlier_count() -> str | None:
+        with project_transaction(project.pk):
+            return earlier_write(request)
+
+    def keep(count: int, log: UnitOfWork) -> None:
+        if earlier_write(request) is None:
+            keep_write(request, count, at=log.now)
+
+    count: str | int | None = earlier_count()
+    if count is None:
+        try:
+            count = delete_value(project, namespace, key, by=by, finish=keep)
+        except NotFound:
+            # The same request, sent twice at once, may have deleted it meanwhile.
+            if (count := earlier_count()) is None:
+                raise
+    if isinstance(count, str):
+        mark_as_repeat(request)
+    return reply({"namespace": namespace.strip(), "key": key.strip(), "versions": int(count)})
 
 
 def _answer(row: MemoryVersion) -> schemas.Memory:

@@ -81,12 +81,14 @@ def test_no_route_writes_twice(shared_objects, project, agent, admin, subtests):
         ("PUT", "/phases", {"phases": ["Draft"]}, {"phases": ["Review"]}),
         ("PUT", "/contracts/refund", {"fields": {"order": "fact"}}, {"fields": {"amount": "fact"}}),
         ("PUT", "/memory/orders/latest", {"value": 1}, {"value": 2}),
+        ("DELETE", "/memory/orders/first", None, {"value": 2}),
         ("DELETE", "/contracts/refund", None, {"fields": {"amount": "fact"}}),
     ],
 )
 def test_a_late_retry_does_not_undo_what_came_after_it(agent, admin, method, path, mine, theirs):
     agent.hand_off()
     ok(admin.put("/contracts/refund", {"fields": {"reason": "fact"}}))
+    ok(admin.put("/memory/orders/first", {"value": 1}))
     options = {"json": mine, "headers": {"Idempotency-Key": "one"}}
     ok(admin.request(method, path, **options))
     ok(admin.request(method.replace("DELETE", "PUT"), path, json=theirs))

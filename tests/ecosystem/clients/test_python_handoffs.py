@@ -106,6 +106,8 @@ def test_memory(handrail):
     assert handrail.recall("customers", "a/b?", version=1).value == {"tier": 1}
     assert [item.version for item in handrail.search_memory("customers", history=True)] == [1, 2]
     assert [item.author for item in handrail.search_memory(text="id")] == ["drafter"]
+    assert [handrail.delete_memory("customers", "a/b?") for _ in range(2)] == [2, 0]
+    assert handrail.search_memory("customers", history=True) == []
 
 
 def test_a_ref_stays_text_in_a_path(server, agent):

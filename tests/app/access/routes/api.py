@@ -49,5 +49,6 @@ ROUTES = {
     "GET /api/v1/memory": Route("member"),
     "GET /api/v1/memory/<namespace>": Route("member", own=True),
     "GET /api/v1/memory/<namespace>/<key>": Route("member"),
+    "DELETE /api/v1/memory/<namespace>/<key>": Route("contributor"),
     "PUT /api/v1/memory/<namespace>/<key>": Route("contributor", {"value": 1}, own=True),
 }
