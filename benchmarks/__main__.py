@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from functools import partial
 
 from benchmarks import inbox, serving
+from benchmarks.forgetting import forgetting
 from benchmarks.importing import importing
 from benchmarks.reading import reading
 from benchmarks.reviewing import reviewing
@@ -24,6 +25,7 @@ PARTS: dict[str, Callable[..., serving.Figures]] = {
     "importing": importing,
     "diff": reviewing,
     "totals": totals,
+    "forgetting": forgetting,
     "flood": inbox.flood,
     "spread": inbox.spread,
     "verdicts": inbox.verdicts,
@@ -44,7 +46,7 @@ def main() -> None:
         with programs.postgresql(pg_ctl) if pg_ctl else nullcontext("") as cluster_url:
             for part in options.only:
                 measure: Callable[[Rig], serving.Figures] = PARTS[part]
-                if part in ("reading", "totals"):
+                if part in ("reading", "totals", "forgetting"):
                     measure = partial(PARTS[part], stored=options.stored)
                 with installation(cluster_url) as rig:
                     for name, figure in measure(rig):

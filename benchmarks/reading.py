@@ -24,13 +24,13 @@ def reading(rig: Rig, stored: int) -> Figures:
             return _times(rig, last)
 
     with rig.serving():
-        _fill(rig)
+        fill(rig)
     few, many = grown(1, 9), grown(10, stored // (TASKS * 10) - 1)
     for name, time in many.items():
         yield f"{name}, 95th percentile: {stored:,} stored (10,000)", f"{time:.0f} ms ({few[name]:.0f} ms)"
 
 
-def _fill(rig: Rig) -> None:
+def fill(rig: Rig) -> None:
     def play(ref: str, *, approved: bool = True) -> None:
         agent = rig.agent()
         for step in range(9 if approved else 0):

@@ -11,7 +11,20 @@ from importlib.metadata import version
 
 from handoffs.errors import Refused
 from handoffs.parsing.text import storable
-from handrail.cli import backup, check, encryption, forget, importing, keys, policy, projects, serve, users, verify, worker
+from handrail.cli import (
+    backup,
+    check,
+    encryption,
+    forget,
+    importing,
+    keys,
+    policy,
+    projects,
+    serve,
+    users,
+    verify,
+    worker,
+)
 from handrail.cli.setup import Commands, clear_old_copies, migration_lock
 
 

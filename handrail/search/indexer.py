@@ -58,7 +58,10 @@ def catch_up(projects: Iterable[Project], *, most: int) -> list[Project]:
 
 def reach_heads(stopping: threading.Event) -> None:
     """Index every event that exists now, however many that is. Later events do not prolong it."""
-    for pk, last_seq in list(Project.objects.values_list("pk", "last_seq")):
+    places, heads = _places(), dict(Project.objects.values_list("pk", "last_seq"))
+    for gone in places.keys() - heads.keys():
+        _reset_project(gone, places[gone])
+    for pk, last_seq in heads.items():
         while not stopping.is_set():
             place = _places().get(pk, Place())
             _step(pk, place)

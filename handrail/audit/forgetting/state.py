@@ -73,7 +73,11 @@ class Search(BaseModel):
 
     @property
     def in_order(self) -> list[Item]:
-        return sorted(self.items.values(), key=lambda item: list(NOUNS).index(item.kind))
+        def place(item: Item) -> tuple[int, int, str]:
+            number = item.id.removeprefix("D-")
+            return list(NOUNS).index(item.kind), int(number) if number.isdecimal() else 0, item.name
+
+        return sorted(self.items.values(), key=place)
 
 
 class Erasure(BaseModel):
