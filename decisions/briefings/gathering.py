@@ -18,6 +18,8 @@ from decisions.proposals import proposals
 from decisions.task_state import constraints, findings
 from handoffs import citations
 from handoffs.contracts.values import in_words
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.lookups import handoff_of
 from handoffs.document import Artifact, Kind
 from handoffs.models import Finding, Handoff, Project, Status, Task, TaskState
 from handoffs.models.handoffs import STANDING
@@ -32,6 +34,13 @@ _OPERATIONS = {
     "did_not_happen": "did not happen",
 }
 _SECTION_OF = {"open": "open_questions", "passed": "checks", "failed": "checks", "not_performed": "checks"}
+
+# Agents ask for a briefing before each call of their model, so its simplest queries are compiled once.
+_LATEST = Handoff.objects.filter(task=Param("task")).order_by("-number")
+_RETURNS = CompiledQuery(lambda: _LATEST.filter(kind=Kind.RETURN, status__in=STANDING)[:10])
+_STARTED = CompiledQuery(lambda: _LATEST.exclude(operation_state="")[:MOST])
+_OPEN_CARDS = Review.objects.filter(task=Param("task"), state=ReviewState.OPEN).order_by("seq")
+_OPEN_QUESTIONS = CompiledQuery(lambda: _OPEN_CARDS.filter(kind=ReviewKind.QUESTION)[:MOST])
 
 
 def for_project(project: Project) -> Briefing:
@@ -59,7 +68,7 @@ def for_task(task: Task, *, agent: str = "", assuming: Handoff | None = None) ->
     assuming = _as_if_approved(assuming) if assuming else None
     takes_over = assuming if assuming and assuming.kind == Kind.TRANSFER else None
     owner = takes_over.receiver if takes_over else task.owner
-    transfer = takes_over or (task.handoffs.get(pk=task.last_transfer_id) if task.last_transfer_id else None)
+    transfer = takes_over or (handoff_of(task, task.last_transfer_id) if task.last_transfer_id else None)
     is_open, agent = task.state == TaskState.OPEN, task.spelling_of(agent)
     is_delegate = bool(agent) and owner not in (agent, "")
     rows = task.handoffs.filter(awaits_return=True, observed=False).order_by("-number")
@@ -122,7 +131,7 @@ def _decisions(project: Project, task: Task | None) -> Iterator[Item]:
 
 def _left_off(task: Task, in_force: set[str]) -> Iterator[Item]:
     if task.last_note_id:
-        note = task.handoffs.get(pk=task.last_note_id)
+        note = handoff_of(task, task.last_note_id)
         since = task.handoff_count - note.number
         facts = {"note": f"{since} later handoff{'s' * (since > 1)}" if since else ""}
         if task.last_operation_at and task.last_operation_at > note.occurred_at:
@@ -259,8 +268,7 @@ def _findings(task: Task, assuming: Handoff | None, left_out: Counter[str]) -> I
 
 
 def _reports(task: Task) -> Iterator[Item]:
-    returns = task.handoffs.filter(kind=Kind.RETURN, status__in=STANDING)
-    for handoff in reversed(returns.order_by("-number")[:10]):
+    for handoff in reversed(_RETURNS.all(task=task)):
         yield Item(
             "reports",
             handoff.doc.summary or opening(handoff.next_action, 240) or handoff.headline,
@@ -280,13 +288,13 @@ def _waiting(task: Task, assuming: Handoff | None) -> Iterator[Item]:
             asked = opening((handoff.edit or {}).get("allowed_next_action", ""), 240) or handoff.headline
             facts = {"note": f"a pending {handoff.kind}: not allowed yet"}
             yield Item("awaiting_approval", asked, handoff.sender, handoff.occurred_at, facts)
-    for review in task.reviews.filter(kind=ReviewKind.QUESTION, state=ReviewState.OPEN).order_by("seq")[:MOST]:
+    for review in _OPEN_QUESTIONS.all(task=task):
         facts = {"note": "waits for a person"}
         yield Item("open_questions", review.detail["question"], review.detail["asked_by"], review.opened_at, facts)
 
 
 def _operations(task: Task) -> Iterator[Item]:
-    for handoff in reversed(task.handoffs.exclude(operation_state="").order_by("-number")[:MOST]):
+    for handoff in reversed(_STARTED.all(task=task)):
         operation = handoff.operation or {}
         result = "" if operation["result"] is None else shorten(in_words(operation["result"]), 400)
         allowed = shorten(in_words(handoff.outcome["arguments"]), 400) if handoff.status == Status.APPROVED else ""

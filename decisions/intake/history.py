@@ -66,7 +66,12 @@ class History:
 
 
 def load_history(
-    batch: Batch, project: Project, task: Task | None, document: Document, at: datetime
+    batch: Batch,
+    project: Project,
+    task: Task | None,
+    document: Document,
+    at: datetime,
+    latest_observed: Handoff | None = None,
 ) -> Callable[[], History]:
     """Add the usual queries to the batch. Call the result after the batch has run; it makes any rarer ones."""
     if task is None:
@@ -84,7 +89,10 @@ def load_history(
         known = constraints.read_known(batch, task)
     elif document.kind == Kind.TRANSFER and document.constraints:
         # Without constraints it is compared with nothing, since a trace may simply not have captured them.
-        previous = batch.all(_OBSERVED_BEFORE, task=task, at=at)
+        if latest_observed and latest_observed.occurred_at <= at:
+            previous = [latest_observed]
+        else:
+            previous = batch.all(_OBSERVED_BEFORE, task=task, at=at)
     in_turn = batch.values(_IN_TURN, task=task, turn=turn_id) if turn_id not in ("", task.turn_id) else []
     delegated = [] if document.observed else batch.values(_DELEGATED_TO, task=task, agent=sender)
     finish_hops = load_hops(batch, task, document, project.loop_limits)

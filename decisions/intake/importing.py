@@ -16,6 +16,7 @@ from handoffs.projects.roles import require_contributor
 from handoffs.text import fold
 
 BATCH = 200  # other writers wait for one batch, which holds the lock for about a seventh of a second
+_COUNT = "INSERT INTO seen VALUES (?, 1) ON CONFLICT (content) DO UPDATE SET times = times + 1 RETURNING times"
 
 
 def import_handoffs(project: Project, documents: Iterable[Document], *, by: Actor) -> Iterator[tuple[int, int]]:
@@ -45,6 +46,5 @@ def _with_origins(documents: Iterable[Document]) -> Iterator[tuple[str, Document
             stored = document.as_json()
             parts = [fingerprint_of(stored), fold(document.task_ref), stored.get("run"), document.occurred_at]
             content = digest(parts)[:32]
-            (before,) = counts.execute("SELECT times FROM seen WHERE content = ?", [content]).fetchone() or (0,)
-            counts.execute("REPLACE INTO seen VALUES (?, ?)", [content, before + 1])
-            yield f"import:{content}:{before + 1}", document
+            [(times,)] = counts.execute(_COUNT, [content])
+            yield f"import:{content}:{times}", document

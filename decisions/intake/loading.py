@@ -91,8 +91,9 @@ def for_observation(screened: Screened, task: Task | None, twin: Handoff | None,
     """Return what an observed handoff depends on. It is not checked, so no contract applies to it."""
     project, document = log.project, screened.document
     at = datetime.fromisoformat(document.occurred_at) if document.occurred_at else log.now
+    latest = log.observed_transfers.get(task.pk) if task else None
     with read_together() as batch:
-        finish_history = load_history(batch, project, task, document, at)
+        finish_history = load_history(batch, project, task, document, at, latest_observed=latest)
     obligations = checking.with_files(project, document, checking.obligations_for(screened, []))
     requirements = Requirements(obligations, delegation=_returned_from(document, task, at))
     task = task or tasks.new_task(project, document.task_ref or tasks.take_next_ref(log), owner=document.sender, at=at)

@@ -103,6 +103,10 @@ def _record(
     plan.loop = detection.detect(plan.handoff, observed.reading, plan.history.hops, leaving=plan.leaving)
 
     handoff = recording.write(plan, by=by, log=log)
+    if handoff.kind == Kind.TRANSFER and planning.came_late(handoff):
+        log.observed_transfers.pop(handoff.task_id, None)
+    elif handoff.kind == Kind.TRANSFER:
+        log.observed_transfers[handoff.task_id] = handoff
     if not handoff.task.has_live_handoffs:
         _move_owner(handoff)
     return handoff

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from django.db.models import Q
@@ -89,8 +90,13 @@ def replace(twin: Handoff, handoff: Handoff, *, log: UnitOfWork) -> None:
 def _route(document: Document, *, traced: bool) -> str:
     if document.kind not in (Kind.TRANSFER, Kind.DELEGATION) or not document.receiver:
         return ""
+    return _route_key(document.sender, document.receiver, traced)
+
+
+@lru_cache(1024)
+def _route_key(sender: str, receiver: str, traced: bool) -> str:
     # A tool's name turns `Research Agent` into `research_agent`.
-    names = [fold(name).translate(_SEPARATORS) for name in (document.sender, document.receiver)]
+    names = [fold(name).translate(_SEPARATORS) for name in (sender, receiver)]
     return digest([traced, *names])[:32]
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef
 
 from handoffs.actions.keys import keys_of
-from handoffs.db import compiled_queries
+from handoffs.db import compiled_queries, instances
 from handoffs.db.compiled_queries import CompiledQuery, Param, read_together
 from handoffs.models import ActionKey, Handoff
 
@@ -33,7 +33,7 @@ def save_keys(handoff: Handoff, arguments: Any, *, known: bool = False) -> None:
     keys = keys_of(handoff.doc.tool, arguments, handoff.task_id)
     had = keys_of(handoff.doc.tool, handoff.doc.arguments, handoff.task_id) if known else []
     place = {"project_id": handoff.project_id, "handoff_id": handoff.pk, "seq": handoff.seq}
-    compiled_queries.insert(*(ActionKey(key=key, **place) for key in keys if key not in had))
+    compiled_queries.insert(*(instances.new(ActionKey, key=key, **place) for key in keys if key not in had))
 
 
 def matches(handoff: Handoff, arguments: Any, *, later_too: bool) -> list[list[Match]]:

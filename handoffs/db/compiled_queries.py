@@ -88,7 +88,10 @@ class CompiledQuery(Generic[Row]):
 
     def _params(self, given: dict[str, Any]) -> list[Any]:
         values = [given[each.name] if isinstance(each, Param) else each for each in self._compiled.params]
-        return [value.pk if isinstance(value, models.Model) else value for value in values]
+        values = [value.pk if isinstance(value, models.Model) else value for value in values]
+        if self._compiled.compiler.connection.vendor != "sqlite":
+            return values
+        return [_FOR_SQLITE[type(each)](each) if type(each) in _FOR_SQLITE else each for each in values]
 
     def _as_values(self, rows: list[Any]) -> list[Sequence[Any]]:
         if not (converters := self._compiled.converters):
@@ -216,10 +219,7 @@ def save(row: models.Model, *names: str) -> None:
 
 
 def _run(sql: str, rows: list[list[Any]], *, fetch: bool = False) -> list[Any]:
-    connection = connections[DEFAULT_DB_ALIAS]
-    if connection.vendor == "sqlite":
-        rows = [[_FOR_SQLITE[type(each)](each) if type(each) in _FOR_SQLITE else each for each in row] for row in rows]
-    with connection.cursor() as cursor:
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         if len(rows) == 1:
             cursor.execute(sql, rows[0])
         else:
@@ -247,12 +247,24 @@ def _change(model: type[models.Model], names: tuple[str, ...]) -> _Statement:
 
 def _reader(fields: list[Any]) -> Callable[[models.Model], list[Any]]:
     read = attrgetter(*(field.attname for field in fields))
-    as_text = [(place, field) for place, field in enumerate(fields) if isinstance(field, ExactJSONField)]
+    conversions = [(place, convert) for place, field in enumerate(fields) if (convert := _conversion(field))]
 
     def values_of(row: models.Model) -> list[Any]:
         values = list(read(row))
-        for place, field in as_text:
-            values[place] = field.get_prep_value(values[place])
+        for place, convert in conversions:
+            if values[place] is not None:
+                values[place] = convert(values[place])
         return values
 
     return values_of
+
+
+def _conversion(field: Any) -> Callable[[Any], Any] | None:
+    """Return the function that gives the stored form of this field's values, if the driver does not take them as is."""
+    if isinstance(field, ExactJSONField):
+        return field.get_prep_value
+    if connections[DEFAULT_DB_ALIAS].vendor != "sqlite":
+        return None
+    if isinstance(field.target_field if field.is_relation else field, models.UUIDField):
+        return _FOR_SQLITE[UUID]
+    return _FOR_SQLITE[datetime] if isinstance(field, models.DateTimeField) else None

@@ -16,13 +16,15 @@ Row = TypeVar("Row", bound=models.Model)
 
 def new(model: type[Row], /, **given: Any) -> Row:
     """Return an unsaved instance, as `model(**given)` does."""
-    fixed, factories, columns = _layout(model)
-    values, related = fixed | {column: make() for column, make in factories.items()}, {}
-    for name, value in given.items():
-        if isinstance(value, models.Model):
-            related[name], value = value, value.pk
-        values[columns[name]] = value
-    return _build(model, values.items(), related, adding=True)
+    fixed, factories, relations = _layout(model, tuple(given))
+    related = {}
+    for name, column in relations.items():
+        if (other := given.pop(name)) is not None:
+            related[name] = other
+        given[column] = None if other is None else other.pk
+    for column, make in factories.items():
+        given[column] = make()
+    return _build(model, fixed | given, related, adding=True)
 
 
 def loaded(model: type[Row], values: Iterable[tuple[str, Any]], related: dict[str, models.Model]) -> Row:
@@ -32,10 +34,10 @@ def loaded(model: type[Row], values: Iterable[tuple[str, Any]], related: dict[st
 
 def copy(row: Row) -> Row:
     """Return a shallow copy, as `copy.copy` does."""
-    return _build(type(row), vars(row).items(), dict(row._state.fields_cache), adding=row._state.adding)
+    return _build(type(row), vars(row), dict(row._state.fields_cache), adding=row._state.adding)
 
 
-def _build(model: type[Row], values: Iterable[tuple[str, Any]], related: dict[str, Any], *, adding: bool) -> Row:
+def _build(model: type[Row], values: Any, related: dict[str, Any], *, adding: bool) -> Row:
     row, state = model.__new__(model), ModelState()
     state.db, state.adding, state.fields_cache = DEFAULT_DB_ALIAS, adding, related
     vars(row).update(values, _state=state)
@@ -43,9 +45,11 @@ def _build(model: type[Row], values: Iterable[tuple[str, Any]], related: dict[st
 
 
 @cache
-def _layout(model: type[models.Model]) -> tuple[dict[str, Any], dict[str, Any], dict[str, str]]:
-    """Return the constant defaults, the functions that make the other defaults, and the column for each name."""
-    fields = model._meta.fields
-    factories = {field.attname: field.default for field in fields if field.has_default() and callable(field.default)}
-    fixed = {field.attname: field.get_default() for field in fields if field.attname not in factories}
-    return fixed, factories, {name: field.attname for field in fields for name in (field.name, field.attname)}
+def _layout(model: type[models.Model], given: tuple[str, ...]) -> tuple[dict[str, Any], dict[str, Any], dict[str, str]]:
+    """Return the constant defaults and the default factories of the other columns, and each given relation's column."""
+    fields = [model._meta.get_field(name) for name in given]
+    others = [field for field in model._meta.fields if field not in fields]
+    factories = {field.attname: field.default for field in others if field.has_default() and callable(field.default)}
+    fixed = {field.attname: field.get_default() for field in others if field.attname not in factories}
+    columns = {field.name: field.attname for field in model._meta.fields if field.is_relation}
+    return fixed, factories, {name: columns[name] for name in given if name in columns}

@@ -38,6 +38,8 @@ class UnitOfWork:
         self._within = within  # the write that saves the project's counters in place of this one
         self._has_moved_counters = False
         self.now = clock.now()
+        # By task id, its latest observed transfer, if this write recorded it. An import then need not read each back.
+        self.observed_transfers: dict[int, Handoff] = {}
         self._events: list[Event] = []
         self._tasks: dict[int, Task] = {}
         self._changed_tasks: dict[int, None] = {}  # the ids of those that have a new event, in order

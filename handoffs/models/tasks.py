@@ -1,4 +1,5 @@
 from datetime import timedelta
+from functools import lru_cache
 
 from django.db import models
 
@@ -8,6 +9,8 @@ from handoffs.models.fields import ExactJSONField
 from handoffs.models.projects import Project
 from handoffs.phases import Phase
 from handoffs.text import fold
+
+_fold_known = lru_cache(1024)(fold)  # A project has few agents, and each new name is compared with all of its task's.
 
 
 class TaskState(models.TextChoices):
@@ -86,8 +89,10 @@ class Task(models.Model):
 
     def spelling_of(self, agent: str) -> str:
         """Return the spelling that this task already uses for the agent, so that names can be compared with `==`."""
+        if agent in self.agents:
+            return agent
         folded = fold(agent)
-        return next((known for known in self.agents if fold(known) == folded), agent)
+        return next((known for known in self.agents if _fold_known(known) == folded), agent)
 
     def admit(self, agent: str) -> str:
         spelling = self.spelling_of(agent)

@@ -149,14 +149,15 @@ def document_from(
 
 def _without_misfits(value: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Set apart the keys that have a field's name but plainly mean something else, as `"task": 2` does."""
-    names = {key: DOCUMENT.names.get(squash(key)) for key in value}
+    plain_keys = {key: squash(key) for key in value}
+    names = {key: DOCUMENT.names.get(plain_key) for key, plain_key in plain_keys.items()}
     actions = [key for key, field in names.items() if field == "allowed_next_action" and value[key]]
     taken = {squash(key) for own, field in names.items() if field == "fields" for key in _keys_of(value[own])}
     fitting, misfits = dict(value), {}
     for key, item in value.items():
-        if squash(key) in taken:
+        if plain_keys[key] in taken:
             continue
-        if squash(key) == "task":
+        if plain_keys[key] == "task":
             is_misfit = isinstance(plain(item), int | float | dict) or any(value[other] != item for other in actions)
         elif names[key] == "decisions" and is_grouped(item) and any(map(_is_undecided, item)):
             fitting[key] = {group: items for group, items in item.items() if not _is_undecided(group)}
@@ -182,8 +183,8 @@ def _is_undecided(group: str) -> bool:
 
 
 def _fill_in(data: dict[str, Any], given: Mapping[str, str]) -> None:
-    for key in ROUTING:
-        beside: str = DOCUMENT.readers[key](storable(given.get(key, "")), key)
+    for key in filter(given.__contains__, ROUTING):
+        beside: str = DOCUMENT.readers[key](storable(given[key]), key)
         if beside and fold(data.setdefault(key, beside)) != fold(beside):
             raise wrong(key, f"is “{data[key]}” in the handoff, but “{beside}” was given with it. Send only one.")
 

@@ -25,16 +25,17 @@ def wrong(place: str, complaint: str) -> Unreadable:
 
 def squash(key: str) -> str:
     """Normalize a key, so that `taskRef`, `Task-Ref` and `task ref` are the same."""
-    return (key if key.isalnum() else _BETWEEN_WORDS.sub("", key)).casefold()
+    return (key.replace("_", "") if key.isascii() and key.isidentifier() else _BETWEEN_WORDS.sub("", key)).casefold()
 
 
 def text(value: Any, place: str) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, dict | list):
-        raise wrong(place, f"must be text, not {'a list' if isinstance(value, list) else 'an object'}.")
+    if not isinstance(value, str):
+        if value is None:
+            return ""
+        if isinstance(value, bool):
+            return str(value).lower()
+        if isinstance(value, dict | list):
+            raise wrong(place, f"must be text, not {'a list' if isinstance(value, list) else 'an object'}.")
     found = str(value).replace("\r\n", "\n").strip()
     return found if not HIDDEN.match(found) or HIDDEN.sub("", found).strip() else ""
 
@@ -60,7 +61,7 @@ def name(value: Any, place: str) -> str:
     found = text(value, place)
     if len(found) > MAX_NAME:
         raise wrong(place, f"is {len(found):,} characters long; the limit is {MAX_NAME}.")
-    if any(unicodedata.category(character) in ("Cc", "Zl", "Zp") for character in found):
+    if not found.isprintable() and any(unicodedata.category(character) in ("Cc", "Zl", "Zp") for character in found):
         raise wrong(place, "must be one line, without tabs or control characters.")
     return found
 

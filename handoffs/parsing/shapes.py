@@ -90,7 +90,7 @@ def list_of(reader: Reader) -> Reader:
 
     def read(value: Any, place: str) -> list[Any]:
         items = value if isinstance(value, list) else [value]
-        return list(filter(None, (reader(item, f"{place}[{n}]") for n, item in enumerate(items))))
+        return [found for n, item in enumerate(items) if (found := reader(item, f"{place}[{n}]"))]
 
     return read
 

@@ -12,13 +12,14 @@ from handoffs.text import fold
 
 _ACTIVE = CompiledQuery(lambda: Person.objects.filter(pk=Param("id"), is_active=True).values_list("is_superuser"))
 _ROLE = CompiledQuery(lambda: Member.objects.filter(project=Param("project"), person=Param("id")).values_list("role"))
+_EVERY_PROJECT = CompiledQuery(lambda: Project.objects.order_by("name"))
 _LIVE_KEY = CompiledQuery(lambda: Key.objects.filter(pk=Param("id"), revoked_at=None).values_list("id"))
 
 
 def roles_of(person: Person) -> dict[Project, Role]:
     """Return the person's role in each project that they can see, sorted by name with archived projects last."""
     if person.is_superuser:
-        roles = dict.fromkeys(Project.objects.order_by("name"), Role.ADMIN)
+        roles = dict.fromkeys(_EVERY_PROJECT.all(), Role.ADMIN)
     else:
         members = person.memberships.select_related("project").order_by("project__name")
         roles = {member.project: Role(member.role) for member in members}

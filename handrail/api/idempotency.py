@@ -4,9 +4,9 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Manager, QuerySet
 
-from handoffs.db import compiled_queries
+from handoffs.db import compiled_queries, instances
 from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.db.transaction import UnitOfWork, deferred_transaction, project_transaction
 from handoffs.digests import digest
@@ -32,7 +32,7 @@ class _AlreadyWritten(Exception):
 
 def idempotent_create(
     request: ApiRequest,
-    rows: QuerySet[Row],
+    rows: QuerySet[Row] | Manager[Row],
     write: Callable[[], tuple[Row, bool]],
     *,
     body: object = None,
@@ -96,7 +96,7 @@ def _earlier(request: ApiRequest, key: str, asked: str) -> IdempotencyKey | None
 def _keep(request: ApiRequest, key: str, asked: str, object_id: object, at: datetime) -> None:
     project = request.auth.project
     compiled_queries.insert(
-        IdempotencyKey(project=project, key=key, request=asked, object_id=str(object_id), created_at=at)
+        instances.new(IdempotencyKey, project=project, key=key, request=asked, object_id=str(object_id), created_at=at)
     )
 
 

@@ -1,6 +1,7 @@
 """`handrail import`"""
 
 import argparse
+import gc
 import pickle
 import shutil
 import sys
@@ -55,6 +56,7 @@ def _import(path: Path, options: argparse.Namespace, *, scratch: Path) -> None:
     from handoffs.parsing.note_files import is_one_document, read_folder, read_one
     from handoffs.projects.management import get_project
 
+    gc.freeze()  # What is loaded by now stays in memory, so the garbage collector can skip it.
     project, name = get_project(options.project), options.file
     remarks: list[str] = []
     try:

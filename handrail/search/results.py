@@ -4,6 +4,7 @@ import heapq
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -28,7 +29,7 @@ class Result:
     project: Project
     snippets: list[Snippet] = field(default_factory=list)
 
-    @property
+    @cached_property
     def path(self) -> str:
         slug, thing = self.project.slug, self.thing
         if self.subject is COMMENT:
@@ -37,7 +38,7 @@ class Result:
             return reverse("memory_key", args=[slug, thing.namespace, thing.key])
         return path_of(thing, self.project)
 
-    @property
+    @cached_property
     def title(self) -> str:
         """The result's title, or an empty string if the first snippet already shows it."""
         if self.subject not in _TITLES:

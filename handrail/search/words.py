@@ -25,6 +25,7 @@ _GROUPED = {
     mark: re.compile(f"[1-9](?<!{_LETTER}.)[0-9]{{0,2}}{lakhs}(?:[{mark}][0-9]{{3}})+(?!{_LETTER})")
     for mark, lakhs in (dict.fromkeys(_SEPARATORS, "") | {",": "(?:,[0-9]{2})*"}).items()
 }
+_MAY_BE_GROUPED = re.compile(f"[0-9][{_SEPARATORS}][0-9]{{3}}")
 # Accents, Hebrew points, Arabic vowel marks, joiners and variation selectors.
 _IGNORED = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670\u200c\u200d\ufe00-\ufe0f]")
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -52,7 +53,7 @@ def plain(text: str) -> str:
 
 def ungrouped(text: str, separators: str = _SEPARATORS) -> str:
     """Remove these thousands separators from the numbers in the text, so that `1,200.50` becomes `1200.50`."""
-    for mark in separators:
+    for mark in separators if _MAY_BE_GROUPED.search(text) else ():
         text = _GROUPED[mark].sub(lambda number: "".join(filter(str.isdecimal, number[0])), text)
     return text
 

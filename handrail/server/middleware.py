@@ -1,17 +1,30 @@
-"""Django middleware that sends API calls straight to their view, skipping the session, CSRF and message middleware."""
+"""Django middleware that spares API calls the work that only pages need."""
 
 from collections.abc import Callable
 from typing import cast
 
-from django.http import HttpRequest, HttpResponse
+from csp.middleware import CSPMiddleware
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import resolve
 
 _PAGES = ("/api/v1/", "/api/v1/docs")
 
 
+class ContentSecurityPolicyMiddleware(CSPMiddleware):
+    """Gives JSON a fixed policy that allows nothing. django-csp would build the pages' policy for each response."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        if not response.get("Content-Type", "").startswith("application/json"):
+            return super().process_response(request, response)
+        response.setdefault("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
+        return response
+
+
 def skip_browser_middleware(
     get_response: Callable[[HttpRequest], HttpResponse],
 ) -> Callable[[HttpRequest], HttpResponse]:
+    """Send API calls straight to their view, past the session, CSRF and message middleware."""
+
     def answer(request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith("/api/v1/") or request.path_info in _PAGES:
             return get_response(request)

@@ -51,7 +51,7 @@ MIGRATION_MODULES = {"mcp": "handrail.mcp.migrations", "otlp": "handrail.otlp.mi
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "handrail.server.middleware.ContentSecurityPolicyMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "handrail.web.errors.responses.FailureMiddleware",
     "handrail.server.middleware.skip_browser_middleware",

@@ -10,10 +10,10 @@ from handrail.web.auth import CurrentUser
 def waiting_for(current_user: CurrentUser) -> QuerySet[Review]:
     """The open reviews that this person can settle and has not approved yet, in every project."""
     theirs = Q(pk__in=[])
-    for needed in Role:
-        if projects := [project for project, role in current_user.roles.items() if role.covers(needed)]:
-            theirs |= Q(role=needed, project__in=projects)
+    for role in dict.fromkeys(current_user.roles.values()):
+        projects = [project.pk for project, own in current_user.roles.items() if own == role]
+        theirs |= Q(role__in=[needed for needed in Role.values if role.covers(needed)], project__in=projects)
     approved = Verdict.objects.filter(review=OuterRef("pk"), digest=OuterRef("digest"), person=current_user.person)
     # Naming the projects outside the alternatives lets the database skip every other project's cards.
-    cards = Review.objects.filter(project__in=list(current_user.roles), state=ReviewState.OPEN)
+    cards = Review.objects.filter(project__in=[project.pk for project in current_user.roles], state=ReviewState.OPEN)
     return cards.filter(theirs, ~Exists(approved))

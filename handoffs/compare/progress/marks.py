@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice
 from zlib import crc32
 
@@ -11,6 +12,7 @@ from handoffs.text import UNSPACED, overlap
 
 LONGEST = 4000  # characters of a text that are read for its words
 MOST = 48  # marks that are kept of one text
+_STEM = 5  # characters that are kept of a word
 
 # These differ each time that the same thing is said. Each repetition has a bound, so that a search takes linear time.
 _TIME = re.compile(
@@ -41,9 +43,13 @@ def mark(text: str) -> str:
     return f"{crc32(text.encode(errors='replace')) & 0xFFFFF:05x}"
 
 
+_mark_of_word = lru_cache(4096)(mark)
+
+
 def marks(texts: Iterable[str]) -> str:
     """Join the first few distinct marks with spaces. They have one width, so `in` finds a mark in such a string."""
-    return " ".join(map(mark, islice(dict.fromkeys(texts), MOST)))
+    distinct = islice(dict.fromkeys(texts), MOST)
+    return " ".join([_mark_of_word(text) if len(text) <= _STEM else mark(text) for text in distinct])
 
 
 def unseen(own: str, earlier: str) -> list[str]:
@@ -68,7 +74,7 @@ def steady(text: str, *, keep_random_ids: bool = False) -> str:
 def stems(text: str) -> list[str]:
     """Return the beginnings of the words that are long enough to carry meaning, or pairs of unspaced characters."""
     found = _WORD.findall(text[:LONGEST].casefold())
-    return [pair or word[:5] for pair, word in found if pair or len(word) > (3 if word < "\u1100" else 1)]
+    return [pair or word[:_STEM] for pair, word in found if pair or len(word) > (3 if word < "\u1100" else 1)]
 
 
 def identifiers(text: str) -> list[str]:

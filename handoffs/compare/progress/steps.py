@@ -114,7 +114,7 @@ def _step(document: Document, claims: Sequence[Sequence[str]]) -> Step:
         sender="",
         receiver="",
         whole=said and mark(" ".join(said.casefold().split())),
-        words=marks(stem for part in parts for stem in stems_of[part]),
+        words=marks([stem for part in parts for stem in stems_of[part]]),
         ask=marks(stems_of[ask]),
         report=report.strip() and mark(" ".join(report.casefold().split())),
         opening=marks(stems_of[opening]),

@@ -35,7 +35,7 @@ def hand_off(request: ApiRequest) -> HttpResponse:
     document = _document(request)
     handoff, is_new = idempotent_create(
         request,
-        project.handoffs.all(),
+        project.handoffs,
         lambda: submission.submit(project, document, by=actor),
         # The fingerprint leaves out the run id, because a resumed run sends the same request under a new one.
         body=lambda: [fold(document.task_ref), document.fingerprint()],

@@ -72,6 +72,10 @@ def test_a_form_from_another_site_decides_nothing(agent, reviewer):
     assert (response.status_code, agent.reread(handoff)["status"]) == (403, "pending")
 
 
+def test_json_may_load_nothing_and_may_not_be_framed(agent):
+    assert agent.get("/tasks").headers["Content-Security-Policy"] == "default-src 'none'; frame-ancestors 'none'"
+
+
 def test_pages_allow_no_inline_script_and_no_framing(reviewer):
     policy = reviewer.browser.get("/").headers["Content-Security-Policy"]
     assert "default-src 'self'" in policy
