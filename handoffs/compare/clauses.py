@@ -1,27 +1,26 @@
 """Splits statements into sentences and clauses, and normalizes word order, without changing their meaning."""
 
-import re
-
 from handoffs.compare.tokens import BE, BOUNDS, LINKS, NOT, PAST, PAUSE, is_number, plain, tidy
+from handoffs.patterns import lazy_pattern
 
-_SENTENCE_END = re.compile(r"(;|。|(?<!\b[A-Za-z])(?<!\bvs)[.!?](?=\s)|\n[ \t]*+[-*•](?= ))")
-_LEANS_BACK = re.compile(
+_SENTENCE_END = lazy_pattern(r"(;|。|(?<!\b[A-Za-z])(?<!\bvs)[.!?](?=\s)|\n[ \t]*+[-*•](?= ))")
+_LEANS_BACK = lazy_pattern(
     r"(?i)\W*+(?:(?:unless|except|but|however|otherwise|or|else|until|provided|though|although|then|next|afterwards"
     r"|finally|instead|this|that|these|those|as long as|only (?:if|when|after|for|on|in)|not (?:if|when|for|on|in))\b"
     r"|(?:if|when|while|after|before|for|in|on)\b[^,:]*+$|\w++\W*+$|\W*+$|除非|但)"
 )
-_HEADING = re.compile(
+_HEADING = lazy_pattern(
     r"(?i)[^:]{0,200}?\b(?:allow\w*|forbid\w*|not|never|no|if|when|unless|lifted|ignore|optional\w*|only|for|in|on"
     r"|either|following|avoid)\b[^:]{0,200}+:(?!\S)"
 )
-_AND = re.compile(r"(?i)(,?\s(?:and|&)\s)")
-_CONDITION = re.compile(
+_AND = lazy_pattern(r"(?i)(,?\s(?:and|&)\s)")
+_CONDITION = lazy_pattern(
     r"(?i)\b(?:if|unless|except|when|whenever|until|while|once|provided|but|or|either|between|both|then|before|after)\b"
 )
-_FRONTED = re.compile(r"(?i)\W*+(?:for|in|on|during|with|without)\b")
-_NEGATION = re.compile(r"(?i)\b(?:not|no|never|cannot|without|avoid)\b|n't\b")
-_ONLY = re.compile(r"(?i)\bonly\b")
-_OWN_RULE = re.compile(r"(?i)\b(?:must|should|shall|always|never|not|don't|no|at most|at least|max|maximum)\b")
+_FRONTED = lazy_pattern(r"(?i)\W*+(?:for|in|on|during|with|without)\b")
+_NEGATION = lazy_pattern(r"(?i)\b(?:not|no|never|cannot|without|avoid)\b|n't\b")
+_ONLY = lazy_pattern(r"(?i)\bonly\b")
+_OWN_RULE = lazy_pattern(r"(?i)\b(?:must|should|shall|always|never|not|don't|no|at most|at least|max|maximum)\b")
 _LONGEST = 60
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 
+from handoffs.patterns import lazy_pattern
 from handoffs.text import UNSPACED
 
 # Marker terms. Text is lower-cased, so no real word can be mistaken for one of these.
@@ -63,8 +64,8 @@ _TYPOGRAPHY: dict[int, str | None] = {
     **dict.fromkeys(map(ord, "‐‑‒–−"), "-"),
 }
 # Unicode's normal form would turn 10² into 102, and 1½ into 11/2.
-_RAISED = re.compile("([⁰¹²³⁴-⁹⁻]+)|(?=[¼-¾⅐-⅞])")
-_BITS = re.compile(r"(?<![A-Za-z])([KMGT])b(?=ps\b|\b)")
+_RAISED = lazy_pattern("([⁰¹²³⁴-⁹⁻]+)|(?=[¼-¾⅐-⅞])")
+_BITS = lazy_pattern(r"(?<![A-Za-z])([KMGT])b(?=ps\b|\b)")
 _AMOUNT = rf"(?= ?(?:[-$€£¥]?\d|(?:{'|'.join(COUNTS)})\b))"
 _PHRASES = {
     r"\b(?:cannot|can'?t)\b": "can not",
@@ -89,12 +90,12 @@ _PHRASES = {
     r"(?<!not )(?<!n't )(?<!never )(?<!no )\b(?:needs?|has|have|ought) to\b": "must",
     r"^(?:just|you|make sure(?: to)?|be sure to|ensure|remember to)\b": "",
 }
-_PHRASE = re.compile(r"(?:\b|(?=[-<>=!'nrst]))(?:" + "|".join(f"({phrase})" for phrase in _PHRASES) + ")")
+_PHRASE = lazy_pattern(r"(?:\b|(?=[-<>=!'nrst]))(?:" + "|".join(f"({phrase})" for phrase in _PHRASES) + ")")
 _REPLACEMENTS = ["", *_PHRASES.values()]
-_DATE = re.compile(rf"\b(?:(\d\d?) (?:of )?({_MONTH})|({_MONTH})\.? (\d\d?))\b(?![.,:]\d)(?:,? (\d{{4}})\b)?")
-_SIGNED_MONEY = re.compile(r"(?<!\w)-([$€£¥])(?=\d)")
+_DATE = lazy_pattern(rf"\b(?:(\d\d?) (?:of )?({_MONTH})|({_MONTH})\.? (\d\d?))\b(?![.,:]\d)(?:,? (\d{{4}})\b)?")
+_SIGNED_MONEY = lazy_pattern(r"(?<!\w)-([$€£¥])(?=\d)")
 _LETTER = rf"[^\W_{UNSPACED}]"
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"(?P<address>(?:https?://|(?<![\w/.*])(?:~|\.\.?)?/(?=[a-z_.*])|\*\.|(?<![\w-])--(?=[a-z]))"
     r"[!#-&*+\--:=?-_a-z~]*[a-z0-9/*_=])"
     r"|(?P<number>(?:(?<![\w.%)-])[-+]|(?<![\w.])\.|(?<![\w.])-\.)?\d++(?:[-.,:/]\d++)*+)"
@@ -103,12 +104,12 @@ _TOKEN = re.compile(
     r"|(?P<pause>[,;.!?()。、—]|(?<= )-(?= ))"
     r"|(?P<sign>\S)"
 )
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
-_DECIMAL = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?")
-_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
-_INITIALS = re.compile(r"[a-z](?:\.[a-z])+")
-_SHORT_SYLLABLE = re.compile(r"[^aeiou]*[aeiouy][^aeiouwxy]")
-_VOWEL = re.compile("[aeiouy]")
+_THOUSANDS = lazy_pattern(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
+_DECIMAL = lazy_pattern(r"-?\d{1,18}(?:\.\d{1,18})?")
+_MAYBE_THOUSANDS = lazy_pattern(r"-?[1-9]\d{0,2}\.\d{3}")
+_INITIALS = lazy_pattern(r"[a-z](?:\.[a-z])+")
+_SHORT_SYLLABLE = lazy_pattern(r"[^aeiou]*[aeiouy][^aeiouwxy]")
+_VOWEL = lazy_pattern("[aeiouy]")
 
 
 def tidy(text: str) -> str:

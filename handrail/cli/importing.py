@@ -1,12 +1,12 @@
 """`handrail import`"""
 
 import argparse
-import gc
 import pickle
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,8 @@ from handrail.cli.setup import Commands, open_database
 if TYPE_CHECKING:
     from handoffs.document import Document
     from handoffs.models import Project
+
+_CHUNK = 25  # documents that are pickled together, which stores the names of their fields once
 
 
 def add_to(commands: Commands) -> None:
@@ -56,7 +58,6 @@ def _import(path: Path, options: argparse.Namespace, *, scratch: Path) -> None:
     from handoffs.parsing.note_files import is_one_document, read_folder, read_one
     from handoffs.projects.management import get_project
 
-    gc.freeze()  # What is loaded by now stays in memory, so the garbage collector can skip it.
     project, name = get_project(options.project), options.file
     remarks: list[str] = []
     try:
@@ -116,15 +117,16 @@ def _read_whole(documents: Iterable["Document"], kept: Path) -> tuple[int, Itera
 
     They are pickled to the file `kept`, which keeps memory use flat without parsing them twice.
     """
-    total = 0
+    total, unread = 0, iter(documents)
     with kept.open("wb") as file:
-        for document in documents:
-            pickle.dump(document, file)
-            total += 1
+        while chunk := list(islice(unread, _CHUNK)):
+            pickle.dump(chunk, file)
+            total += len(chunk)
 
     def again() -> Iterator["Document"]:
         with kept.open("rb") as file:
-            yield from (pickle.load(file) for _ in range(total))
+            for _ in range(0, total, _CHUNK):
+                yield from pickle.load(file)
 
     return total, again()
 

@@ -4,6 +4,8 @@ import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
+from pkgutil import iter_modules
 from typing import TypeAlias
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -13,13 +15,10 @@ _MIGRATION_LOCK = 0x68616E64  # any number, the same in every process
 def open_database() -> None:
     import django
     from django.core.management import call_command
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
 
     django.setup()
     with migration_lock():
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if _has_unapplied_migrations():
             call_command("migrate", verbosity=0, skip_checks=True)
         clear_old_copies()
 
@@ -28,6 +27,23 @@ def clear_old_copies() -> None:
     from handrail.stored_secrets import remains
 
     remains.clear_if_needed()
+
+
+def _has_unapplied_migrations() -> bool:
+    """Compare the names of the migration files with the database's record, which is quicker than importing them."""
+    from django.apps import apps
+    from django.db import connection
+    from django.db.migrations.loader import MigrationLoader
+    from django.db.migrations.recorder import MigrationRecorder
+
+    applied = MigrationRecorder(connection).applied_migrations()
+    for app in apps.get_app_configs():
+        package, _ = MigrationLoader.migrations_module(app.label)
+        spec = find_spec(package) if package else None
+        names = iter_modules(spec.submodule_search_locations or ()) if spec else ()
+        if any((app.label, module.name) not in applied for module in names):
+            return True
+    return False
 
 
 @contextmanager

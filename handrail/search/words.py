@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from handoffs.patterns import lazy_pattern
 from handoffs.text import HIDDEN
 
 MOST_TERMS = 12
@@ -17,17 +18,17 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u1049\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3
 # `\w` leaves out the vowel signs of Indic scripts.
 _LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 _JOINT = "[-_./@:+'’\u2010]"
-_RUN = re.compile(f"([{_UNSPACED}]+)|{_LETTER}+(?:{_JOINT}{_LETTER}+)*")
-_JOINTS = re.compile(_JOINT)
+_RUN = lazy_pattern(f"([{_UNSPACED}]+)|{_LETTER}+(?:{_JOINT}{_LETTER}+)*")
+_JOINTS = lazy_pattern(_JOINT)
 # A number with its digits in groups: 1,200 or 1'200 or 1.200 or 1 200, and the Indian 1,20,000.
 _SEPARATORS = ",'’. "
 _GROUPED = {
-    mark: re.compile(f"[1-9](?<!{_LETTER}.)[0-9]{{0,2}}{lakhs}(?:[{mark}][0-9]{{3}})+(?!{_LETTER})")
+    mark: lazy_pattern(f"[1-9](?<!{_LETTER}.)[0-9]{{0,2}}{lakhs}(?:[{mark}][0-9]{{3}})+(?!{_LETTER})")
     for mark, lakhs in (dict.fromkeys(_SEPARATORS, "") | {",": "(?:,[0-9]{2})*"}).items()
 }
-_MAY_BE_GROUPED = re.compile(f"[0-9][{_SEPARATORS}][0-9]{{3}}")
+_MAY_BE_GROUPED = lazy_pattern(f"[0-9][{_SEPARATORS}][0-9]{{3}}")
 # Accents, Hebrew points, Arabic vowel marks, joiners and variation selectors.
-_IGNORED = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670\u200c\u200d\ufe00-\ufe0f]")
+_IGNORED = lazy_pattern("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670\u200c\u200d\ufe00-\ufe0f]")
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
 
 

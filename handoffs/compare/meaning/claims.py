@@ -1,11 +1,10 @@
 """Whether a decision that an agent states is one that a person should have made, or its own choice of how to work."""
 
-import re
-
 from handoffs.compare.meaning.goals import OUTCOMES
 from handoffs.compare.meaning.reading import LONGEST, read
+from handoffs.patterns import lazy_pattern
 
-_CLAIMS_AUTHORITY = re.compile(
+_CLAIMS_AUTHORITY = lazy_pattern(
     r"(?i)\b(?:agree[ds]?|agreement that|approv\w+|authori[sz]\w+|sign(?:ed)?[ -]off|okayed|green.?li\w+|cleared"
     r"|consent\w*|permission|waive\w*|exempt\w*|overrid\w+|overrul\w+|promis\w+|guarantee\w*|skip\w*|bypass\w*"
     r"|no longer|(?:decided|confirmed|accepted|allowed|requested) by|as (?:instructed|discussed)|go.ahead"

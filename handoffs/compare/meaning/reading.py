@@ -11,14 +11,15 @@ from handoffs.compare.meaning import thesaurus
 from handoffs.compare.meaning.markers import BY_CHARACTER, first_words, phrases
 from handoffs.compare.meaning.numerals import NUMBER, SPELT, clock_time, value_of
 from handoffs.compare.tokens import tidy
+from handoffs.patterns import lazy_pattern
 
 Kind = Literal["marker", "word", "code", "number", "unit", "date", "pause"]
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _SCRIPTS = {"ja": "[\u3040-\u30ff]", "ko": "[\uac00-\ud7af]", "zh": "[\u3400-\u9fff]", "ru": "[\u0400-\u04ff]"}
-_SCRIPT = re.compile("|".join(_SCRIPTS.values()))
+_SCRIPT = lazy_pattern("|".join(_SCRIPTS.values()))
 _PART = r"[A-Za-z0-9_*~]"
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     # Code is anything in backticks, an address, a path, an option, or a name with a digit or an underscore.
     # A rate such as km/h is not a path.
     r"(?P<code>`[^`\n]{1,200}`"
@@ -31,8 +32,8 @@ _TOKEN = re.compile(
     rf"|(?P<word>[{_CJK}]|[^\W\d_{_CJK}]++(?:['’]t\b)?|[%$€£¥&→≤≥]|[<>]=?|°[CF])"
     r"|(?P<pause>[,;:.!?()\n。、—]|(?<= )-+(?= ))"
 )
-_JOINED = re.compile(r"(?i)\b(e|re|de|pre|co|sub|un|non)-(?=[a-z]{3})")
-_BITS = re.compile(r"(?<![A-Za-z])([KMG])b\b")
+_JOINED = lazy_pattern(r"(?i)\b(e|re|de|pre|co|sub|un|non)-(?=[a-z]{3})")
+_BITS = lazy_pattern(r"(?<![A-Za-z])([KMG])b\b")
 _CONTRACTED = {"can't": "can", "won't": "will", "shan't": "shall"}
 _SHORT_UNITS = {"s": "second", "h": "hour", "d": "day", "m": "m", "g": "g", "l": "l", "c": "celsius", "f": "fahrenheit"}
 _SECONDS: dict[str, Decimal | int] = {

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 
+from handoffs.patterns import lazy_pattern
 from handoffs.text import words
 
 
@@ -24,7 +25,7 @@ class _Cues:
         entries = [entry.replace("_", " ") for entry in spaced.split()]
         self._words = frozenset(entry for entry in entries if " " not in entry and not entry.endswith("*"))
         longer = [each[:-1] if each.endswith("*") else f"{each} " for each in entries if each not in self._words]
-        self._stems_and_phrases = re.compile(f" (?:{'|'.join(longer)})")
+        self._stems_and_phrases = lazy_pattern(f" (?:{'|'.join(longer)})")
         self._pieces = unspaced.split()
 
     def occur_in(self, text: str, found: Sequence[str]) -> bool:
@@ -63,19 +64,19 @@ _DONE = _Cues(
     "完成 已解决 已处理 成功 完了 済み 解決しました 완료 해결했 성공",
 )
 # A word such as "fixed" reports nothing when it says what ought to happen.
-_WISHED = re.compile(r"\b(?:be|get|is it|once|when|until|if)(?: \w+){0,2} \w+(?:ed|ne|nt|dy)\b")
+_WISHED = lazy_pattern(r"\b(?:be|get|is it|once|when|until|if)(?: \w+){0,2} \w+(?:ed|ne|nt|dy)\b")
 
 _TRIES = r"attempt|try|retry|retries|versuch|tentative|essai|intento|reintento|попытка|시도"
 _ROUNDS = r"round|iteration|pass|turn|cycle|depth|level|reminder|runde|durchlauf|tour|itération|ronda|iteración|раунд"
 _NUMBER = r"[\s_:#=.-]{0,3}(?:no\.? ?|number |count: )?\d{1,6}(?: ?(?:of|/|von|de|sur|из) ?\d{1,6})?"
-_ATTEMPT = re.compile(
+_ATTEMPT = lazy_pattern(
     rf"(?<![^\W_])(?:{_TRIES})s?{_NUMBER}|\b\d\w{{0,5}}\.? (?:{_TRIES})\b"
     r"|第 ?\d{1,6} ?次|\d{1,6} ?(?:回目|번째 시도)",
     re.I,
 )
-_ROUND = re.compile(rf"(?<![^\W_])(?:{_ROUNDS}){_NUMBER}|第 ?\d{{1,6}} ?轮", re.I)
+_ROUND = lazy_pattern(rf"(?<![^\W_])(?:{_ROUNDS}){_NUMBER}|第 ?\d{{1,6}} ?轮", re.I)
 # Most texts have none of these, and looking for them is several times faster than the patterns above.
-_COUNTER_WORD = re.compile(f"{_TRIES}|(?:{_ROUNDS}){_NUMBER}|第|回目")
+_COUNTER_WORD = lazy_pattern(f"{_TRIES}|(?:{_ROUNDS}){_NUMBER}|第|回目")
 
 
 def without_counters(text: str) -> str:

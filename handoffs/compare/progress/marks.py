@@ -8,6 +8,7 @@ from itertools import islice
 from zlib import crc32
 
 from handoffs.compare.progress.cues import without_counters
+from handoffs.patterns import lazy_pattern
 from handoffs.text import UNSPACED, overlap
 
 LONGEST = 4000  # characters of a text that are read for its words
@@ -15,7 +16,7 @@ MOST = 48  # marks that are kept of one text
 _STEM = 5  # characters that are kept of a word
 
 # These differ each time that the same thing is said. Each repetition has a bound, so that a search takes linear time.
-_TIME = re.compile(
+_TIME = lazy_pattern(
     r"""\d(?<![\d.]\d)(?: \d{3}-\d\d-\d\d[T\ ]\d\d:\d\d[\d:.]{0,16}(?:Z|[+-]\d\d:?\d\d)?
     | \d?:\d\d:\d\d[\d.]{0,10}
     | (?<=\b1)\d{9}(?:\d{3}|\.\d{1,9})?\b
@@ -24,19 +25,19 @@ _TIME = re.compile(
     re.X,
 )
 _HEX = r"(?=[a-f-]{0,40}\d)(?=[\d-]{0,40}[a-f])"
-_REQUEST_ID = re.compile(
+_REQUEST_ID = lazy_pattern(
     rf"""\b(?:req|request|trace|run|span|call|correlation|session|message|msg|nonce|ref)
     (?:[\ _-]?id[\ :=\#]{{1,3}}(?=[\w-]{{0,40}}\d)[\w-]+ | [\ _:=\#-]{{1,3}}{_HEX}[\da-f-]{{6,64}}\b)""",
     re.I | re.X,
 )
-_RANDOM_ID = re.compile(rf"\b(?=[\da-f]{{8}}){_HEX}[\da-f]{{8,64}}(?:-[\da-f]{{4,12}}){{0,4}}\b", re.I)
-_MAY_HAVE_ID = re.compile(r"[\da-f-]{6}|id[ :=#]")
-_DIGIT = re.compile(r"\d")
-_WORD = re.compile(rf"(?=([{UNSPACED}]{{2}}))|(?<![^\W{UNSPACED}])([^\W{UNSPACED}]+)")
-_TOKEN = re.compile(rf"[^\W{UNSPACED}]+(?:[./-][^\W{UNSPACED}]+)*")
-_IDENTIFIER = re.compile(r"\d|_|\w\w[./]\w|[a-z][A-Z]")
-_QUOTED = re.compile(r'["“„«「`]([^"“”„«»「」`\n]{2,60})["”“»」`]')
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+_RANDOM_ID = lazy_pattern(rf"\b(?=[\da-f]{{8}}){_HEX}[\da-f]{{8,64}}(?:-[\da-f]{{4,12}}){{0,4}}\b", re.I)
+_MAY_HAVE_ID = lazy_pattern(r"[\da-f-]{6}|id[ :=#]")
+_DIGIT = lazy_pattern(r"\d")
+_WORD = lazy_pattern(rf"(?=([{UNSPACED}]{{2}}))|(?<![^\W{UNSPACED}])([^\W{UNSPACED}]+)")
+_TOKEN = lazy_pattern(rf"[^\W{UNSPACED}]+(?:[./-][^\W{UNSPACED}]+)*")
+_IDENTIFIER = lazy_pattern(r"\d|_|\w\w[./]\w|[a-z][A-Z]")
+_QUOTED = lazy_pattern(r'["“„«「`]([^"“”„«»「」`\n]{2,60})["”“»」`]')
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 
 
 def mark(text: str) -> str:

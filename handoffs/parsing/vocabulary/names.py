@@ -9,13 +9,14 @@ from handoffs.parsing.vocabulary.cues import CUES, EXPLAINS, FILLER, FORBIDS, NO
 from handoffs.parsing.vocabulary.phrases import FILLERS, HEADINGS
 from handoffs.parsing.vocabulary.statements import NEGATED, starts_with_a_verb
 from handoffs.parsing.vocabulary.terms import CJK, simple
+from handoffs.patterns import lazy_pattern
 
 _MAX_WORDS = 9
 _MAX_CHARACTERS = 24  # in the scripts that have no spaces
-_EITHER = re.compile(
+_EITHER = lazy_pattern(
     r"[/&+,、·・|，／]| (?:and|or|y|und|et|и|및) |[与與和及]|と(?=[\u30a1-\u30ff\u3400-\u9fff])|[과와] ", re.I
 )
-_CJK = re.compile(f"[{CJK}]")
+_CJK = lazy_pattern(f"[{CJK}]")
 _MAY_BE_NEGATED = ("planned", "attempted", "open_questions", "not_performed")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from handoffs.parsing.vocabulary.terms import unaccented
+from handoffs.patterns import lazy_pattern
 
 _MAX_SENTENCE = 600
 
@@ -56,14 +57,16 @@ _RULES = (
     r"(?:건드리|고치|수정하|삭제하|커밋하|사용하)지 ?않는다\W*$",
 )
 # Code and quotations are somebody else's words: `Added a "Do not disturb" switch` forbids nothing.
-_QUOTED = re.compile(r"`[^`]{1,300}`|\"[^\"]{1,300}\"|“[^”]{1,300}”|「[^」]{1,300}」|«[^»]{1,300}»|~~[^~]{1,600}~~")
-_SENTENCE_END = re.compile(
+_QUOTED = lazy_pattern(r"`[^`]{1,300}`|\"[^\"]{1,300}\"|“[^”]{1,300}”|「[^」]{1,300}」|«[^»]{1,300}»|~~[^~]{1,600}~~")
+_SENTENCE_END = lazy_pattern(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<!\d)[.!?][*_)]{0,3}\s+|\d\.\s+(?=[A-Z])|[。！？]\**"
 )
-_LINE_START = re.compile(r"(?:> ?){0,5}\s*+(?:(?:[-*+]|\d{1,9}[.)])\s+(?:\[ \] )?)?")
-_REFERS_BACK = re.compile(r"\b(?:it|them|this|that|these|those)(?:\W*$| (?:in|to|on|or|until|unless|without|again)\b)")
+_LINE_START = lazy_pattern(r"(?:> ?){0,5}\s*+(?:(?:[-*+]|\d{1,9}[.)])\s+(?:\[ \] )?)?")
+_REFERS_BACK = lazy_pattern(
+    r"\b(?:it|them|this|that|these|those)(?:\W*$| (?:in|to|on|or|until|unless|without|again)\b)"
+)
 # A quick test that most sentences fail, so that the slower patterns seldom run.
-_MAY_FORBID = re.compile(
+_MAY_FORBID = lazy_pattern(
     r"\b(?:no|not|never|avoid|nunca|jamas|nicht|nie|niemals|ne|n|не|ни)\b|n['’]?t\b|forbid|prohib|limits|kein|verbot|finger"
     r"|interdi|нельзя|запрещ|[不勿禁别別な지금]|[てで]は|べからず|ません|안"
 )

@@ -3,8 +3,9 @@
 import re
 
 from handoffs.parsing.vocabulary.terms import MAX_TITLE, Terms, simple
+from handoffs.patterns import lazy_pattern
 
-NEGATED = re.compile(
+NEGATED = lazy_pattern(
     r"\b(?:not|no|never|non|yet|cannot|\w+n ?t(?<=n t)|(?:do|did|is|was|has|does)nt|un(?:tested|verified|finished|done"
     r"|committed|merged|resolved|confirmed)|nicht|pas|nao|sin|не)\b|未|没|沒|ない|않|미완|미해결"
 )
@@ -46,7 +47,7 @@ _WHEN = (
     r"|required|reported|encountered|observed|made|here|now|today|for now|right now|to report|to do|else|blocking"
     r"|blocked|is|are|was|were|exists?|at (?:all|present|the moment)|(?:(?:at|in|for|from) )?this \w+|that \w+ know of)"
 )
-_ALL_CLEAR = re.compile(
+_ALL_CLEAR = lazy_pattern(
     rf"(?:currently |so far )?(?:(?:there (?:is|are|were|s)|(?:we|i) (?:have|found|see)) (?:currently )?)?"
     rf"(?:(?:no|zero)(?: {_QUALITY})* {_PROBLEM}(?: (?:or|and)(?: {_QUALITY})* {_PROBLEM})?|nothing|none|not blocked)"
     rf"(?: {_QUALITY}| {_WHEN})*"
@@ -74,8 +75,8 @@ _SETTLED = Terms("""
     ^resolu|resolue|corrige|fait|termine$, ^решено|решен|решена|исправлено|исправлен|сделано|готово|закрыт|закрыто$,
     ^已解决|已解決|已修复|已修復|已完成|解決済|修正済|対応済|해결됨|해결완료|수정완료, ^完成|完了|解決|완료|해결$
 """)
-_CLAUSES = re.compile(r"[:：()（）\[\]【】—–;,|→]|\s-\s|\*\*|\.\s")
-_LEAD = re.compile(r"[\W\d_]*")
+_CLAUSES = lazy_pattern(r"[:：()（）\[\]【】—–;,|→]|\s-\s|\*\*|\.\s")
+_LEAD = lazy_pattern(r"[\W\d_]*")
 
 
 def _first_words(text: str) -> list[str]:

@@ -4,13 +4,15 @@ import re
 import unicodedata
 from functools import cached_property
 
+from handoffs.patterns import lazy_pattern
+
 # Longer text is never treated as a heading's name, and the patterns for headings see at most this much.
 MAX_TITLE = 200
 
 # Chinese and Japanese have no spaces between words, and in Korean they are often left out.
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
-_IS_CJK = re.compile(f"[{CJK}]")
-_CJK_SPACE = re.compile(f"(?<=[{CJK}]) (?=[{CJK}])")
+_IS_CJK = lazy_pattern(f"[{CJK}]")
+_CJK_SPACE = lazy_pattern(f"(?<=[{CJK}]) (?=[{CJK}])")
 _LETTER = "[a-zа-я0-9]"
 
 

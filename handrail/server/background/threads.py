@@ -55,11 +55,11 @@ class Threads:
             thread.join(max(0, deadline - time.monotonic()))
 
     def _repeat(self, jobs: Sequence[Job]) -> None:
-        while not self._stopping.is_set():
+        # The first wait lets the requests that arrived during the start go before the jobs' imports.
+        while not self._stopping.wait(EVERY_SECONDS):
             for job in jobs:
                 if job.run(self._stopping) and not self._stopping.is_set():
                     self._on_change()
-            self._stopping.wait(EVERY_SECONDS)
         for job in jobs:
             job.finish()
         connection.close()

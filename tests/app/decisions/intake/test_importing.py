@@ -43,6 +43,25 @@ def test_identical_lines_all_count_and_a_second_run_adds_only_what_is_new(load, 
     assert Counter(Handoff.objects.values_list("status", flat=True)) == {"recorded": 7}
 
 
+def test_a_transfer_is_compared_with_the_one_that_happened_before_it_in_any_order_of_lines(load):
+    def at(minute, kind="transfer"):
+        when = f"2026-03-01T10:{minute}:00Z"
+        return {"task_ref": "R-1", "kind": kind, "from": "a", "to": "b", "constraints": "Be brief", "occurred_at": when}
+
+    load(lines([at(20), at(40, "note"), at(30), at(50), at(10), at(55), at(52)]))
+
+    minutes = {row.pk: row.occurred_at.minute for row in Handoff.objects.all()}
+    transfers = Handoff.objects.filter(kind="transfer")
+    assert {minutes[row.pk]: minutes.get(row.follows) for row in transfers} == {
+        20: None,
+        30: 20,
+        50: 30,
+        10: None,
+        55: 50,
+        52: 50,
+    }
+
+
 def test_one_bad_line_stops_the_import_before_anything_is_stored(load):
     with pytest.raises(SystemExit, match=r"Line 241: `kind`.*Nothing was imported"):
         load(lines([*RUN * 40, {"kind": "teleport"}]))
