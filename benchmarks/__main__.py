@@ -9,6 +9,7 @@ from benchmarks import inbox, serving
 from benchmarks.forgetting import forgetting
 from benchmarks.importing import importing
 from benchmarks.reading import reading
+from benchmarks.reporting import reporting
 from benchmarks.reviewing import reviewing
 from benchmarks.rig import Rig, installation
 from benchmarks.totals import totals
@@ -26,6 +27,7 @@ PARTS: dict[str, Callable[..., serving.Figures]] = {
     "diff": reviewing,
     "totals": totals,
     "forgetting": forgetting,
+    "report": reporting,
     "flood": inbox.flood,
     "spread": inbox.spread,
     "verdicts": inbox.verdicts,

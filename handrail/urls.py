@@ -19,6 +19,7 @@ _AREAS = (
     "otlp",
     "pages.autonomy",
     "pages.connect",
+    "reports",
     "search",
     "slack",
     "sso",

@@ -82,7 +82,14 @@ def follow_route(handoff: Handoff, route: Route, *, log: UnitOfWork, takeover: T
         maker, name = granting.maker_of(route.standing), granting.name_of(route.standing)
         reason = f"{maker.name}’s standing approval {route.standing.ref} covers it."
         transitions.approve(
-            handoff, by=maker, reason=reason, approvers=[maker.name], takeover=takeover, standing=name, log=log
+            handoff,
+            by=maker,
+            reason=reason,
+            approvers=[maker.name],
+            takeover=takeover,
+            standing=name,
+            rule=ruling.why,
+            log=log,
         )
         granting.use(route.standing, handoff, log=log)
         return

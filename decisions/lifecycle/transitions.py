@@ -92,12 +92,13 @@ def approve(
     comments: Sequence[Any] = (),
     title: str = "",
     standing: dict[str, Any] | None = None,
+    rule: str = "",
 ) -> None:
     """Approve a handoff, and apply it to its task.
 
     `terms` are the obligations of the edited request, and replace those that it arrived with. A caller that has worked
     out a transfer's `takeover` already can pass it, which saves two queries. `title` is that of the edited request.
-    `standing` names the standing approval through which `by` approves.
+    `standing` names the standing approval through which `by` approves, and `rule` says why it needed a person.
     """
     if pause := handoff.pause_in(log.project):
         # Every approval comes through here, so a caller that forgets about pauses still cannot get past one.
@@ -132,7 +133,7 @@ def approve(
         task.silent_since = log.now
     allowed = {"allowed_next_action": handoff.doc.allowed_next_action, "arguments": handoff.doc.arguments}
     outcome = {"reason": reason, "edited": bool(edit), "approvers": list(approvers), **allowed, **(edit or {})}
-    outcome |= {"standing": standing} if standing else {}
+    outcome |= {"standing": standing, "rule": rule} if standing else {}
     _settle(handoff, Status.APPROVED, by, log, outcome | _if_any(comments), **sealed)
     findings.save_findings(handoff)
     for rival in takeover.rivals if takeover else ():

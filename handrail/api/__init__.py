@@ -23,6 +23,7 @@ from handrail.api.routes import (
     operations,
     pauses,
     policy,
+    reports,
     reviews,
     tasks,
     verdicts,
@@ -74,6 +75,7 @@ for module in (
     standing,
     memory,
     events,
+    reports,
     files,
 ):
     api.add_router("", module.router)

@@ -1,9 +1,6 @@
 """Streams the audit log as JSON Lines or CSV, one batch of events at a time."""
 
-import csv
-import io
 import json
-import re
 from collections.abc import Iterator
 
 from django.db.models import QuerySet
@@ -11,12 +8,10 @@ from django.db.models import QuerySet
 from handoffs import clock
 from handoffs.events import describe
 from handoffs.models import Event
-from handoffs.text import shorten
+from handrail.web import spreadsheets
 
 BATCH = 500
 _COLUMNS = ("seq", "at", "type", "actor", "actor_type", "task_ref", "sentence", "words", "handoff", "review", "hash")
-_CELL = 32_000  # Excel spills longer text into other cells.
-_FORMULA = re.compile(r"(?:^|;)(?=[\s\"\x00-\x1f\u200b-\u200f\ufeff]*[-=+@\uff1d\uff0b\uff0d\uff20])")
 
 
 def _batches(events: QuerySet[Event]) -> Iterator[list[Event]]:
@@ -54,24 +49,12 @@ def _line(event: Event, previous_hash: str) -> str:
 
 
 def as_csv(events: QuerySet[Event]) -> Iterator[bytes]:
-    # Without the byte order mark, Excel reads UTF-8 as the local code page.
-    yield (",".join(_COLUMNS) + "\r\n").encode("utf-8-sig")
+    yield spreadsheets.heading(_COLUMNS)
     for batch in _batches(events):
-        text = io.StringIO()
-        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_row, batch))
-        yield text.getvalue().encode()
+        yield spreadsheets.lines(map(_row, batch))
 
 
 def _row(event: Event) -> list[object]:
     texts = (event.actor["name"], event.actor["type"], event.task.ref if event.task else "", *describe(event))
     ids = (event.handoff_id or "", event.review_id or "", event.hash)
-    return [event.seq, clock.stamp(event.at), event.type, *map(_escape_cell, texts), *ids]
-
-
-def _escape_cell(text: str) -> str:
-    """Put the text on one line, with an apostrophe wherever a spreadsheet could see the start of a formula.
-
-    That includes after a semicolon. In locales where that separates lists, Excel splits there despite the quotes.
-    """
-    line = shorten(" ".join(text.split()), _CELL // 2)
-    return _FORMULA.sub(r"\g<0>'", line)
+    return [event.seq, clock.stamp(event.at), event.type, *map(spreadsheets.text_cell, texts), *ids]

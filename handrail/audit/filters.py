@@ -12,7 +12,7 @@ from handoffs.models import Event, Project
 from handoffs.text import shorten
 
 
-def _day_field(label: str) -> forms.DateField:
+def day_field(label: str) -> forms.DateField:
     message = f"Write the “{label}” date as year-month-day, such as 2026-03-31."
     return forms.DateField(required=False, input_formats=["%Y-%m-%d"], error_messages={"invalid": message})
 
@@ -21,8 +21,8 @@ class Filters(forms.Form):
     type = forms.CharField(required=False)  # `handoff.approved`, or `handoff` for all of that subject
     actor = forms.CharField(required=False)
     task = forms.CharField(required=False)
-    since = _day_field("From")
-    until = _day_field("To")
+    since = day_field("From")
+    until = day_field("To")
 
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data)

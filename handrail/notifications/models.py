@@ -12,6 +12,7 @@ from handrail.notifications.event_types import unknown_among
 
 ESCALATED = "review.escalated"
 FLOOD_STARTED = "flood.started"
+WEEKLY_REPORT = "report.weekly"  # the `event_type` of a weekly mail, which no event causes
 
 
 class Cursor(models.Model):
@@ -143,6 +144,11 @@ class Delivery(models.Model):
     @property
     def is_test(self) -> bool:
         return self.event_seq is None and self.reviews is None
+
+    @property
+    def sets_pace(self) -> bool:
+        """Whether the next message about reviews must keep its distance from this one."""
+        return not self.is_test and self.event_type != WEEKLY_REPORT
 
 
 class Scope(models.TextChoices):

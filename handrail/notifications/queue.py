@@ -52,7 +52,7 @@ def take(destination_id: UUID) -> Delivery | None:
             return None
         delivery.attempts, delivery.tried_at = delivery.attempts + 1, now
         delivery.save(update_fields=["attempts", "tried_at", "reviews"])
-        if not delivery.is_test:
+        if delivery.sets_pace:
             Destination.objects.filter(pk=place.pk).update(last_tried_at=now)
     return delivery
 

@@ -33,6 +33,7 @@ INSTALLED_APPS = [
     "handrail.connect",
     "handrail.connected_apps",
     "handrail.notifications",
+    "handrail.reports",
     "handrail.search",
     "handrail.slack",
     "handrail.traces",

@@ -21,7 +21,7 @@ from handoffs import clock
 from handoffs.contracts.values import in_words
 from handoffs.flags import label_of
 from handoffs.models import Handoff
-from handoffs.text import shorten
+from handoffs.text import listed, shorten
 from handrail.rendering.text import counted, is_address, untrusted
 from handrail.rendering.values import value
 from handrail.web import labels, links
@@ -132,6 +132,7 @@ def review_path(review: Review) -> str:
 # Django's `truncatechars` takes as long as the rest of an inbox row.
 register.filter("shorten", shorten)
 register.filter("counted", counted)
+register.filter("listed", listed)
 
 
 @register.filter

@@ -6,17 +6,19 @@ from email.utils import parseaddr
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 from django.urls import reverse
+from django.utils.module_loading import import_string
 
 from handoffs.models import Person
 from handrail.notifications import audience, messages, pause_news, stopped_rules
 from handrail.notifications.escaping import escape_for_message
-from handrail.notifications.models import Delivery
+from handrail.notifications.models import WEEKLY_REPORT, Delivery
 from handrail.notifications.people import routing
 from handrail.notifications.transports import mail_errors
 from handrail.notifications.transports.outcomes import NotReached, Undelivered
 from handrail.web.links import site_url
 
 SHOWN = 10
+_WEEKLY_WORDING = "handrail.reports.weekly.to_send"  # named by its path, since reports are in a higher layer
 
 
 def is_set_up() -> bool:
@@ -30,6 +32,8 @@ def reachable(people: Sequence[Person]) -> set[int]:
 def prepare(delivery: Delivery) -> Callable[[float], str]:
     if not settings.MAIL_IS_CONFIGURED:
         raise Undelivered("HANDRAIL_SMTP_URL is not set where the mail is sent from.")
+    if delivery.event_type == WEEKLY_REPORT:
+        return _weekly(delivery)
     project = delivery.destination.project
     readers = audience.readers_of(project)
     reader = next((each for each in readers if each.person.pk == delivery.destination.person_id), None)
@@ -47,13 +51,27 @@ def prepare(delivery: Delivery) -> Callable[[float], str]:
         "-- \nQuoted words are those of whoever asked, not Handrail's. Opening a link decides nothing.\n"
         f"Choose what you are sent: {preferences}"
     )
+    return _sender(delivery, reader.person.email, subject, paragraphs, preferences)
+
+
+def _weekly(delivery: Delivery) -> Callable[[float], str]:
+    """A person asks for this one separately, so their choices about reviews do not apply to it."""
+    address, (subject, *paragraphs) = import_string(_WEEKLY_WORDING)(delivery)
+    switch = site_url() + reverse("insight_weekly_mail", args=[delivery.destination.project.slug])
+    paragraphs.append(f"-- \nYou asked for this mail each week. To turn it off: {switch}")
+    return _sender(delivery, address, subject, paragraphs, switch)
+
+
+def _sender(
+    delivery: Delivery, address: str, subject: str, paragraphs: list[str], unsubscribe: str
+) -> Callable[[float], str]:
     headers = {
         "Message-ID": f"<{delivery.message_id.hex}.{len(delivery.reviews or ())}@{_domain()}>",
         "Auto-Submitted": "auto-generated",
         "X-Auto-Response-Suppress": "All",
-        "List-Unsubscribe": f"<{preferences}>",
+        "List-Unsubscribe": f"<{unsubscribe}>",
     }
-    message = EmailMessage(subject, "\n\n".join(paragraphs) + "\n", to=[reader.person.email], headers=headers)
+    message = EmailMessage(subject, "\n\n".join(paragraphs) + "\n", to=[address], headers=headers)
     return lambda deadline: _send(message)
 
 

@@ -54,6 +54,7 @@ NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_l
 SEARCH = Job("search", "handrail.search.indexer.run_due", is_long=True)
 SCRUBBING = Job("scrubbing", "handrail.audit.scrubbing.run_due", is_long=True)
 SUGGESTIONS = Job("suggestions", "decisions.suggestions.counting.run_due")
+REPORTS = Job("reports", "handrail.reports.weekly.run_due")
 # Refusals are counted in each web process's memory, so a Celery worker cannot save them.
 REFUSALS = Job("refusals", "handrail.connect.refusals.save")
 # This one only starts the Slack app's own threads, and exists only where Slack's address is set.
@@ -61,5 +62,17 @@ _SLACK = Job("slack", "handrail.slack.service.run_due", at_exit="handrail.slack.
 OPTIONAL = [_SLACK] if settings.SLACK_API_URL else []
 SHARED = {
     job.name: job
-    for job in (DEADLINES, TRACES, NOTIFICATIONS, SEARCH, SCRUBBING, FILES, FLOODS, TOTALS, SUGGESTIONS, *OPTIONAL)
+    for job in (
+        DEADLINES,
+        TRACES,
+        NOTIFICATIONS,
+        SEARCH,
+        SCRUBBING,
+        FILES,
+        FLOODS,
+        TOTALS,
+        SUGGESTIONS,
+        REPORTS,
+        *OPTIONAL,
+    )
 }

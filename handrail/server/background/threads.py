@@ -15,6 +15,7 @@ from handrail.server.background.jobs import (
     NOTIFICATIONS,
     OPTIONAL,
     REFUSALS,
+    REPORTS,
     SCRUBBING,
     SEARCH,
     SUGGESTIONS,
@@ -37,7 +38,7 @@ class Threads:
             else [
                 [DEADLINES, REFUSALS, TRACES, FLOODS, *OPTIONAL],
                 [NOTIFICATIONS],
-                [SEARCH, SCRUBBING, FILES, TOTALS, SUGGESTIONS],
+                [SEARCH, SCRUBBING, FILES, TOTALS, SUGGESTIONS, REPORTS],
             ]
         )
         self._threads = [

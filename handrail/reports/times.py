@@ -1,0 +1,81 @@
+"""The time from a card's opening to each verdict on it, by reviewer and by rule."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import quantiles
+
+from typing_extensions import TypedDict
+
+from decisions.cards.kinds import CARD_KINDS
+from decisions.models import Review, ReviewKind
+from handrail.reports.periods import Period
+from handrail.reports.rules import rule_in
+
+BATCH = 500
+
+
+class VerdictTime(TypedDict):
+    name: str
+    verdicts: int
+    median_seconds: float
+    p90_seconds: float
+
+
+@dataclass(frozen=True)
+class Times:
+    overall: VerdictTime | None
+    by_reviewer: list[VerdictTime]  # each list has the most verdicts first
+    by_rule: list[VerdictTime]
+
+
+def times_in(period: Period, *, only_reviewer: str | None = None) -> Times:
+    """Measure the verdicts that were given in the period. With `only_reviewer`, list no other reviewer."""
+    everything = array("d")
+    by_reviewer: dict[str, array[float]] = defaultdict(lambda: array("d"))
+    by_rule: dict[str, array[float]] = defaultdict(lambda: array("d"))
+    for reviewer, rule, seconds in _verdicts(period):
+        everything.append(seconds)
+        by_rule[rule].append(seconds)
+        if only_reviewer in (None, reviewer):
+            by_reviewer[reviewer].append(seconds)
+    return Times(_summed_up("", everything) if everything else None, _listed(by_reviewer), _listed(by_rule))
+
+
+def _verdicts(period: Period) -> Iterator[tuple[str, str, float]]:
+    """Read the events, which are indexed by project and type. The table of verdicts has no such index."""
+    first, last = period.seqs
+    given = period.project.events.filter(type="verdict.given", at__gte=period.since, at__lt=period.until)
+    fields = given.order_by("seq").values_list("seq", "review_id", "actor", "at")
+    while batch := list(fields.filter(seq__range=(first, last))[:BATCH]):
+        reviews = Review.objects.filter(pk__in={review_id for _, review_id, _, _ in batch})
+        cards = {
+            pk: (_rule_of(kind, why), opened_at)
+            for pk, kind, why, opened_at in reviews.values_list("pk", "kind", "why", "opened_at")
+        }
+        for _, review_id, actor, at in batch:
+            if review_id and (card := cards.get(review_id)):
+                yield actor["name"], card[0], max(0.0, (at - card[1]).total_seconds())
+        first = batch[-1][0] + 1
+
+
+def _rule_of(kind: str, why: str) -> str:
+    """Group by a rule's name, since its number changes from one version of the policy to the next."""
+    return rule_in(why).name if kind == ReviewKind.HANDOFF else f"No rule: {CARD_KINDS[kind].label.lower()}"
+
+
+def _listed(groups: Mapping[str, Sequence[float]]) -> list[VerdictTime]:
+    rows = (_summed_up(name, seconds) for name, seconds in groups.items())
+    return sorted(rows, key=lambda row: (-row["verdicts"], row["name"]))
+
+
+def _summed_up(name: str, seconds: Sequence[float]) -> VerdictTime:
+    # This method agrees with a spreadsheet's MEDIAN and PERCENTILE. Before Python 3.13 it needs two values.
+    deciles = quantiles(seconds, n=10, method="inclusive") if len(seconds) > 1 else [seconds[0]] * 9
+    return {
+        "name": name,
+        "verdicts": len(seconds),
+        "median_seconds": round(deciles[4], 1),
+        "p90_seconds": round(deciles[8], 1),
+    }
