@@ -122,8 +122,10 @@ def enter_again(place: Destination, *, url: str, secret: str, by: Actor) -> str:
             if not re.fullmatch(r"whsec_[A-Za-z0-9+/]{43}=", secret):
                 message = "Give the whole signing secret: whsec_ and 44 more characters. Or leave it empty."
                 raise Invalid("bad_secret", message, field="secret")
-            Destination.objects.filter(pk=place.pk).update(secret=secret)
-            _log_change(place, "secret_replaced", by, log)
+            place = find(log.project, place.pk)
+            place.secret = secret
+            place.save(update_fields=["secret"])
+            _log_change(place, "secret_replaced", by, log, **sealing.seal_secret(place))
     return ""
 
 

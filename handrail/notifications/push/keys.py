@@ -59,7 +59,7 @@ def encrypt(message: bytes, device: Device) -> bytes:
 
 
 def _numbered(number: int) -> PushKey:
-    return PushKey.objects.get_or_create(pk=number, defaults={"secret": _new_secret})[0]
+    return PushKey.objects.get_or_create(pk=number, defaults={"secret": _new_secret()})[0]
 
 
 def _private_key(stored: PushKey) -> ec.EllipticCurvePrivateKey:

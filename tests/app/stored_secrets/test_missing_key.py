@@ -6,6 +6,7 @@ import pytest
 from django.urls import reverse
 from standardwebhooks import Webhook
 
+from decisions.audit.verify import verify
 from handoffs.actors import COMMAND_LINE
 from handoffs.encryption import MissingKey, keyring
 from handrail.accounts import save_person
@@ -69,6 +70,7 @@ def test_an_admin_enters_a_webhook_again_and_what_waited_is_sent(agent, admin, h
     [request] = receiver.requests
     assert Webhook(secret).verify(request.body, request.headers)["type"] == "review.opened"
     assert "Enter it again" not in admin.browser.read(page_of(hook))
+    assert verify(hook.project_id).seq > 0
     assert ok(Browser().get("/healthz")) == {"status": "ok"}
 
 

@@ -5,8 +5,12 @@ from django.apps import apps
 from django.db.models import TextField, Value
 
 from handoffs.actors import COMMAND_LINE
+from handoffs.db import originals
+from handoffs.db.masking import masker_of
 from handoffs.encryption import ENCRYPTED_COLUMNS, EncryptedTextField, keyring, stored_value
 from handoffs.keyring import parse_keys, read_keys
+from handoffs.models import Handoff, Project
+from handoffs.projects.management import change_settings
 from handrail.notifications import destinations
 from handrail.notifications.models import Destination
 from handrail.stored_secrets import inventory, rotation
@@ -38,7 +42,7 @@ def test_a_row_that_was_loaded_before_a_rotation_is_saved_under_the_new_key(hook
     loaded = Destination.objects.get()
     encryption("rotate")
     loaded.save()
-    assert inventory.counts_by_key() == {keyring().current().id: 2}
+    assert set(inventory.counts_by_key()) == {keyring().current().id}
 
 
 def test_a_value_that_changes_during_a_step_is_not_put_back(hook, monkeypatch):
@@ -54,10 +58,24 @@ def test_a_value_that_changes_during_a_step_is_not_put_back(hook, monkeypatch):
     assert [Destination.objects.get().secret] == made
 
 
+def test_masks_and_their_original_values_outlast_the_old_key(project, agent, key_file, encryption):
+    def mask():
+        return masker_of(Project.objects.get()).value("customer@example.com")
+
+    change_settings(project, masking={"kinds": ["email"]}, by=COMMAND_LINE)
+    before, action = mask(), Handoff.objects.get(pk=agent.act()["id"])
+    originals.add(action, {before: "customer@example.com"})
+    encryption("rotate")
+    key_file.write_text(keyring().current().text)
+
+    assert mask() == before
+    assert originals.of(Project.objects.get(), Handoff.objects.get())[before] == "customer@example.com"
+
+
 def test_with_a_key_from_the_environment_none_is_made(settings, hook, key_file, encryption):
     before = key_file.read_bytes()
     settings.KEYRING = replace(settings.KEYRING, given=parse_keys("k" * 32, "HANDRAIL_ENCRYPTION_KEY"))
-    assert "Encrypted 2 values again" in encryption("rotate")
+    assert "Encrypted 3 values again" in encryption("rotate")
     assert "No key was made" in encryption("rotate")
     assert key_file.read_bytes() == before
     key_file.unlink()

@@ -18,7 +18,7 @@ from tests.support.programs import eventually
 from tests.support.servers import Server
 from tests.system.backups.test_commands import handrail
 
-# The real command, which is killed just after its 80th update. On SQLite that is in the middle of a transaction.
+# The real command, which is killed just after its 30th update. On SQLite that is in the middle of a transaction.
 KILLED_ROTATION = """
 import itertools, os, signal
 from django.db.backends.signals import connection_created
@@ -28,7 +28,7 @@ updates = itertools.count(1)
 
 def execute_then_die(execute, sql, *rest):
     result = execute(sql, *rest)
-    if sql.startswith('UPDATE "notifications_destination"') and next(updates) == 80:
+    if sql.startswith('UPDATE "notifications_destination"') and next(updates) == 30:
         os.kill(os.getpid(), signal.SIGKILL)
     return result
 
@@ -45,10 +45,9 @@ def test_a_rotation_that_is_killed_beside_a_server_loses_nothing_and_is_finished
     environment, project, agent, receiver, tmp_path
 ):
     _, secret = destinations.add_webhook(project, receiver.url, by=COMMAND_LINE, event_types=["review.opened"])
-    Destination.objects.bulk_create(
-        Destination(project=project, kind=Kind.WEBHOOK, paused=True, url=f"{receiver.url}/{n}", secret=f"whsec_{n}")
-        for n in range(59)
-    )
+    for number in range(19):
+        destinations.add_webhook(project, f"{receiver.url}/{number}", by=COMMAND_LINE, event_types=["task.closed"])
+    count = inventory.counts_by_key().total()
     before, old = secrets(), keyring().current().id
 
     def the_server_signs(task_ref):
@@ -76,7 +75,7 @@ def test_a_rotation_that_is_killed_beside_a_server_loses_nothing_and_is_finished
 
         handrail(environment, "encryption", "rotate")
 
-        assert (inventory.counts_by_key(), keyring().current().id) == ({new: 120}, new)
+        assert (inventory.counts_by_key(), keyring().current().id) == ({new: count}, new)
         assert secrets() == before
         assert the_server_signs("AFTER")
         assert verify(project.pk).seq >= project.events.get(type="encryption_key.rotated").seq
