@@ -58,7 +58,7 @@ def replay(
             break
         if not contract.applies_to.covers(handoff.doc.model_copy(update={"receiver": handoff.receiver})):
             continue
-        if handoff.task.erased_at:
+        if handoff.is_erased:
             result.total.erased_left_out += 1
             continue
         if handoff.observed and not observed:

@@ -28,3 +28,11 @@ def of_card(review: Any) -> str:
 def of_remains(so_far: str, seq: int, data: Any) -> str:
     """Add one event to the seal of an erased task. Call it for each event in order, starting from an empty string."""
     return digest([so_far, seq, digest(data)])
+
+
+def of_digests(digests: dict[int, str]) -> str:
+    """Return what `of_remains` gives for all of a task's events, from the digest of each one's data by its `seq`."""
+    so_far = ""
+    for seq, data_digest in digests.items():
+        so_far = digest([so_far, seq, data_digest])
+    return so_far

@@ -70,7 +70,10 @@ def _list_values(data: Data) -> str:
 
 
 def file_deleted(who: str, data: Data) -> Text:
-    causes = {"erased": "the last task that named it was erased", "forgotten": "it mentioned a person to be forgotten"}
+    causes = {
+        "erased": "the last task that named it was erased or pruned",
+        "forgotten": "it mentioned a person to be forgotten",
+    }
     return Text(
         f"The file {data['file']} was deleted, because {causes.get(data['cause'], 'no handoff named it in time')}"
     )
@@ -184,6 +187,18 @@ def task_edited(who: str, data: Data) -> Text:
     after = {name: value if isinstance(value, str) else "; ".join(value) for name, value in data["after"].items()}
     now = "\n".join(f"{name.capitalize()}: {shorten(value, 200) or 'none'}" for name, value in after.items())
     return Text(f"{who} edited the task", now)
+
+
+def task_erased(who: str, data: Data) -> Text:
+    if "pruned_seq" not in data:
+        return Text(f"{who} erased the task’s content", data.get("reason") or "")
+    return Text(f"{who} pruned {'' if data['is_last'] else 'a part of '}the task’s content")
+
+
+def task_erased_on_timeline(who: str, data: Data) -> TimelineText | None:
+    if "pruned_seq" not in data:
+        return TimelineText(Tag("Erased", "bad"), task_erased(who, data))
+    return TimelineText(Tag("Pruned"), Text("The content up to here was pruned")) if data["is_last"] else None
 
 
 def phase_signed_off(who: str, data: Data) -> Text:

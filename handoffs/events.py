@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from handoffs import clock
 from handoffs import event_text as text
 from handoffs.event_text import Data, Tag, Text, TextFunction, TimelineFunction, TimelineText, says
 
@@ -78,6 +79,12 @@ def _operation(pattern: str, tag: Tag, verifies: Record | None = "attempt") -> E
 
 def _decision(pattern: str, tag: Tag, *, quote: str) -> EventType:
     return EventType(says(pattern, quote=quote), tag, verifies="decision", reindexes="decision")
+
+
+def _set_by_erasure(event: Any) -> Data:
+    if "pruned_seq" not in event.data:
+        return {"erased_at": event.at}
+    return {"pruned_seq": event.data["pruned_seq"]} | ({"pruned_at": event.at} if event.data["is_last"] else {})
 
 
 def _destination_types(kind: str) -> dict[str, EventType]:
@@ -202,11 +209,21 @@ EVENT_TYPES = {
         sets=lambda event: {"state": "open"},
         reindexes="task",
     ),
-    "task.erased": EventType(
-        says("{who} erased the task’s content", quote="reason"),
-        Tag("Erased", "bad"),
+    "task.held": EventType(
+        says("{who} put the task on hold", quote="reason"),
+        Tag("On hold"),
         verifies="task",
-        sets=lambda event: {"erased_at": event.at},
+        sets=lambda event: {"hold": {"by": event.actor["name"], "at": clock.stamp(event.at), **event.data}},
+    ),
+    "task.hold_lifted": EventType(
+        says("{who} lifted the hold on the task"), Tag("Hold lifted"), verifies="task", sets=lambda _: {"hold": None}
+    ),
+    # Each step of pruning logs this too, with `pruned_seq`, so that whatever checks a log needs to know only one type.
+    "task.erased": EventType(
+        text.task_erased,
+        text.task_erased_on_timeline,
+        verifies="task",
+        sets=_set_by_erasure,
         reindexes="whole_task",
         erases=True,
     ),

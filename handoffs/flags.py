@@ -8,6 +8,7 @@ from typing import Any, Literal
 from handoffs.compare import carried, drift
 from handoffs.compare.drift import MOST_OF_A_KIND, Facts, Flag, Level
 from handoffs.compare.loops import Loop
+from handoffs.digests import digest
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,14 @@ def level_of(flag: Mapping[str, Any]) -> Level:
 def label_of(flag: Mapping[str, Any]) -> str:
     row = FLAGS[flag["code"]]
     return row.label_if_changed if flag.get("how") == "changed" else row.label
+
+
+def omission_key(flag: Mapping[str, Any]) -> str:
+    """Return a digest that flags share if they name the same thing. It is all that a pruned flag keeps of its text."""
+    text = flag["text"]
+    if flag["code"] == "dropped_constraint":
+        text = " ".join(text.casefold().split()).rstrip(".")  # Other punctuation stays: "< 5" is not "> 5".
+    return str(flag.get("text_digest") or digest([flag["code"], text])[:16])
 
 
 def warnings_among(flags: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:

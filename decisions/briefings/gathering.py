@@ -34,6 +34,10 @@ _OPERATIONS = {
     "did_not_happen": "did not happen",
 }
 _SECTION_OF = {"open": "open_questions", "passed": "checks", "failed": "checks", "not_performed": "checks"}
+_PRUNED = (
+    "This task was idle for a long time, and its earlier content was pruned. What was said, reported and constrained "
+    "then is no longer known. Decisions in force and the operations listed here still stand."
+)
 
 # Agents ask for a briefing before each call of their model, so its simplest queries are compiled once.
 _LATEST = Handoff.objects.filter(task=Param("task")).order_by("-number")
@@ -85,6 +89,7 @@ def for_task(task: Task, *, agent: str = "", assuming: Handoff | None = None) ->
     items = [
         *_pauses(task.project, task),
         *decided,
+        *([Item("left_off", _PRUNED, at=task.pruned_at)] if task.pruned_seq else []),
         *_left_off(task, in_force={item.facts["ref"] for item in decided if item.section != "proposals"}),
         *([Item("goal", task.goal)] if task.goal else []),
         *(Item("plan", text) for text in task.plan),
@@ -268,7 +273,7 @@ def _findings(task: Task, assuming: Handoff | None, left_out: Counter[str]) -> I
 
 
 def _reports(task: Task) -> Iterator[Item]:
-    for handoff in reversed(_RETURNS.all(task=task)):
+    for handoff in reversed([each for each in _RETURNS.all(task=task) if not each.is_erased]):
         yield Item(
             "reports",
             handoff.doc.summary or opening(handoff.next_action, 240) or handoff.headline,
@@ -297,6 +302,7 @@ def _operations(task: Task) -> Iterator[Item]:
     for handoff in reversed(_STARTED.all(task=task)):
         operation = handoff.operation or {}
         result = "" if operation["result"] is None else shorten(in_words(operation["result"]), 400)
-        allowed = shorten(in_words(handoff.outcome["arguments"]), 400) if handoff.status == Status.APPROVED else ""
+        has_arguments = handoff.status == Status.APPROVED and not handoff.is_erased
+        allowed = shorten(in_words(handoff.outcome["arguments"]), 400) if has_arguments else ""
         facts = {"kind": _OPERATIONS[operation["state"]], "note": f"attempt {operation['attempt']}", "detail": result}
         yield Item("operations", f"{handoff.doc.tool} {allowed}".strip(), handoff.sender, handoff.occurred_at, facts)

@@ -18,6 +18,8 @@ from handoffs.text import fold
 def verdicts(task: Task, left_out: Counter[str]) -> Iterator[Item]:
     states = (ReviewState.OPEN, ReviewState.SETTLED)
     spoken = Verdict.objects.filter(review__task=task, review__state__in=states).exclude(reason="", detail={})
+    if task.pruned_seq:
+        spoken = spoken.filter(review__seq__gt=task.pruned_seq)
     joined = spoken.select_related("review").annotate(
         handoff_status=F("review__handoff__status"), operation_state=F("review__handoff__operation_state")
     )
@@ -102,6 +104,7 @@ def _words_of(verdict: Verdict) -> Iterator[Item]:
 def revocations(task: Task) -> Iterator[Item]:
     """Yield the handoffs that a person ended, by revoking them or by reassigning or closing the task."""
     ended = task.handoffs.filter(status__in=(Status.WITHDRAWN, Status.SUPERSEDED), observed=False)
+    ended = ended.filter(seq__gt=task.pruned_seq)
     for headline, outcome, at in reversed(
         ended.order_by("-number").values_list("headline", "outcome", "settled_at")[:MOST]
     ):

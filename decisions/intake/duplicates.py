@@ -32,7 +32,7 @@ def holder_of_key(document: Document, log: UnitOfWork) -> Handoff | None:
     first = min(with_key(document.operation_key, log).filter(holds), key=lambda row: row.seq, default=None)
     if first is None:
         return None
-    if first.task.erased_at:
+    if first.is_erased:
         state = "is done" if first.operation_state == "succeeded" else "may have happened"
         message = f"This `operation_key` belongs to handoff {first.pk}, which {state}. Its content was erased."
         raise Conflict("operation_key_reused", message, handoff=str(first.pk))

@@ -120,7 +120,7 @@ def report(handoff: Handoff, number: int, outcome: str, result: Any, *, by: Acto
             return handoff
         if before == "succeeded" and outcome == "failed":
             raise Conflict("already_reported", f"Attempt {number} is on record as having succeeded.")
-        attempt |= {"result": None if handoff.task.erased_at else result, "reported_at": clock.stamp(log.now)}
+        attempt |= {"result": None if handoff.is_erased else result, "reported_at": clock.stamp(log.now)}
         tasks.mark_owner_active(handoff.task, by, agent=handoff.sender)
         progress.note_result(handoff, result, has_failed=outcome == "failed")
         _end(handoff, attempt, outcome, by, log)
@@ -175,7 +175,7 @@ def _save(handoff: Handoff, type: str, attempt: dict[str, Any], by: Actor, log: 
 
 
 def _ask(handoff: Handoff, attempt: dict[str, Any], why: str, log: UnitOfWork, *, late: bool = False) -> None:
-    if handoff.task.erased_at:
+    if handoff.is_erased:
         return  # With the content gone, a card could not say what it asks about.
     detail = {"attempt": attempt["attempt"], "late": late}
     card = new_card(

@@ -26,6 +26,8 @@ def read_back(handoff: Handoff, reading: Reading, *, by: Actor) -> Readback:
         task = handoff.task
         require_contributor(log.project, by, "read back")
         tasks.refuse_if_closed(task)
+        if handoff.is_erased:
+            raise Conflict("task_erased", "The content of this handoff was pruned, so it cannot be read back.")
         if handoff.status != Status.APPROVED or handoff.kind not in (Kind.TRANSFER, Kind.DELEGATION):
             message = f"Only an approved transfer or delegation is read back. This {handoff.kind} is {handoff.status}."
             raise Conflict("not_approved", message)

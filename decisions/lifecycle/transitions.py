@@ -240,5 +240,5 @@ def _settle(
     running.count(handoff, log=log)
     data = {"number": handoff.number, "outcome": handoff.outcome, **logged}
     log.append(f"handoff.{status}", by, data, task=handoff.task, handoff_id=handoff.pk)
-    if stood and not handoff.task.erased_at:
+    if stood and not handoff.is_erased:
         retraction.retract(handoff, log=log)

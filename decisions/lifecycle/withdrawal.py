@@ -60,6 +60,7 @@ def _give_back(transfer: Handoff, by: Actor, log: UnitOfWork) -> None:
     task.constraints.filter(handoff=transfer, lifted_at=None).delete()
     task.silent_since = None
     earlier = task.handoffs.filter(kind=Kind.TRANSFER, status=Status.APPROVED).order_by("number").last()
+    earlier = None if earlier and earlier.is_erased else earlier
     task.owner, task.last_transfer_id = transfer.owner_before, earlier.pk if earlier else None
     task.mandate_ended = bool(earlier and (earlier.receiver not in (task.owner, "") or _was_ended(earlier)))
 

@@ -102,6 +102,11 @@ class Review(models.Model):
         return self.state == ReviewState.OPEN
 
     @property
+    def is_erased(self) -> bool:
+        """Whether its content is gone, because an admin erased its task or because it was pruned."""
+        return bool(self.task and (self.task.erased_at or 0 < (self.seq or 0) <= self.task.pruned_seq))
+
+    @property
     def is_overdue(self) -> bool:
         """Whether the review is open and past its deadline, which can happen before the deadline job expires it."""
         return self.is_open and self.expires_at is not None and self.expires_at <= clock.now()

@@ -16,7 +16,7 @@ from handoffs import clock
 from handoffs.compare.loops import HOLDING
 from handoffs.document import Kind
 from handoffs.models import Handoff, Project, Status
-from handoffs.models.handoffs import SEEN_TWICE
+from handoffs.models.handoffs import HAS_CONTENT, SEEN_TWICE
 from handoffs.text import fold, listed
 
 RECENT = 200
@@ -109,7 +109,7 @@ def preview(project: Project, draft: Policy, settings: Mapping[str, bool] | None
     """
     settings = settings or {}
     # An erased handoff has lost the tool and the arguments that rules look at.
-    rows = project.handoffs.exclude(kind=Kind.NOTE).exclude(SEEN_TWICE).filter(task__erased_at=None)
+    rows = project.handoffs.exclude(kind=Kind.NOTE).exclude(SEEN_TWICE).filter(HAS_CONTENT)
     if "needs_evidence" not in settings:
         rows = rows.exclude(status=Status.INCOMPLETE)
     current, draft, trials = policy_in_force(project), stops.as_if_saved(project, draft), []

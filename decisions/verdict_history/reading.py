@@ -83,7 +83,7 @@ def _lines(events: Iterable[Event]) -> Iterator[tuple[Line, Handoff | None]]:
             handoff = handoffs.get(event.handoff_id)
             subject = handoff or cards[event.review_id]
             is_own = event.type == _REVOKED and handoff and handoff.actor.get("person_id") == event.actor["person_id"]
-            if not (is_own or (subject.task and subject.task.erased_at)):
+            if not (is_own or subject.is_erased):
                 yield _line(event, subject), handoff
 
 

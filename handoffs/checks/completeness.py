@@ -1,5 +1,6 @@
 """The completeness check, which applies to every handoff, with or without a contract."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -130,3 +131,11 @@ def _essentials(document: Document, facts: Facts) -> Iterator[Problem]:
 def _says_something(document: Document) -> bool:
     standing = (document.goal, document.constraints, document.decisions, document.acceptance)
     return any(standing) or any(document.content())
+
+
+def lacked(problem: dict[str, str]) -> str:
+    """Return the name of the field or artifact that a stored problem finds missing, if it is such a problem."""
+    if problem["code"] == "missing_artifact":
+        return named[1] if (named := re.search("`(.+)` is", problem.get("message", ""))) else ""
+    is_missing = problem["code"] in ("missing_field", "missing_evidence", "missing_content")
+    return problem.get("field", "") if is_missing else ""

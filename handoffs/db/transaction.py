@@ -97,6 +97,10 @@ class UnitOfWork:
             self._changed_tasks[task.pk] = None
         return event
 
+    def leave_idle(self, task: Task) -> None:
+        """Do not count the events appended so far as activity on the task, so that its `updated_at` stays."""
+        self._changed_tasks.pop(task.pk, None)
+
     def finish(self) -> None:
         for task_id in list(self._changed_tasks):
             for step in AFTER_TASK_CHANGE:

@@ -83,6 +83,11 @@ class Task(models.Model):
         return str(self.phases[self.phase_index]["name"]) if self.phase_index < len(self.phases) else ""
 
     @property
+    def is_pruned(self) -> bool:
+        """Whether it was pruned, and nothing has happened on it since."""
+        return self.pruned_at is not None and self.pruned_at > self.updated_at
+
+    @property
     def is_stalled(self) -> bool:
         waited = clock.now() - self.silent_since if self.silent_since else timedelta()
         return self.state == TaskState.OPEN and waited >= timedelta(minutes=self.project.stalled_minutes)

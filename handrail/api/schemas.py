@@ -218,6 +218,12 @@ class Checked(TypedDict):
     problems: list[Problem]
 
 
+class Hold(TypedDict):
+    by: str
+    at: str
+    reason: str
+
+
 class Task(TypedDict):
     ref: str
     url: str
@@ -235,6 +241,8 @@ class Task(TypedDict):
     agents: list[str]
     handoffs: int
     erased_at: str | None
+    pruned_at: str | None
+    hold: Hold | None
     created_at: str | None
     updated_at: str | None
 

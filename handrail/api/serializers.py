@@ -154,7 +154,7 @@ def _handoff(request: ApiRequest, row: models.Handoff, card: Review | None) -> H
         "status": row.status,
         "observed": row.observed,
         "inferred": row.observed and row.document.get("run", {}).get("fields", {}).get("inferred") is True,
-        "erased": row.task.erased_at is not None,
+        "erased": row.is_erased,
         "phase": row.phase or None,
         "document": row.document,
         "kept_as_text": kept_as_text(row.doc) if "text" in row.document else [],
@@ -226,6 +226,8 @@ def task(request: ApiRequest, row: models.Task) -> Task:
         "agents": row.agents,
         "handoffs": row.handoff_count,
         "erased_at": _time(row.erased_at),
+        "pruned_at": _time(row.pruned_at),
+        "hold": row.hold,
         "created_at": _time(row.created_at),
         "updated_at": _time(row.updated_at),
     }

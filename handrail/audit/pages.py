@@ -1,4 +1,4 @@
-"""The audit log, its exports, and erasing a task. All are for a project's admins."""
+"""The audit log, its exports, and erasing or holding a task. All are for a project's admins."""
 
 from typing import Any, cast
 
@@ -7,6 +7,7 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
 from decisions.audit.verify import Head
+from decisions.retention import holds
 from handoffs.db.lookups import get_task
 from handoffs.errors import Invalid
 from handoffs.event_text import readable_name
@@ -76,4 +77,19 @@ def erase(request: PageRequest, slug: str, ref: str) -> HttpResponse:
         context |= {"form": request.POST, **error_context(error)}
         return render(request, "audit/erase.html", context, status=status_of(error))
     messages.success(request, f"Erased the content of {task.ref}.")
+    return redirect("task", slug, task.ref)
+
+
+@page("POST")
+def hold(request: PageRequest, slug: str, ref: str) -> HttpResponse:
+    task = get_task(administered(request, slug, "put a task on hold"), ref)
+    holds.hold(task, by=request.current_user.actor, reason=ReasonForm(request.POST).cleaned()["reason"])
+    return redirect("task", slug, task.ref)
+
+
+@page("POST")
+def lift_hold(request: PageRequest, slug: str, ref: str) -> HttpResponse:
+    task = get_task(administered(request, slug, "lift the hold on a task"), ref)
+    holds.lift(task, by=request.current_user.actor)
+    messages.success(request, f"Lifted the hold on {task.ref}.")
     return redirect("task", slug, task.ref)

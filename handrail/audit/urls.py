@@ -9,4 +9,6 @@ urlpatterns = [
     path("p/<slug:slug>/settings/audit.jsonl", pages.export, {"form": "jsonl"}, name="audit_jsonl"),
     path("p/<slug:slug>/settings/forget", forget, name="forget"),
     path("p/<slug:slug>/erase/<path:ref>", pages.erase, name="erase_task"),
+    path("p/<slug:slug>/hold/<path:ref>", pages.hold, name="hold_task"),
+    path("p/<slug:slug>/lift-hold/<path:ref>", pages.lift_hold, name="lift_hold"),
 ]

@@ -20,6 +20,7 @@ from handrail.cli import (
     keys,
     policy,
     projects,
+    prune,
     serve,
     users,
     verify,
@@ -74,7 +75,21 @@ def command_line() -> tuple[argparse.ArgumentParser, Commands]:
     parser.add_argument("--version", action="version", version=version("handrail"))
     parser.add_argument("--data", metavar="DIR", help="the data folder (default: HANDRAIL_DATA, or your own)")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (serve, projects, users, keys, check, importing, policy, worker, backup, encryption, verify, forget):
+    for module in (
+        serve,
+        projects,
+        users,
+        keys,
+        check,
+        importing,
+        policy,
+        worker,
+        backup,
+        encryption,
+        prune,
+        verify,
+        forget,
+    ):
         module.add_to(commands)
     return parser, commands
 

@@ -9,11 +9,13 @@ from django.db import connection, transaction
 
 from handoffs.events import EVENT_TYPES, Reindex
 from handoffs.models import Event, Handoff, MemoryVersion, Project
+from handoffs.models.handoffs import HAS_CONTENT
 from handrail.search import index
 from handrail.search.subjects import COMMENT, DECISION, HANDOFF, MEMORY, QUESTION, TASK, Subject
 
 BATCH = 200  # events in a step
 _WRITE_AT = 300_000  # characters; it bounds how long SQLite's other writers wait
+_REMOVAL = 6000  # what removing an entry counts as, since its words are not known
 
 Keys = dict[Subject, Iterable[int]]
 
@@ -94,7 +96,7 @@ def _step(project_id: int, place: Place) -> int:
         return 0
     entries, size = dict[int, str](), 0
     for entry_id, words in _entries(project_id, events):
-        entries[entry_id], size = words, size + len(words)
+        entries[entry_id], size = words, size + (len(words) or _REMOVAL)
         if size >= _WRITE_AT:
             if not _write(project_id, entries, place, place):
                 return 0
@@ -162,7 +164,7 @@ def _whole_tasks(project_id: int, events: list[Event]) -> Keys:
     tasks = [event.task_id for event in events if event.task_id]
     return {
         TASK: tasks,
-        HANDOFF: Handoff.objects.filter(task__in=tasks).values_list("seq", flat=True),
+        HANDOFF: Handoff.objects.filter(task__in=tasks).exclude(HAS_CONTENT).values_list("seq", flat=True),
         **{subject: _keys(subject, task__in=tasks) for subject in (DECISION, QUESTION, COMMENT)},
     }
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from decisions.models import Decision, Review, ReviewKind, Verdict
 from handoffs.models import Event, Handoff, MemoryVersion, Task
@@ -94,7 +94,13 @@ def _of_memory(namespace: str, key: str, value: Any) -> Iterator[str]:
 
 
 HANDOFF = Subject(
-    "handoff", 0, lambda: Handoff.objects.exclude(SEEN_TWICE), "seq", "created_at", ("document", "outcome"), _of_handoff
+    "handoff",
+    0,
+    lambda: Handoff.objects.exclude(SEEN_TWICE).filter(seq__gt=F("task__pruned_seq")),
+    "seq",
+    "created_at",
+    ("document", "outcome"),
+    _of_handoff,
 )
 TASK = Subject("task", 1, Task.objects.all, "id", "created_at", ("goal", "ref", "plan", "acceptance"), _of_any)
 DECISION = Subject(

@@ -41,6 +41,8 @@ def draw(message: Message, use: str) -> Content:
         return _flood(review)
     if review.task and review.task.erased_at:
         return notice("An admin erased the content of this task.", address_of(review))
+    if review.is_erased:
+        return notice("The content of this card was pruned.", address_of(review))
     return _card(review, use)
 
 

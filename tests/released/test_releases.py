@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import sqlite3
 import subprocess
 import tarfile
@@ -32,6 +33,21 @@ def test_its_data_folder_opens_whole_and_all_that_it_offered_is_still_offered(re
     with tarfile.open(release / "data.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     assert_whole(release, clean_environment(HANDRAIL_DATA=str(tmp_path)))
+
+
+@each_release
+@pytest.mark.slow
+@pytest.mark.once
+def test_its_data_folder_can_be_pruned_and_verified(release, tmp_path):
+    with tarfile.open(release / "data.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    env = clean_environment(HANDRAIL_DATA=str(tmp_path))
+
+    def run(*arguments):
+        return subprocess.run([*HANDRAIL, *arguments], env=env, capture_output=True, text=True, check=True).stdout
+
+    assert re.match(r"Pruned [1-9]\d* tasks", run("prune", "--project", "demo", "--older-than", "0d"))
+    assert run("verify").startswith("demo: intact.")
 
 
 @each_release

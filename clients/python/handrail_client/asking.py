@@ -17,7 +17,7 @@ def open_task(
 
 
 def get_task(self: Connection, task: str) -> Flow[Json]:
-    """Has `owner`, `state`, `phase`, `constraints`, `loop` and `erased_at`."""
+    """Has `owner`, `state`, `phase`, `constraints`, `loop`, `hold`, `pruned_at` and `erased_at`."""
     return dict((yield from request(self, "GET", f"/tasks/{segment(task)}")))
 
 

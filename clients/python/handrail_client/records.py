@@ -62,7 +62,7 @@ class Handoff:
     review: Review | None = field(repr=False)
     document: Json = field(repr=False)
     raw: Json = field(repr=False)
-    erased: bool = False  # an admin erased its task's content, so its text is gone
+    erased: bool = False  # its content was erased or pruned, so its text is gone
     # A reviewer's comments on lines: `artifact`, `line`, `text`, `quote`, `by`, and in a diff `file` and `file_line`.
     comments: list[Json] = field(default_factory=list)
     # The sections of a Markdown note that were not read into a field.

@@ -168,7 +168,7 @@ export interface Handoff {
   observed: boolean;
   /** It came from a trace in which no span named the receiver, so Handrail took the next agent to run. */
   inferred?: boolean;
-  /** An admin erased its task's content, so its text is gone. */
+  /** Its content was erased or pruned, so its text is gone. */
   erased: boolean;
   document: Document & { artifacts?: Artifact[] };
   /** The sections of a Markdown note that were not read into a field. */
@@ -256,6 +256,10 @@ export interface Task {
   constraints: { id: number; text: string }[];
   /** When an admin erased its content. It then takes no more work. */
   erased_at: string | null;
+  /** When its earlier content was last pruned. It still takes new work. */
+  pruned_at: string | null;
+  /** Set while an admin keeps it from being pruned or erased. */
+  hold: { by: string; at: string; reason: string } | null;
 }
 
 export interface Decision {

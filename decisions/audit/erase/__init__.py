@@ -12,7 +12,7 @@ from decisions.standing import granting
 from decisions.tasks import management
 from handoffs.actors import Actor
 from handoffs.db.transaction import UnitOfWork, project_transaction
-from handoffs.errors import Invalid
+from handoffs.errors import Conflict, Invalid
 from handoffs.models import Status, Task
 from handoffs.projects import files
 from handoffs.projects.roles import require_admin
@@ -29,6 +29,8 @@ def erase(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task:
             raise Invalid("confirmation_required", message, field="confirm")
         if task.erased_at:
             return task
+        if task.hold:
+            raise Conflict("task_on_hold", f"Nothing was erased, because {task.ref} is on hold. Lift the hold first.")
         was_intact = _is_intact(task)
         _end_everything(task, by, log)
         log.flush()

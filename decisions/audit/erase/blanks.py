@@ -10,7 +10,7 @@ _STRUCTURE = frozenset(
         *("number", "attempt", "id", "ref", "task_ref", "replaces", "held", "held_by", "version", "first", "last"),
         *("kind", "status", "state", "verdict", "code", "cause", "counts", "flags", "digest", "rule_key"),
         *("started_at", "reported_at", "paused_by"),
-        *("standing", "uses", "expires_at"),
+        *("standing", "uses", "expires_at", "open"),
         *("from", "to", "owner", "agent", "cycle", "asked_by", "resolver", "by", "actor", "approvers", "settled_by"),
     }
 )

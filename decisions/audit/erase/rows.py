@@ -42,7 +42,7 @@ def erase_records(task: Task) -> None:
     StandingApproval.objects.filter(review__task=task).update(when={})
     Readback.objects.filter(handoff__task=task).update(reading={}, results=[])
     for handoff in _saving_each(task.handoffs.all(), "number"):
-        _erase_handoff(handoff)
+        blank_handoff(handoff)
     for review in _saving_each(task.reviews.all(), "seq"):
         blank_review(review)
     for verdict in _saving_each(Verdict.objects.filter(review__task=task), "id"):
@@ -70,14 +70,15 @@ def blank_decision(decision: Decision) -> None:
         setattr(decision, name, blank_text(getattr(decision, name)))
 
 
-def _erase_handoff(handoff: Handoff) -> None:
+def blank_handoff(handoff: Handoff) -> None:
     kept = {name: handoff.document[name] for name in ("kind", "task_ref", "from", "to") if name in handoff.document}
     handoff.document, handoff.headline = {**kept, "summary": ERASED}, ERASED
     handoff.problems, handoff.flags, handoff.stored_terms = [], [], {}
     handoff.outcome = handoff.outcome and blank(handoff.outcome)
     handoff.ending = handoff.ending and blank(handoff.ending)
     handoff.attempts = [blank(attempt) for attempt in handoff.attempts]
-    handoff.operation_key = handoff.operation_key and erased_key(handoff.operation_key)
+    if handoff.operation_key and not handoff.is_erased:  # A pruned handoff has the digest already.
+        handoff.operation_key = erased_key(handoff.operation_key)
     handoff.due_at = None
     for name in ("loop_answer", "phase", "vocabulary", "fingerprint", "turn_id", "unpaired", "trace_id", "thread_id"):
         setattr(handoff, name, "")
@@ -91,15 +92,22 @@ def erase_events(task: Task) -> str:
         handoffs = task.handoffs.in_bulk({event.handoff_id for event in batch if event.handoff_id})
         reviews = task.reviews.in_bulk({event.review_id for event in batch if event.review_id})
         for event in batch:
-            event.data = blank(event.data)
-            if review := reviews.get(event.review_id):
-                if "seal" in event.data:
-                    event.data["seal"] = seals.of_card(review)
-            elif handoff := handoffs.get(event.handoff_id):
-                _reseal(event, handoff)
+            blank_event(event, handoffs.get(event.handoff_id), reviews.get(event.review_id))
             event.save(update_fields=["data"])
             remains = seals.of_remains(remains, event.seq, event.data)
     return remains
+
+
+def blank_event(event: Event, handoff: Handoff | None, review: Review | None) -> None:
+    """`handoff` and `review` are the event's own, and must have been blanked."""
+    if event.type == "task.erased":
+        return  # It was logged when the task was pruned, and holds no content.
+    event.data = blank(event.data)
+    if review:
+        if "seal" in event.data:
+            event.data["seal"] = seals.of_card(review)
+    elif handoff:
+        _reseal(event, handoff)
 
 
 def _reseal(event: Event, handoff: Handoff) -> None:

@@ -27,7 +27,7 @@ from decisions.models import Decision
 from handoffs.db.snapshots import snapshot
 from handoffs.models import Task
 
-__all__ = ["Break", "Head", "verify", "verify_decision", "verify_task"]
+__all__ = ["Break", "Head", "verify", "verify_decision", "verify_task", "verify_tasks"]
 
 
 def verify(project_id: int, heads: Sequence[Head] = ()) -> Head:
@@ -47,7 +47,12 @@ def verify(project_id: int, heads: Sequence[Head] = ()) -> Head:
 
 def verify_task(task: Task) -> None:
     """Verify one task's events and records. The caller must hold the project's lock."""
-    scope = Scope(task.project_id, task.pk)
+    verify_tasks(task.project_id, [task.pk])
+
+
+def verify_tasks(project_id: int, ids: Sequence[int]) -> None:
+    """Verify the events and records of one or more tasks, under the project's lock or in a snapshot."""
+    scope = Scope(project_id, ids)
     chain.check_data(scope)
     _check_records(scope)
 

@@ -12,8 +12,8 @@ _COLUMNS = "id seq name type size sha256 width height"
 
 def check(scope: Scope) -> None:
     project = Scope(scope.project_id)  # A file's events belong to no task.
-    if scope.task_id:
-        for row in read(File.objects.filter(uses__task=scope.task_id), _COLUMNS):
+    if scope.task_ids:
+        for row in read(File.objects.filter(uses__task__in=scope.task_ids), _COLUMNS):
             _check_file(row, next(project.events(seq=row.seq, type="file.uploaded"), None))
         return
     uploads: dict[str, Row] = {}

@@ -1,7 +1,7 @@
 """Streams rows that may have been tampered with, and pairs each with its events."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby
@@ -26,10 +26,10 @@ class Break(Exception):
 @dataclass(frozen=True)
 class Scope:
     project_id: int
-    task_id: int | None = None
+    task_ids: Sequence[int] = ()  # empty for the whole project
 
     def of(self, model: type[M], *, through: str = "") -> QuerySet[M]:
-        name, value = ("task_id", self.task_id) if self.task_id else ("project_id", self.project_id)
+        name, value = ("task_id__in", self.task_ids) if self.task_ids else ("project_id", self.project_id)
         return model._default_manager.filter(**{through + name: value})
 
     def events(self, *order: str, **only: Any) -> Iterator[Row]:

@@ -107,7 +107,7 @@ def _changes(project_id: int, measures: Sequence[Measure], since: datetime, *, u
                 events[event.handoff_id].append(event)
     changes: dict[str, list[_Change]] = {measure.id: [] for measure in measures}
     for batch in _batches({*events, *_waiting(project_id)}, measures):
-        handoffs = [each for each in batch if each.seq < until and not each.observed and not each.task.erased_at]
+        handoffs = [each for each in batch if each.seq < until and not each.observed and not each.is_erased]
         if older := [handoff for handoff in handoffs if handoff.created_at < since]:
             earlier = Event.objects.filter(task__in={each.task_id for each in older}, at__lt=since)
             earlier = earlier.filter(handoff_id__in=[each.pk for each in older], type__in=(_APPROVED, _VERDICT))

@@ -102,7 +102,7 @@ def count(handoff: Handoff, *, log: UnitOfWork, edit: dict[str, Any] | None = No
 
 def rows_for(handoff: Handoff, measures: Iterable[Measure], edit: dict[str, Any] | None = None) -> list[TotalPart]:
     """Return the unsaved parts of a handoff as it is now."""
-    if handoff.status not in (Status.PENDING, Status.APPROVED) or handoff.task.erased_at:
+    if handoff.status not in (Status.PENDING, Status.APPROVED) or handoff.is_erased:
         return []
     request = request_of(handoff, handoff.outcome if handoff.status == Status.APPROVED else edit)
     return [

@@ -23,7 +23,7 @@ from handrail.web.forms import FORM_ERRORS, Form, NameField, StringField
 @dataclass(frozen=True)
 class Setting:
     name: str
-    kind: Literal["text", "count", "minutes", "switch"]
+    kind: Literal["text", "count", "minutes", "days", "switch"]
     label: str
     help: str = ""
 
@@ -105,6 +105,14 @@ GROUPS = {
             "After that the action cannot start. 1440 is a day.",
         ),
     ],
+    "Retention": [
+        Setting(
+            "keep_days",
+            "days",
+            "Days that an idle task keeps its content",
+            "After that it is pruned, which cannot be undone. Who decided what, and when, stays. Empty is for ever.",
+        ),
+    ],
 }
 _SETTINGS = [setting for group in GROUPS.values() for setting in group]
 
@@ -119,7 +127,9 @@ class CountField(forms.Field):
         super().__init__(required=False)
         self.setting = setting
 
-    def to_python(self, value: str | None) -> int:
+    def to_python(self, value: str | None) -> int | None:
+        if self.setting.kind == "days" and not (value or "").strip():
+            return None
         number = int(value) if value and value.strip().isdecimal() and len(value) < 18 else -1
         if wanted := wanted_instead(self.setting.name, number):
             raise ValidationError(f"“{self.setting.label}” must be a whole number {wanted}.", "bad_count")

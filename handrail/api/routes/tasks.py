@@ -2,6 +2,7 @@ from django.db.models import Q
 from django.http import HttpResponse
 from ninja import Query, Router
 
+from decisions.retention import holds
 from decisions.signoffs import phases
 from decisions.tasks import constraints, creation, finishing, management
 from handoffs import clock
@@ -97,6 +98,24 @@ def erase_content(request: ApiRequest, ref: str, body: Erasure = Erasure()) -> H
     project, by = request.auth.project, request.auth.actor
     found = lookups.get_task(project, ref)
     task = idempotent_change(request, project.tasks.all(), lambda: erase_task(found, by=by, **body.model_dump()))
+    return reply(serializers.task(request, task))
+
+
+@router.post("/tasks/{path:ref}/hold", response=schemas.Task)
+def hold_task(request: ApiRequest, ref: str, body: Reason = Reason()) -> HttpResponse:
+    """Put a task on hold (admins only), so that it is neither pruned nor erased. Work on it goes on as usual."""
+    project, by = request.auth.project, request.auth.actor
+    found = lookups.get_task(project, ref)
+    task = idempotent_change(request, project.tasks.all(), lambda: holds.hold(found, by=by, reason=body.reason))
+    return reply(serializers.task(request, task))
+
+
+@router.delete("/tasks/{path:ref}/hold", response=schemas.Task)
+def lift_hold(request: ApiRequest, ref: str) -> HttpResponse:
+    """Lift the hold on a task (admins only). If the task has been idle for long enough, it is then pruned."""
+    project, by = request.auth.project, request.auth.actor
+    found = lookups.get_task(project, ref)
+    task = idempotent_change(request, project.tasks.all(), lambda: holds.lift(found, by=by))
     return reply(serializers.task(request, task))
 
 

@@ -71,7 +71,7 @@ def _show(
 ) -> HttpResponse:
     handoff = check.handoff
     card = handoff_card(handoff, None, request.current_user)
-    if not handoff.task.erased_at:
+    if not handoff.is_erased:
         as_reviewed = Review(title=display.title_of(handoff, check.display), detail=check.display, handoff=handoff)
         card |= heading_of(handoff, as_reviewed, {}) | {"can_revoke": False}
     context = {"card": card, "check": check, "following": _following(check), **(extra or {})}

@@ -14,7 +14,7 @@ from handrail.web.auth import CurrentUser
 
 
 def review_card(review: Review, current_user: CurrentUser) -> dict[str, Any]:
-    if review.task and review.task.erased_at:
+    if review.is_erased:
         return {"template": "cards/erased.html", "review": review, "task": review.task, "handoff": review.handoff}
     kind = CARD_KINDS[review.kind]
     own = function(kind.context)(review, current_user) if kind.context else {}

@@ -61,7 +61,7 @@ def context(review: Review, current_user: CurrentUser) -> dict[str, Any]:
 
 
 def handoff_card(handoff: Handoff, review: Review | None, current_user: CurrentUser) -> dict[str, Any]:
-    if handoff.task.erased_at:
+    if handoff.is_erased:
         return {"template": "cards/erased.html", "review": review, "task": handoff.task, "handoff": handoff}
     return {
         "template": "cards/handoff.html",

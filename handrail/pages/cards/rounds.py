@@ -22,7 +22,7 @@ def previous_round(handoff: Handoff) -> Handoff | None:
     It is the same agent's latest request of this kind, on this task, about the same thing. It must have been rejected
     before this one arrived, and no version may have been approved in between.
     """
-    if handoff.observed or handoff.kind == Kind.NOTE or handoff.number == 1 or handoff.task.erased_at:
+    if handoff.observed or handoff.kind == Kind.NOTE or handoff.number == 1 or handoff.is_erased:
         return None
     rejected = next((each for each in _latest(handoff, Status.REJECTED) if _is_version_of(handoff, each)), None)
     if rejected is None:
@@ -36,7 +36,7 @@ def _latest(handoff: Handoff, status: Status) -> list[Handoff]:
 
 
 def _is_version_of(new: Handoff, old: Handoff) -> bool:
-    if new.sender != old.sender or old.settled_at is None or old.settled_at > new.created_at:
+    if old.is_erased or new.sender != old.sender or old.settled_at is None or old.settled_at > new.created_at:
         return False
     if new.kind == Kind.ACTION:
         return _is_same_action(new, old)

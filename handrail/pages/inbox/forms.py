@@ -96,7 +96,7 @@ class DraftForm(CardForm):
 
 def artifacts_on(review: Review) -> list[Artifact]:
     name = CARD_KINDS[review.kind].artifacts
-    return function(name)(review) if name and not (review.task and review.task.erased_at) else []
+    return function(name)(review) if name and not review.is_erased else []
 
 
 def drafts_context(review: Review, drafts: list[Draft]) -> dict[str, Any]:

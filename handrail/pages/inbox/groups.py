@@ -23,6 +23,7 @@ NOT_WHOLE = "part"  # marks the choice of a row that can be rejected from the ta
 _SHOWN = (
     *("project", "seq", "kind", "state", "title", "why", "detail", "digest", "edit", "needs", "agent", "likeness"),
     *("allows_self_approval", "submitters", "assignee__username", "task__ref", "task__erased_at", "task__project"),
+    "task__pruned_seq",
     *(f"handoff__{name}" for name in ("project", "task", "number", "seq", "kind", "sender", "receiver", "status")),
     *(
         f"handoff__{name}"

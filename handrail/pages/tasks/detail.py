@@ -85,7 +85,7 @@ def _task_context(request: PageRequest, found: Task) -> dict[str, Any]:
         "before_done": _before_done(found, waiting),
         "phases": progress(found),
         "timeline": timeline_of(found, **place),
-        "can_compare": found.handoff_count > 1 and not found.erased_at,
+        "can_compare": found.handoff_count > 1 and not (found.erased_at or found.is_pruned),
         "handoffs_url": reverse("compose", args=[slug]).removesuffix("new"),
         "loop_card": review_card(loop, request.current_user) if loop else None,
         "waiting": [review for review in waiting if review.kind not in (ReviewKind.LOOP, ReviewKind.PROPOSAL)],

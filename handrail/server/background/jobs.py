@@ -53,6 +53,7 @@ TRACES = Job("traces", "handrail.traces.processing.run_due")
 NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_long=True)
 SEARCH = Job("search", "handrail.search.indexer.run_due", is_long=True)
 SCRUBBING = Job("scrubbing", "handrail.audit.scrubbing.run_due", is_long=True)
+RETENTION = Job("retention", "handrail.audit.retention.run_due", is_long=True)
 SUGGESTIONS = Job("suggestions", "decisions.suggestions.counting.run_due")
 REPORTS = Job("reports", "handrail.reports.weekly.run_due")
 # Refusals are counted in each web process's memory, so a Celery worker cannot save them.
@@ -73,6 +74,7 @@ SHARED = {
         TOTALS,
         SUGGESTIONS,
         REPORTS,
+        RETENTION,
         *OPTIONAL,
     )
 }

@@ -16,6 +16,7 @@ from handrail.server.background.jobs import (
     OPTIONAL,
     REFUSALS,
     REPORTS,
+    RETENTION,
     SCRUBBING,
     SEARCH,
     SUGGESTIONS,
@@ -39,6 +40,7 @@ class Threads:
                 [DEADLINES, REFUSALS, TRACES, FLOODS, *OPTIONAL],
                 [NOTIFICATIONS],
                 [SEARCH, SCRUBBING, FILES, TOTALS, SUGGESTIONS, REPORTS],
+                [RETENTION],  # A first run can take hours.
             ]
         )
         self._threads = [

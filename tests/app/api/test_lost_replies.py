@@ -32,6 +32,7 @@ REQUESTS = {
     "POST /api/v1/tasks": access.Route("contributor"),
     "POST /api/v1/tasks/<ref>/signoffs": access.Route("contributor", names={"ref": "unsigned"}),
     "POST /api/v1/tasks/<ref>/erase": access.Route("person", {"confirm": "SUP-2"}, access.CARRIED),
+    "DELETE /api/v1/tasks/<ref>/hold": access.Route("person", names={"ref": "unsigned"}),
 }
 
 
@@ -47,6 +48,7 @@ def everything():
 
 def test_no_route_writes_twice(shared_objects, project, agent, admin, subtests):  # noqa: F811
     ok(admin.post("/tasks", {"ref": "SUP-4", "phases": ["Draft"]}))
+    ok(admin.post("/tasks/SUP-4/hold"))
     shared = shared_objects | {"unsigned": "SUP-4"}
     assert {START, *ONLY_READ} < set(WRITES)
     for name in WRITES:

@@ -7,7 +7,7 @@ from tests.support.clients import ok
 WORD = "zebrafish"
 
 
-def tell_story(agent, admin, word=WORD):
+def tell_story(agent, admin, word=WORD, *, in_tool_names=True):
     def w(what):
         return f"{word} {what}"
 
@@ -47,7 +47,7 @@ def tell_story(agent, admin, word=WORD):
     admin.approve(signoff, reason=w("all the same"))
 
     def act(name):
-        return agent.act("drafter", w(name), {word: w(name)}, operation_key=w(name))
+        return agent.act("drafter", w(name) if in_tool_names else name, {word: w(name)}, operation_key=w(name))
 
     done, doubted, started, unused, waiting = map(act, ("done", "doubted", "started", "unused", "waiting"))
     admin.approve(done, edit={"arguments": {word: w("edited")}})

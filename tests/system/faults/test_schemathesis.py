@@ -22,7 +22,7 @@ from tests.system.faults.stock import Stock
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 ON_BOTH_IF_LONG = pytest.mark.slow if LONG else pytest.mark.once
 # These end what the other routes need.
-LAST = ("retire_contract", "finish_task", "erase_content", "set_pause")
+LAST = ("retire_contract", "finish_task", "erase_content", "hold_task", "set_pause")
 
 
 class Run:

@@ -58,9 +58,14 @@ def progress(task: Task) -> list[dict[str, Any]]:
     if not task.phases:
         return []
     cards = task.reviews.filter(kind=ReviewKind.SIGNOFF, state__in=(ReviewState.OPEN, ReviewState.SETTLED))
-    by_phase = defaultdict(list)
+    by_phase, unsigned = defaultdict(list), [phase.name for phase in task.phase_list]
     for card in cards.order_by("seq"):
-        by_phase[card.detail["phase"]["name"]].append(card)
+        if not card.is_erased:
+            by_phase[card.detail["phase"]["name"]].append(card)
+        elif unsigned:
+            # A pruned card has lost its phase's name, but phases are signed off in order.
+            is_sent_back = card.verdicts.filter(verdict="reject").exists()
+            by_phase[unsigned[0] if is_sent_back else unsigned.pop(0)].append(card)
     return [
         {
             "phase": phase,
