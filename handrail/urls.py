@@ -12,6 +12,7 @@ _AREAS = (
     "accounts",
     "administration",
     "audit",
+    "config",
     "insights",
     "mcp",
     "notifications",

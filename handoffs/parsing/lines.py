@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from handoffs.errors import Unreadable
 from handoffs.parsing.scalars import squash
@@ -44,12 +45,25 @@ class _Place:
 
 def line_of(text: str, path: Sequence[str | int]) -> int | None:
     """Return the line of a key or item, or else of its nearest parent. Return None if even the first step is absent."""
+    return _line_in(_places(text, until=path[0] if path else None), path)
+
+
+def line_finder(text: str) -> Callable[[Sequence[str | int]], int | None]:
+    """Return `line_of` for one text, which is parsed only once."""
+    return partial(_line_in, _places(text))
+
+
+def _places(text: str, *, until: str | int | None = None) -> _Place:
     text = prepared(text)
     tokens = json_tokens(text) if _LIKE_JSON.match(text) else _yaml_tokens(text)
     place = _Place(None)
     # After a syntax error, the lines found before it can still be used.
     with suppress(Unreadable, ValueError, StopIteration):
-        _fill(place, next(tokens)[0], tokens, depth=1, until=path[0] if path else None)
+        _fill(place, next(tokens)[0], tokens, depth=1, until=until)
+    return place
+
+
+def _line_in(place: _Place, path: Sequence[str | int]) -> int | None:
     for step in path:
         if (inner := place.find(step)) is None:
             break

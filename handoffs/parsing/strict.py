@@ -6,7 +6,7 @@ from typing import Any
 
 from handoffs.errors import Invalid, Unreadable
 from handoffs.parsing import scalars
-from handoffs.parsing.lines import line_of
+from handoffs.parsing.lines import line_finder
 from handoffs.parsing.scalars import Reader, squash
 from handoffs.parsing.values import plain
 from handoffs.text import shorten
@@ -88,10 +88,10 @@ class Mistakes:
     def refuse_if_any(self, code: str, what: str, text: str) -> None:
         if not self.found:
             return
-        problems = []
+        problems, line_of = [], line_finder(text)
         for path, complaint in self.found[:MAX_MISTAKES]:
             place = place_of(path)
-            line = line_of(text, path) if path else None
+            line = line_of(path)
             message = f"{f'Line {line}: ' if line else ''}{f'`{place}`' if place else f'The {what}'} {complaint}"
             problems.append({"code": code, "field": place, "line": line, "message": message})
         detail = " ".join(str(problem["message"]) for problem in problems[:10])

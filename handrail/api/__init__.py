@@ -14,6 +14,7 @@ from handrail.api.response_headers import remarking
 from handrail.api.routes import (
     asking,
     briefings,
+    config,
     contracts,
     decisions,
     events,
@@ -69,6 +70,7 @@ for module in (
     decisions,
     contracts,
     policy,
+    config,
     pauses,
     evidence,
     spot_checks,

@@ -14,6 +14,7 @@ from handoffs.parsing.text import storable
 from handrail.cli import (
     backup,
     check,
+    config,
     encryption,
     forget,
     importing,
@@ -83,6 +84,7 @@ def command_line() -> tuple[argparse.ArgumentParser, Commands]:
         check,
         importing,
         policy,
+        config,
         worker,
         backup,
         encryption,

@@ -8,12 +8,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from handoffs.errors import Invalid, Refused, Unreadable
-from handrail.cli.setup import Commands, open_database, say
+from handoffs.errors import Refused
+from handrail.cli import remote
+from handrail.cli.setup import Commands, choose_project, open_database, say
 
 if TYPE_CHECKING:
     from decisions.policy.rules import Policy
-    from handoffs.models import Project
 
 _PROJECT = "needed if there are several"
 _SINCE = "only verdicts given from then on, such as 2026-03-01"
@@ -80,31 +80,15 @@ def _here(source: str, slug: str | None, since: datetime | None) -> dict[str, An
     from decisions.policy.saving import read_draft
     from decisions.verdict_history.replaying import replay
 
-    project = _project(slug)
+    project = choose_project(slug)
     return replay(project, read_draft(project, source), since=since).as_json()
 
 
 def _through_api(source: str, url: str, since: datetime | None) -> dict[str, Any]:
-    import requests
-
-    if not (key := os.environ.get("HANDRAIL_KEY", "").strip()) or not (key.isascii() and key.isprintable()):
-        raise Invalid("key_required", "Set HANDRAIL_KEY to a key of the project.")
-    try:
-        response = requests.post(
-            f"{url.rstrip('/').removesuffix('/api/v1')}/api/v1/policy/test",
-            params={"since": since.isoformat()} if since else None,
-            data=source.encode(),
-            headers={"Authorization": f"Bearer {key}", "Content-Type": "application/yaml"},
-            timeout=(10, 600),
-            allow_redirects=False,
-        )
-        answer = response.json() if "json" in response.headers.get("Content-Type", "") else None
-    except (requests.RequestException, ValueError) as error:
-        raise Unreadable("unreachable", f"Cannot ask {url}: {error}") from None
-    answer = answer if isinstance(answer, dict) else {}
-    if response.status_code != 200 or not answer.keys() >= {"tested", "items"}:
-        detail = answer.get("detail", "Is that the address of a Handrail server?")
-        raise Invalid("refused", f"{url} answered {response.status_code}. {detail}")
+    params = {"since": since.isoformat()} if since else None
+    answer = remote.call_for_json(
+        url, "POST", "/policy/test", params=params, data=source.encode(), having={"tested", "items"}
+    )
     return {"tested": answer["tested"], "items": answer["items"]}
 
 
@@ -133,21 +117,10 @@ def run_export(options: argparse.Namespace) -> None:
     from decisions.verdict_history.reading import export
 
     try:
-        sys.stdout.buffer.writelines(export(_project(options.project), since=_moment(options.since)))
+        sys.stdout.buffer.writelines(export(choose_project(options.project), since=_moment(options.since)))
         sys.stdout.flush()
     except BrokenPipeError:  # as in `handrail verdicts export | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _project(slug: str | None) -> "Project":
-    from handoffs.models import Project
-    from handoffs.projects.management import get_project
-
-    slugs = [slug] if slug else list(Project.objects.order_by("slug").values_list("slug", flat=True))
-    if len(slugs) != 1:
-        several = f"Choose a project with --project: {', '.join(slugs)}."
-        raise Invalid("project_required", several if slugs else "There is no project in this data folder.")
-    return get_project(slugs[0])
 
 
 def _moment(text: str) -> datetime | None:

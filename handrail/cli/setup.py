@@ -6,7 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pkgutil import iter_modules
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
+
+from handoffs.errors import Invalid
+
+if TYPE_CHECKING:
+    from handoffs.models import Project
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 _MIGRATION_LOCK = 0x68616E64  # any number, the same in every process
@@ -62,6 +67,18 @@ def migration_lock() -> Iterator[None]:
         yield
     finally:
         connection.close()
+
+
+def choose_project(slug: str | None) -> "Project":
+    """Return the project that `--project` names, or else the only one."""
+    from handoffs.models import Project
+    from handoffs.projects.management import get_project
+
+    slugs = [slug] if slug else list(Project.objects.order_by("slug").values_list("slug", flat=True))
+    if len(slugs) != 1:
+        several = f"Choose a project with --project: {', '.join(slugs)}."
+        raise Invalid("project_required", several if slugs else "There is no project in this data folder.")
+    return get_project(slugs[0])
 
 
 def say(message: str) -> None:

@@ -26,6 +26,8 @@ from handrail.notifications.transports.outcomes import Undelivered
 
 MOST = 20  # channels and webhooks in one project
 LONGEST_URL = 2000
+LONGEST_NAME = 100
+NO_PLACE = "nowhere yet"  # shown for one that has no address, if nobody has said where it will send
 CHANGEOVER = timedelta(hours=24)
 _MANAGE = "change where notifications go"
 
@@ -43,6 +45,14 @@ def add_channel(project: Project, url: str, *, by: Actor, name: str = "", only_e
     channel = Destination(kind=Kind.CHANNEL, url=url, place=place_of(Kind.CHANNEL, url))
     channel.event_types = channel_types(only_escalated)
     return _add(project, channel, name, by)
+
+
+def add(project: Project, described: Destination, *, url: str = "", by: Actor) -> Destination:
+    """Add one of the kind, name, place and events of an unsaved destination. Without an address, it waits for one."""
+    place = Destination(kind=described.kind, url=url, event_types=checked_types(described.event_types), paused=not url)
+    place.place = place_of(place.kind, url) if url else described.place
+    place.secret = _new_secret() if place.kind == Kind.WEBHOOK else ""
+    return _add(project, place, described.name, by)
 
 
 def place_of(kind: str, url: str) -> str:
@@ -73,6 +83,7 @@ def change(
     shown = place_of(place.kind, url) if url else ""
     with _managing(place, by) as (place, log):
         before, moved = (place.name, place.event_types), url != "" and ("url" in place.unreadable or url != place.url)
+        was_waiting = not place.has_address
         if name is None:
             name = "" if place.name == place.place[:100] else place.name  # A default name follows the address.
         sealed = {}
@@ -85,12 +96,15 @@ def change(
         if moved or before != (place.name, place.event_types):
             place.save(update_fields=["name", "event_types"])
             _log_change(place, "changed", by, log, event_types=place.event_types, **sealed)
+        if moved and was_waiting:
+            set_paused(place, False, by=by)
 
 
 def set_paused(place: Destination, paused: bool, *, by: Actor) -> None:
     """Pause or resume the destination. Events that occur during a pause are never sent."""
     with _managing(place, by) as (place, log):
         if place.paused != paused:
+            _require_address(place)
             place.paused, place.after_seq = paused, _log_change(place, "paused" if paused else "resumed", by, log)
             place.save(update_fields=["paused", "after_seq"])
 
@@ -137,6 +151,7 @@ def remove(place: Destination, *, by: Actor) -> None:
 
 def send_test(place: Destination, *, by: Actor) -> None:
     with _managing(place, by) as (place, log):
+        _require_address(place)
         if not place.deliveries.filter(due_at__isnull=False, event_seq=None, reviews__isnull=True).exists():
             # The early due time puts the test ahead of other deliveries, since someone is waiting for it.
             place.deliveries.create(created_at=log.now, due_at=place.created_at)
@@ -178,8 +193,8 @@ def _add(project: Project, place: Destination, name: str, by: Actor) -> Destinat
         if log.project.destinations.filter(person=None).count() >= MOST:
             raise Conflict("too_many", f"A project can have {MOST} channels and webhooks. Remove one first.")
         place.project, place.created_at = log.project, log.now
-        seals = sealing.seal_address(place) | sealing.seal_secret(place)
-        place.after_seq = _log_change(place, "added", by, log, event_types=place.event_types, **seals)
+        details = {**sealing.seal_address(place), **sealing.seal_secret(place), "paused": place.paused}
+        place.after_seq = _log_change(place, "added", by, log, event_types=place.event_types, **details)
         place.save(force_insert=True)
     return place
 
@@ -187,6 +202,11 @@ def _add(project: Project, place: Destination, name: str, by: Actor) -> Destinat
 def _log_change(place: Destination, what: str, by: Actor, log: UnitOfWork, **details: Any) -> int:
     data = {"id": str(place.pk), "name": place.name, "place": place.place, **details}
     return log.append(f"{place.kind}.{what}", by, data).seq
+
+
+def _require_address(place: Destination) -> None:
+    if not place.has_address:
+        raise Conflict("no_address", f"This {place.kind} has no address yet. Enter one first.")
 
 
 def _end_backoff(place: Destination) -> None:
@@ -198,8 +218,8 @@ def _new_secret() -> str:
 
 
 def _checked_name(name: str) -> str:
-    if len(name) > 100 or not name.isprintable():
-        raise Invalid("bad_name", "A name is one line of at most 100 characters.", field="name")
+    if len(name) > LONGEST_NAME or not name.isprintable():
+        raise Invalid("bad_name", f"A name is one line of at most {LONGEST_NAME} characters.", field="name")
     if "://" in name:
         raise Invalid("bad_name", "The name is shown and logged, so it cannot hold an address.", field="name")
     return name.strip()

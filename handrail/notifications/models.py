@@ -5,7 +5,7 @@ import uuid
 from django.db import models
 
 from handoffs import clock
-from handoffs.encryption import EncryptedTextField, can_read
+from handoffs.encryption import EncryptedTextField, can_read, stored_value
 from handoffs.models import Person, Project
 from handoffs.models.fields import ExactJSONField
 from handrail.notifications.event_types import unknown_among
@@ -97,6 +97,11 @@ class Destination(models.Model):
     def unknown_types(self) -> list[str]:
         """Release 0.1.0 accepted types of event that do not exist."""
         return unknown_among(self.event_types)
+
+    @property
+    def has_address(self) -> bool:
+        """A configuration file can add a channel or a webhook without one. It is paused until it gets one."""
+        return stored_value(self, "url") != ""
 
     @property
     def unreadable(self) -> list[str]:

@@ -99,6 +99,8 @@ def destination(request: PageRequest, slug: str, destination_id: UUID) -> HttpRe
             destinations.remove(place, by=by)
             messages.success(request, f"The {place.kind} is removed.")
             return redirect("channels", slug)
+        if form["do"] == "first_address":
+            return _save_first_address(request, place, form["url"])
         if form["do"] == "save":
             return _save(request, place, form)
         messages.success(request, _act(request, place, form))
@@ -133,6 +135,19 @@ def _save(request: PageRequest, place: Destination, form: dict[str, Any]) -> Htt
     except (Invalid, Conflict) as error:
         return _show(request, place, error_context(error) | {"form": form, "edit_form": edit_form})
     messages.success(request, "Saved. Send a test to the new address." if form["url"] else "Saved.")
+    return redirect("destination", log.project.slug, place.pk)
+
+
+def _save_first_address(request: PageRequest, place: Destination, url: str) -> HttpResponse:
+    destinations.place_of(place.kind, url)  # `change` would take an empty address to mean no change.
+    with project_transaction(place.project_id) as log:
+        if destinations.find(log.project, place.pk).has_address:
+            raise Conflict("has_address", f"This {place.kind} has been given an address since you opened this page.")
+        destinations.change(place, name=place.name, url=url, by=request.current_user.actor)
+        place = destinations.find(log.project, place.pk)
+    if place.kind == Kind.WEBHOOK and not place.unreadable:
+        return _show(request, place, {"secret": place.secret})
+    messages.success(request, "Saved. Send it a test.")
     return redirect("destination", log.project.slug, place.pk)
 
 

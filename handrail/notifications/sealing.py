@@ -13,7 +13,7 @@ def seal_address(place: Destination) -> dict[str, str]:
 
     Every agent can read events, and an address can be as short as a topic's name. The salt keeps them from guessing it.
     """
-    place.salt = secrets.token_hex(16)
+    place.salt = secrets.token_hex(16) if place.url else ""
     return {"address_seal": address_seal(place)}
 
 

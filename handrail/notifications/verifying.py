@@ -73,10 +73,10 @@ def _check_destination(row: Row, facts: Logged) -> None:
             value, event = facts[name]
             same(event, **{called: (getattr(row, name), value)})
         # Nothing is sent with what cannot be decrypted, and a restore without the key must leave the log intact.
-        seal, event = facts.get("address_seal", (None, None))
+        seal, event = facts.get("address_seal", (None, event))
         if seal and (url := _decrypted(row.url)) is not None:
             same(event, address=(sealing.address_seal(Destination(url=url, salt=_decrypted(row.salt) or "")), seal))
-        seal, event = facts.get("secret_seal", (None, None))
+        seal, event = facts.get("secret_seal", (None, event))
         if seal and (secret := _decrypted(row.secret)) is not None:
             same(event, signing_secret=(sealing.seal_secret(Destination(secret=secret))["secret_seal"], seal))
 

@@ -67,7 +67,7 @@ def _check_people(setup: Setup) -> None:
             raise unlogged(f"Installation admin {name}")
     for name, event in logged.installation_admins.items():
         raise Break(f"Installation admin {name} was deleted: event {event.seq} records their role.")
-    for name, is_active, *_ in (*members, *admins):
+    for name, is_active in [member[:2] for member in members] + admins:
         wanted, event = logged.is_active.get(name, (True, setup.event))
         with comparing(f"The account of {name}") as same:
             same(event, being_active=(is_active, wanted))

@@ -21,6 +21,7 @@ WRITES = sorted(
     if method != "GET"
 )
 ONLY_READ = {f"POST /api/v1/{path}" for path in ("handoffs/check", "contracts/replay", "policy/preview", "policy/test")}
+ONLY_READ |= {"POST /api/v1/config/preview"}
 # Their objects, such as a pause, would get in the way of other routes, so each is made only for its own.
 AREAS = {name: area for area in (autonomy, pauses, standing) for name in area.ROUTES}
 START = "POST /api/v1/handoffs/<id>/start"
@@ -80,6 +81,7 @@ def test_no_route_writes_twice(shared_objects, project, agent, admin, subtests):
     [
         ("PATCH", "/tasks/SUP-1", {"owner": "billing"}, {"owner": "legal"}),
         ("PUT", "/policy", {"rules": [{"then": "allow"}]}, {"rules": [{"then": "deny"}]}),
+        ("PUT", "/config", {"phases": ["Draft"]}, {"phases": ["Review"]}),
         ("PUT", "/phases", {"phases": ["Draft"]}, {"phases": ["Review"]}),
         ("PUT", "/contracts/refund", {"fields": {"order": "fact"}}, {"fields": {"amount": "fact"}}),
         ("PUT", "/memory/orders/latest", {"value": 1}, {"value": 2}),

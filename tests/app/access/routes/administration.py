@@ -12,6 +12,7 @@ ROUTES = {
     "POST /people/<person_id>": Route("installation", {"act": "deactivate"}),
     "GET /p/<slug>/settings": Route("person"),
     "POST /p/<slug>/settings": Route("person", {"name": "Renamed"}),
+    "GET /p/<slug>/settings/handrail.yaml": Route("person"),
     "POST /p/<slug>/settings/archive": Route("person"),
     "POST /p/<slug>/settings/restore": Route("person"),
     "GET /p/<slug>/settings/people": Route("person"),

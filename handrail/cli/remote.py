@@ -1,0 +1,54 @@
+"""Calls the API of a server, for the commands that take `--url`."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from handoffs.errors import Invalid, Unreadable
+
+if TYPE_CHECKING:
+    from requests import Response
+
+_ASK = "Is that the address of a Handrail server?"
+
+
+def call(url: str, method: str, path: str, *, content_type: str = "application/yaml", **options: Any) -> "Response":
+    """Send a request with the key in HANDRAIL_KEY, and raise a refusal unless the answer is 200."""
+    import requests
+
+    if not (key := os.environ.get("HANDRAIL_KEY", "").strip()) or not (key.isascii() and key.isprintable()):
+        raise Invalid("key_required", "Set HANDRAIL_KEY to a key of the project.")
+    try:
+        response = requests.request(
+            method,
+            f"{url.rstrip('/').removesuffix('/api/v1')}/api/v1{path}",
+            headers={"Authorization": f"Bearer {key}", "Content-Type": content_type},
+            timeout=(10, 600),
+            allow_redirects=False,
+            **options,
+        )
+    except (requests.RequestException, ValueError) as error:
+        raise Unreadable("unreachable", f"Cannot ask {url}: {error}") from None
+    if response.status_code != 200:
+        answer = _object_in(response)
+        message = f"{url} answered {response.status_code}. {answer.get('detail', _ASK)}"
+        raise Invalid(str(answer.get("code", "refused")), message, problems=answer.get("problems", []))
+    return response
+
+
+def call_for_json(url: str, method: str, path: str, *, having: set[str], **options: Any) -> dict[str, Any]:
+    answer = _object_in(call(url, method, path, **options))
+    if not answer.keys() >= having:
+        raise not_handrail(url)
+    return answer
+
+
+def not_handrail(url: str) -> Invalid:
+    return Invalid("refused", f"{url} answered 200. {_ASK}")
+
+
+def _object_in(response: "Response") -> dict[str, Any]:
+    try:
+        answer = response.json() if "json" in response.headers.get("Content-Type", "") else None
+    except ValueError:
+        return {}
+    return answer if isinstance(answer, dict) else {}
