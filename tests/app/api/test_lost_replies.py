@@ -33,6 +33,7 @@ REQUESTS = {
     "POST /api/v1/tasks": access.Route("contributor"),
     "POST /api/v1/tasks/<ref>/signoffs": access.Route("contributor", names={"ref": "unsigned"}),
     "POST /api/v1/tasks/<ref>/erase": access.Route("person", {"confirm": "SUP-2"}, access.CARRIED),
+    "POST /api/v1/tasks/<ref>/hold": access.Route("person", {"reason": "A dispute"}),
     "DELETE /api/v1/tasks/<ref>/hold": access.Route("person", names={"ref": "unsigned"}),
 }
 
