@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from decisions.cards import approvals
 from decisions.cards.storage import card_of
+from decisions.intake.screening import screen_in
 from decisions.intake.submission import submit
 from decisions.reviews.verdicts import VerdictInput, give_verdict
 from handoffs.actors import Actor
-from handoffs.checks.screening import screen
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.document import Document, Kind
 from handoffs.errors import Conflict, Invalid
@@ -24,7 +24,7 @@ def start_work(project: Project, document: Document, *, by: Actor) -> tuple[Hand
     An incomplete or denied request raises an error and stores nothing, since the person can correct it on the spot.
     """
     document = document.model_copy(update={"kind": Kind.TRANSFER, "sender": by.name, "observed": False})
-    screened = screen(document)
+    screened = screen_in(project, document)
     with project_transaction(project.pk) as log:
         role = require_person(log.project, by, Role.REVIEWER, "start a task")
         if fold(document.receiver) in ("", fold(by.name)):

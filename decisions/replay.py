@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from decisions.task_state import citations
 from handoffs.contracts.spec import Contract
-from handoffs.contracts.validate import problems_with
+from handoffs.contracts.validate import IS_A_MASK, problems_with
 from handoffs.errors import Problem
 from handoffs.models import Handoff, Project
 from handoffs.models.handoffs import SEEN_TWICE
@@ -66,7 +66,9 @@ def replay(
             result.observed_left_out += result.next is None
             continue
         standing = citations.standing(decisions, handoff.task_id, when=handoff.created_at)
-        if problems := problems_with(handoff.doc, contract, standing):
+        # The value behind a stored mask is gone, so nothing can be said about its schema.
+        found = problems_with(handoff.doc, contract, standing)
+        if problems := [problem for problem in found if not problem.message.endswith(IS_A_MASK)]:
             result.total.stopped += 1
             if len(result.stopped) < limit:
                 result.stopped.append((handoff, problems))

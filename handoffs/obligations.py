@@ -22,6 +22,7 @@ class NamedFile(BaseModel):
     sha256: str
     width: int = 0  # 0 unless it is an image
     height: int = 0
+    sent_sha256: str = ""  # if it was masked: its SHA-256 before that, where an artifact gives it correctly
 
 
 class Obligations(BaseModel):

@@ -8,6 +8,7 @@ from decisions.cards.storage import open_card
 from decisions.models import Review, ReviewKind, ReviewState
 from decisions.task_state import tasks
 from handoffs.actors import Actor
+from handoffs.db.masking import masked
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
 from handoffs.models import Handoff, Task
@@ -25,6 +26,7 @@ def ask(
     if not question:
         raise Invalid("question_required", "Say what you want to ask.", field="question")
     asker = by.name if by.is_person and not agent else by.speaking_as(agent)
+    question, options = masked(task.project, question), masked(task.project, options)
     with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_contributor(log.project, by, "ask a question")

@@ -5,11 +5,13 @@ from django.db.models import Q
 from decisions.lifecycle import transitions
 from decisions.lifecycle.operation_keys import with_key
 from handoffs.checks.screening import Screened
+from handoffs.db import originals
 from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
 from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import same_json
-from handoffs.document import Document, Kind
+from handoffs.document import Kind
 from handoffs.errors import Conflict
+from handoffs.masks import unmasked
 from handoffs.models import Handoff, Status, Task
 from handoffs.models.handoffs import MAY_STAND, UNUSED
 
@@ -23,27 +25,39 @@ _SAME_ON_TASK = CompiledQuery(lambda: Handoff.objects.filter(_SAME, task=Param("
 _SAME_WITH_NO_TASK = CompiledQuery(lambda: Handoff.objects.filter(_SAME, names_task=False))
 
 
-def holder_of_key(document: Document, log: UnitOfWork) -> Handoff | None:
+def holder_of_key(screened: Screened, log: UnitOfWork) -> Handoff | None:
     """Find the action, on any task, that has this `operation_key` and is pending, approved or may have happened."""
+    document = screened.document
     if document.kind != Kind.ACTION or not document.operation_key:
         return None
     holds = Q(status__in=(Status.PENDING, Status.APPROVED)) | ~Q(operation_state__in=UNUSED)
+    key = unmasked(document.operation_key, screened.originals)
     # Ordering in SQL would make SQLite walk the whole project in that order.
-    first = min(with_key(document.operation_key, log).filter(holds), key=lambda row: row.seq, default=None)
+    first = min(with_key(key, log).filter(holds), key=lambda row: row.seq, default=None)
     if first is None:
         return None
     if first.is_erased:
         state = "is done" if first.operation_state == "succeeded" else "may have happened"
         message = f"This `operation_key` belongs to handoff {first.pk}, which {state}. Its content was erased."
         raise Conflict("operation_key_reused", message, handoff=str(first.pk))
-    known = [first.doc.arguments, *([first.outcome["arguments"]] if first.status == Status.APPROVED else [])]
-    if first.doc.tool != document.tool or not any(same_json(document.arguments, other) for other in known):
+    if first.doc.tool != document.tool or not _has_same_arguments(screened, first, log):
         raise Conflict(
             "operation_key_reused",
             f"This `operation_key` belongs to handoff {first.pk}, which has another tool or other arguments.",
             handoff=str(first.pk),
         )
     return first
+
+
+def _has_same_arguments(screened: Screened, first: Handoff, log: UnitOfWork) -> bool:
+    known = [first.doc.arguments, *([first.outcome["arguments"]] if first.status == Status.APPROVED else [])]
+    if any(same_json(screened.document.arguments, other) for other in known):
+        return True
+    if not log.project.masking_key or screened.copied_masks:
+        return False
+    # The two may have been masked under different settings.
+    sent = unmasked(screened.document.arguments, screened.originals)
+    return any(same_json(sent, unmasked(other, originals.of(log.project, first))) for other in known)
 
 
 def read_same(batch: Batch, screened: Screened, task: Task | None, log: UnitOfWork) -> list[Handoff]:

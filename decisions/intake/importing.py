@@ -8,6 +8,7 @@ from itertools import islice
 from decisions.intake import trace_dedup
 from decisions.intake.observation import as_observed, take_in
 from handoffs.actors import Actor
+from handoffs.db.masking import keyed
 from handoffs.db.transaction import project_transaction
 from handoffs.digests import digest
 from handoffs.document import Document, fingerprint_of
@@ -23,18 +24,20 @@ def import_handoffs(project: Project, documents: Iterable[Document], *, by: Acto
     """Write in batches, and yield after each how many were read and how many of those were new."""
     named = _with_origins(documents)
     while read := dict(islice(named, BATCH)):
-        batch = dict(zip(read, as_observed(read.values(), by), strict=True))
+        batch = dict(zip(read, as_observed(read.values(), by, project), strict=True))
+        stored_as = {origin: f"import:{keyed(project, origin)}" if project.masking_key else origin for origin in batch}
         with project_transaction(project.pk) as log:
             require_contributor(log.project, by, "report a handoff")
-            known = log.project.handoffs.exclude(origin="").filter(origin__in=batch)
-            new = batch.keys() - set(known.values_list("origin", flat=True))
+            known = log.project.handoffs.exclude(origin="").filter(origin__in={*batch, *stored_as.values()})
+            seen = set(known.values_list("origin", flat=True))
+            new = {origin for origin in batch if origin not in seen and stored_as[origin] not in seen}
             may_have_twin = trace_dedup.any_traced(log.project, [each.screened.document for each in batch.values()])
             for origin, observed in batch.items():
                 task = log.find_task(observed.screened.document.task_ref) if origin in new else None
                 if task and task.erased_at:
                     new.remove(origin)
                 elif origin in new:
-                    take_in(observed, by=by, origin=origin, log=log, may_have_twin=may_have_twin)
+                    take_in(observed, by=by, origin=stored_as[origin], log=log, may_have_twin=may_have_twin)
         yield len(batch), len(new)
 
 

@@ -51,7 +51,7 @@ def for_submission(screened: Screened, *, by: Actor, log: UnitOfWork) -> Loaded 
         unpaired = trace_dedup.read_any_unpaired(batch, project, document, traced=False)
         same = [] if document.task_ref else duplicates.read_same(batch, screened, None, log)
     roles.require_contributor(project, by, "send a handoff", live_key=live_key)
-    if first := duplicates.holder_of_key(document, log):
+    if first := duplicates.holder_of_key(screened, log):
         return first
 
     task = log.adopt(found[0]) if found and document.task_ref else None

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from decisions.intake import flagging, loading, planning, recording, trace_dedup
+from decisions.intake.screening import screen_in
 from decisions.loops import detection
 from decisions.task_state import tasks
 from handoffs.actors import Actor
-from handoffs.checks.screening import Screened, screen
+from handoffs.checks.screening import Screened
 from handoffs.compare.progress import steps
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.document import Document, Kind
@@ -29,7 +30,7 @@ def observe(project: Project, document: Document, *, by: Actor, origin: str = ""
 
 def report(project: Project, document: Document, *, by: Actor, origin: str = "") -> tuple[Handoff, bool]:
     """Record an adapter's report. Return the handoff, and whether it is new rather than one that a trace has shown."""
-    [observed] = as_observed([document], by)
+    [observed] = as_observed([document], by, project)
     with project_transaction(project.pk) as log:
         require_contributor(log.project, by, "report a handoff")
         return take_in(observed, by=by, origin=origin, log=log)
@@ -56,7 +57,7 @@ def observe_traced(project: Project, document: Document, *, by: Actor, origin: s
 
     Return None if this origin has been recorded before, or if its task has been erased.
     """
-    [observed] = as_observed([document], by)
+    [observed] = as_observed([document], by, project)
     document = observed.screened.document
     with project_transaction(project.pk) as log:
         recorded = log.project.handoffs.exclude(origin="").filter(origin=origin)
@@ -71,9 +72,10 @@ def observe_traced(project: Project, document: Document, *, by: Actor, origin: s
         return _record(observed, task, None, origin=origin, traced=True, by=by, log=log), True
 
 
-def as_observed(documents: Iterable[Document], by: Actor) -> list[Observed]:
+def as_observed(documents: Iterable[Document], by: Actor, project: Project) -> list[Observed]:
     screened = [
-        screen(each.model_copy(update={"observed": True, "sender": by.speaking_as(each.sender)})) for each in documents
+        screen_in(project, each.model_copy(update={"observed": True, "sender": by.speaking_as(each.sender)}))
+        for each in documents
     ]
     return [Observed(each, steps.read(each.document)) for each in screened]
 

@@ -91,6 +91,7 @@ def _start(screened: Screened, loaded: Loaded, status: Status, by: Actor) -> Pla
     if reopens_task:
         task.state = TaskState.OPEN
     named_phase = position(task.phase_list, document.phase)
+    is_live_action = document.kind == Kind.ACTION and status == Status.PENDING
     handoff = instances.new(
         Handoff,
         project=loaded.project,
@@ -111,11 +112,12 @@ def _start(screened: Screened, loaded: Loaded, status: Status, by: Actor) -> Pla
         phase=task.phase if named_phase is None else task.phase_list[named_phase].name,
         phase_index=task.phase_index,
         has_work=bool(document.artifacts or document.checks or document.completed),
-        operation_key=document.operation_key if document.kind == Kind.ACTION and status == Status.PENDING else "",
+        operation_key=(screened.masked_key or document.operation_key) if is_live_action else "",
         names_task=bool(document.task_ref),
         turn_id=document.run.turn_id,
     )
     handoff.doc, handoff.obligations = document, loaded.requirements.obligations.model_copy()
+    handoff.originals = screened.originals
     if delegation := loaded.requirements.delegation:
         handoff.closes, handoff.receiver = delegation.pk, handoff.receiver or delegation.sender
     return Plan(handoff, task, loaded.history, described, reopens_task)

@@ -11,7 +11,7 @@ from decisions.policy.totals import running
 from decisions.task_state import action_keys, findings, tasks
 from decisions.task_state.citations import save_citations
 from handoffs.actors import SYSTEM, Actor
-from handoffs.db import compiled_queries
+from handoffs.db import compiled_queries, originals
 from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import digest
 from handoffs.document import Kind
@@ -38,6 +38,7 @@ def write(plan: Plan, *, by: Actor, log: UnitOfWork) -> Handoff:
         routing.follow_route(handoff, plan.route, takeover=plan.takeover, log=log)
         if handoff.status == Status.PENDING:
             running.count(handoff, log=log)
+        originals.insert(handoff)
     else:
         compiled_queries.insert(handoff)
     if handoff.observed and handoff.closes:

@@ -4,10 +4,11 @@ from functools import partial
 
 from decisions.intake import flagging, loading, planning, recording
 from decisions.intake.observation import report
+from decisions.intake.screening import screen_in
 from decisions.lifecycle import checking, routing
 from decisions.loops import detection
 from handoffs.actors import Actor
-from handoffs.checks.screening import Screened, screen
+from handoffs.checks.screening import Screened
 from handoffs.compare.progress import steps
 from handoffs.db.lookups import find_task
 from handoffs.db.transaction import project_transaction
@@ -20,8 +21,8 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
     """Check, record and route a handoff. Return it, and whether it is new rather than a duplicate."""
     if document.observed:
         return report(project, document, by=by)
-    # Checking hashes, removing secrets and reading the text need no database, so they happen before the lock.
-    screened = _screen(document, by)
+    # Checking hashes, removing secrets, masking and reading the text need no lock, so they happen before it.
+    screened = _screen(project, document, by)
     reading = steps.read(screened.document)
 
     with project_transaction(project.pk) as log:
@@ -60,12 +61,12 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
 
 def preview(project: Project, document: Document, *, by: Actor) -> tuple[Document, list[Problem]]:
     """Check a handoff as `submit` would, and store nothing."""
-    screened = _screen(document, by)
+    screened = _screen(project, document, by)
     document = screened.document
     if document.observed:
         return document, []
     return document, checking.check_now(project, screened, find_task(project, document.task_ref), by)
 
 
-def _screen(document: Document, by: Actor) -> Screened:
-    return screen(document.model_copy(update={"sender": by.speaking_as(document.sender)}))
+def _screen(project: Project, document: Document, by: Actor) -> Screened:
+    return screen_in(project, document.model_copy(update={"sender": by.speaking_as(document.sender)}))

@@ -11,9 +11,10 @@ from decisions.contracts import contracts_for, contracts_in_force, covering
 from decisions.task_state import citations
 from handoffs.actors import Actor
 from handoffs.checks.completeness import Facts, check
-from handoffs.checks.screening import Screened, compare_hash
+from handoffs.checks.screening import Screened, compare_file_hash
 from handoffs.contracts.spec import Contract
 from handoffs.contracts.validate import obligations_of, problems_with
+from handoffs.db import originals
 from handoffs.db.lookups import pending_handoffs
 from handoffs.document import Document, Kind
 from handoffs.errors import Problem
@@ -86,7 +87,7 @@ def check_now(project: Project, screened: Screened, task: Task | None, by: Actor
 
 def check_again(project: Project, handoff: Handoff, allowing: dict[str, Any]) -> tuple[list[Problem], Obligations]:
     """Check a stored handoff with another next action or other arguments, but not its place in its task."""
-    screened = _as_stored(handoff, handoff.doc.model_copy(update=allowing))
+    screened = _as_stored(project, handoff, handoff.doc.model_copy(update=allowing))
     versions = contracts_for(project, screened.document.model_copy(update={"receiver": handoff.receiver}))
     requirements = _requirements(project, screened, versions, handoff.task, Facts(needs_evidence=False))
     requirements.obligations.answers = handoff.obligations.answers
@@ -95,16 +96,17 @@ def check_again(project: Project, handoff: Handoff, allowing: dict[str, Any]) ->
 
 def has_other_problems_now(project: Project, incomplete: Handoff) -> bool:
     """Return whether sending an incomplete handoff again, unchanged, would get a different list of problems."""
-    now = check_now(project, _as_stored(incomplete, incomplete.doc), incomplete.task)
+    now = check_now(project, _as_stored(project, incomplete, incomplete.doc), incomplete.task)
     # The stored document no longer holds the credential, so this problem cannot be found again. It has not gone away.
     before = [problem for problem in incomplete.problems if problem["code"] != "credential_in_arguments"]
     return [problem.as_json() for problem in now] != before
 
 
-def _as_stored(handoff: Handoff, document: Document) -> Screened:
+def _as_stored(project: Project, handoff: Handoff, document: Document) -> Screened:
     # Hashes were checked on the text as it was sent, before any secret was removed from it, so keep their results.
     before = handoff.obligations
-    return Screened(document, handoff.document, handoff.fingerprint, [], before.checksum, before.hashes)
+    known = originals.of(project, handoff)
+    return Screened(document, handoff.document, handoff.fingerprint, [], before.checksum, before.hashes, known)
 
 
 def _requirements(
@@ -113,6 +115,8 @@ def _requirements(
     obligations = with_files(project, screened.document, obligations_for(screened, versions))
     cited = citations.load(project, obligations.cites) if obligations.cites else {}
     facts = replace(facts, decisions=citations.standing(cited, task.pk if task else None), files=obligations.files)
+    if project.masking_key and screened.document.kind == Kind.ACTION:
+        facts = replace(facts, masked_files=files.masked_among(project, screened.document.arguments))
     return Requirements(obligations, [version.contract for version in versions], facts)
 
 
@@ -130,7 +134,7 @@ def with_files(project: Project, document: Document, obligations: Obligations) -
         hashes = obligations.hashes or ["not_checked"] * len(document.artifacts)
         obligations.files = found
         obligations.hashes = [
-            compare_hash(artifact, found[artifact.file].sha256) if artifact.file in found else state
+            compare_file_hash(artifact, found[artifact.file]) if artifact.file in found else state
             for artifact, state in zip(document.artifacts, hashes, strict=True)
         ]
     return obligations
@@ -153,7 +157,7 @@ def check_claim(project: Project, task: Task, agent: str) -> Claim | None:
     problems = [
         replace(problem, message=f"{lead} {problem.message}")
         for version in versions
-        for problem in problems_with(document, version.contract, standing)
+        for problem in problems_with(document, version.contract, standing, originals.of(project, transfer))
     ]
     return Claim(transfer, problems, terms)
 

@@ -2,6 +2,7 @@
 
 from django.db.models import QuerySet
 
+from handoffs.db.masking import any_masker
 from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import digest
 from handoffs.models import Handoff
@@ -13,4 +14,6 @@ def erased_key(key: str) -> str:
 
 
 def with_key(key: str, log: UnitOfWork) -> QuerySet[Handoff]:
-    return log.project.handoffs.exclude(operation_key="").filter(operation_key__in=(key, erased_key(key)))
+    """`key` is as it was sent. It may have been stored before masking was turned on, or after."""
+    forms = [key, any_masker(log.project).operation_key(key)] if log.project.masking_key else [key]
+    return log.project.handoffs.exclude(operation_key="").filter(operation_key__in=(*forms, *map(erased_key, forms)))

@@ -13,10 +13,13 @@ from decisions.task_state import tasks
 from handoffs import clock
 from handoffs.actors import SYSTEM, Actor
 from handoffs.credentials import remove_credentials
+from handoffs.db import originals
+from handoffs.db.masking import any_masker
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.digests import digest, same_json
 from handoffs.document import Kind
 from handoffs.errors import Conflict, Forbidden
+from handoffs.masks import unmasked
 from handoffs.models import Handoff, Status
 from handoffs.models.handoffs import IN_FLIGHT
 from handoffs.projects.roles import require_contributor
@@ -70,6 +73,14 @@ def _require_sender(handoff: Handoff, by: Actor) -> None:
         raise Forbidden("wrong_sender", f"Only {handoff.sender}, which asked for this action, can run it.")
 
 
+def is_sender(handoff: Handoff, by: Actor) -> bool:
+    try:
+        _require_sender(handoff, by)
+    except Forbidden:
+        return False
+    return True
+
+
 def _require_approval(handoff: Handoff, arguments: Any, log: UnitOfWork) -> None:
     has_lapsed = handoff.status == Status.APPROVED and handoff.due_at and handoff.due_at <= log.now
     status = Status.EXPIRED if has_lapsed else handoff.status
@@ -79,10 +90,17 @@ def _require_approval(handoff: Handoff, arguments: Any, log: UnitOfWork) -> None
         reason = handoff.outcome["reason"] if handoff.outcome and status == handoff.status != Status.APPROVED else ""
         message = f"Only an approved action can start. This {handoff.kind} is {status}. {reason}"
         raise Conflict("not_approved", message.strip(), handoff_status=status)
-    same_key = with_key(handoff.operation_key, log)
+    known = originals.covering(log.project, handoff, [handoff.outcome["arguments"], handoff.doc.operation_key])
+    if known is None:
+        message = (
+            "This cannot start, because the real values of its masked arguments cannot be decrypted. "
+            "An admin must put the server's encryption key back. Otherwise withdraw it, and ask again."
+        )
+        raise Conflict("masked_values_lost", message)
+    same_key = with_key(unmasked(handoff.doc.operation_key, known), log)
     if handoff.operation_key and (twin := same_key.filter(operation_state="succeeded").first()):
         raise Conflict("not_approved", f"This operation was already done, by handoff {twin.pk}.")
-    approved = handoff.outcome["arguments"]
+    approved = unmasked(handoff.outcome["arguments"], known)
     if not same_json({} if arguments is None else arguments, {} if approved is None else approved):
         message = "These are not the arguments that were approved. Start it with exactly those."
         raise Conflict("arguments_differ", message, arguments=approved)
@@ -107,7 +125,9 @@ def _unread(action: Handoff) -> Handoff | None:
 
 def report(handoff: Handoff, number: int, outcome: str, result: Any, *, by: Actor) -> Handoff:
     """Record that an attempt `succeeded` or `failed`. A success is never refused, because it has really happened."""
-    result = remove_credentials(result)[0]
+    result, project = remove_credentials(result)[0], handoff.project
+    masker = any_masker(project, originals.of(project, handoff)) if project.masking_key else None
+    result = masker.value(result) if masker else result
     with project_transaction(handoff.project_id) as log:
         handoff = log.handoff(handoff)
         require_contributor(log.project, by, "report a result")
@@ -121,6 +141,8 @@ def report(handoff: Handoff, number: int, outcome: str, result: Any, *, by: Acto
         if before == "succeeded" and outcome == "failed":
             raise Conflict("already_reported", f"Attempt {number} is on record as having succeeded.")
         attempt |= {"result": None if handoff.is_erased else result, "reported_at": clock.stamp(log.now)}
+        if masker and not handoff.is_erased:
+            originals.add(handoff, masker.originals)
         tasks.mark_owner_active(handoff.task, by, agent=handoff.sender)
         progress.note_result(handoff, result, has_failed=outcome == "failed")
         _end(handoff, attempt, outcome, by, log)
@@ -158,6 +180,8 @@ def _end(handoff: Handoff, attempt: dict[str, Any], state: str, by: Actor, log: 
     if was_under_way or (state == "succeeded" and handoff.attempts[-1]["state"] != "started"):
         handoff.due_at = None
     _save(handoff, f"operation.{'ruled_out' if state == 'did_not_happen' else state}", attempt, by, log)
+    if handoff.operation_state == "succeeded":
+        originals.expire_later(handoff, log)
     for card in handoff.reviews.filter(kind=ReviewKind.OPERATION, state=ReviewState.OPEN):
         if card.detail == {"attempt": attempt["attempt"], "late": False}:
             closing = f"{handoff.sender} has since reported that it {state}."

@@ -1,6 +1,7 @@
 """A readback is the receiver's restatement of a handoff, which is compared with what was sent."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import Any
 
 from decisions import seals
 from decisions.cards import questions
@@ -12,15 +13,17 @@ from decisions.task_state.citations import save_citations
 from handoffs.actors import SYSTEM, Actor
 from handoffs.checks import readback
 from handoffs.checks.readback import Reading, Result
+from handoffs.db.masking import any_masker, masked
 from handoffs.db.transaction import UnitOfWork, project_transaction
-from handoffs.document import Kind
+from handoffs.document import Kind, Source
 from handoffs.errors import Conflict, Forbidden, Invalid
-from handoffs.models import Handoff, Readback, Status, Task
+from handoffs.models import Handoff, Project, Readback, Status, Task
 from handoffs.projects.roles import require_contributor
 from handoffs.text import listed, shorten
 
 
 def read_back(handoff: Handoff, reading: Reading, *, by: Actor) -> Readback:
+    reading = _with_masks(reading, handoff.project) if handoff.project.masking else reading
     with project_transaction(handoff.project_id) as log:
         handoff = log.handoff(handoff)
         task = handoff.task
@@ -50,6 +53,14 @@ def read_back(handoff: Handoff, reading: Reading, *, by: Actor) -> Readback:
         _follow_up(record, results, by, log)
         record.save()
     return record
+
+
+def _with_masks(reading: Reading, project: Project) -> Reading:
+    said: dict[str, Any] = {
+        name: masked(project, getattr(reading, name)) for name in ("goal", "constraint", "first_action", "answers")
+    }
+    sources = any_masker(project).document({"sources": [source.model_dump() for source in reading.sources]})["sources"]
+    return replace(reading, sources=[Source.model_validate(source) for source in sources], **said)
 
 
 def _receive(handoff: Handoff, agent: str, log: UnitOfWork) -> Handoff:

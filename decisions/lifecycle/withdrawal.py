@@ -5,6 +5,7 @@ from django.db.models import Q
 from decisions.lifecycle import transitions
 from decisions.loops import counting
 from handoffs.actors import Actor
+from handoffs.db.masking import masked
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.document import Kind
 from handoffs.errors import Conflict
@@ -13,6 +14,7 @@ from handoffs.projects.roles import require_contributor
 
 
 def withdraw(handoff: Handoff, *, by: Actor, reason: str = "") -> Handoff:
+    reason = masked(handoff.project, reason)
     with project_transaction(handoff.project_id) as log:
         handoff = log.handoff(handoff)
         require_contributor(log.project, by, "revoke a handoff")

@@ -7,6 +7,8 @@ from django.db.models import QuerySet
 from decisions.lifecycle import deadlines, transitions
 from handoffs import clock
 from handoffs.actors import Actor
+from handoffs.db.lookups import stored_ref
+from handoffs.db.masking import masked
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.digests import digest
 from handoffs.errors import Conflict, Invalid, NotFound
@@ -32,7 +34,7 @@ def set_pause(
             message = f"Nothing was paused. `reason` is {len(reason):,} characters long; the limit is {MAX_REASON}."
             raise Invalid("reason_too_long", message, field="reason")
         known = log.find_task(task)
-        ref = known.ref if known else task
+        ref, reason = known.ref if known else stored_ref(log.project, task), masked(log.project, reason)
         pause = Pause(str(uuid4()), agent, tool, ref, reason, by.as_json(), clock.stamp(log.now))
         if same := next((each for each in log.project.standing_pauses if _terms(each) == _terms(pause)), None):
             return same, False
@@ -90,7 +92,7 @@ def reject_held(project: Project, pause_id: str, *, by: Actor, reason: str, up_t
             batch = list(held_by(project, pause).filter(seq__lte=up_to).order_by("seq")[: deadlines.BATCH])
             for handoff in batch:
                 handoff.task = log.task(handoff.task_id)
-                transitions.reject(handoff, by=by, reason=reason, log=log)
+                transitions.reject(handoff, by=by, reason=masked(log.project, reason), log=log)
         rejected, more = rejected + len(batch), len(batch) == deadlines.BATCH
     return rejected
 

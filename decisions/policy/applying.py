@@ -43,7 +43,7 @@ def request_now(
     project: Project, handoff: Handoff, edit: dict[str, Any] | None = None, others: running.Others | None = None
 ) -> Request:
     """Return the request with its totals as they are now. They are read, unless the caller has loaded `others`."""
-    request = request_of(handoff, edit)
+    request = request_of(handoff, edit, project)
     if not project.measures:
         return request
     if others is None:

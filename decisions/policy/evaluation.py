@@ -82,7 +82,11 @@ def _first_match(policy: Policy, request: Request, *, naming: str | None) -> Pol
     possible = []
     for number, rule in enumerate(policy.rules, start=1):
         fit = rule.when.fits(request) if naming is None or naming in (*rule.when.flag, *rule.when.warning) else False
-        if fit is not False:
+        if fit is None and rule.then != "allow" and rule.when.is_hindered_by_masks(request):
+            # Masking must not turn a request that may be fine into a denial.
+            why = f"rule {number} ({rule.name or in_words(rule)}) may apply, but it tests a value that is masked"
+            possible.append(PolicyResult(rule.model_copy(update={"then": "review"}), number, why))
+        elif fit is not False:
             possible.append(PolicyResult(rule, number, _why(rule, number, request, sure=bool(fit))))
         if fit and not rule.or_stricter:
             return _strictest(possible)

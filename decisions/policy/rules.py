@@ -11,9 +11,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from decisions.policy import masked
 from decisions.policy.totals.sums import Sum, exactly
 from handoffs.contracts.spec import named_by
 from handoffs.digests import digest
+from handoffs.masks import Originals, has_masks, unmasked
 from handoffs.parsing.scalars import squash
 from handoffs.text import fold
 
@@ -38,6 +40,7 @@ class Request:
     warnings: list[str] = field(default_factory=list)  # those of the flags that are warnings
     task: str = ""
     totals: Mapping[str, Sum] = field(default_factory=dict)  # by the id of each `Measure`, with this request included
+    originals: Originals | None = None  # what the masks in its arguments stand for; None if that is not known
 
 
 class Limit(BaseModel):
@@ -163,9 +166,16 @@ class When(BaseModel):
     def names_warning(self, code: str) -> bool:
         return code in self.warning or "any" in self.warning
 
+    def is_hindered_by_masks(self, request: Request) -> bool:
+        """Whether these conditions test a masked argument without its value. Totals never have the value."""
+        if request.originals is not None and not (request.originals and self.limits):
+            return False
+        paths = [*self.arguments, *(limit.of for _, limit in self.limits if limit.of)]
+        return any(has_masks(_argument(request.arguments, path.removeprefix(ARGUMENTS))) for path in paths)
+
     def argument_fits(self, request: Request) -> list[tuple[str, Fit]]:
         return [
-            (path, _test(name, _argument(request.arguments, path), wanted))
+            (path, _test(name, _argument(request.arguments, path), wanted, request.originals))
             for path, tests in self.arguments.items()
             for name, wanted in tests.items()
         ]
@@ -273,12 +283,16 @@ def clear_argument(request: Request, path: str) -> Any:
     return None if value is _MISSING or value is _UNCLEAR else value
 
 
-def _test(name: str, value: Any, wanted: Any) -> Fit:
+def _test(name: str, value: Any, wanted: Any, originals: Originals | None) -> Fit:
     if name == "present":
         return None if value is _UNCLEAR else (value is not _MISSING) == wanted
+    is_masked = isinstance(value, str) and " #" in value and has_masks(value)
     if name in COMPARISONS:
-        return COMPARISONS[name](value, wanted) if _type_of(value) == "number" else None
-    fits = [_like(value, item) if name in ("like", "not_like") else _equal(value, item) for item in wanted]
+        number = unmasked(value, originals or {}) if is_masked else value
+        return COMPARISONS[name](number, wanted) if _type_of(number) == "number" else None
+    is_pattern = name in ("like", "not_like")
+    compare, compare_masked = (_like, masked.like) if is_pattern else (_equal, masked.equal)
+    fits = [compare_masked(value, item, originals, compare) if is_masked else compare(value, item) for item in wanted]
     found = True if True in fits else None if None in fits else False
     return found if name not in ("not", "not_like") or found is None else not found
 
@@ -292,7 +306,8 @@ def _equal(value: Any, wanted: Any) -> Fit:
         return None
     if value == wanted:
         return True
-    return None if isinstance(value, str) and fold(value) == fold(wanted) else False
+    # A mask in a condition may stand for this value, if the project has since stopped masking it.
+    return None if isinstance(value, str) and (fold(value) == fold(wanted) or has_masks(wanted)) else False
 
 
 def _like(value: Any, pattern: str) -> Fit:

@@ -12,6 +12,7 @@ from decisions.lifecycle import transitions
 from decisions.models import Decision, DecisionStatus, ReviewKind, ReviewState
 from decisions.task_state import tasks
 from handoffs.actors import SYSTEM, Actor
+from handoffs.db.masking import masked
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict, Invalid, NotFound
 from handoffs.models import Person, Project, Role, Status, Task
@@ -55,6 +56,7 @@ def propose(
     """
     if not text:
         raise Invalid("text_required", "Say what you propose.", field="text")
+    text, options = masked(project, text), masked(project, options)
     with project_transaction(project.pk) as log:
         require_contributor(log.project, by, "propose")
         old = _replaceable(log.project, replaces) if replaces else None
@@ -171,6 +173,7 @@ def withdraw(decision: Decision, *, by: Actor, reason: str = "") -> Decision:
         decision = log.project.decisions.get(pk=decision.pk)
         is_own = decision.decided_by is None and decision.proposed_by.get("person_id") == by.person_id
         require_person(log.project, by, Role.REVIEWER if is_own else Role.APPROVER, "withdraw a decision")
+        reason = masked(log.project, reason)
         if decision.status in (DecisionStatus.PROPOSED, DecisionStatus.APPROVED):
             end(decision, DecisionStatus.WITHDRAWN, by=by, reason=reason or f"{by.name} withdrew it.", log=log)
         elif decision.status != DecisionStatus.WITHDRAWN:

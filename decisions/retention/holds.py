@@ -2,6 +2,7 @@
 
 from handoffs import clock
 from handoffs.actors import Actor
+from handoffs.db.masking import masked
 from handoffs.db.transaction import project_transaction
 from handoffs.models import Role, Task
 from handoffs.projects.roles import require_person
@@ -13,6 +14,7 @@ def hold(task: Task, *, by: Actor, reason: str = "") -> Task:
         task = log.task(task.pk)
         require_person(log.project, by, Role.ADMIN, "put a task on hold")
         if not task.hold:
+            reason = masked(log.project, reason)
             log.append("task.held", by, {"reason": reason}, task=task)
             task.hold = {"by": by.name, "at": clock.stamp(log.now), "reason": reason}
             log.leave_idle(task)

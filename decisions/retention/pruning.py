@@ -13,7 +13,7 @@ from handoffs.db.rewriting import Rewrite
 from handoffs.db.snapshots import snapshot
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict
-from handoffs.models import Project, Task
+from handoffs.models import OriginalValues, Project, Task
 from handoffs.projects import files
 
 # Tasks are read together until they reach either number.
@@ -108,6 +108,8 @@ def _write(plan: Plan, step: Step, keep_days: int | None, by: Actor) -> int:
             change.run()
         if step.deletes_files:
             files.erase_for(task, by=by, log=log)
+        if log.project.masking_key:
+            OriginalValues.objects.filter(task=task).delete()
         data = {"reason": "", "remains": step.remains, "was_intact": True}
         data |= {"pruned_seq": step.pruned_seq, "is_last": step.is_last}
         data |= {"phases": task.phases} if task.phases else {}

@@ -2,6 +2,7 @@
 
 from decisions.models import Review
 from handoffs.actors import Actor
+from handoffs.db.masking import masked
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
 from handoffs.models import Event, Role, Task
@@ -14,4 +15,5 @@ def comment(task: Task, text: str, *, by: Actor, review: Review | None = None) -
         if not text:
             raise Invalid("text_required", "Write the comment.", field="text")
         task = log.task(task.pk)
-        return log.append("comment.added", by, {"text": text}, task=task, review_id=review.pk if review else None)
+        data = {"text": masked(log.project, text)}
+        return log.append("comment.added", by, data, task=task, review_id=review.pk if review else None)

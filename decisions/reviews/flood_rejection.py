@@ -11,6 +11,7 @@ from decisions.models import FloodRejection, Review, ReviewKind, ReviewState, Ve
 from decisions.reviews.many_verdicts import Item, give_verdicts
 from decisions.reviews.verdicts import VerdictInput
 from handoffs.actors import Actor
+from handoffs.db.masking import masked
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid, Refused
 from handoffs.models import Project, Role
@@ -31,6 +32,7 @@ def reject_all(project: Project, agent: str, *, shown_seq: int, reason: str, by:
         if not reason:
             message = "Give a reason for rejecting: it is what the agent will work from."
             raise Invalid("reason_required", message, field="reason")
+        reason = masked(log.project, reason)
         rejection = log.project.flood_rejections.create(
             agent=fold(agent), actor=by.as_json(), reason=reason, shown_seq=min(shown_seq, log.project.last_seq)
         )

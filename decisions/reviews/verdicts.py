@@ -10,14 +10,16 @@ from decisions.loops import counting
 from decisions.models import Review, ReviewState, Verdict
 from decisions.policy.totals import running
 from decisions.reviews import edits, line_comments
+from decisions.reviews.masked_verdicts import mask_conditions, mask_edit
 from decisions.standing import granting
 from decisions.standing.terms import read_terms
 from handoffs.actors import SYSTEM, Actor
 from handoffs.credentials import remove_credentials
 from handoffs.db import compiled_queries, instances
+from handoffs.db.masking import masked
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict, Forbidden, Invalid
-from handoffs.models import Role
+from handoffs.models import Project, Role
 from handoffs.projects.roles import require_person, require_role
 from handoffs.text import listed
 
@@ -60,16 +62,20 @@ def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor, role: Ro
     with project_transaction(review.project_id) as log:
         # Step 1: load the card as it is now, and the person's role.
         review = reread(review, log)
+        judgement = _with_masks(judgement, log.project) if log.project.masking else judgement
         role = role or require_person(log.project, by, Role.REVIEWER, "give a verdict")
         refuse_if_changed(review, judgement)
         is_refreshed = _refresh(review, judgement, log)
         handoff = log.handoff(review.handoff) if judgement.edit and review.handoff else None
 
-        # Step 2: decide. This reads who else has approved and what an edit would need, but it writes nothing.
+        # Step 2: decide. This reads who else has approved and what an edit would need. It writes only its originals.
         require_role(log.project, role, review.role, f"settle this {review.kind}")
         _refuse_own_work(review, by)
         verdict_type = _type_of(review, judgement)
         judgement = replace(judgement, edit=edits.changes_in(judgement.edit, review, handoff) if handoff else {})
+        if handoff and judgement.edit and log.project.masking_key and not secrets:
+            current = edits.as_it_stands(review, handoff)
+            judgement = replace(judgement, edit=mask_edit(log.project, handoff, judgement.edit, current))
         _refuse_if_barred(review, verdict_type, by, role, editing=bool(judgement.edit))
         if handoff and judgement.edit:
             edits.apply_edit(review, handoff, judgement.edit, secrets, log=log)
@@ -80,6 +86,7 @@ def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor, role: Ro
         people = _approvers_with(review, by, role) if verdict_type.is_approval else [by.name]
         settles = not verdict_type.is_approval or approvals.are_enough(review, people)
         terms = None if judgement.standing is None else read_terms(judgement.standing)
+        terms = terms and replace(terms, when=mask_conditions(log.project, terms.when))
         if standing := terms and granting.prepare(terms, review, by=by, log=log):
             judgement = replace(judgement, standing=granting.name_of(standing))
 
@@ -99,6 +106,14 @@ def give_verdict(review: Review, judgement: VerdictInput, *, by: Actor, role: Ro
         if review.task_id:
             counting.reset_unattended(log.task(review.task_id))
     return review
+
+
+def _with_masks(judgement: VerdictInput, project: Project) -> VerdictInput:
+    words: dict[str, Any] = {
+        name: masked(project, getattr(judgement, name)) for name in ("reason", "option", "link", "answer")
+    }
+    comments = [{name: masked(project, part) for name, part in comment.items()} for comment in judgement.comments]
+    return replace(judgement, comments=comments, **words)
 
 
 def refuse_if_unknowingly_last(review: Review, approvals_shown: int | None) -> None:

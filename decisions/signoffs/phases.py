@@ -9,6 +9,7 @@ from decisions.lifecycle import routing
 from decisions.models import ReviewState
 from decisions.task_state import tasks
 from handoffs.actors import Actor
+from handoffs.db.masking import masked
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
 from handoffs.models import Project, Role, Task
@@ -39,6 +40,10 @@ def set_phases(task: Task, phases: Sequence[Phase], *, by: Actor) -> Task:
         signed = task.phase_list[: task.phase_index]
         if list(phases[: len(signed)]) != signed:
             raise Invalid("phase_signed_off", "A phase that is signed off cannot be changed, moved or removed.")
+        phases = [
+            *signed,
+            *(replace(each, acceptance=masked(log.project, each.acceptance)) for each in phases[len(signed) :]),
+        ]
         checked = [phase.as_json() for phase in _checked(log.project, phases, skip=len(signed))]
         if checked == task.phases:
             return task

@@ -10,6 +10,7 @@ from decisions.models import Review, ReviewKind, ReviewState
 from decisions.task_state import tasks
 from handoffs.actors import Actor
 from handoffs.db.lookups import pending_handoffs
+from handoffs.db.masking import masked
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict
 from handoffs.models import Task
@@ -22,6 +23,7 @@ def request_signoff(task: Task, *, by: Actor, phase: str = "", summary: str = ""
 
     If `phase` is given, a repeated request cannot ask about the next phase by mistake.
     """
+    summary = masked(task.project, summary)
     with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_contributor(log.project, by, "ask for a sign-off")

@@ -3,6 +3,7 @@
 from decisions.models import SpotCheck, SpotCheckState
 from decisions.policy import stops
 from handoffs.actors import Actor
+from handoffs.db.masking import masked
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict, Forbidden, Invalid, NotFound
 from handoffs.models import Role
@@ -13,6 +14,7 @@ def mark(check: SpotCheck, verdict: str, *, by: Actor, reason: str = "") -> Spot
     """Record the mark, which is final. It changes the rule's counts, and never the request or its task."""
     with project_transaction(check.project_id) as log:
         require_person(log.project, by, Role.REVIEWER, "mark a spot check")
+        reason = masked(log.project, reason)
         if verdict not in (SpotCheckState.RIGHT, SpotCheckState.WRONG):
             raise Invalid("unknown_verdict", "A spot check takes one of: right, wrong.", field="verdict")
         found = log.project.spot_checks.select_related("handoff__task").filter(pk=check.pk).first()

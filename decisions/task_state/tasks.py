@@ -6,6 +6,7 @@ from typing import Any
 
 from handoffs.actors import Actor
 from handoffs.db import compiled_queries, instances
+from handoffs.db.lookups import stored_ref
 from handoffs.db.transaction import UnitOfWork
 from handoffs.errors import Conflict
 from handoffs.models import Project, Task, TaskState
@@ -15,7 +16,8 @@ _COLUMNS = [field.attname for field in Task._meta.fields]
 
 
 def start(ref: str, *, owner: str, by: Actor, at: datetime, log: UnitOfWork) -> Task:
-    return insert(new_task(log.project, ref or take_next_ref(log), owner=owner, at=at), by=by, log=log)
+    ref = stored_ref(log.project, ref) or take_next_ref(log)
+    return insert(new_task(log.project, ref, owner=owner, at=at), by=by, log=log)
 
 
 def new_task(project: Project, ref: str, *, owner: str, at: datetime) -> Task:

@@ -2,6 +2,7 @@
 
 from decisions.loops import counting
 from handoffs.actors import Actor
+from handoffs.db.masking import masked
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import NotFound
 from handoffs.models import Constraint, Role, Task
@@ -16,7 +17,7 @@ def lift(task: Task, constraint_id: int, *, by: Actor, reason: str = "") -> Cons
         if constraint.lifted_at is None:
             constraint.lifted_at = log.now
             constraint.save(update_fields=["lifted_at"])
-            data = {"id": constraint.pk, "text": constraint.text, "reason": reason}
+            data = {"id": constraint.pk, "text": constraint.text, "reason": masked(log.project, reason)}
             log.append("constraint.lifted", by, data, task=task)
             counting.reset_unattended(task)
     return constraint

@@ -5,6 +5,7 @@ from decisions.models import ReviewState
 from decisions.task_state import tasks
 from handoffs.actors import Actor
 from handoffs.db.lookups import pending_handoffs
+from handoffs.db.masking import masked
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict
 from handoffs.models import Task, TaskState
@@ -13,6 +14,7 @@ from handoffs.text import listed, shorten
 
 
 def finish(task: Task, *, by: Actor, summary: str = "") -> Task:
+    summary = masked(task.project, summary)
     with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_contributor(log.project, by, "finish a task")

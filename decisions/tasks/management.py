@@ -10,6 +10,7 @@ from decisions.models import DecisionStatus, ReviewState
 from decisions.proposals import proposals
 from decisions.task_state import tasks
 from handoffs.actors import COMMAND_LINE, Actor
+from handoffs.db.masking import masked
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
 from handoffs.models import Role, Status, Task, TaskState
@@ -21,6 +22,8 @@ def edit(task: Task, *, by: Actor, **values: Any) -> Task:
     with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_person(log.project, by, Role.REVIEWER, "edit a task")
+        # A text from before masking was turned on is no edit if it comes back unchanged.
+        values = {name: masked(log.project, value) for name, value in values.items() if getattr(task, name) != value}
         if changed := {name: value for name, value in values.items() if getattr(task, name) != value}:
             before = {name: getattr(task, name) for name in changed}
             for name, value in changed.items():
@@ -33,6 +36,7 @@ def reassign(task: Task, owner: str, *, by: Actor, reason: str = "") -> Task:
     with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_person(log.project, by, Role.REVIEWER, "reassign a task")
+        reason = masked(log.project, reason)
         tasks.refuse_if_closed(task)
         if not owner:
             raise Invalid("owner_required", "Name the agent that should own the task.", field="owner")
@@ -50,6 +54,7 @@ def close(task: Task, *, by: Actor, reason: str = "") -> Task:
         task = log.task(task.pk)
         if by != COMMAND_LINE:  # which closes the tasks that it erases
             require_person(log.project, by, Role.REVIEWER, "close a task")
+        reason = masked(log.project, reason)
         if task.state == TaskState.CLOSED:
             return task
         task.state, task.silent_since, task.mandate_ended = TaskState.CLOSED, None, True
@@ -70,6 +75,7 @@ def reopen(task: Task, *, by: Actor, reason: str = "") -> Task:
     with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_person(log.project, by, Role.REVIEWER, "reopen a task")
+        reason = masked(log.project, reason)
         if task.state != TaskState.OPEN:
             task.state = TaskState.OPEN
             log.append("task.reopened", by, {"reason": reason}, task=task)

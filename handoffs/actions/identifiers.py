@@ -11,6 +11,7 @@ from typing import Any
 
 from handoffs.actions.arguments import Argument, flatten
 from handoffs.digests import digest
+from handoffs.masks import EMAIL_MASK, has_masks, without_spelling
 from handoffs.text import fold
 
 MOST_IDENTIFIERS = 50
@@ -95,7 +96,7 @@ def role_of(argument: Argument) -> Role | None:
         # `message` is text, but `message_id` names one.
         return Role.RECORD if argument.is_id and noun in ("message", "comment", "note", "page") else None
     role = _ROLES.get(noun)
-    if role and role >= Role.RECORD and not argument.is_id and not re.search(r"\d", text):
+    if role and role >= Role.RECORD and not argument.is_id and not re.search(r"\d", text) and not has_masks(text):
         return None  # `order: "desc"`, `issue: "It arrived broken"`
     if noun == "to" and re.fullmatch(r"[\d.]{1,6}|\d{4}-\d\d-\d\d.*|" + _STATUSES, text.lower()) and not argument.is_id:
         return None  # the end of a range, or a new status
@@ -105,7 +106,11 @@ def role_of(argument: Argument) -> Role | None:
         return None  # a branch, such as `main`
     if argument.is_id or _LOOKS_LIKE_ID.fullmatch(text):
         return Role.RECORD
-    return Role.PARTY if _ADDRESS.fullmatch(text) or argument.label == "name" else None
+    return Role.PARTY if _ADDRESS.fullmatch(text) or EMAIL_MASK.fullmatch(text) or argument.label == "name" else None
+
+
+def _addresses_in(text: str) -> list[str]:
+    return [*_ADDRESS.findall(text), *(mask[0] for mask in EMAIL_MASK.finditer(text))]
 
 
 def identifiers_of(arguments: Any) -> list[Identifier]:
@@ -115,11 +120,12 @@ def identifiers_of(arguments: Any) -> list[Identifier]:
         if (role := role_of(argument)) is None:
             continue
         text = argument.text.strip()
+        text = text if is_code(argument) or is_file(argument) else without_spelling(text)
         if is_code(argument):
             found.append(Identifier("command", digest(text.split()), role, argument))
         elif is_file(argument):
             found.append(Identifier("file", text, role, argument))
-        elif role == Role.PARTY and (addresses := _ADDRESS.findall(text)):
+        elif role == Role.PARTY and (addresses := _addresses_in(text)):
             found += [Identifier("address", fold(address), role, argument) for address in addresses]
         else:
             name = argument.noun if role == Role.DEAL or argument.noun in ("customer", "user") else argument.label

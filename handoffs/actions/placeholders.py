@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from handoffs.actions.arguments import as_text, flatten
+from handoffs.masks import has_masks
 from handoffs.text import shorten
 
 Values = Callable[[str], Any]  # gives a placeholder's value, or None if it has none
@@ -59,7 +60,7 @@ def fill_address(pattern: str, values: Values) -> str:
     for name in _PLACEHOLDER.findall(pattern):
         value = values(name)
         text = as_text(value) if isinstance(value, str | int | float) else ""
-        if not text.strip() or len(text) > _LONGEST_LINKED:
+        if not text.strip() or len(text) > _LONGEST_LINKED or has_masks(text):
             return ""
         texts[name] = quote(text, safe="", errors="replace")
     address = _PLACEHOLDER.sub(lambda found: texts[found[1]], pattern)

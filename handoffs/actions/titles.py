@@ -10,6 +10,7 @@ from handoffs.actions.arguments import Argument, Path, flatten, words_of
 from handoffs.actions.identifiers import Role, is_code, is_file, role_of
 from handoffs.actions.money import sums_in
 from handoffs.document import Document
+from handoffs.masks import MASK, without_spelling
 from handoffs.text import opening, shorten
 
 LONGEST = 240
@@ -134,6 +135,8 @@ def _rank(argument: Argument) -> int:
 def shown_value(text: str, length: int = 60) -> str:
     """Put a value on one line. Several words get quotation marks, so that they cannot pose as more of the title."""
     text = text.strip()
+    if len(text) <= length + 20 and MASK.fullmatch(text):
+        return without_spelling(text)
     if re.search(r"[\s·“”]", text):
         return f"“{shorten(text, length).translate({0x201C: 0x22, 0x201D: 0x22})}”"
     # Paths and ids that are alike tend to differ at the end.

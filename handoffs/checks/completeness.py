@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from handoffs import citations
-from handoffs.checks.screening import Screened, compare_hash
+from handoffs.checks.screening import Screened, compare_file_hash
 from handoffs.contracts.spec import Contract
 from handoffs.contracts.validate import problems_with
 from handoffs.document import Document, Kind
@@ -26,12 +26,17 @@ class Facts:
     phases_signed_off: int = 0
     decisions: citations.Standing | None = None
     files: Mapping[str, NamedFile] | None = None  # the uploads that its artifacts name, by ref
+    masked_files: Sequence[str] = ()  # the refs of masked uploads that an action's arguments name
 
 
 def check(screened: Screened, facts: Facts, contracts: Sequence[Contract] = ()) -> list[Problem]:
     """Return all of the handoff's problems at once, so that the sender can fix them together."""
     document = screened.document
-    found = [problem for contract in contracts for problem in problems_with(document, contract, facts.decisions)]
+    found = [
+        problem
+        for contract in contracts
+        for problem in problems_with(document, contract, facts.decisions, screened.originals)
+    ]
     named = {(problem.code, problem.field) for problem in found}
     general = [
         *_essentials(document, facts),
@@ -68,6 +73,12 @@ def _references(document: Document, facts: Facts) -> Iterator[Problem]:
 
 
 def _files(document: Document, facts: Facts) -> Iterator[Problem]:
+    for ref in facts.masked_files:
+        message = (
+            f"The arguments name the file {ref}, whose personal data was masked when it was uploaded. "
+            "The tool would get the masks. Give it the file from your own storage."
+        )
+        yield Problem("mask_in_arguments", "arguments", message)
     for index, artifact in enumerate(document.artifacts):
         if not artifact.file or facts.files is None:
             continue
@@ -78,7 +89,7 @@ def _files(document: Document, facts: Facts) -> Iterator[Problem]:
                 "or was deleted or never uploaded. Upload it with `POST /files`, and name the `ref` in the answer."
             )
             yield Problem("unknown_file", f"artifacts[{index}].file", message)
-        elif compare_hash(artifact, file.sha256) == "wrong":
+        elif compare_file_hash(artifact, file) == "wrong":
             message = f"The `sha256` of {path} does not match the file that it names, whose SHA-256 is {file.sha256}."
             yield Problem("artifact_hash_mismatch", f"artifacts[{index}].sha256", message)
 

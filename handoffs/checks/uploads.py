@@ -5,11 +5,12 @@ import hashlib
 import mimetypes
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 
 from handoffs.credentials import REMOVED, remove_credentials
 from handoffs.errors import Invalid, TooLarge
+from handoffs.masking.masker import Masker
 from handoffs.parsing.text import storable
 from handoffs.text import HIDDEN
 
@@ -25,6 +26,7 @@ _EXIF_ORIENTATION, _TURNED_SIDEWAYS = 0x0112, (5, 6, 7, 8)
 _LONGEST_NAME = 150
 # The scan holds the interpreter's lock, so long text is scanned in pieces. They overlap by more than a private key.
 _PIECE, _OVERLAP = 256_000, 16_000
+_HAS_OFFSETS = (b"%PDF", b"%!PS")  # A change of length would break these, even where they hold only text.
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Upload:
     sha256: str
     width: int
     height: int
+    sent_sha256: str = ""  # if its text was masked: the SHA-256 of the bytes that were sent
 
 
 def screen_upload(data: bytes, *, name: str, claimed_type: str) -> Upload:
@@ -48,6 +51,26 @@ def screen_upload(data: bytes, *, name: str, claimed_type: str) -> Upload:
     media_type, width, height = image or (_other_type(claimed_type, name), 0, 0)
     name = name or "file" + (mimetypes.guess_extension(media_type) or "")
     return Upload(data, name, media_type, hashlib.sha256(data).hexdigest(), width, height)
+
+
+def mask_upload(upload: Upload, masker: Masker) -> Upload:
+    """Mask the name of a file and, if it is plain text, its content. Every other byte stays as it is."""
+    upload, data = replace(upload, name=masker.value(upload.name)), upload.data
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and len(data) % 2 == 0:
+        codec = ("utf-16-le" if data.startswith(codecs.BOM_UTF16_LE) else "utf-16-be", "surrogatepass")
+    elif upload.width or b"\0" in data or data.startswith(_HAS_OFFSETS):
+        return upload
+    else:
+        codec = ("utf-8", "surrogateescape")
+    text, parts, start = data.decode(*codec), [], 0
+    while start < len(text):
+        end = text.find("\n", start + _PIECE) + 1 or len(text)
+        parts.append(masker.value(text[start:end]))
+        start = end
+    if (masked := "".join(parts)) == text:
+        return upload
+    data = masked.encode(*codec)
+    return replace(upload, data=data, sha256=hashlib.sha256(data).hexdigest(), sent_sha256=upload.sha256)
 
 
 def _safe_name(name: str) -> str:

@@ -131,10 +131,10 @@ class _TooMuchWork(Exception):
 _spend: ContextVar[Callable[[], None]] = ContextVar("spend")
 
 
-def complaints(schema: dict[str, Any], value: Any) -> list[str]:
+def complaints(schema: dict[str, Any], value: Any, *, quotes: bool = True) -> list[str]:
     """Return the value's schema errors, each worded to end a sentence about it.
 
-    A value that cannot be checked fails.
+    A value that cannot be checked fails. Without `quotes`, an error names only a part of the schema.
     """
     steps, deadline = iter(range(MAX_STEPS)), time.monotonic() + MAX_SECONDS
 
@@ -145,7 +145,7 @@ def complaints(schema: dict[str, Any], value: Any) -> list[str]:
     _spend.set(spend)
     try:
         errors = zip(range(3), _validator_for(json.dumps(schema)).iter_errors(value), strict=False)
-        return [_in_words(error) for _, error in errors]
+        return [_in_words(error) if quotes else _without_value(error) for _, error in errors]
     except (_TooMuchWork, RecursionError, OverflowError):
         return ["is too large or intricate to check against its schema"]
 
@@ -154,6 +154,11 @@ def _in_words(error: Any) -> str:
     place = "".join(f"[{part!r}]" for part in error.absolute_path)
     message = error.message.replace(repr(error.instance), shorten(repr(error.instance), 60))
     return f"does not fit its schema{f' at {shorten(place)}' if place else ''}: {shorten(message, 300)}"
+
+
+def _without_value(error: Any) -> str:
+    place = ".".join(str(part) for part in error.absolute_schema_path)
+    return f"does not fit its schema: {shorten(place)} is {shorten(json.dumps(error.validator_value), 200)}"
 
 
 @lru_cache(maxsize=256)

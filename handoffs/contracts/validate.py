@@ -12,6 +12,7 @@ from handoffs.contracts.spec import Contract, FieldSpec
 from handoffs.contracts.values import Values, coerce_to_schema, in_words
 from handoffs.document import Document
 from handoffs.errors import Problem
+from handoffs.masks import Originals, has_masks, unmasked
 from handoffs.obligations import Obligations, Probe
 from handoffs.parsing.documents import DOCUMENT
 from handoffs.parsing.scalars import squash
@@ -22,21 +23,31 @@ _WHAT_TO_SEND = {
     "constraint": "the limit that the receiver must keep to",
     "decision": "the ref of a decision that a person has approved, such as D-7; if there is none, propose one first",
 }
+IS_A_MASK = "holds a mask, which cannot be checked against its schema. Look the value up, and send that."
 
 
-def problems_with(document: Document, contract: Contract, standing: citations.Standing | None) -> list[Problem]:
-    """Return the document's problems. If `standing` is None, as it is offline, cited decisions are not checked."""
+def problems_with(
+    document: Document, contract: Contract, standing: citations.Standing | None, originals: Originals | None = None
+) -> list[Problem]:
+    """Return the document's problems. If `standing` is None, as it is offline, cited decisions are not checked.
+
+    A masked document is checked with its `originals` put back. Problems are stored, so they then quote no value.
+    """
+    if originals:
+        document = Document.model_validate(unmasked(document.as_json(), originals))
     values = Values(document)
     found = [
         replace(problem, type=spec.type)
         for name, spec in contract.fields.items()
-        for problem in _first_problems(name, spec, values, standing)
+        for problem in _first_problems(name, spec, values, standing, quotes=not originals)
     ]
-    found += [*_artifacts(document, contract), *_thresholds(document, contract)]
+    found += [*_artifacts(document, contract), *_thresholds(document, contract, quotes=not originals)]
     return [replace(problem, contract=contract.name) for problem in found]
 
 
-def _first_problems(name: str, spec: FieldSpec, values: Values, standing: citations.Standing | None) -> list[Problem]:
+def _first_problems(
+    name: str, spec: FieldSpec, values: Values, standing: citations.Standing | None, *, quotes: bool
+) -> list[Problem]:
     """Return the problems of the field's value.
 
     If that value is fine, return those of the first similarly spelt argument that the tool might read instead.
@@ -44,12 +55,14 @@ def _first_problems(name: str, spec: FieldSpec, values: Values, standing: citati
     found = values.find(name, spec.within)
     rivals = [value for value in values.spelt_like(name) if value is not found.value] if found else []
     for value in [found.value if found else None, *rivals]:
-        if problems := list(_field(name, spec, value, standing)):
+        if problems := list(_field(name, spec, value, standing, quotes=quotes)):
             return problems
     return []
 
 
-def _field(name: str, spec: FieldSpec, value: Any, standing: citations.Standing | None) -> Iterator[Problem]:
+def _field(
+    name: str, spec: FieldSpec, value: Any, standing: citations.Standing | None, *, quotes: bool
+) -> Iterator[Problem]:
     subject = f"The {spec.type} `{name}`" + (f" ({spec.description})" if spec.description else "")
     if value is None:
         if spec.required:
@@ -67,14 +80,16 @@ def _field(name: str, spec: FieldSpec, value: Any, standing: citations.Standing 
             yield Problem("decision_required", name, message)
         if standing is not None:
             yield from citations.problems(filter(None, refs), standing, field=name)
-    if spec.json_schema is not None:
-        try:
-            wrong = schemas.complaints(spec.json_schema, coerce_to_schema(value, spec.json_schema))
-        except ValueError as error:
-            yield Problem("invalid_field", name, f"{subject} {error}")
-        else:
-            if wrong:
-                yield Problem("invalid_field", name, f"{subject} {'; and '.join(wrong)}. Send a value that does.")
+    if spec.json_schema is not None and (complaint := _complaint(value, spec.json_schema, quotes=quotes)):
+        yield Problem("invalid_field", name, f"{subject} {IS_A_MASK if has_masks(value) else complaint}")
+
+
+def _complaint(value: Any, schema: dict[str, Any], *, quotes: bool) -> str:
+    try:
+        wrong = schemas.complaints(schema, coerce_to_schema(value, schema), quotes=quotes)
+    except ValueError as error:
+        return str(error) if quotes else "is not a date that can be read in one way only. Send it as in ISO 8601."
+    return f"{'; and '.join(wrong)}. Send a value that does." if wrong else ""
 
 
 def _cited_by(value: Any) -> list[str | None]:
@@ -88,7 +103,7 @@ def _artifacts(document: Document, contract: Contract) -> Iterator[Problem]:
             yield Problem("missing_artifact", "artifacts", message, type="artifact")
 
 
-def _thresholds(document: Document, contract: Contract) -> Iterator[Problem]:
+def _thresholds(document: Document, contract: Contract, *, quotes: bool) -> Iterator[Problem]:
     scores = {squash(name): score for name, score in document.quality.items()}
     for name, least in contract.thresholds.items():
         score, field = scores.get(squash(name)), f"quality.{name}"
@@ -97,7 +112,8 @@ def _thresholds(document: Document, contract: Contract) -> Iterator[Problem]:
             message = f"The score `{field}` is {state}. Send it as a number; it must be {least:g} or more."
             yield Problem(code, field, message, type="threshold")
         elif score < least:
-            message = f"The score `{field}` is {score}, below {least:g}. Improve the work, then send it again."
+            shown = f"{score}, " if quotes else ""
+            message = f"The score `{field}` is {shown}below {least:g}. Improve the work, then send it again."
             yield Problem("below_threshold", field, message, type="threshold")
 
 

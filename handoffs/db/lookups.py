@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
+from handoffs.db.masking import forms_of_ref
 from handoffs.errors import NotFound
 from handoffs.models import Handoff, Project, Status, Task
 from handoffs.text import fold, shorten
@@ -16,7 +17,18 @@ _ANY_HANDOFF = CompiledQuery(lambda: Handoff.objects.filter(project=Param("proje
 
 
 def find_task(project: Project, ref: str) -> Task | None:
-    return _TASK_BY_REF.first(project=project, ref=fold(ref)) if ref else None
+    """A task whose ref was masked is found by the ref as it was sent too."""
+    for form in forms_of_ref(project, ref) if ref else ():
+        if task := _TASK_BY_REF.first(project=project, ref=fold(form)):
+            return task
+    return None
+
+
+def stored_ref(project: Project, ref: str) -> str:
+    """Return the ref under which a task is stored, or would be. Only a ref with personal data costs a query."""
+    forms = forms_of_ref(project, ref)
+    task = find_task(project, ref) if len(forms) > 1 else None
+    return task.ref if task else forms[0]
 
 
 def read_task(batch: Batch, project: Project, ref: str) -> list[Task]:

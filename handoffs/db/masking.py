@@ -66,6 +66,8 @@ def forms_of(project: Project, name: str) -> list[str]:
 
 def forms_of_ref(project: Project, ref: str) -> list[str]:
     """As `forms_of`, for a task's ref, in which letter case makes no difference."""
+    if not project.masking_key:
+        return [ref]
     return list(dict.fromkeys(without_spelling(form, EMAIL_MASK) for form in forms_of(project, ref)))
 
 
@@ -81,4 +83,4 @@ def marks_of(project: Project, text: str) -> list[str]:
 
 def keyed(project: Project, digest: str) -> str:
     """Return a digest of unmasked content as it may be stored. Without the key, nobody can test a guess against it."""
-    return any_masker(project).digest("content", digest) if project.masking_key and digest else digest
+    return any_masker(project).keyed(digest) if project.masking_key and digest else digest

@@ -54,7 +54,8 @@ def add(handoff: Handoff, more: Originals) -> None:
         return  # What is stored must stay as it is, since its key may be found again.
     handoff.originals = known | dict(more)
     if handoff.originals != known:
-        _row(handoff, handoff.originals).save()
+        row = _row(handoff, handoff.originals)
+        row.save(update_fields=["encrypted"] if known else None)
 
 
 def _row(handoff: Handoff, originals: Originals) -> OriginalValues:

@@ -121,7 +121,7 @@ class UnitOfWork:
             self._has_moved_counters = False
 
 
-# Each of these runs once for every task that a transaction changed, just before it commits. `decisions.apps` adds one.
+# Each of these runs once for every task that a transaction changed, before it commits. `decisions.apps` adds them.
 AFTER_TASK_CHANGE: list[Callable[[Task, UnitOfWork], None]] = []
 
 _current: ContextVar[UnitOfWork | None] = ContextVar("log", default=None)

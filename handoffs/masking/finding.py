@@ -20,7 +20,7 @@ class Found(NamedTuple):
 _LETTER = "A-Za-zÀ-ÖØ-öø-ɏΑ-ώЀ-ԯ"
 _EMAIL = re.compile(
     rf"(?<![{_LETTER}0-9_.+-])(?:(?<=\\)[nrt])?+[.+-]*+(?P<address>(?P<name>[{_LETTER}0-9_.+-]++)(?:@|%40)"
-    rf"(?P<domain>(?:[{_LETTER}0-9-]{{1,63}}+\.){{1,8}}(?P<last>[{_LETTER}]{{2,24}}+)))(?![0-9_(])"
+    rf"(?P<domain>(?:[{_LETTER}0-9-]{{1,63}}+\.){{1,8}}(?P<last>[{_LETTER}]{{2,24}}+)))(?![0-9(])"
 )
 _FILE_ENDINGS = frozenset(
     {"png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "js", "ts", "css", "json", "yaml", "yml", "service", "patch"}
@@ -42,10 +42,12 @@ _IBAN = re.compile(
     rf"{_STARTS}[A-Za-z]{{2}}[0-9]{{2}}(?:[A-Za-z0-9]{{11,30}}+|(?:(?:{_GAP}|-)[A-Za-z0-9]{{1,4}}+){{3,8}})(?![A-Za-z0-9])"
 )
 _DIGIT_GROUPS = re.compile(
-    rf"(?=[0-9(+]){_STARTS}(?:\(?\+)?\(?[0-9]{{1,18}}+(?:(?:\)?(?:{_GAP}|[./\u2011\u2013-])\(?|[()])[0-9]{{1,15}}+){{0,7}}"
+    rf"(?=[0-9(+])(?:{_STARTS}|(?<=[_-])(?=\+))(?:\(?\+)?\(?[0-9]{{1,18}}+(?:(?:\)?(?:{_GAP}|[./\u2011\u2013-])\(?|[()])[0-9]{{1,15}}+){{0,7}}"
     rf"{_ENDS}"
 )
-_NORTH_AMERICAN = re.compile(r"(?:1[ -])?(?:\(\d{3}\) ?\d{3}[ -]|\d{3}-\d{3}-)\d{4}")
+_NORTH_AMERICAN = re.compile(r"(?:1[ -])?(?:\([2-9]\d\d\) ?\d{3}[ -]|[2-9]\d\d-\d{3}-)\d{4}")
+# Digits with no gap, a decimal, or thousands. Only a word before it can make such a number a phone number.
+_PLAIN_NUMBER = re.compile(r"\d+(?:\.\d+)?|[1-9]\d{0,2}(?:\W\d{3})+")
 _DATE = re.compile(
     r"(?:(?:19|20)\d\d([./-])\d\d?\1\d\d?|\d\d?([./-])\d\d?\2(?:19|20)?\d\d|(?:19|20)\d\d-(?:19|20)\d\d)(?: |$)"
 )
@@ -64,7 +66,7 @@ _PHONE_NOUN = _cue(
     "(?:tele|cell)?phone|tel|mobile|fax|whats ?app|msisdn|telefon(?:nummer|o)?|handy|tel[eé]fono|m[oó]vil|téléphone"
     "|電話(?:番号)?"
 )
-_PHONE_VERB = _cue("call(?:ed|er|back)?|cell|dial|ring|text|sms|reach|contact|to")
+_PHONE_VERB = _cue("call(?:ed|er|back)?|cell|dial|ring|text|sms|reach|contact")
 _CARD_NOUN = _cue("card (?:number|no|num)|(?:credit|debit) card|cc (?:number|num)|pan|kartennummer")
 _BANK_NOUN = _cue(
     "(?:account|acct|routing|transit) (?:number|no|num)|(?:bank|checking|savings) account|sort code|bsb|iban"
@@ -75,7 +77,8 @@ _OTHER_NOUN = _cue(
     "|job|commit|issue|case|shipment|parcel|booking|receipt|po|seed|nonce|hash|checksum|timestamp|bestellung|pedido|注文"
 )
 _SUM_NOUN = _cue("amount|total|balance|sum|price|delta|change|size|count|usd|eur|gbp|jpy|[$€£¥]")
-_UNIT = re.compile(r",[0-9]{2}(?![0-9])| ?(?:[$€£¥]|(?:usd|eur|gbp|jpy|bytes|ms|ns|rows|tokens)\b)", re.IGNORECASE)
+_CENTS = re.compile(",[0-9]{2}(?![0-9,])")
+_UNIT = re.compile(r" ?(?:[$€£¥]|(?:usd|eur|gbp|jpy|bytes|ms|ns|rows|tokens)\b)", re.IGNORECASE)
 
 
 def find(text: str, kinds: Collection[str], *, label: str = "", regions: Sequence[str] = ()) -> Iterator[Found]:
@@ -156,8 +159,11 @@ def _phones_and_accounts(text: str, kinds: Collection[str], label: str, regions:
             continue
         before = _before(text, start, label)
         found = _account(written, start, before) if "bank" in kinds else None
-        if not found and "phone" in kinds and not _UNIT.match(text, position):
-            found = _phone(written, start, before, regions)
+        # In a row of a CSV file, a comma and two digits are the next column.
+        is_sum = _UNIT.match(text, position) or (_CENTS.match(text, position) and not written[1:].isdecimal())
+        if not found and "phone" in kinds and not is_sum:
+            is_recipient = written == text and label.rpartition(" ")[2].lower() == "to"
+            found = _phone(written, start, "call " if is_recipient else before, regions)
         if found:
             position = found.end
             yield found
@@ -165,28 +171,33 @@ def _phones_and_accounts(text: str, kinds: Collection[str], label: str, regions:
 
 def _account(written: str, start: int, before: str) -> Found | None:
     """Outside the IBAN, account numbers have no common form. Only their label tells them."""
-    digits = _digits(written)
-    if len(digits) < 6 or not _BANK_NOUN.search(before):
+    if not _BANK_NOUN.search(before) or len(digits := _digits(written)) < 6:
         return None
     return Found(start, start + len(written), f"account ending {digits[-4 if len(digits) > 9 else -2 :]}", digits)
 
 
 def _phone(written: str, start: int, before: str, regions: Sequence[str]) -> Found | None:
     is_international = "+" in written
-    if _DATE.match(written) or _IP_ADDRESS.fullmatch(written) or _SUM_NOUN.search(before):
-        return None
-    if not is_international and _OTHER_NOUN.search(before):
+    if _DATE.match(written) or _IP_ADDRESS.fullmatch(written):
         return None
     is_named = bool(_PHONE_NOUN.search(before))
     is_likely = is_named or bool(_PHONE_VERB.search(before))
-    candidates = [(each, _read_phone(each, regions)) for each in _shortened(written) if 7 <= len(_digits(each)) <= 16]
+    if not is_likely and _PLAIN_NUMBER.fullmatch(written):
+        return None
+    if _SUM_NOUN.search(before) or (not is_international and _OTHER_NOUN.search(before)):
+        return None
+    shortest = 6 if is_named else 7
+    candidates = [each for each in _shortened(written) if shortest <= len(_digits(each)) <= 16]
+    if not (is_international or is_likely):
+        candidates = [each for each in candidates if each == written or _NORTH_AMERICAN.fullmatch(each)]
     # A shorter number that is valid comes before a longer one that only could be.
-    for each, phone in sorted(candidates, key=lambda pair: not pair[1].is_valid):
+    for each, phone in sorted(
+        ((each, _read_phone(each, regions)) for each in candidates), key=lambda pair: not pair[1].is_valid
+    ):
         if is_international:
             fits = phone.is_valid or (phone.is_possible and len(_digits(each)) >= 11)
         else:
-            is_grouped = each == written and (phone.is_grouped or _NORTH_AMERICAN.fullmatch(each) is not None)
-            fits = is_grouped or (is_likely and phone.is_valid)
+            fits = phone.is_grouped or bool(_NORTH_AMERICAN.fullmatch(each)) or (is_likely and phone.is_valid)
         if fits or (is_named and (phone.is_valid or "." not in each)):
             return Found(start, start + len(each), f"phone ending {phone.normal[-2:]}", phone.normal)
     return None
@@ -196,34 +207,38 @@ class _Phone(NamedTuple):
     normal: str
     is_possible: bool = False  # it has a length that its country uses
     is_valid: bool = False  # it is in a range that its country has given out
+    is_national: bool = False  # it is valid, and has the digits that are dialled within its country
     is_grouped: bool = False  # it is valid, and its digits are grouped as that country groups them
 
 
 def _read_phone(written: str, regions: Sequence[str]) -> _Phone:
+    """Read the number as each of the countries would, and return the reading that fits best."""
+    readings = (
+        _read_in(written, region) for region in (("US",) if "+" in written else dict.fromkeys((*regions, "US")))
+    )
+    return max(readings, key=lambda phone: (phone.is_grouped, phone.is_national, phone.is_valid, phone.is_possible))
+
+
+def _read_in(written: str, region: str) -> _Phone:
     import phonenumbers
 
-    best = _Phone(_digits(written))
-    for region in ("US",) if "+" in written else dict.fromkeys((*regions, "US")):
-        try:
-            number = phonenumbers.parse(written, region)
-        except phonenumbers.NumberParseException:
-            continue
-        normal = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
-        if phonenumbers.is_valid_number(number):
-            national = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
-            if _is_grouped_like(written, national):
-                return _Phone(normal, True, True, True)
-            best = best if best.is_valid else _Phone(normal, True, True)
-        elif "+" in written or _NORTH_AMERICAN.fullmatch(written):
-            is_possible = (
-                phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE
-            )
-            best = best if best.is_valid else _Phone(normal, is_possible)
-    return best
+    try:
+        number = phonenumbers.parse(written, region)
+    except phonenumbers.NumberParseException:
+        return _Phone(_digits(written))
+    is_valid = phonenumbers.is_valid_number(number)
+    if not (is_valid or "+" in written or (region == "US" and _NORTH_AMERICAN.fullmatch(written))):
+        return _Phone(_digits(written))
+    normal = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+    if "+" in written or not is_valid:
+        length = phonenumbers.is_possible_number_with_reason(number)
+        return _Phone(normal, length == phonenumbers.ValidationResult.IS_POSSIBLE, is_valid)
+    national = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
+    return _Phone(normal, True, True, _digits(written) == _digits(national), _is_grouped_like(written, national))
 
 
 def _is_grouped_like(written: str, national: str) -> bool:
-    """Whether it has the digits of the national form, and a gap after its area code. Thousands are not an area code."""
+    """Whether it has the groups of the national form. After an area code that starts with 0, any will do."""
     groups, usual = re.findall("[0-9]+", written), re.findall("[0-9]+", national)
-    is_sum = written[0] != "0" and all(len(group) == 3 for group in groups[1:])
-    return len(groups) > 1 and not is_sum and "".join(groups) == "".join(usual) and groups[0] == usual[0]
+    has_area_code = usual[0].startswith("0") and groups[0] == usual[0] and "".join(groups) == "".join(usual)
+    return len(groups) > 1 and (groups == usual or has_area_code)

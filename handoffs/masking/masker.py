@@ -72,7 +72,19 @@ class Masker:
         masked: dict[str, Any] = self._mask(stored, _Place(in_document=True, is_free=False))
         return masked
 
-    def digest(self, *parts: Any) -> str:
+    def edit(self, changes: dict[str, Any]) -> Any:
+        """Mask the parts of a document that a reviewer replaces. Masks in them stay."""
+        return self._mask(changes, _Place(is_free=False))
+
+    def keyed(self, text: str) -> str:
+        """Return a digest that may be stored in place of one of unmasked content."""
+        return self._digest("content", text)
+
+    def operation_key(self, key: str) -> str:
+        """Return a stand-in that does not depend on what is masked, so that new settings cannot free the key."""
+        return f"masked:{self.keyed(key)}"
+
+    def _digest(self, *parts: Any) -> str:
         return b32encode(hmac.digest(self._key, json.dumps(parts).encode(), "sha256")).decode().lower()[:40]
 
     def field_mask(self, value: Any) -> str:
@@ -118,8 +130,10 @@ class Masker:
         )
 
     def _mask_one(self, value: str | float, place: _Place) -> Any:
-        if isinstance(value, str) and not place.is_named:
-            return self._mask_text(value, place)
+        if not place.is_named:
+            if isinstance(value, str):
+                return self._mask_text(value, place)
+            return (isinstance(value, int) and value >= 100_000 and self._mask_whole(value, place)) or value
         if isinstance(value, str) and " #" in value:
             if place.is_exact:
                 self.copied += MASK.findall(value)
@@ -127,9 +141,7 @@ class Masker:
                 return value
             else:
                 value = unmasked(value, self.originals)
-        elif not place.is_named and (isinstance(value, float) or value < 100_000):
-            return value
-        return self._mask_whole(value, place) or (self.field_mask(value) if place.is_named else value)
+        return self._mask_whole(value, place) or self.field_mask(value)
 
     def _mask_whole(self, value: str | float, place: _Place) -> str:
         """An address gets the same mask in a named field as anywhere else."""
@@ -138,7 +150,9 @@ class Masker:
         return self._mask_for(value, whole.hint, whole.normal) if whole else ""
 
     def _find(self, text: str, place: _Place) -> Iterator[Found]:
-        return find(text, self._kinds, label=" ".join(place.path[-2:]), regions=self._regions)
+        # A run's ids must be masked as a task's ref is, since a thread's id is often the ref.
+        label = "" if place.path in _RUN_IDS else " ".join(place.path[-2:])
+        return find(text, self._kinds, label=label, regions=self._regions)
 
     def _mask_text(self, text: str, place: _Place) -> str:
         if len(text) < 6:
@@ -173,11 +187,11 @@ class Masker:
         return _replaced(value, spans, lambda written, mask: mask or self.field_mask(written))
 
     def _mask_for(self, original: Any, hint: str, normal: str) -> str:
-        start = f"[{hint} #{self.digest('value', normal)[:10]}"
+        start = f"[{hint} #{self._digest('value', normal)[:10]}"
         if original == normal:
             mask = f"{start}]"
         else:
-            spelling = self.digest("spelling", original)
+            spelling = self._digest("spelling", original)
             mask = f"{start}-{spelling[:5]}]"
             if repr(self.originals.get(mask, original)) != repr(original):
                 mask = f"{start}-{spelling}]"

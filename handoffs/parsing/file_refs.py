@@ -28,6 +28,10 @@ def id_in(value: object) -> str:
     return found[1] or found[2] if found else ""
 
 
+def ids_in(text: str) -> list[str]:
+    return list(dict.fromkeys(re.findall("hrf_[0-9a-f]{32}", text)))
+
+
 def with_file(artifact: dict[str, Any]) -> dict[str, Any]:
     """Set a parsed artifact's `file` to the ref of the upload that it names, however it names it."""
     other = artifact.get("fields", {})

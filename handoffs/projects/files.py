@@ -1,6 +1,7 @@
 """Stores, reads and deletes uploaded files."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
@@ -10,6 +11,7 @@ from django.db.models import QuerySet
 from handoffs import clock
 from handoffs.actors import SYSTEM, Actor
 from handoffs.checks.uploads import Upload
+from handoffs.db.masking import keyed
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.digests import digest
 from handoffs.document import Document
@@ -33,6 +35,7 @@ def store(project: Project, upload: Upload, *, by: Actor) -> tuple[File, bool]:
     with project_transaction(project.pk) as log:
         require_contributor(log.project, by, "upload a file")
         same = {"sha256": upload.sha256, "name": upload.name, "type": upload.type}
+        same["sent_digest"] = keyed(log.project, upload.sent_sha256)
         expires_at, data = log.now + KEPT_UNNAMED, upload.data
         for earlier in log.project.files.filter(**same):
             log.project.files.filter(pk=earlier.pk, expires_at__isnull=False).update(expires_at=expires_at)
@@ -74,8 +77,20 @@ def chunks_of(file_id: str) -> Iterator[bytes]:
 def named_in(project: Project, document: Document) -> dict[str, NamedFile]:
     """Describe the project's files that the document names, by their refs. This makes no query if it names none."""
     ids = {file_refs.id_in(artifact.file) for artifact in document.artifacts if artifact.file}
-    rows = project.files.filter(pk__in=ids).order_by("seq").values("id", *_DESCRIPTION) if ids else ()
-    return {file_refs.ref_of(row["id"]): NamedFile(**row) for row in rows}
+    rows = project.files.filter(pk__in=ids).order_by("seq").values("id", "sent_digest", *_DESCRIPTION) if ids else ()
+    given = {artifact.sha256.lower().removeprefix("sha256:") for artifact in document.artifacts if artifact.file}
+    sent = {keyed(project, sha256): sha256 for sha256 in given}
+    return {
+        file_refs.ref_of(row["id"]): NamedFile.model_validate({**row, "sent_sha256": sent.get(row["sent_digest"], "")})
+        for row in rows
+    }
+
+
+def masked_among(project: Project, value: Any) -> list[str]:
+    """Return the refs of the masked files that a JSON value names anywhere."""
+    ids = file_refs.ids_in(json.dumps(value))[:500]
+    masked = project.files.filter(pk__in=ids).exclude(sent_digest="").values_list("pk", flat=True) if ids else ()
+    return [file_refs.ref_of(file_id) for file_id in masked]
 
 
 def keep_for(handoff: Handoff) -> None:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from handoffs.actors import Actor
 from handoffs.credentials import remove_credentials
+from handoffs.db import masking
 from handoffs.db.transaction import project_transaction
 from handoffs.digests import digest
 from handoffs.errors import Conflict, Invalid, NotFound
@@ -25,6 +26,9 @@ def remember(
     if not namespace or not key or "/" in namespace or remove_credentials([namespace, key])[1]:
         raise Invalid("bad_key", "Name a namespace without a slash, and a key. Neither can hold a credential.")
     value, removed = remove_credentials(value)
+    if project.masking:
+        value = masking.any_masker(project).value(value, key.rpartition("/")[2])
+    namespace, key = stored_name(project, namespace, key)
     author = by.name if by.is_person else by.speaking_as(agent)
     with project_transaction(project.pk) as log:
         require_contributor(log.project, by, "write to memory")
@@ -50,6 +54,15 @@ def remember(
         )
 
 
+def stored_name(project: Project, namespace: str, key: str) -> tuple[str, str]:
+    """Return the namespace and key under which a value is stored, or would be. Either may have been masked."""
+    namespaces, keys = masking.forms_of(project, namespace.strip()), masking.forms_of(project, key.strip())
+    if len(namespaces) == len(keys) == 1:
+        return namespaces[0], keys[0]
+    stored = project.memory.filter(namespace__in=namespaces, key__in=keys).values_list("namespace", "key")
+    return next(iter(stored[:1]), (namespaces[0], keys[0]))
+
+
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list):
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
@@ -59,7 +72,8 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def recall(project: Project, namespace: str, key: str, *, version: int | None = None) -> MemoryVersion:
-    versions = project.memory.filter(namespace=namespace.strip(), key=key.strip())
+    namespace, key = stored_name(project, namespace, key)
+    versions = project.memory.filter(namespace=namespace, key=key)
     if found := (versions.filter(version=version) if version else versions).order_by("version").last():
         return found
     raise NotFound(f"Memory has no {f'version {version} of ' if version else ''}{shorten(f'{namespace}/{key}')}.")
@@ -78,12 +92,13 @@ def search(
 ) -> QuerySet[MemoryVersion]:
     """Return the matching keys' latest versions, or all of their versions if `history` is set."""
     conditions = {
-        "namespace": namespace.strip(),
-        "key": key.strip(),
+        "namespace__in": namespace.strip() and masking.forms_of(project, namespace.strip()),
+        "key__in": key.strip() and masking.forms_of(project, key.strip()),
         "folded_author": fold(author),
-        "folded_text__contains": fold(text),
         "at__gte": since,
         "at__lt": until,
         "is_latest": not history,
     }
-    return project.memory.filter(**{name: value for name, value in conditions.items() if value})
+    wanted = [fold(text), *masking.marks_of(project, text.strip())] if fold(text) else []
+    has_text = Q(*(Q(folded_text__contains=each) for each in wanted), _connector=Q.OR)
+    return project.memory.filter(has_text, **{name: value for name, value in conditions.items() if value})

@@ -8,6 +8,7 @@ from django.db.models import Manager, QuerySet
 
 from handoffs.db import compiled_queries, instances
 from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.masking import keyed
 from handoffs.db.transaction import UnitOfWork, deferred_transaction, project_transaction
 from handoffs.digests import digest
 from handoffs.errors import Invalid, Unreadable
@@ -86,8 +87,11 @@ def keep_write(request: ApiRequest, object_id: object, *, at: datetime, body: ob
 
 
 def _earlier(request: ApiRequest, key: str, asked: str) -> IdempotencyKey | None:
-    earlier = _EARLIER.first(project=request.auth.project, key=key)
-    if earlier and earlier.request != asked:
+    project = request.auth.project
+    earlier = _EARLIER.first(project=project, key=keyed(project, key))
+    if earlier is None and project.masking_key:  # The first request may have come before masking was turned on.
+        earlier = _EARLIER.first(project=project, key=key)
+    if earlier and earlier.request not in (asked, keyed(project, asked)):
         message = "This `Idempotency-Key` was used for a different request. Use a new key for this one."
         raise Invalid("idempotency_key_reused", message)
     return earlier
@@ -95,6 +99,7 @@ def _earlier(request: ApiRequest, key: str, asked: str) -> IdempotencyKey | None
 
 def _keep(request: ApiRequest, key: str, asked: str, object_id: object, at: datetime) -> None:
     project = request.auth.project
+    key, asked = keyed(project, key), keyed(project, asked)
     compiled_queries.insert(
         instances.new(IdempotencyKey, project=project, key=key, request=asked, object_id=str(object_id), created_at=at)
     )

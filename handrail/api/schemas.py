@@ -25,7 +25,8 @@ class File(TypedDict):
     name: str
     type: str
     size: int
-    sha256: str
+    sha256: str  # of the bytes that were sent
+    masked: NotRequired[bool]  # true if what is stored differs from them
 
 
 class Problem(TypedDict):

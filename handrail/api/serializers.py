@@ -15,6 +15,7 @@ from decisions.policy.totals import evidence
 from handoffs import clock, models, pauses
 from handoffs.flags import level_of
 from handoffs.parsing.keys import kept_as_text
+from handrail.api import real_values
 from handrail.api.schemas import Decision, Handoff, Pause, Review, Task, Total, Verdict
 from handrail.web import links
 from handrail.web.event_json import Actor
@@ -143,7 +144,7 @@ def handoff(request: ApiRequest, row: models.Handoff) -> Handoff:
 
 
 def _handoff(request: ApiRequest, row: models.Handoff, card: Review | None) -> Handoff:
-    return {
+    answer: Handoff = {
         "id": str(row.pk),
         "url": _url(request, row),
         "task_ref": row.task.ref,
@@ -175,6 +176,7 @@ def _handoff(request: ApiRequest, row: models.Handoff, card: Review | None) -> H
         "created_at": _time(row.created_at),
         "occurred_at": _time(row.occurred_at),
     }
+    return real_values.put_back(request, row, answer) if request.auth.project.masking_key else answer
 
 
 def _pause_on(request: ApiRequest, row: models.Handoff) -> Pause | None:

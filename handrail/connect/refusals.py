@@ -3,6 +3,7 @@
 They are counted in memory and saved once a second, so that anonymous requests cannot each cause a write.
 """
 
+import re
 import threading
 from dataclasses import dataclass
 from datetime import timedelta
@@ -14,6 +15,7 @@ from starlette.requests import Request
 
 from handoffs import clock
 from handoffs.credentials import remove_credentials
+from handoffs.db.masking import masked
 from handoffs.digests import hash_token
 from handoffs.models import Key, Project
 from handoffs.parsing.text import storable
@@ -24,6 +26,7 @@ from handrail.connected_apps.models import Token
 
 KEPT_FOR = timedelta(days=7)
 _MOST_UNSAVED = 100
+_QUOTATION = re.compile(r"“[^”]{0,400}”|(?<!\w)'[^']{0,400}'|\"[^\"]{0,400}\"")
 _DOORS = {"/api/": "REST", "/mcp": "MCP", "/v1/traces": "traces"}
 # A request without a valid key has no project, so every project's admins see its row. The row therefore gets one of
 # these fixed messages, and none of the sender's text.
@@ -89,6 +92,9 @@ def _add(kind: _Kind, count: int, detail: str) -> None:
         if code not in _WITHOUT_A_KEY:
             return
         detail = _WITHOUT_A_KEY[code]
+    if key and key.project.masking:
+        # A quotation may be cut short, or come from a named field, and then nothing would recognise it.
+        detail = masked(key.project, _QUOTATION.sub("“…”", detail))
     same = {"project_id": key and key.project_id, "key_prefix": key.prefix if key else "", "door": kind.door}
     fresh = {"detail": shorten(remove_credentials(storable(detail))[0], 400), "last_at": clock.now()}
     if not Refusal.objects.filter(**same, code=code).update(count=F("count") + count, **fresh):

@@ -57,7 +57,9 @@ def search(request: PageRequest) -> HttpResponse:
     if query.terms:
         context["behind"] = indexer.catch_up(projects, most=_CATCH_UP)
         end = number * PAGE_LENGTH
-        hits = results.hits_for(query, projects, [SUBJECTS[kind]] if kind else [*SUBJECTS.values()], end + 1)
+        query, hits = results.hits_or_masks(
+            typed[:MOST_TYPED], query, projects, [SUBJECTS[kind]] if kind else [*SUBJECTS.values()], end + 1
+        )
         context["results"] = results.results_of(hits[end - PAGE_LENGTH : end], query)
         context["has_older"] = len(hits) > end and number < MOST_PAGES
         context["stopped_at"] = end if len(hits) > end and number == MOST_PAGES else None

@@ -11,12 +11,13 @@ from uuid import UUID
 
 from django.urls import reverse
 
+from handoffs.db.masking import marks_of
 from handoffs.models import Handoff, Project
 from handoffs.text import fold, shorten
 from handrail.search import index
 from handrail.search.snippets import Snippet, snippets_of
 from handrail.search.subjects import COMMENT, DECISION, HANDOFF, MEMORY, QUESTION, TASK, Subject
-from handrail.search.words import Query
+from handrail.search.words import Query, read_query
 from handrail.web.links import path_of
 
 _TITLES = {TASK: "goal", HANDOFF: "headline", DECISION: "wording", QUESTION: "title"}
@@ -80,6 +81,19 @@ def hits_for(query: Query, projects: list[Project], subjects: list[Subject], mos
                 rows = subject.among(project.pk, keys).values_list(subject.key, subject.made_at)
                 streams.append([Hit(at, project, subject, key) for key, at in sorted(rows, reverse=True)])
     return list(islice(heapq.merge(*streams, key=lambda hit: hit.at, reverse=True), most))
+
+
+def hits_or_masks(
+    typed: str, query: Query, projects: list[Project], subjects: list[Subject], most: int
+) -> tuple[Query, list[Hit]]:
+    """If the words match nothing, look for what they were masked as. Return the query that matched, and its hits."""
+    if hits := hits_for(query, projects, subjects, most):
+        return query, hits
+    for project in projects:
+        for mark in marks_of(project, typed):
+            if hits := hits_for(masked := read_query(mark), [project], subjects, most):
+                return masked, hits
+    return query, []
 
 
 def results_of(hits: list[Hit], query: Query) -> list[Result]:

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from handoffs import clock
 from handoffs.actors import Actor
+from handoffs.db.masking import forms_of_ref, masked
 from handoffs.db.transaction import project_transaction
 from handoffs.models import Project
 from handoffs.projects.roles import require_contributor
@@ -39,6 +40,9 @@ def store(project: Project, sent: Iterable[SentSpan], *, by: Actor, at: datetime
 
 def _row(project: Project, span: SentSpan, by: Actor, at: datetime) -> Span:
     facts = conventions.read(span)
+    if project.masking and (facts.task_ref or facts.conversation or facts.turn_id):
+        facts.task_ref = forms_of_ref(project, facts.task_ref)[0]
+        facts.conversation, facts.turn_id = masked(project, facts.conversation), masked(project, facts.turn_id)
     may_be_called = facts.role == AGENT and facts.agent and span.parent_id and not facts.handed_to
     may_hand_off = facts.may_transfer or may_be_called
     return Span(

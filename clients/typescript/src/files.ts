@@ -20,6 +20,8 @@ export interface UploadedFile {
   type: string;
   size: number;
   sha256: string;
+  /** Whether personal data in it was masked. `sha256` is that of the bytes that were sent. */
+  masked?: boolean;
 }
 
 /** A file's path, or its bytes. */

@@ -11,6 +11,8 @@ from decisions.proposals import proposals
 from decisions.standing import granting
 from decisions.tasks import management
 from handoffs.actors import Actor
+from handoffs.db.lookups import stored_ref
+from handoffs.db.masking import masked
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict, Invalid
 from handoffs.models import Status, Task
@@ -24,7 +26,7 @@ def erase(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task:
     with project_transaction(task.project_id) as log:
         task = log.task(task.pk)
         require_admin(log.project, by, "erase a task's content")
-        if fold(confirm) != task.folded_ref:
+        if fold(stored_ref(log.project, confirm)) != task.folded_ref:
             message = f"Nothing was erased. To confirm, give the task's ref: {task.ref}."
             raise Invalid("confirmation_required", message, field="confirm")
         if task.erased_at:
@@ -37,7 +39,7 @@ def erase(task: Task, *, confirm: str, by: Actor, reason: str = "") -> Task:
         upkeep.forget(task, log)
         rows.erase_records(task)
         files.erase_for(task, by=by, log=log)
-        data = {"reason": reason, "remains": rows.erase_events(task), "was_intact": was_intact}
+        data = {"reason": masked(log.project, reason), "remains": rows.erase_events(task), "was_intact": was_intact}
         log.append("task.erased", by, data, task=task)
         task.erased_at = log.now
     return task

@@ -10,7 +10,7 @@ from decisions.audit.erase.blanks import ERASED, blank, blank_text
 from decisions.lifecycle.operation_keys import erased_key
 from decisions.models import Decision, Review, SpotCheck, SpotCheckState, StandingApproval, Verdict
 from handoffs.digests import digest
-from handoffs.models import ActionKey, Event, Handoff, Readback, Task
+from handoffs.models import ActionKey, Event, Handoff, OriginalValues, Readback, Task
 
 Row = TypeVar("Row", bound=Model)
 _BATCH = 100
@@ -38,6 +38,7 @@ def erase_records(task: Task) -> None:
     task.trail = {}
     for derived in (task.constraints, task.findings, task.artifact_versions):
         derived.all().delete()
+    OriginalValues.objects.filter(task=task).delete()
     ActionKey.objects.filter(handoff__task=task).delete()
     StandingApproval.objects.filter(review__task=task).update(when={})
     Readback.objects.filter(handoff__task=task).update(reading={}, results=[])

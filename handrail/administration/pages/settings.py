@@ -10,20 +10,22 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
 
 from decisions.models import ReviewState
+from handoffs.db.masking import has_lost_key
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Invalid
 from handoffs.models import Project
-from handoffs.projects.management import change_settings, set_archived, wanted_instead
+from handoffs.projects.management import change_settings, replace_masking_key, set_archived, wanted_instead
+from handrail.administration.pages import masking
 from handrail.administration.pages.forms import show
 from handrail.web.auth import PageRequest, administered, page
 from handrail.web.edit_forms import FIELD, EditForm
-from handrail.web.forms import FORM_ERRORS, Form, NameField, StringField
+from handrail.web.forms import FORM_ERRORS, Form, NameField, StringField, TextField
 
 
 @dataclass(frozen=True)
 class Setting:
     name: str
-    kind: Literal["text", "count", "minutes", "days", "switch"]
+    kind: Literal["text", "list", "count", "minutes", "days", "switch"]
     label: str
     help: str = ""
 
@@ -113,6 +115,24 @@ GROUPS = {
             "After that it is pruned, which cannot be undone. Who decided what, and when, stays. Empty is for ever.",
         ),
     ],
+    "Masking": [
+        Setting("mask_email", "switch", "Mask e-mail addresses", "The domain stays readable."),
+        Setting("mask_phone", "switch", "Mask phone numbers", "The last two digits stay readable."),
+        Setting(
+            "mask_phone_regions",
+            "list",
+            "Countries of phone numbers without a +",
+            "Two-letter codes, such as GB, DE. North American numbers are always read.",
+        ),
+        Setting("mask_card", "switch", "Mask card numbers", "The last four digits stay readable."),
+        Setting("mask_bank", "switch", "Mask bank account numbers", "IBANs, and numbers labelled as an account's."),
+        Setting(
+            "mask_fields",
+            "list",
+            "Fields to mask whole",
+            "Names in arguments, results, state and memory, such as address, customer.name.",
+        ),
+    ],
 }
 _SETTINGS = [setting for group in GROUPS.values() for setting in group]
 
@@ -146,21 +166,23 @@ class SettingsForm(Form):
                 continue
             if setting.kind == "text":
                 self.fields[setting.name] = NameField()
+            elif setting.kind == "list":
+                self.fields[setting.name] = TextField()
             elif setting.kind == "switch":
                 self.fields[setting.name] = SwitchField()
             else:
                 self.fields[setting.name] = CountField(setting)
 
     def cleaned(self) -> dict[str, Any]:
-        """Report all the wrong numbers at once, unless the name is wrong too."""
-        if self.errors and "name" not in self.errors:
+        """Report all the wrong numbers at once, unless a text is wrong too."""
+        if self.errors and all(isinstance(self.fields[name], CountField) for name in self.errors):
             problems = [{"message": errors[0]} for errors in self.errors.values()]
             raise Invalid("bad_count", str(problems[0]["message"]), problems=problems)
         return super().cleaned()
 
     def value_to_show(self, setting: Setting, project: Project) -> Any:
         text = self._input_for(setting)
-        return getattr(project, setting.name) if text is None else text
+        return _stored(project)[setting.name] if text is None else text
 
     def _input_for(self, setting: Setting) -> str | None:
         # A page that release 0.1.0 rendered sends each setting's original value as `was_NAME`.
@@ -181,11 +203,13 @@ def project_settings(request: PageRequest, slug: str) -> HttpResponse:
             with project_transaction(project.pk) as log:
                 edit_form = _edit_form(request, log.project)
                 if changes := edit_form.changes(sent):
-                    change_settings(project, by=request.current_user.actor, **changes)
+                    change_settings(project, by=request.current_user.actor, **masking.as_settings(changes, log.project))
+                if replaces_key := "replace_masking_key" in request.POST:
+                    replace_masking_key(project, by=request.current_user.actor)
         except FORM_ERRORS as refused:
             error = refused
         else:
-            messages.success(request, "The settings are saved." if changes else "Nothing was changed.")
+            messages.success(request, "The settings are saved." if changes or replaces_key else "Nothing was changed.")
             return redirect("project_settings", slug)
     context = {
         "groups": {
@@ -193,6 +217,7 @@ def project_settings(request: PageRequest, slug: str) -> HttpResponse:
             for title, group in GROUPS.items()
         },
         "edit_form": edit_form,
+        "has_lost_masking_key": has_lost_key(project),
         "open_reviews": project.reviews.filter(state=ReviewState.OPEN).count(),
     }
     return show(request, "settings", context, error, at=request.path)
@@ -207,5 +232,9 @@ def archive(request: PageRequest, slug: str, archived: bool) -> HttpResponse:
 
 
 def _edit_form(request: PageRequest, project: Project) -> EditForm:
-    stored = {setting.name: getattr(project, setting.name) for setting in _SETTINGS}
-    return EditForm(request, stored, {setting.name: setting.label for setting in _SETTINGS})
+    return EditForm(request, _stored(project), {setting.name: setting.label for setting in _SETTINGS})
+
+
+def _stored(project: Project) -> dict[str, Any]:
+    inputs = masking.as_inputs(project)
+    return {each.name: inputs[each.name] if each.name in inputs else getattr(project, each.name) for each in _SETTINGS}

@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import Field
 
+from handoffs.db.lookups import stored_ref
 from handoffs.parsing import scalars
 from handoffs.text import fold, shorten
 from handrail.api import schemas
@@ -33,7 +34,7 @@ def list_events(request: ApiRequest, query: Query[Following]) -> HttpResponse:
     rows = project.events.filter(_of_types(query.type), seq__gt=after)
     rows = rows.filter(**{name: value for name, value in conditions.items() if value})
     if query.task:
-        rows = rows.filter(task__project=project, task__folded_ref=fold(query.task))
+        rows = rows.filter(task__project=project, task__folded_ref=fold(stored_ref(project, query.task)))
     found = list(rows.select_related("task").order_by("seq")[: query.limit + 1])
     response = page_of(found, query.limit, lambda events: [event_json(event) for event in events], by="seq")
     return response if found else hold_until_changed(request, response, seconds=query.wait)

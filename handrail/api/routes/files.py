@@ -3,7 +3,8 @@ from django.http import HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from ninja import Router
 
-from handoffs.checks.uploads import MAX_FILE_BYTES, Upload, screen_upload
+from handoffs.checks.uploads import MAX_FILE_BYTES, Upload, mask_upload, screen_upload
+from handoffs.db.masking import any_masker
 from handoffs.errors import Conflict, Invalid, Unreadable
 from handoffs.models import File
 from handoffs.parsing import file_refs
@@ -30,13 +31,15 @@ def upload_file(request: ApiRequest, name: str = "") -> HttpResponse:
     require_contributor(project, actor, "upload a file")
     if awaits_body(request):
         return HttpResponse(status=204)
-    upload = _upload(request, name)
+    upload = sent = _upload(request, name)
+    if project.masking:
+        upload = mask_upload(sent, any_masker(project))
     try:
         file, is_new = idempotent_create(
             request,
             project.files.all(),
             lambda: files.store(project, upload, by=actor),
-            body=[upload.sha256, upload.name, upload.type],
+            body=[sent.sha256, sent.name, sent.type],
         )
     except File.DoesNotExist:
         message = "The file that this `Idempotency-Key` uploaded has been deleted. Use a new key to upload it again."
@@ -48,8 +51,10 @@ def upload_file(request: ApiRequest, name: str = "") -> HttpResponse:
         "name": file.name,
         "type": file.type,
         "size": file.size,
-        "sha256": file.sha256,
+        "sha256": sent.sha256,
     }
+    if file.sent_digest:
+        answer["masked"] = True
     return reply(answer, created=is_new)
 
 

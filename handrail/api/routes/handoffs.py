@@ -5,7 +5,7 @@ from decisions.intake import submission
 from decisions.lifecycle import readbacks, withdrawal
 from handoffs import clock
 from handoffs.checks.readback import Reading
-from handoffs.db.lookups import find_handoff
+from handoffs.db.lookups import find_handoff, stored_ref
 from handoffs.document import Document
 from handoffs.errors import Invalid
 from handoffs.models import Handoff, Status
@@ -62,7 +62,7 @@ def list_handoffs(
     project = request.auth.project
     rows = project.handoffs.exclude(SEEN_TWICE)
     if task:
-        rows = rows.filter(task__project=project, task__folded_ref=fold(task))
+        rows = rows.filter(task__project=project, task__folded_ref=fold(stored_ref(project, task)))
     if status:
         rows = rows.filter(status=status)
     return page(rows, paging, lambda found: serializers.handoffs(request, found))

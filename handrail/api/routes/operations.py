@@ -7,8 +7,9 @@ from pydantic import Field
 from decisions.lifecycle import operations
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict
+from handoffs.masks import unmasked
 from handoffs.models import Handoff
-from handrail.api import schemas, serializers
+from handrail.api import real_values, schemas, serializers
 from handrail.api.idempotency import earlier_write, idempotent_change, keep_write
 from handrail.api.requests import Body, Json
 from handrail.api.responses import reply
@@ -33,7 +34,7 @@ def start_operation(request: ApiRequest, id: str, body: Start = Start()) -> Http
     """Ask to start an approved action.
 
     Returns 201 if the start is granted, and 200 if the action is already done. Otherwise it returns 409 with
-    `in_doubt`, `not_approved`, `paused`, `arguments_differ` or `readback_required`.
+    `in_doubt`, `not_approved`, `paused`, `arguments_differ`, `readback_required` or `masked_values_lost`.
     """
     found, actor = find(request, id), request.auth.actor
     with project_transaction(found.project_id) as log:
@@ -49,7 +50,7 @@ def start_operation(request: ApiRequest, id: str, body: Start = Start()) -> Http
         why = "its task was erased" if handoff.task.erased_at else "a person has been asked"
         message = f"This was started and has no result, so it may have happened. Do not run it: {why}."
         raise Conflict("in_doubt", message, attempt=len(handoff.attempts), review=str(card.pk) if card else None)
-    return reply(_answer(handoff, granted=answer == "granted"), created=answer == "granted")
+    return reply(_answer(request, handoff, granted=answer == "granted"), created=answer == "granted")
 
 
 @router.post("/handoffs/{id}/result", response=schemas.Handoff)
@@ -63,14 +64,15 @@ def report_result(request: ApiRequest, id: str, body: Result) -> HttpResponse:
     return reply(serializers.handoff(request, handoff))
 
 
-def _answer(handoff: Handoff, *, granted: bool) -> schemas.Operation:
+def _answer(request: ApiRequest, handoff: Handoff, *, granted: bool) -> schemas.Operation:
     operation = handoff.operation
     assert operation is not None
+    known = real_values.for_caller(request, handoff)
     return {
         "handoff": str(handoff.pk),
         "granted": granted,
         "state": operation["state"],
         "attempt": operation["attempt"],
-        "arguments": handoff.outcome["arguments"],
-        "result": operation["result"],
+        "arguments": unmasked(handoff.outcome["arguments"], known),
+        "result": unmasked(operation["result"], known),
     }

@@ -5,7 +5,7 @@ from decisions.cards.storage import find_review
 from decisions.lifecycle import deadlines
 from decisions.models import Review, ReviewState
 from decisions.reviews import assignment, verdicts
-from handoffs.db.lookups import task_of
+from handoffs.db.lookups import stored_ref, task_of
 from handoffs.text import fold
 from handrail.api import schemas, serializers
 from handrail.api.idempotency import idempotent_change
@@ -24,7 +24,9 @@ def list_reviews(
     if state:
         rows = rows.filter(state=state)
     if task:
-        rows = rows.filter(task__project=request.auth.project, task__folded_ref=fold(task))
+        rows = rows.filter(
+            task__project=request.auth.project, task__folded_ref=fold(stored_ref(request.auth.project, task))
+        )
     return page(rows, paging, lambda found: [serializers.listed_review(request, row) for row in found])
 
 

@@ -10,6 +10,7 @@ from decisions.audit.erase.decisions import erase_decision
 from decisions.audit.erase.memory import delete_value
 from decisions.proposals.proposals import get_decision
 from handoffs.actors import Actor
+from handoffs.db.masking import masked
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.errors import Conflict, Invalid, NotFound
 from handoffs.models import Project
@@ -70,7 +71,8 @@ class Eraser:
         del erasure.waiting[0]
         if not erasure.waiting and erasure.erased:
             with project_transaction(self._project.pk, even_if_archived=True) as log:
-                log.append("person.forgotten", self._by, {"erased": counted(erasure.erased), "reason": erasure.reason})
+                reason = masked(log.project, erasure.reason)
+                log.append("person.forgotten", self._by, {"erased": counted(erasure.erased), "reason": reason})
         time.sleep(min(time.monotonic() - started, _LONGEST_REST))  # Other writers get at least half of the time.
 
     def _erase(self, item: Item) -> None:

@@ -12,6 +12,7 @@ from decisions.task_state import constraints
 from handoffs.compare import changes
 from handoffs.document import Document, Kind
 from handoffs.flags import FLAGS, level_of, warnings_among
+from handoffs.masks import has_masks
 from handoffs.models import Handoff, Project, Status
 from handoffs.parsing.keys import other_fields
 from handoffs.text import listed
@@ -96,6 +97,7 @@ def _details(handoff: Handoff, review: Review | None, current_user: CurrentUser)
         **_since(handoff),
         **_preview(handoff),
         "arguments_text": exact_json(asked["arguments"]),
+        "has_masks": bool(handoff.project.masking_key) and not handoff.observed and has_masks(asked["arguments"]),
         "action_text": asked["allowed_next_action"],
         **_contracts(handoff, edit if review and review.is_open else {}),
         "lifted": constraints.lifted_among(handoff.task, handoff.obligations.constraints) if is_pending else [],

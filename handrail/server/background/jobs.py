@@ -48,6 +48,7 @@ class Job:
 DEADLINES = Job("deadlines", "decisions.lifecycle.deadlines.run_due")
 FLOODS = Job("floods", "decisions.reviews.flood_rejection.run_due")
 FILES = Job("files", "handoffs.projects.files.run_due")
+ORIGINALS = Job("originals", "handoffs.db.originals.run_due")
 TOTALS = Job("totals", "decisions.policy.totals.upkeep.run_due")
 TRACES = Job("traces", "handrail.traces.processing.run_due")
 NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_long=True)
@@ -70,6 +71,7 @@ SHARED = {
         SEARCH,
         SCRUBBING,
         FILES,
+        ORIGINALS,
         FLOODS,
         TOTALS,
         SUGGESTIONS,

@@ -14,6 +14,7 @@ from handrail.server.background.jobs import (
     FLOODS,
     NOTIFICATIONS,
     OPTIONAL,
+    ORIGINALS,
     REFUSALS,
     REPORTS,
     RETENTION,
@@ -39,7 +40,7 @@ class Threads:
             else [
                 [DEADLINES, REFUSALS, TRACES, FLOODS, *OPTIONAL],
                 [NOTIFICATIONS],
-                [SEARCH, SCRUBBING, FILES, TOTALS, SUGGESTIONS, REPORTS],
+                [SEARCH, SCRUBBING, FILES, ORIGINALS, TOTALS, SUGGESTIONS, REPORTS],
                 [RETENTION],  # A first run can take hours.
             ]
         )

@@ -2,6 +2,7 @@ import pytest
 
 from decisions.policy.presets import STARTS
 from handoffs.models import Project
+from handrail.administration.pages import masking
 from handrail.administration.pages.settings import GROUPS
 from tests.app.administration.steps import SETTINGS, done, logged, says
 from tests.support.clients import agent_of
@@ -49,6 +50,7 @@ def test_the_page_has_every_setting_of_a_project():
     # Handrail keeps these up to date itself.
     elsewhere += ("pauses", "floods", "open_cards", "measures", "standing_until", "stopped_rules", "suggest")
     fields = {field.name for field in Project._meta.fields if not field.name.startswith(elsewhere)}
+    fields = (fields - {"masking", "masking_key"}) | masking.as_inputs(Project()).keys()
     assert {setting.name for group in GROUPS.values() for setting in group} == fields
 
 
