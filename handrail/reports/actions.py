@@ -161,7 +161,7 @@ def _reported(row: Any, card: _Card | None, decision: _Decision | None, versions
         "result_at": attempt.get("reported_at"),
         "result_confirmed_by": attempt.get("settled_by"),
         "attempts": len(row.attempts),
-        "arguments": row.document.get("arguments"),
+        "arguments": row.document.get("arguments") if content == "kept" else None,
         "edited_arguments": outcome.get("arguments") if outcome.get("edited") else None,
         "result_value": attempt.get("result"),
         "operation_key": row.operation_key if content == "kept" else "",
