@@ -71,7 +71,7 @@ def prune_handoff(handoff: Handoff) -> None:
 
 def _rule_in(outcome: dict[str, Any]) -> dict[str, Any]:
     """The reason that the policy gave is the policy's text, and names the rule."""
-    names = ("reason", "rule") if outcome["by"] == "policy" else ()
+    names = ("reason", "rule") if outcome["by"] == "policy" else ("rule",)
     return {name: outcome[name] for name in names if name in outcome}
 
 

@@ -12,6 +12,7 @@ from handoffs import clock
 from handrail.reports import actions, pages, periods
 from tests.app.db.test_history_costs_nothing import count_steps
 from tests.app.reports.reading import POLICY, refund, reported, rows_of
+from tests.app.retention.ageing import prune
 from tests.support.clients import later, ok, refused
 
 pytestmark = pytest.mark.usefixtures("policy")
@@ -161,6 +162,25 @@ def test_an_erased_task_is_listed_without_its_content(story, admin):
     for text in (admin.browser.read(PAGE), admin.get("/reports/actions.csv").text):
         assert not any(words in text for words in ("The parcel", "Wrong order", "receipt", "pay-1"))
     assert admin.browser.read(PAGE).count("Erased content") == len(erased)
+
+
+def test_a_pruned_task_keeps_its_tool_its_rule_its_verdicts_and_its_result(story, project, agent, admin):
+    with later(days=2):
+        deadlines.run_due()
+    before, times = reported(admin), ok(admin.get("/reports/verdict-times"))
+    with later(days=40):
+        prune()
+    after = reported(admin)
+
+    gone = {"title": "", "reason": "", "end_reason": "", "operation_key": "", "content": "pruned"}
+    gone |= dict.fromkeys(("arguments", "edited_arguments", "result_value"))
+    assert after == {ref: action if ref == "pending" else action | gone for ref, action in before.items()}
+    assert ok(admin.get("/reports/verdict-times"))["by_rule"] == times["by_rule"]
+    assert admin.browser.read(PAGE).count("Pruned content") == 12
+    verify(project.pk, [])
+
+    agent.act("payer", arguments={"amount": 7}, task_ref="rejected")
+    assert picked(reported(admin)["rejected"], "content", "arguments") == ("kept", {"amount": 7})
 
 
 def test_text_stays_text(agent, reviewer):
