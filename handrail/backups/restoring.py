@@ -15,6 +15,7 @@ from django.db.models import Model
 
 from handoffs.errors import Unreadable
 from handoffs.keyring import derived_from
+from handrail import schema
 from handrail.backups import archive, tables
 from handrail.backups.databases import empty_database
 from handrail.backups.files import replacing
@@ -31,7 +32,10 @@ def restore(backup: archive.Reader, *, overwrite: bool = False) -> None:
         key_file.write(header.secret_key.encode())
         key_file.flush()
         with empty_database(overwrite=overwrite):
-            _migrate(header.migrations)
+            if set(header.migrations) == set(loader.graph.nodes):
+                schema.create_tables()
+            else:
+                _migrate(header.migrations)
             _load(backup, tables.models_at(header.migrations, loader))
             _migrate(list(loader.graph.nodes))
             # The original may still be running, and Slack would share the clicks between the two.

@@ -4,8 +4,6 @@ import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
-from pkgutil import iter_modules
 from typing import TYPE_CHECKING, TypeAlias
 
 from handoffs.errors import Invalid
@@ -19,12 +17,12 @@ _MIGRATION_LOCK = 0x68616E64  # any number, the same in every process
 
 def open_database() -> None:
     import django
-    from django.core.management import call_command
+
+    from handrail import schema
 
     django.setup()
     with migration_lock():
-        if _has_unapplied_migrations():
-            call_command("migrate", verbosity=0, skip_checks=True)
+        schema.bring_up_to_date()
         clear_old_copies()
 
 
@@ -32,23 +30,6 @@ def clear_old_copies() -> None:
     from handrail.stored_secrets import remains
 
     remains.clear_if_needed()
-
-
-def _has_unapplied_migrations() -> bool:
-    """Compare the names of the migration files with the database's record, which is quicker than importing them."""
-    from django.apps import apps
-    from django.db import connection
-    from django.db.migrations.loader import MigrationLoader
-    from django.db.migrations.recorder import MigrationRecorder
-
-    applied = MigrationRecorder(connection).applied_migrations()
-    for app in apps.get_app_configs():
-        package, _ = MigrationLoader.migrations_module(app.label)
-        spec = find_spec(package) if package else None
-        names = iter_modules(spec.submodule_search_locations or ()) if spec else ()
-        if any((app.label, module.name) not in applied for module in names):
-            return True
-    return False
 
 
 @contextmanager

@@ -1,10 +1,6 @@
 import subprocess
 import sys
 
-from django.db import transaction
-from django.db.migrations.recorder import MigrationRecorder
-
-from handrail.cli.setup import _has_unapplied_migrations
 from tests.support.servers import clean_environment
 
 
@@ -15,12 +11,3 @@ def test_the_heavy_libraries_wait_until_they_are_used(tmp_path):
     loaded = set(subprocess.check_output([sys.executable, "-c", code], env=env, text=True).split())
     assert "handrail.sso.views" in loaded
     assert loaded & {"requests", "jwt", "fido2", "qrcode", "cryptography", "slack_sdk"} == set()
-
-
-def test_a_migrated_database_is_known_as_such_and_one_missing_migration_is_noticed(db):
-    assert not _has_unapplied_migrations()
-    for app in ("handoffs", "otlp", "auth"):  # `otlp` names its own migration package
-        with transaction.atomic():
-            MigrationRecorder.Migration.objects.filter(app=app).latest("name").delete()
-            assert _has_unapplied_migrations()
-            transaction.set_rollback(True)
