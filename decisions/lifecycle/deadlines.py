@@ -1,7 +1,10 @@
 """Expire and escalate whatever has passed its deadline. Deadlines are stored, so any process can act on them."""
 
 import math
+from contextlib import suppress
+from datetime import datetime
 
+from django.db import InterfaceError, OperationalError
 from django.db.models import Q, QuerySet
 
 from decisions.cards.storage import log_card_event
@@ -16,11 +19,23 @@ BATCH = 100
 
 
 def run_due() -> bool:
-    """Act on every deadline that has passed. Return whether there was one."""
+    """Act on every deadline that has passed. Return whether there was one.
+
+    A deadline that raises an error holds up no other. The first such error is raised at the end.
+    """
     due = (rows.filter(project__archived_at=None) for rows in (_handoffs(), _reviews()))
     projects = {project_id for rows in due for project_id in rows.values_list("project_id", flat=True)}
-    for project_id in projects:
-        catch_up(project_id)
+    errors: list[Exception] = []
+    for project_id in sorted(projects):
+        try:
+            catch_up(project_id)
+        except (OperationalError, InterfaceError) as error:
+            errors.append(error)  # The database is at fault, or the project's lock, and not one deadline.
+        except Exception as error:
+            errors.append(error)
+            _catch_up_one_by_one(project_id)
+    if errors:
+        raise errors[0]
     return bool(projects)
 
 
@@ -38,6 +53,30 @@ def catch_up(project_id: int, *, batches: float = math.inf) -> None:
             for handoff in handoffs:
                 _on_handoff(log.handoff(handoff), log)
             more = BATCH in (len(reviews), len(handoffs))
+
+
+def oldest_overdue() -> datetime | None:
+    """Return the earliest deadline that has passed without being acted on."""
+    now, open_reviews = clock.now(), Review.objects.filter(state=ReviewState.OPEN)
+    columns = [(open_reviews, "expires_at"), (open_reviews, "escalates_at"), (Handoff.objects.all(), "due_at")]
+    firsts: list[datetime | None] = [
+        rows.filter(project__archived_at=None, **{f"{name}__lte": now})
+        .order_by(name)
+        .values_list(name, flat=True)
+        .first()
+        for rows, name in columns
+    ]
+    return min(filter(None, firsts), default=None)
+
+
+def _catch_up_one_by_one(project_id: int) -> None:
+    """Give each deadline a transaction of its own, so that one that fails does not undo the others."""
+    for pk in list(_reviews().filter(project_id=project_id).order_by("seq").values_list("pk", flat=True)):
+        with suppress(Exception), project_transaction(project_id) as log:
+            _on_review(_reviews().get(pk=pk), log)
+    for handoff in list(_handoffs().filter(project_id=project_id).order_by("due_at", "seq").only("task")):
+        with suppress(Exception), project_transaction(project_id) as log:
+            _on_handoff(log.handoff(handoff), log)
 
 
 def _reviews() -> QuerySet[Review]:
