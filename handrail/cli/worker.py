@@ -19,6 +19,11 @@ def work(_: argparse.Namespace) -> None:
             "handrail: a worker needs HANDRAIL_BROKER_URL (Redis) and HANDRAIL_DATABASE_URL (PostgreSQL). "
             "Without a broker there is no need for one: `handrail serve` does the background work itself."
         )
+
+    from handrail.server.background import broker
+
+    if broker.is_cluster():
+        sys.exit(f"handrail: {broker.NO_CLUSTER}")
     open_database()
 
     from django.db import connection
@@ -33,5 +38,5 @@ def work(_: argparse.Namespace) -> None:
     connection.close()
     if not settings.PUBLIC_URL:
         print("Set HANDRAIL_URL as for the servers: the links in notifications are made from it.")
-    print(f"The worker is running these jobs: {', '.join(SHARED)}.", flush=True)
+    print(f"The worker is running these jobs: notifications, {', '.join(SHARED)}.", flush=True)
     sys.exit(worker.work())

@@ -1,16 +1,19 @@
 """Reads each project's event log from its cursor, and creates the deliveries for the new events."""
 
+import logging
 from collections import defaultdict
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
 from django.conf import settings
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, InterfaceError, OperationalError, transaction
 from django.db.models import F, Q
 
 from handoffs import clock
+from handoffs.db import compiled_queries, instances
 from handoffs.events import NOTICES
 from handoffs.models import Project
 from handrail.notifications import audience, pause_news, stopped_rules
@@ -21,6 +24,10 @@ from handrail.notifications.people.ways import Way, in_use
 
 BATCH = 500
 _RECENT = timedelta(hours=1)
+_REST = timedelta(minutes=1)
+
+logger = logging.getLogger(__name__)
+_rests_until: dict[int, datetime] = {}  # for each project whose events raised an unexpected error
 
 
 class NewEvent(NamedTuple):
@@ -28,6 +35,7 @@ class NewEvent(NamedTuple):
     type: str
     review_id: UUID | None
     person_id: int | None
+    task_id: int | None = None
 
 
 def follow() -> bool:
@@ -35,9 +43,17 @@ def follow() -> bool:
     behind = Q(notification_cursor=None) | Q(notification_cursor__seq__lt=F("last_seq"))
     more = False
     for project in Project.objects.filter(behind).select_related("notification_cursor"):
-        # Another process may create the cursor or remove a destination meanwhile. The next run will see that.
-        with suppress(IntegrityError):
+        if project.pk in _rests_until and _rests_until[project.pk] > clock.now():
+            continue
+        try:
             more |= _step(project)
+        except IntegrityError:
+            pass  # Another process created the cursor or removed a destination meanwhile. The next run will see that.
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            logger.exception("Making the notifications of %s failed, and will be tried again.", project.slug)
+            _rests_until[project.pk] = clock.now() + _REST
     return more
 
 
@@ -96,8 +112,8 @@ def _cursor(project: Project) -> Cursor:
 def _events(project: Project, after: int, until: int) -> list[NewEvent]:
     rows = project.events.filter(seq__gt=after, seq__lte=until).order_by("seq")
     return [
-        NewEvent(seq, type, review_id, actor.get("person_id"))
-        for seq, type, review_id, actor in rows.values_list("seq", "type", "review_id", "actor")
+        NewEvent(seq, type, review_id, actor.get("person_id"), task_id)
+        for seq, type, review_id, actor, task_id in rows.values_list("seq", "type", "review_id", "actor", "task_id")
     ]
 
 
@@ -132,9 +148,9 @@ def _personal_groups(
 def _queue(destination: Destination, events: list[NewEvent]) -> None:
     now = clock.now()
     if destination.kind == Kind.WEBHOOK:
-        Delivery.objects.bulk_create(
-            Delivery(destination=destination, event_type=event.type, event_seq=event.seq, created_at=now, due_at=now)
-            for event in events
+        new = partial(instances.new, Delivery, destination=destination, created_at=now, due_at=now)
+        compiled_queries.insert(
+            *(new(event_type=each.type, event_seq=each.seq, task_id=each.task_id) for each in events)
         )
     elif group := {str(event.review_id): [event.type] for event in events if event.review_id}:
         gather(destination, group, SHORTEST_GAP)

@@ -80,7 +80,6 @@ class Destination(models.Model):
     old_secret = EncryptedTextField(default="")  # also signs for a while, so that the receiver can switch
     old_secret_until = models.DateTimeField(null=True)
 
-    leased_until = models.DateTimeField(null=True)  # while a process is sending to it
     rests_until = models.DateTimeField(null=True)  # backoff, after it was unreachable or asked for a pause
     failures = models.PositiveIntegerField(default=0)  # consecutive failed attempts
     last_tried_at = models.DateTimeField(null=True)
@@ -129,10 +128,12 @@ class Delivery(models.Model):
     message_id = models.UUIDField(default=uuid.uuid4)  # the same in every attempt
     event_type = models.CharField(max_length=40, default="")
     event_seq = models.PositiveBigIntegerField(null=True)
+    task_id = models.PositiveBigIntegerField(null=True)  # of a webhook's event, since a task's events go in order
     reviews = ExactJSONField(null=True)  # for each review's id, the types of event to report
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     created_at = models.DateTimeField()
     due_at = models.DateTimeField(null=True)  # set exactly while it is pending
+    leased_until = models.DateTimeField(null=True)  # while it is offered to the workers, or is being sent
     attempts = models.PositiveIntegerField(default=0)
     tried_at = models.DateTimeField(null=True)
     outcome = models.TextField(default="")  # of the last attempt, in Handrail's own words
@@ -141,6 +142,11 @@ class Delivery(models.Model):
         indexes = [
             models.Index(
                 fields=["destination", "due_at", "id"], condition=models.Q(due_at__isnull=False), name="deliveries_due"
+            ),
+            models.Index(
+                fields=["destination", "leased_until"],
+                condition=models.Q(leased_until__isnull=False),
+                name="deliveries_leased",
             ),
             models.Index(fields=["destination", "id"], name="delivery_log"),
             models.Index(fields=["created_at"], name="deliveries_by_age"),

@@ -18,15 +18,15 @@ def path_of(thing: Task | Handoff | Review | SpotCheck | Decision, project: Proj
     if isinstance(thing, Task):
         return reverse("task", args=[project.slug, thing.ref])
     if isinstance(thing, Handoff):
-        return _with_id("handoff", project.slug, id=thing.pk)
+        return path_with_id("handoff", project.slug, id=thing.pk)
     if isinstance(thing, Review):
-        return _with_id("review", id=thing.pk)
+        return path_with_id("review", id=thing.pk)
     if isinstance(thing, SpotCheck):
-        return _with_id("spot_check", project.slug, id=thing.pk)
+        return path_with_id("spot_check", project.slug, id=thing.pk)
     return reverse("decision", args=[project.slug, thing.ref])
 
 
-def _with_id(route: str, *arguments: str, id: UUID) -> str:
+def path_with_id(route: str, *arguments: str, id: UUID) -> str:
     """Every write and each row of the inbox needs such an address, and `reverse` is slow."""
     return _without_id(get_script_prefix(), route, arguments) + str(id)
 

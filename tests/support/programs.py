@@ -127,18 +127,22 @@ class PostgreSQL:
 class Redis:
     """A Redis of our own on a free port. It stores nothing, so it starts empty each time."""
 
-    def __init__(self, program):
-        self._program, self._port = program, free_port()
+    def __init__(self, program, *options):
+        self._program, self._options, self._port = program, options, free_port()
         self.url = f"redis://127.0.0.1:{self._port}/0"
 
     def start(self):
-        command = [self._program, "--bind", "127.0.0.1", "--port", str(self._port), "--save", ""]
+        command = [self._program, "--bind", "127.0.0.1", "--port", str(self._port), "--save", "", *self._options]
         self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         try:
             eventually(lambda: listens(self._port))
         except BaseException:
             self.stop()
             raise
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
 
     def stop(self):
         self._process.terminate()

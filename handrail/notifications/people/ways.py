@@ -12,6 +12,8 @@ from handoffs.models import Person, Project
 from handrail.notifications.gathering import GATHER
 from handrail.notifications.models import Device, Kind, Preference, Scope
 
+ACKNOWLEDGE_SECONDS = 600  # how long RFC 5321 (4.5.3.2.6) lets a mail server take to acknowledge a message
+
 
 class Transport(Protocol):
     """The functions that a way's module has."""
@@ -41,6 +43,7 @@ class Way:
     default_scope: Scope = Scope.ALL
     delay: timedelta = timedelta(0)  # how long the first message waits for more reviews
     gap: timedelta | None = None  # the least time between two messages about one project; None for the person's pace
+    extra_seconds: int = 0  # how much longer than HANDRAIL_DELIVERY_TIMEOUT an attempt may take
     has_devices: bool = False  # whether each of a person's devices is a destination of its own
     only_if_able: bool = True  # whether it leaves out a card that names the person but that they cannot approve
     project_switch: str = ""  # if a project must turn it on, the dotted path of a function that says whether it has
@@ -89,6 +92,7 @@ WAYS: dict[str, Way] = {
             hint="You have no e-mail address here. Add one in your profile.",
             at_once=3,  # Mail servers allow few connections.
             delay=GATHER,
+            extra_seconds=ACKNOWLEDGE_SECONDS,
             only_if_able=False,
         ),
     )

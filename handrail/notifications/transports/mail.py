@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from email.utils import parseaddr
 
 from django.conf import settings
-from django.core.mail import EmailMessage, get_connection
+from django.core.mail import EmailMessage
 from django.urls import reverse
 from django.utils.module_loading import import_string
 
@@ -15,6 +15,7 @@ from handrail.notifications.models import WEEKLY_REPORT, Delivery
 from handrail.notifications.people import routing
 from handrail.notifications.transports import mail_errors
 from handrail.notifications.transports.outcomes import NotReached, Undelivered
+from handrail.notifications.transports.smtp import EmailBackend
 from handrail.web.links import site_url
 
 SHOWN = 10
@@ -93,7 +94,7 @@ def _domain() -> str:
 
 
 def _send(message: EmailMessage) -> str:
-    connection, sent = get_connection(), 0
+    connection, sent = EmailBackend(), 0
     try:
         connection.open()
         sent = connection.send_messages([message])

@@ -12,6 +12,8 @@ def explain(error: OSError | ValueError) -> Undelivered:
         return Undelivered(f"The mail server refused the address ({code}).", final=code >= 500)
     if isinstance(error, smtplib.SMTPAuthenticationError):
         return Undelivered("The mail server refused the user and password in HANDRAIL_SMTP_URL.")
+    if isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500 and error.smtp_code != 530:
+        return Undelivered(f"The mail server refused the message ({error.smtp_code}).", final=True)
     if isinstance(error, smtplib.SMTPResponseException):
         asks = " It asks for encryption or a sign-in: check HANDRAIL_SMTP_URL." if error.smtp_code == 530 else ""
         return Undelivered(f"The mail server answered {error.smtp_code}.{asks}")

@@ -22,3 +22,6 @@ class Needless(Exception):
 
 class NotReached(Needless):
     """The person can no longer be reached in this way, so their next way is tried."""
+
+
+Result = str | Undelivered | Needless  # of an attempt; text says that it was sent

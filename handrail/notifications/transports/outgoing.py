@@ -16,7 +16,8 @@ from urllib3.exceptions import HTTPError, NewConnectionError
 from urllib3.util import parse_url
 
 from handoffs import clock
-from handrail.notifications.transports import addresses
+from handrail.notifications.transports import addresses, idle_connections
+from handrail.notifications.transports.idle_connections import Peer
 from handrail.notifications.transports.outcomes import Undelivered
 
 LONGEST_REPLY = 64 * 1024
@@ -29,46 +30,73 @@ class Reply:
     body: bytes
 
 
+class _NoAnswer(Exception):
+    pass
+
+
 def request(method: str, url: str, headers: Mapping[str, str], body: bytes | None, *, deadline: float) -> Reply:
     """Return a 2xx reply, or raise `Undelivered`. `deadline` is a value of `time.monotonic`."""
     parts = parse_url(url)
     secure = parts.scheme == "https"
     host = (parts.host or "").strip("[]")
     sent = {name: value for name, value in headers.items() if name.lower() != "host"} | {"Host": parts.netloc or ""}
-    connection = _connect(host, parts.port or (443 if secure else 80), secure, deadline)
-    assert connection.sock is not None
+    port = parts.port or (443 if secure else 80)
+    # The name is looked up and checked each time, and a kept connection is used only if it leads to such an address.
+    peers = [Peer(host, address, port, secure) for address in addresses.resolve(host, port)]
+    if kept := idle_connections.take(peers):
+        with suppress(_NoAnswer):  # The server may have closed it while it was idle.
+            return _exchange(*kept, method, parts.request_uri, sent, body, deadline)
+    try:
+        return _exchange(*_connect(peers, deadline), method, parts.request_uri, sent, body, deadline)
+    except _NoAnswer:
+        raise Undelivered("It closed the connection without a proper answer.", rest=True) from None
+
+
+def _exchange(
+    peer: Peer,
+    connection: HTTPConnection,
+    method: str,
+    path: str,
+    headers: Mapping[str, str],
+    body: bytes | None,
+    deadline: float,
+) -> Reply:
     # A socket's timeout restarts with each byte, so a very slow reply would never trigger it.
     alarm = threading.Timer(deadline - time.monotonic(), _cut, [connection.sock])
     alarm.daemon = True
     alarm.start()
+    is_reusable = False
     try:
         connection.timeout = _left(deadline)
-        connection.request(method, parts.request_uri, body, sent, preload_content=False, decode_content=False)
+        connection.request(method, path, body, headers, preload_content=False, decode_content=False)
         with connection.getresponse() as response:
             _left(deadline)  # Headers that the deadline cut off would otherwise look complete.
             _require_success(response.status, response.headers.get("Retry-After", ""))
             content = b""
             with suppress(OSError, HTTPError):
                 content = response.read(LONGEST_REPLY)
+                is_reusable = len(content) < LONGEST_REPLY and response.isclosed() and connection.sock is not None
             return Reply(response.status, content)
     except (OSError, HTTPError, HTTPException):
         _left(deadline)
-        raise Undelivered("It closed the connection without a proper answer.", rest=True) from None
+        raise _NoAnswer from None
     finally:
         alarm.cancel()
-        connection.close()
+        if is_reusable:
+            idle_connections.keep(peer, connection)
+        else:
+            connection.close()
 
 
-def _connect(host: str, port: int, secure: bool, deadline: float) -> HTTPConnection:
-    found = addresses.resolve(host, port)
+def _connect(peers: list[Peer], deadline: float) -> tuple[Peer, HTTPConnection]:
     words = _TOO_SLOW
-    for index, address in enumerate(found):
+    for index, peer in enumerate(peers):
         # An address that never answers must leave time to try the next one.
-        timeout = _left(deadline) / min(2, len(found) - index)
+        timeout = _left(deadline) / min(2, len(peers) - index)
         connection = (
-            HTTPSConnection(address, port, timeout=timeout, server_hostname=host, ssl_context=_trust())
-            if secure
-            else HTTPConnection(address, port, timeout=timeout)
+            HTTPSConnection(peer.address, peer.port, timeout=timeout, server_hostname=peer.host, ssl_context=_trust())
+            if peer.is_secure
+            else HTTPConnection(peer.address, peer.port, timeout=timeout)
         )
         try:
             connection.connect()
@@ -81,7 +109,7 @@ def _connect(host: str, port: int, secure: bool, deadline: float) -> HTTPConnect
         except (OSError, HTTPError):
             words = _TOO_SLOW
         else:
-            return connection
+            return peer, connection
         connection.close()
     raise Undelivered(words, rest=True)
 

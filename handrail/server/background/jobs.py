@@ -51,6 +51,7 @@ FILES = Job("files", "handoffs.projects.files.run_due")
 ORIGINALS = Job("originals", "handoffs.db.originals.run_due")
 TOTALS = Job("totals", "decisions.policy.totals.upkeep.run_due")
 TRACES = Job("traces", "handrail.traces.processing.run_due")
+# A worker does not run this one. Its deliveries are tasks of their own; see `deliveries.py`.
 NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_long=True)
 SEARCH = Job("search", "handrail.search.indexer.run_due", is_long=True)
 SCRUBBING = Job("scrubbing", "handrail.audit.scrubbing.run_due", is_long=True)
@@ -67,7 +68,6 @@ SHARED = {
     for job in (
         DEADLINES,
         TRACES,
-        NOTIFICATIONS,
         SEARCH,
         SCRUBBING,
         FILES,

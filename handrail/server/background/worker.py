@@ -8,37 +8,25 @@ import logging
 import os
 import socket
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
-from celery import Celery, signals
-from django.conf import settings
+from celery import bootsteps, signals
 from django.db import Error, connection
+from django.db.backends.signals import connection_created
 from kombu import Producer
 
 from handrail.logs import new_request_id, request_id
 from handrail.server import pg_notify
+from handrail.server.background import deliveries
+from handrail.server.background.broker import NO_CLUSTER, QUEUE, app, is_cluster, is_replica
 from handrail.server.background.jobs import EVERY_SECONDS, SHARED
 from handrail.server.monitoring.outages import Outage
+from handrail.web.errors.database import limit_lock_waits
 
 logger = logging.getLogger(__name__)
-QUEUE = "handrail"
 _stopping = threading.Event()
-
-# Celery's Django fix-up is turned off because it would reconnect to the database for each tick.
-app = Celery("handrail", fixups=[])
-app.conf.update(
-    broker_url=settings.BROKER_URL,
-    broker_connection_retry_on_startup=True,
-    broker_connection_max_retries=None,
-    broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True},
-    task_default_queue=QUEUE,
-    task_ignore_result=True,
-    worker_cancel_long_running_tasks_on_connection_loss=True,  # ticks are acked early; this only silences a warning
-    worker_enable_remote_control=False,
-    # With a prefetch limit, the thread pool leaves ticks unread until Celery's event loop next wakes.
-    worker_prefetch_multiplier=0,
-)
 
 
 @signals.setup_logging.connect
@@ -49,6 +37,17 @@ def _keep_our_logging(**_: object) -> None:
 @signals.worker_shutting_down.connect
 def _stop_jobs(**_: object) -> None:
     _stopping.set()
+
+
+class _WaitForPrimary(bootsteps.StartStopStep):
+    """Delays Celery's reconnecting while Redis is a replica. It would try at once, and leak sockets at each refusal."""
+
+    def stop(self, parent: Any) -> None:
+        # This runs on the main thread, where a signal's handler sets `_stopping`, so it must not hold that lock.
+        while not _stopping.is_set():
+            time.sleep(0.5)
+            if not is_replica():
+                return
 
 
 @app.task(name="handrail.run_due")
@@ -77,7 +76,7 @@ def _keep_schedule() -> None:
         try:
             tick()
         except Exception as error:
-            outage.note(error)
+            outage.note(RuntimeError(NO_CLUSTER) if is_cluster() else error)
         else:
             outage.end()
         _stopping.wait(EVERY_SECONDS)
@@ -85,9 +84,10 @@ def _keep_schedule() -> None:
 
 def work() -> int:
     """Run a Celery worker and the schedule until told to stop. Return the exit status."""
+    app.steps["consumer"].add(_WaitForPrimary)
     worker = app.Worker(
         hostname=f"handrail-{os.getpid()}@{socket.gethostname()}",
-        # A process runs each job only once at a time, so slow deliveries leave threads free for the other jobs.
+        # A process runs each job only once at a time, and no task waits for a receiver, so a thread is always free.
         pool="threads",
         concurrency=len(SHARED) + 1,
         quiet=True,
@@ -96,11 +96,14 @@ def work() -> int:
         without_heartbeat=True,
         without_mingle=True,
     )
+    connection_created.connect(limit_lock_waits)
     threading.Thread(target=_keep_schedule, name="schedule", daemon=True).start()
+    sending = deliveries.start(_stopping)
     try:
         worker.start()
     finally:
         _stopping.set()
+        sending.join(2)
         for job in SHARED.values():
             job.finish()
     return int(worker.exitcode or 0)

@@ -21,7 +21,8 @@ class Request:
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.requests.append(Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
+        self.request_received = Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
+        self.server.requests.append(self.request_received)
         with suppress(OSError):
             self.server.before_answering(self)
             self.send_response(self.server.status)

@@ -15,7 +15,7 @@ from handoffs.actors import COMMAND_LINE
 from handrail.notifications import work
 from handrail.notifications.destinations import add_channel, add_webhook, send_test
 from handrail.notifications.models import Delivery
-from handrail.notifications.transports import outgoing
+from handrail.notifications.transports import idle_connections, outgoing
 from handrail.notifications.transports.outcomes import Undelivered
 from tests.app.notifications.receivers import receiving
 
@@ -112,3 +112,32 @@ def test_an_answer_that_never_ends_is_cut_off(receiver):
             post(receiver.url, seconds=0.2)
     finally:
         done.set()
+
+
+@pytest.fixture
+def ports(receiver, monkeypatch):
+    """Make the receiver keep its connections open, and list the port that each request came from."""
+    seen = []
+
+    def keep_open(handler):
+        handler.protocol_version, handler.close_connection = "HTTP/1.1", len(seen) == 2
+        seen.append(handler.client_address[1])
+
+    receiver.headers, receiver.before_answering = {"Content-Length": "2"}, keep_open
+    monkeypatch.setattr(idle_connections, "KEEP_SECONDS", 600)
+    yield seen
+    monkeypatch.setattr(idle_connections, "KEEP_SECONDS", -1)
+    idle_connections.close_old()
+
+
+def test_a_connection_is_used_again_until_the_server_closes_it(receiver, ports):
+    assert [post(receiver.url).body for _ in range(4)] == [b"ok"] * 4
+    assert ports[0] == ports[1] == ports[2] != ports[3]
+
+
+def test_an_open_connection_is_not_a_way_round_the_rule(receiver, ports, settings):
+    post(receiver.url)
+    settings.ALLOWED_DESTINATIONS = []
+    with pytest.raises(Undelivered, match="not a public one"):
+        post(receiver.url)
+    assert len(ports) == 1

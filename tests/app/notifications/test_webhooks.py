@@ -5,6 +5,7 @@ from django.db import connection
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from decisions.audit.erase import erase
+from handoffs import clock
 from handoffs.actors import COMMAND_LINE
 from handoffs.models import Project
 from handrail.notifications import destinations, fanout, queue, work
@@ -116,12 +117,13 @@ def test_a_slow_destination_does_not_hold_up_another(project, agent, hook, recei
 def test_several_runners_send_each_event_once(transactional_db, agent, hook, receiver):
     for ref in range(8):
         agent.hand_off(task_ref=f"T-{ref}")
-    barrier = threading.Barrier(4)
+    barrier, now = threading.Barrier(4), clock.now()
 
     def run():
         barrier.wait()
         try:
-            work.run_due()
+            with clock.at(now):
+                work.run_due()
         finally:
             connection.close()
 

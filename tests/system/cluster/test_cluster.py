@@ -1,5 +1,6 @@
 """PostgreSQL, Redis, two web processes and a Celery worker, each of them real, and each taken away in turn."""
 
+import base64
 import json
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
+from urllib.parse import urlsplit
+from uuid import UUID
 
 import pytest
 import redis
@@ -128,12 +131,42 @@ def a_session_from_one_process_is_good_on_the_other(cluster):
         cluster.session = browser.cookies["handrail_session"]
 
 
+def a_message_holds_only_ids_and_flushing_it_loses_nothing(cluster):
+    with redis.Redis.from_url(cluster.broker.url) as broker:
+        # The worker goes on publishing, but may not read, so that its messages stay in the queue.
+        broker.execute_command("ACL", "SETUSER", "default", "-brpop")
+        eventually(lambda: broker.execute_command("ACL", "LOG"))
+        cluster.agent.hand_off(task_ref="FLUSHED", action="Guard the crown jewels")
+        message = eventually(lambda: broker.lindex("handrail.deliveries", 0))
+        broker.flushall()
+        broker.execute_command("ACL", "SETUSER", "default", "+brpop")
+    (destination, delivery, attempts), keywords, _ = json.loads(base64.b64decode(json.loads(message)["body"]))
+    assert (str(UUID(destination)), type(delivery), attempts, keywords) == (destination, int, 0, {})
+    for secret in ("crown", "FLUSHED", cluster.secret, "127.0.0.1"):
+        assert secret.encode() not in message
+    await_every_webhook(cluster)
+    ids = [headers["webhook-id"] for _, headers in cluster.receiver.accepted]
+    assert len(ids) == len(set(ids))
+
+
+def the_worker_outlives_a_failover(cluster):
+    with redis.Redis.from_url(cluster.broker.url) as broker, programs.Redis(programs.need("redis-server")) as primary:
+        # A primary that becomes a replica ends each blocking read with UNBLOCKED, and then refuses writes.
+        eventually(lambda: broker.info("clients")["blocked_clients"])
+        seen = len(cluster.worker.output)
+        broker.replicaof("127.0.0.1", urlsplit(primary.url).port)
+        eventually(lambda: "Trying to re" in cluster.worker.output[seen:])
+        broker.replicaof("NO", "ONE")
+    cluster.agent.hand_off(task_ref="FAILED-OVER")
+    await_every_webhook(cluster)
+
+
 def a_killed_worker_and_an_emptied_broker_lose_no_webhook(cluster):
     cluster.receiver.answers.clear()
     cluster.agent.hand_off(task_ref="SUP-2")
     _, interrupted = eventually(lambda: cluster.receiver.held)[0]
     cluster.worker.process.kill()
-    cluster.broker.stop()
+    cluster.broker.kill()
     cluster.receiver.answers.set()
     ok(cluster.admin.put("/policy", "rules: [{when: {to: late}, then: review, expires_after: 1s}, {then: review}]"))
     late = cluster.agent.hand_off(to="late", task_ref="SUP-3")
@@ -168,6 +201,15 @@ def everything_recovers_after_both_stores_restart(cluster):
     await_every_webhook(cluster)
 
 
+def deadlines_pass_while_a_receiver_hangs_and_a_web_process_is_dead(cluster):
+    cluster.receiver.answers.clear()
+    cluster.receiver.held.clear()
+    late = cluster.agent.hand_off(to="late", task_ref="SUP-5")
+    eventually(lambda: cluster.receiver.held)
+    cluster.second.process.kill()
+    eventually(lambda: cluster.agent.reread(late)["status"] == "expired")
+
+
 def the_worker_stops_when_told_to(cluster):
     cluster.worker.process.terminate()
     assert cluster.worker.process.wait(30) == 0
@@ -195,7 +237,24 @@ def test_a_cluster_loses_nothing(cluster):
     """One test, since the cluster is costly to start and each step begins where the last one ended."""
     a_verdict_on_one_process_wakes_a_waiter_on_the_other(cluster)
     a_session_from_one_process_is_good_on_the_other(cluster)
+    a_message_holds_only_ids_and_flushing_it_loses_nothing(cluster)
+    the_worker_outlives_a_failover(cluster)
     a_killed_worker_and_an_emptied_broker_lose_no_webhook(cluster)
     everything_recovers_after_both_stores_restart(cluster)
+    deadlines_pass_while_a_receiver_hangs_and_a_web_process_is_dead(cluster)
     the_worker_stops_when_told_to(cluster)
     ticks_do_not_pile_up_and_a_stray_secret_key_is_named(cluster)
+
+
+@pytest.mark.parametrize("database", ["0", pytest.param("1", marks=pytest.mark.long)])
+def test_a_worker_refuses_a_redis_in_cluster_mode(tmp_path, database):
+    options = ("--cluster-enabled", "yes", "--cluster-port", str(programs.free_port()), "--dir", str(tmp_path))
+    with programs.Redis(programs.need("redis-server"), *options) as broker:
+        env = clean_environment(
+            HANDRAIL_DATA=str(tmp_path),
+            HANDRAIL_DATABASE_URL=f"postgresql:///unused?host={tmp_path}",
+            HANDRAIL_BROKER_URL=broker.url.removesuffix("0") + database,
+        )
+        result = subprocess.run([*HANDRAIL, "worker"], env=env, capture_output=True, text=True, check=False)
+    assert result.returncode == 1
+    assert result.stderr.startswith("handrail: HANDRAIL_BROKER_URL leads to a Redis in cluster mode")
