@@ -5,15 +5,19 @@ import socket
 from collections.abc import Iterator
 from datetime import datetime
 
-from django.db.models import Count, Min
+from django.db.models import OuterRef, Subquery
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from decisions.lifecycle import deadlines
 from decisions.models import Review, ReviewState
 from handoffs import clock
 from handoffs.models import Project
 from handrail.notifications import work
+from handrail.notifications.models import Kind
+from handrail.notifications.sending import lag as delivery_lag
+from handrail.search import lag as search_lag
 from handrail.server import request_log
 from handrail.stored_secrets import inventory
 
@@ -44,20 +48,27 @@ class _Readings(Collector):
 
 
 def _of_the_database() -> Iterator[Metric]:
-    reviews = Review.objects.filter(state=ReviewState.OPEN, project__archived_at=None)
-    rows = reviews.order_by().values_list("project_id").annotate(Count("pk"), Min("opened_at"))
-    found = {project_id: (count, oldest) for project_id, count, oldest in rows}
     counts = GaugeMetricFamily("handrail_open_reviews", "Reviews that wait for a person.", labels=["project"])
     ages = GaugeMetricFamily("handrail_oldest_review_age_seconds", "How long the oldest has.", labels=["project"])
-    for project_id, slug in Project.objects.filter(archived_at=None).order_by("slug").values_list("pk", "slug"):
-        count, oldest = found.get(project_id, (0, None))
+    first = Review.objects.filter(project=OuterRef("pk"), state=ReviewState.OPEN).order_by("seq").values("opened_at")
+    projects = Project.objects.filter(archived_at=None).order_by("slug")
+    for slug, count, oldest in projects.values_list("slug", "open_cards", Subquery(first[:1])):
         counts.add_metric([slug], count)
         ages.add_metric([slug], _since(oldest))
     yield counts
     yield ages
     yield GaugeMetricFamily("handrail_delivery_backlog", "Deliveries that are due or being retried.", work.backlog())
-    lag = max(map(_since, reviews.aggregate(Min("expires_at"), Min("escalates_at")).values()))
-    yield GaugeMetricFamily("handrail_deadline_lag_seconds", "How long a deadline has gone unattended.", lag)
+    failing = GaugeMetricFamily("handrail_failing_destinations", "Those with deliveries waiting.", labels=["kind"])
+    by_kind = delivery_lag.failing_destinations()
+    for kind in Kind.values:
+        failing.add_metric([kind], by_kind.get(kind, 0))
+    yield failing
+    for name, meaning, moment in (
+        ("delivery", "How long a notification has waited for Handrail to send it.", delivery_lag.waiting_since()),
+        ("deadline", "How long a deadline has gone unattended.", deadlines.oldest_overdue()),
+        ("search", "How long an event has waited to be indexed.", search_lag.waiting_since()),
+    ):
+        yield GaugeMetricFamily(f"handrail_{name}_lag_seconds", meaning, _since(moment))
 
 
 def _since(moment: datetime | None) -> float:
