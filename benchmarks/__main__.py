@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 
-from benchmarks import inbox, serving
+from benchmarks import inbox, serving, webhooks
 from benchmarks.forgetting import forgetting
 from benchmarks.importing import importing
 from benchmarks.reading import reading
@@ -31,6 +31,9 @@ PARTS: dict[str, Callable[..., serving.Figures]] = {
     "flood": inbox.flood,
     "spread": inbox.spread,
     "verdicts": inbox.verdicts,
+    "webhooks": webhooks.keeping_up,
+    "workers": webhooks.more_workers,
+    "deadlines": webhooks.late_deadlines,
 }
 
 
@@ -41,6 +44,7 @@ def main() -> None:
     parser.add_argument(
         "--stored", type=int, default=1_000_000, help="handoffs for `reading` and `totals`, at least 20,000"
     )
+    parser.add_argument("--webhook-seconds", type=int, default=60, help="how long `webhooks` writes events")
     options = parser.parse_args()
     table: dict[str, list[str]] = defaultdict(list)
     for database in options.database:
@@ -50,6 +54,8 @@ def main() -> None:
                 measure: Callable[[Rig], serving.Figures] = PARTS[part]
                 if part in ("reading", "totals", "forgetting"):
                     measure = partial(PARTS[part], stored=options.stored)
+                if part == "webhooks":
+                    measure = partial(PARTS[part], seconds=options.webhook_seconds)
                 with installation(cluster_url) as rig:
                     for name, figure in measure(rig):
                         print(f"{DATABASES[database]}: {name}: {figure}", file=sys.stderr)

@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
@@ -64,11 +64,12 @@ class Rig:
     agent_key: str = ""
     personal_key: str = ""
     server: Any = None
+    variables: dict[str, str] = field(default_factory=dict)  # more settings, for processes that start later
 
     @property
     def environment(self) -> dict[str, str]:
         variables = {"HANDRAIL_DATA": str(self.folder), "HANDRAIL_DATABASE_URL": self.database_url}
-        return dict(clean_environment(HANDRAIL_RATE_LIMIT="0", **variables))
+        return dict(clean_environment(HANDRAIL_RATE_LIMIT="0", **variables, **self.variables))
 
     def command(self, *arguments: str) -> str:
         done = subprocess.run([*HANDRAIL, *arguments], env=self.environment, capture_output=True, text=True, check=True)
