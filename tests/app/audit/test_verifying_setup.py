@@ -1,7 +1,9 @@
 """`verify` covers settings, roles, keys, phases and notification targets."""
 
+import threading
+
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from decisions.audit.verify import Break, verify
 from decisions.policy.saving import start_project
@@ -21,6 +23,7 @@ from handrail.notifications.models import Destination
 from handrail.slack import setup as slack
 from tests.app.audit.test_verifying import copy_of, undone
 from tests.support.clients import agent_of, member, ok
+from tests.support.races import at_once
 
 BY = {"by": COMMAND_LINE}
 HOOK = "UPDATE notifications_destination SET {} WHERE kind = 'webhook'"
@@ -214,3 +217,22 @@ def test_starting_a_server_again_does_not_vouch_for_a_change(project, agent):
     assert Event.objects.count() == before
     with pytest.raises(Break):
         verify(project.pk)
+
+
+def test_a_project_and_an_admin_that_are_made_at_once_know_of_each_other(transactional_db):
+    person, is_written, is_admin = accounts.save_person("operator"), threading.Event(), threading.Event()
+
+    def make_project():
+        with transaction.atomic():
+            start_project("new", **BY)
+            is_written.set()
+            is_admin.wait(0.3)  # The other write must wait for this commit, so this times out.
+
+    def make_admin():
+        is_written.wait(30)
+        people.set_installation_admin(person, True, **BY)
+        is_admin.set()
+
+    at_once(make_project, make_admin)
+
+    verify(Project.objects.get().pk)
