@@ -6,6 +6,7 @@ import pytest
 
 from decisions.audit.verify import verify
 from handoffs.actors import COMMAND_LINE
+from handoffs.keyring import new_key
 from handoffs.models import Event
 from handrail.config.addresses import addresses_for
 from handrail.notifications import destinations, work
@@ -62,9 +63,10 @@ def test_one_without_an_address_sends_nothing_until_an_admin_enters_it(project, 
     verify(project.pk)
 
 
-def test_one_that_waits_for_its_address_is_intact_without_the_encryption_key(project, admin, settings, tmp_path):
+def test_one_that_waits_for_its_address_is_intact_without_the_encryption_key(project, admin, settings):
+    settings.KEYRING = replace(settings.KEYRING, given=(new_key(),))
     ok(admin.put("/config", HOOK))
-    settings.KEYRING = replace(settings.KEYRING, file=tmp_path / "another-key")
+    settings.KEYRING = replace(settings.KEYRING, given=())
 
     assert Destination.objects.get().unreadable == ["secret"]
     verify(project.pk)
