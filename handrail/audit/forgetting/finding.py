@@ -177,7 +177,7 @@ class Finder:
         for mention in mentions:
             # Many columns repeat a document's words. One mention that will stay is always kept, to warn of it.
             alike = [each for each in item.mentions if each.stays == mention.stays]
-            is_new = all(each.excerpt.after[:15] != mention.excerpt.after[:15] for each in alike)
+            is_new = all(each.excerpt.nearby != mention.excerpt.nearby for each in alike)
             if is_new and len(alike) < (1 if mention.stays else _MENTIONS_SHOWN):
                 item.mentions.append(mention)
         return item

@@ -24,7 +24,9 @@ from handrail.models import IdempotencyKey
 Path = tuple[str, ...]
 
 # Secrets, and copies of other columns.
-_SKIPPED = frozenset({"password", "encrypted", "masking_key", "folded_text", "folded_author", "folded_ref"})
+_SKIPPED = frozenset(
+    {"password", "encrypted", "masking_key", "folded_text", "folded_author", "folded_ref", "headline", "vocabulary"}
+)
 _DIGEST_LENGTHS = (16, 32, 48, 64)
 # These columns hold a ref, or the names of agents and accounts.
 _NAMES = frozenset(
@@ -100,7 +102,7 @@ class Reader:
             for name, text in zip(columns, texts, strict=True):
                 if text and self.terms.may_be_in(text):
                     value = json.loads(text) if isinstance(meta.get_field(name), ExactJSONField) else text
-                    mentions = dict(self._in_column(rows.model, name, value)) | mentions
+                    mentions |= self._in_column(rows.model, name, value)
             if mentions:
                 yield values[: len(wanted)], mentions
 

@@ -34,6 +34,10 @@ class Excerpt(NamedTuple):
     words: str
     after: str
 
+    @property
+    def nearby(self) -> str:
+        return self.before[-15:] + self.words + self.after[:15]
+
 
 class Terms:
     def __init__(self, typed: Iterable[str]) -> None:
@@ -43,7 +47,7 @@ class Terms:
         if len(self.typed) > MOST_TERMS:
             message = f"There are {len(self.typed)} names and addresses. Give at most {MOST_TERMS} for one person."
             raise Invalid("too_many_terms", message, field="terms")
-        self._words: list[str] = []  # a text can match only if it has one of these, or one of `_numbers`
+        self._words: list[list[str]] = []  # a text can match only if it has all of one list, or one of `_numbers`
         self._numbers: list[re.Pattern[str]] = []
         self._patterns: list[re.Pattern[str]] = []
         for position, term in enumerate(self.typed, 1):
@@ -62,11 +66,11 @@ class Terms:
             self._numbers.append(re.compile(f"{_NUMBER_SEPARATORS}{{0,3}}".join(digits)))
             pattern = f"(?<![0-9]){self._numbers[-1].pattern}(?![0-9])"
         elif address := re.fullmatch(r"<?(?:mailto:)?([^\s@<]+@[^\s@>]+?)[>.,;]?", term):
-            self._words.append(max(re.split(r"[^\w]+", address[1].partition("@")[0]), key=len))
+            self._words.append(re.findall(r"\w+", address[1]))
             # Neither jo.ann@example.com nor ann@example.com.au is ann@example.com.
             pattern = rf"(?<![a-z0-9]\.){_whole(re.escape(address[1]), address[1])}(?!\.[a-z]{{2}}(?![a-z]))"
         else:
-            self._words.append(max(words, key=len))
+            self._words.append(sorted(words, key=len, reverse=True))
             pattern = "|".join(_spellings(words))
         self._patterns.append(re.compile(pattern))
 
@@ -76,7 +80,8 @@ class Terms:
 
     def _has_a_part(self, text: str) -> bool:
         text = _folded(text)
-        return any(word in text for word in self._words) or any(number.search(text) for number in self._numbers)
+        has_words = any(all(word in text for word in words) for words in self._words)
+        return has_words or any(number.search(text) for number in self._numbers)
 
     def excerpt(self, text: str) -> Excerpt | None:
         """Return the first match with the words around it, or None."""
@@ -98,7 +103,7 @@ class Terms:
 
 
 def _spellings(words: Sequence[str]) -> list[str]:
-    """Return patterns for a name with any punctuation between its words, and for "Lee, Ann"."""
+    """Return patterns for a name with any punctuation between its words, and in the order "surname, given names"."""
     joined = re.escape(words[0])
     for previous, word in pairwise(words):
         # Short words must stay apart, or "Ann A" would match "Anna".
