@@ -18,7 +18,8 @@ def rewrite(
     blanked = []
     for event in events:
         was_intact &= digest(event.data) == event.data_digest
-        event.data = change(event)
-        event.save(update_fields=["data"])
-        blanked.append([event.seq, digest(event.data)])
+        if (left := change(event)) != event.data:
+            event.data = left
+            event.save(update_fields=["data"])
+            blanked.append([event.seq, digest(left)])
     return {"blanked": blanked, "was_intact": was_intact}

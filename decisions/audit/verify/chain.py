@@ -73,7 +73,7 @@ def check(scope: Scope, heads: Sequence[Head]) -> Head:
 
 def _blanked(scope: Scope) -> dict[int, tuple[str, int]]:
     """For each blanked event without a task, return the digest of what is left, and the event that erased it."""
-    found = {}
+    found: dict[int, tuple[str, int]] = {}
     for event in scope.events(type__in=types_that_verify("erasure")):
         _check_data(event)
         with comparing(_name(event)):

@@ -92,9 +92,9 @@ class _Folder:
         """Give only the versions that mention the person. The others of a shared key may be about someone else."""
         namespace, _, key = item.name.partition("/")
         versions = self._project.memory.filter(namespace=namespace, key=key, seq__lte=int(item.version))
-        mentioning = {pk for (pk,), _ in self._reader.matching(versions, "pk")}
-        rows = versions.order_by("version").values("pk", "namespace", "key", "version", "author", "at", "value")
-        return [row for row in rows.iterator() if row.pop("pk") in mentioning]
+        mentioning = {version for (version,), _ in self._reader.matching(versions, "version")}
+        rows = versions.order_by("version").values("namespace", "key", "version", "author", "at", "value")
+        return [row for row in rows.iterator() if row["version"] in mentioning]
 
     def _decision(self, item: Item) -> object:
         decisions = self._project.decisions.filter(number=int(item.id.removeprefix("D-")))

@@ -42,7 +42,6 @@ _OWN_SENTENCES = ("closing", "why")  # Handrail writes these, and names accounts
 _NOUNS = {"review": "card", "memory version": "memory", "person": "account"}
 
 
-@cache
 def text_columns(model: type[Model]) -> list[str]:
     def holds_text(field: Any) -> bool:
         if isinstance(field, CharField):
@@ -123,8 +122,8 @@ class Reader:
                 yield (column, *keys), Mention(place=place, excerpt=excerpt, stays=stays)
 
     def in_task(self, task: Task) -> list[Mention]:
-        tables = {**task_tables(), Event: "task"}
-        rows = [model._default_manager.filter(**{lookup: task.pk}) for model, lookup in tables.items()]
+        rows = [model._default_manager.filter(**{lookup: task.pk}) for model, lookup in task_tables().items()]
+        rows.append(task.events.all())
         return [mention for each in rows for _, mentions in self.matching(each) for mention in mentions.values()]
 
 

@@ -76,7 +76,10 @@ class Terms:
 
     def may_be_in(self, raw: str) -> bool:
         """A quick test of a text, or of JSON as it is stored. It is never false for one that `excerpt` would match."""
-        return self._has_a_part(raw) or (bool(_MAY_BE_ESCAPED.search(raw)) and self._has_a_part(_unescaped(raw)))
+        if self._has_a_part(raw):
+            return True
+        is_escaped = ("\\" in raw or "%" in raw or "&" in raw) and _MAY_BE_ESCAPED.search(raw)
+        return bool(is_escaped) and self._has_a_part(_unescaped(raw))
 
     def _has_a_part(self, text: str) -> bool:
         text = _folded(text)

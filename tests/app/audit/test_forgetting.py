@@ -6,7 +6,8 @@ import pytest
 from django.apps import apps
 
 from decisions.audit.verify import Break, verify
-from decisions.models import Decision
+from decisions.models import Decision, Review
+from decisions.reviews.assignment import assign
 from handoffs import clock
 from handoffs.actors import COMMAND_LINE
 from handoffs.db.masking import masked
@@ -40,7 +41,11 @@ def test_everything_that_mentions_a_person_is_shown_exported_and_erased(transact
     story = tell_story(agent, admin)
     send_trace(agent)
     rule = admin.approve(agent.propose(f"Never phone {WORD}", rule=True), reason=f"{WORD} asked")
-    agent.propose(f"Or write to {WORD}?")
+    assign(
+        Review.objects.get(pk=agent.propose(f"Or write to {WORD}?")["review"]["id"]),
+        "admin",
+        by=admin.person.as_actor(),
+    )
     ok(agent.put(f"/memory/customers/{WORD}", {"value": 1}))
     for value in ("first", {"called": WORD}, "current"):
         ok(agent.put("/memory/desk/log", {"value": value}))
@@ -135,7 +140,7 @@ def test_only_what_was_shown_and_ticked_is_erased(project, agent, admin, outside
     note(agent, "CHANGED", "Something new")
     note(agent, "LATER", "About Quokka")
     ok(agent.put("/memory/notes/first", {"value": "Quokka again"}))
-    Task.objects.filter(ref="HELD").update(hold={"by": "admin", "at": "", "reason": "A dispute"})
+    ok(admin.post("/tasks/HELD/hold", {"reason": "A dispute"}))
 
     report = found.erase(untick=["Task NAMESAKE"])
 

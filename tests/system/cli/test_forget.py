@@ -6,15 +6,16 @@ import zipfile
 import pytest
 
 from handoffs.models import Task
+from tests.support.clients import ok
 from tests.support.servers import HANDRAIL
 from tests.system.server.test_killed_forgetting import erased, note
 
 
 @pytest.mark.once
-def test_the_command_shows_exports_and_asks(environment, project, agent, tmp_path):
+def test_the_command_shows_exports_and_asks(environment, project, agent, admin, tmp_path):
     for ref in ("SUP-1", "SUP-2", "SUP-3"):
         note(agent, ref, "Zoë Quokkason rang \x1b[2J")
-    Task.objects.filter(ref="SUP-3").update(hold={"by": "admin", "at": "", "reason": "A dispute"})
+    ok(admin.post("/tasks/SUP-3/hold", {"reason": "A dispute"}))
     (tmp_path / "terms.txt").write_bytes("\r\nzoë quokkason\r\n".encode("utf-16"))
 
     def forget(*arguments, stdin=subprocess.DEVNULL):
