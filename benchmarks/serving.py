@@ -17,12 +17,15 @@ CLIENTS = 8
 
 
 def starting(rig: Rig) -> Figures:
-    seconds = []
-    for _ in range(5):
+    page, handoff = [], []
+    for number in range(5):
         began = time.perf_counter()
         with rig.serving():
-            seconds.append(time.perf_counter() - began)
-    yield "Start to first page, median of 5", f"{statistics.median(seconds):.2f} s"
+            page.append(time.perf_counter() - began)
+            rig.agent().call("POST", "/handoffs", work.transfer(f"S-{number}", 0))
+            handoff.append(time.perf_counter() - began)
+    yield "Start to first page, median of 5", f"{statistics.median(page):.2f} s"
+    yield "The same, and then a first handoff", f"{statistics.median(handoff):.2f} s"
 
 
 def waiting(rig: Rig) -> Figures:

@@ -17,6 +17,7 @@ from django.urls import get_resolver
 from starlette.routing import Router
 from starlette.types import ASGIApp
 
+from handrail.server.middleware import PAGE_URLS
 from handrail.web.errors import database
 
 THREADS = 8
@@ -25,7 +26,7 @@ THREADS = 8
 def application() -> ASGIApp:
     os.environ["DJANGO_SETTINGS_MODULE"] = "handrail.settings"
     django = get_wsgi_application()
-    get_resolver().check()
+    get_resolver(PAGE_URLS).check()
     connection_created.connect(database.limit_lock_waits)
 
     from handrail.mcp.asgi import McpEndpoint

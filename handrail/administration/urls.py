@@ -1,6 +1,13 @@
 from django.urls import path
 
-from handrail.administration.pages import invitation, keys, members, people, projects, settings
+from handrail.web.lazy_loading import LazyViews
+
+invitation = LazyViews("handrail.administration.pages.invitation")
+keys = LazyViews("handrail.administration.pages.keys")
+members = LazyViews("handrail.administration.pages.members")
+people = LazyViews("handrail.administration.pages.people")
+projects = LazyViews("handrail.administration.pages.projects")
+settings = LazyViews("handrail.administration.pages.settings")
 
 urlpatterns = [
     path("projects", projects.projects, name="projects"),

@@ -9,7 +9,6 @@ from ninja.openapi.schema import OpenAPISchema
 from ninja.parser import Parser
 
 from handrail.api import openapi
-from handrail.api.requests import read_body
 from handrail.api.response_headers import remarking
 from handrail.api.routes import (
     asking,
@@ -31,6 +30,7 @@ from handrail.api.routes import (
 )
 from handrail.api.routes.policy import evidence, spot_checks, standing
 from handrail.web.errors import responses
+from handrail.web.json_requests import read_body
 from handrail.web.key_auth import KeyAuth
 
 

@@ -14,11 +14,11 @@ from handoffs.digests import digest
 from handoffs.errors import Invalid, Unreadable
 from handoffs.parsing.values import plain
 from handrail.api import mcp_retries
-from handrail.api.requests import read_body
 from handrail.api.response_headers import mark_as_repeat
 from handrail.api.responses import Row
 from handrail.connected_apps import THROUGH_MCP
 from handrail.models import IdempotencyKey
+from handrail.web.json_requests import read_body
 from handrail.web.key_auth import ApiRequest
 
 _EARLIER = CompiledQuery(lambda: IdempotencyKey.objects.filter(project=Param("project"), key=Param("key")))

@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from django.http import HttpRequest
 from ninja import Schema
 from pydantic import (
     AliasChoices,
@@ -22,21 +21,12 @@ from decisions.reviews.verdicts import VerdictInput
 from handoffs.actors import Actor
 from handoffs.credentials import remove_credentials
 from handoffs.document import Source
-from handoffs.errors import NotFound, Unreadable
+from handoffs.errors import NotFound
 from handoffs.parsing import scalars
 from handoffs.parsing.documents import SOURCE
-from handoffs.parsing.json_text import read_json
 from handoffs.parsing.shapes import list_of, statement
-from handoffs.parsing.text import decode
 from handoffs.parsing.values import plain
 from handoffs.phases import Phase
-
-
-def read_body(request: HttpRequest) -> dict[str, Any]:
-    value = read_json(decode(request.body)) if request.body.strip() else {}
-    if not isinstance(value, dict):
-        raise Unreadable("not_an_object", "The body must be one JSON object.")
-    return value
 
 
 def as_id(text: str, what: str) -> UUID:

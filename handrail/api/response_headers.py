@@ -12,9 +12,9 @@ from ninja.operation import Operation
 from handoffs.credentials import remove_credentials
 from handoffs.text import shorten
 from handrail.api.ninja_internals import operation_of, query_parameters_of
+from handrail.web.json_requests import REPEAT_HEADER
 
 IGNORED_HEADER = "Handrail-Ignored-Parameters"
-REPEAT_HEADER = "Idempotent-Replayed"
 _IS_REPEAT = "handrail.is_repeat"
 _MOST_NAMED = 10
 # This route's body is passed unchanged to a model provider, and some providers refuse unknown schema keywords. So

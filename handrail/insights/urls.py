@@ -1,6 +1,8 @@
 from django.urls import path
 
-from handrail.insights import pages
+from handrail.web.lazy_loading import LazyViews
+
+pages = LazyViews("handrail.insights.pages")
 
 urlpatterns = [
     path("p/<slug:slug>/insights", pages.insights, name="insights"),

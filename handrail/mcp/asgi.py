@@ -4,13 +4,13 @@ The SDK is imported by the first authenticated request, so an anonymous request 
 """
 
 import asyncio
-import importlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from handrail.mcp.rest import IN_SCOPE, Rest, ask, body_of
+from handrail.web.lazy_loading import load
 
 
 class McpEndpoint:
@@ -43,7 +43,7 @@ class McpEndpoint:
             if self._sdk is None:
                 # Import on another thread, because the import is slow enough to hold up every other request.
                 thread = ThreadPoolExecutor(1)
-                loading = thread.submit(importlib.import_module, "handrail.mcp.server")
+                loading = thread.submit(load, "handrail.mcp.server")
                 thread.shutdown(wait=False)  # the thread ends with the import; one from the loop's own pool would stay
                 server = await asyncio.wrap_future(loading)
                 ready: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()

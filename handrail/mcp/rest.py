@@ -14,8 +14,8 @@ from starlette.types import ASGIApp, Message, Scope
 from handoffs.digests import digest
 from handoffs.errors import Refused
 from handoffs.parsing.text import storable
-from handrail.api.response_headers import REPEAT_HEADER
 from handrail.connected_apps import THROUGH_MCP
+from handrail.web.json_requests import REPEAT_HEADER
 
 # The key in the ASGI scope under which `McpEndpoint` stores the request's `Rest`.
 IN_SCOPE = "handrail.rest"

@@ -1,7 +1,11 @@
 from django.urls import path
 
-from handrail.mcp import auth, pages
-from handrail.mcp.oauth import clients, consent, protocol, tokens
+from handrail.mcp import auth
+from handrail.mcp.oauth import clients, protocol, tokens
+from handrail.web.lazy_loading import LazyViews
+
+consent = LazyViews("handrail.mcp.oauth.consent")
+pages = LazyViews("handrail.mcp.pages")
 
 urlpatterns = [
     path("mcp", auth.admit, name="mcp"),

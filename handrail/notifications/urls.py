@@ -1,8 +1,10 @@
 from django.urls import path
 
-from handrail.notifications import pages, preferences
-from handrail.notifications.push import pages as push
+from handrail.web.lazy_loading import LazyViews
 
+pages = LazyViews("handrail.notifications.pages")
+preferences = LazyViews("handrail.notifications.preferences")
+push = LazyViews("handrail.notifications.push.pages")
 _ONE = "p/<slug:slug>/settings/notifications/<uuid:destination_id>"
 
 urlpatterns = [

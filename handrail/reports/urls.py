@@ -1,8 +1,10 @@
 from django.urls import path
 
-from handrail.reports import pages
-
 # The sidebar marks Insights as the current section on any page with `insight` in its name.
+from handrail.web.lazy_loading import LazyViews
+
+pages = LazyViews("handrail.reports.pages")
+
 urlpatterns = [
     path("p/<slug:slug>/report", pages.report, name="insight_report"),
     path("p/<slug:slug>/report/actions.csv", pages.actions_csv, name="report_actions_csv"),

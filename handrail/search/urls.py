@@ -1,5 +1,7 @@
 from django.urls import path
 
-from handrail.search import pages
+from handrail.web.lazy_loading import LazyViews
+
+pages = LazyViews("handrail.search.pages")
 
 urlpatterns = [path("search", pages.search, name="search")]

@@ -4,9 +4,13 @@ from collections.abc import Callable
 from typing import cast
 
 from csp.middleware import CSPMiddleware
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import resolve
 
+from handrail.web.lazy_loading import load
+
+PAGE_URLS = "handrail.page_urls"
 _PAGES = ("/api/v1/", "/api/v1/docs")
 
 
@@ -26,7 +30,11 @@ def skip_browser_middleware(
     """Send API calls straight to their view, past the session, CSRF and message middleware."""
 
     def answer(request: HttpRequest) -> HttpResponse:
-        if not request.path_info.startswith("/api/v1/") or request.path_info in _PAGES:
+        if not request.path_info.startswith("/api/v1/"):
+            request.urlconf = PAGE_URLS
+            return get_response(request)
+        load(settings.ROOT_URLCONF)
+        if request.path_info in _PAGES:
             return get_response(request)
         route = request.resolver_match = resolve(request.path_info)
         return cast(HttpResponse, route.func(request, **route.kwargs))

@@ -1,6 +1,8 @@
 from django.urls import path
 
-from handrail.slack import pages
+from handrail.web.lazy_loading import LazyViews
+
+pages = LazyViews("handrail.slack.pages")
 
 urlpatterns = [
     path("slack", pages.app, name="slack_app"),

@@ -17,8 +17,8 @@ from handoffs import clock
 from handoffs.digests import hash_token
 from handoffs.errors import Unreadable
 from handoffs.text import shorten
-from handrail.api.requests import read_body
 from handrail.mcp.oauth.protocol import AUTH_METHODS, GRANT_TYPES, SCOPES, OAuthError, oauth_endpoint
+from handrail.web.json_requests import read_body
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _MOST_REDIRECTS, _MOST_CHARACTERS = 10, 1000

@@ -1,6 +1,9 @@
 from django.urls import path
 
-from handrail.pages.autonomy import spot_checks, suggestions
+from handrail.web.lazy_loading import LazyViews
+
+spot_checks = LazyViews("handrail.pages.autonomy.spot_checks")
+suggestions = LazyViews("handrail.pages.autonomy.suggestions")
 
 urlpatterns = [
     path("p/<slug:slug>/spot-checks", spot_checks.overview, name="spot_checks"),

@@ -1,6 +1,8 @@
 from django.urls import path
 
-from handrail.pages.connect import views
+from handrail.web.lazy_loading import LazyViews
+
+views = LazyViews("handrail.pages.connect.views")
 
 urlpatterns = [
     path("p/<slug:slug>/connect", views.connect, name="connect"),

@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError, connection
 from django.utils.module_loading import import_string
 
 from handrail.server.monitoring.outages import Outage
+from handrail.web.lazy_loading import load
 
 logger = logging.getLogger(__name__)
 EVERY_SECONDS = 1
@@ -28,7 +29,8 @@ class Job:
         if not self._running.acquire(blocking=False):
             return False
         try:
-            function = import_string(self._function)
+            module, _, name = self._function.rpartition(".")
+            function = getattr(load(module), name)
             changed = bool(function(stopping) if self._is_long else function())
         except Exception as error:
             self._outage.note(error, expected=isinstance(error, OperationalError | InterfaceError))

@@ -1,5 +1,6 @@
 """Runs background jobs on threads of the web process. With a broker, only `REFUSALS` runs here."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ from handrail.server.background.jobs import (
     TRACES,
     Job,
 )
+from handrail.web.lazy_loading import load
 
 _PATIENCE = 2  # seconds to wait at shutdown; an interrupted delivery is retried when its lease ends
 
@@ -59,11 +61,20 @@ class Threads:
             thread.join(max(0, deadline - time.monotonic()))
 
     def _repeat(self, jobs: Sequence[Job]) -> None:
-        # The first wait lets the requests that arrived during the start go before the jobs' imports.
-        while not self._stopping.wait(EVERY_SECONDS):
+        # The requests that arrived during the start go first.
+        if not self._stopping.wait(EVERY_SECONDS):
+            _finish_loading()
+        while not self._stopping.is_set():
             for job in jobs:
                 if job.run(self._stopping) and not self._stopping.is_set():
                     self._on_change()
+            self._stopping.wait(EVERY_SECONDS)
         for job in jobs:
             job.finish()
         connection.close()
+
+
+def _finish_loading() -> None:
+    """Load the API if no request has yet, so that the first agent does not wait for it."""
+    load(settings.ROOT_URLCONF)
+    gc.freeze()  # What is loaded by now stays in memory, so the garbage collector can skip it.
