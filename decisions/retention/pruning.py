@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from decisions.audit.verify import Break, verify_tasks
-from decisions.retention import planning, remains, selection
+from decisions.retention import planning, postponing, remains, selection
 from decisions.retention.pacing import Pace
 from decisions.retention.planning import Plan, Step
 from decisions.retention.selection import Idle
@@ -23,6 +23,10 @@ _MOST_TASKS, _MOST_HANDOFFS = 20, 100
 class Outcome(NamedTuple):
     task: Idle
     stays_because: str = ""  # empty if it was pruned
+
+
+class _Postponed(Exception):
+    pass
 
 
 def preview(project: Project, tasks: Sequence[Idle]) -> Iterator[Outcome]:
@@ -81,15 +85,20 @@ def _broken(project: Project, ids: list[int]) -> list[int]:
 
 
 def _carry_out(plan: Plan, project: Project, by: Actor, pace: Pace) -> bool:
-    steps = plan.steps()
+    steps, step = plan.steps(), None
     while not pace.stopping.is_set():
         with pace.reading():
-            step = next(steps)
-        with pace.writing():
-            events = _write(plan, step, project.keep_days, by)
-            pace.note_own_events(events)
+            step = step or next(steps)
+        try:
+            with pace.writing():
+                events = _write(plan, step, project.keep_days, by)
+                pace.note_own_events(events)
+        except _Postponed:
+            pace.stopping.wait(1)
+            continue
         if step.is_last or not events:
             return bool(events)
+        step = None
     return False
 
 
@@ -100,6 +109,8 @@ def _write(plan: Plan, step: Step, keep_days: int | None, by: Actor) -> int:
         # An admin who sees that too much is going can stop it by changing the period.
         if log.project.keep_days != keep_days:
             raise Conflict("period_changed", "Pruning stopped, because the project's retention period was changed.")
+        if postponing.is_postponed(task.project_id):
+            raise _Postponed
         if not selection.is_still_idle(task, plan.last_seq, log.now):
             return 0
         before = log.project.last_seq

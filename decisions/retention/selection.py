@@ -22,7 +22,6 @@ BROKEN = "not as the event log records, so run `handrail verify`"
 class Idle(NamedTuple):
     id: int
     handoffs: int
-    created_at: datetime
     updated_at: datetime
 
 
@@ -30,7 +29,7 @@ def idle_tasks(project: Project, before: datetime) -> list[Idle]:
     """Return the tasks that have content, and have had no event since `before`. The longest idle comes first."""
     has_content = Q(pruned_at=None) | Q(pruned_at__lte=F("updated_at"))
     tasks = project.tasks.filter(has_content, erased_at=None, updated_at__lt=before).order_by("updated_at")
-    return [Idle(*row) for row in tasks.values_list("pk", "handoff_count", "created_at", "updated_at").iterator()]
+    return [Idle(*row) for row in tasks.values_list("pk", "handoff_count", "updated_at").iterator()]
 
 
 def reasons_to_stay(project: Project, ids: Sequence[int]) -> dict[int, str]:

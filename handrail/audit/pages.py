@@ -7,7 +7,7 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
 from decisions.audit.verify import Head
-from decisions.retention import holds
+from decisions.retention import holds, postponing
 from handoffs.db.lookups import get_task
 from handoffs.errors import Invalid
 from handoffs.event_text import readable_name
@@ -58,9 +58,14 @@ def export(request: PageRequest, slug: str, form: str) -> HttpResponse:
     if not filters.is_valid():
         raise Invalid("bad_filter", " ".join(filters.mistakes))
     write, content_type = _EXPORTS[form]
+    if form == "jsonl" and not filters.has_changed():
+        project = filters.project = postponing.postpone(project)
+        parts = postponing.while_sending(project, write(filters.events()))
+    else:
+        parts = write(filters.events())
     name = f"{project.slug}-audit-{project.last_seq}{'-filtered' * filters.has_changed()}.{form}"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return cast(HttpResponse, StreamingHttpResponse(write(filters.events()), content_type, headers=headers))
+    return cast(HttpResponse, StreamingHttpResponse(parts, content_type, headers=headers))
 
 
 @page("GET", "POST")

@@ -13,7 +13,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import F, QuerySet
+from django.db.models import F, Min, QuerySet
 from filelock import FileLock, Timeout
 
 from decisions.models import Review
@@ -26,7 +26,6 @@ from handoffs.db.compiled_queries import CompiledQuery
 from handoffs.document import Kind
 from handoffs.errors import Conflict
 from handoffs.models import Handoff, Project
-from handoffs.models.handoffs import HAS_CONTENT
 from handrail.connect.models import Refusal
 from handrail.models import IdempotencyKey
 from handrail.traces.models import Span, TraceCheck
@@ -72,15 +71,11 @@ def prune(
     _delete(Span.objects.filter(project=project, arrived_at__lt=before), pace)
     _delete(TraceCheck.objects.filter(project=project, last_at__lt=before), pace)
     _delete(Refusal.objects.filter(project=project, last_at__lt=before), pace)
-    summary, oldest = Summary(), before
+    summary = Summary()
     for outcome in pruning.prune(project, tasks, by=by, pace=pace):
         summary.add(outcome)
-        oldest = oldest if outcome.stays_because else min(oldest, outcome.task.created_at)
         on_task()
-    if summary.tasks:
-        _forget_idempotency_keys(
-            IdempotencyKey.objects.filter(project=project, created_at__range=(oldest, before)), pace
-        )
+    _forget_idempotency_keys(project, before, pace)
     return summary
 
 
@@ -90,20 +85,25 @@ def _delete(rows: QuerySet[Any], pace: Pace) -> None:
             rows.model.objects.filter(pk__in=ids).delete()
 
 
-def _forget_idempotency_keys(keys: QuerySet[IdempotencyKey], pace: Pace) -> None:
+def _forget_idempotency_keys(project: Project, before: datetime, pace: Pace) -> None:
     """Delete the keys of pruned handoffs and cards. An action's stay, so that a late retry cannot run it again."""
-    found = keys.values_list("pk", "object_id")
-    rows = [(pk, id) for pk, object_id in found.iterator() if (id := _as_id(object_id))]
-    for start in range(0, len(rows), _BATCH):
-        if pace.stopping.is_set():
-            return
+    # The tasks of the whole last day count, since the run that pruned them may have been killed before it got here.
+    lately = project.tasks.filter(pruned_at__gt=clock.now() - timedelta(days=1))
+    if (oldest := lately.aggregate(at=Min("created_at"))["at"]) is None:
+        return
+    # With the project in this filter, SQLite would sort all of its keys again for each batch.
+    keys, after = IdempotencyKey.objects.filter(created_at__range=(oldest, before)).order_by("pk"), 0
+    while not pace.stopping.is_set() and (rows := list(keys.filter(pk__gt=after)[:_BATCH])):
+        after = rows[-1].pk
         with pace.reading():
-            some = dict(rows[start : start + _BATCH])
-            handoffs = Handoff.objects.filter(pk__in=some.values()).exclude(HAS_CONTENT).exclude(kind=Kind.ACTION)
-            cards = Review.objects.filter(pk__in=some.values(), seq__lte=F("task__pruned_seq"))
-            pruned = {*handoffs.values_list("pk", flat=True), *cards.values_list("pk", flat=True)}
-        with pace.writing():
-            IdempotencyKey.objects.filter(pk__in=[pk for pk, id in some.items() if id in pruned]).delete()
+            ids = {row.pk: id for row in rows if row.project_id == project.pk and (id := _as_id(row.object_id))}
+            handoffs = Handoff.objects.filter(pk__in=ids.values(), seq__lte=F("task__pruned_seq"))
+            cards = Review.objects.filter(pk__in=ids.values(), seq__lte=F("task__pruned_seq"))
+            pruned = {*handoffs.exclude(kind=Kind.ACTION).values_list("pk", flat=True)}
+            pruned |= {*cards.values_list("pk", flat=True)}
+        if pruned:
+            with pace.writing():
+                IdempotencyKey.objects.filter(pk__in=[pk for pk, id in ids.items() if id in pruned]).delete()
 
 
 def _as_id(text: str) -> UUID | None:

@@ -12,6 +12,7 @@ from decisions.audit.verify import Break, verify
 from decisions.models import Verdict
 from decisions.retention import planning, pruning, selection
 from handoffs.models import ActionKey, Event, File, Finding, Handoff, Project, Task
+from handrail.audit import exports
 from handrail.models import IdempotencyKey
 from handrail.search import indexer
 from tests.app.audit.story import WORD
@@ -19,7 +20,7 @@ from tests.app.audit.test_erasing import erase, tables_holding
 from tests.app.audit.test_log_page import MANUAL
 from tests.app.retention.ageing import prune
 from tests.app.search.results import indexed_words
-from tests.support.clients import later, ok, refused, texts
+from tests.support.clients import http, later, ok, refused, texts
 from tests.support.crawling import crawl
 from tests.support.files import attached, upload
 
@@ -200,6 +201,24 @@ def test_work_that_arrives_between_two_steps_stops_the_rest(story, project, agen
     assert prune().staying == {selection.CHANGED: 1}
     assert "Back again" in agent.markdown()
     verify(project.pk)
+
+
+def test_pruning_waits_for_an_export_of_the_log(project, agent, admin, monkeypatch):
+    with later(days=-40):
+        admin.approve(agent.hand_off(action=WORD))
+    monkeypatch.setattr(exports, "BATCH", 3)
+    path = "/p/support/settings/audit.jsonl"
+    with http(cookies=admin.browser.cookies) as client, client.stream("GET", path) as response:
+        parts = response.iter_bytes()
+        export = [next(parts)]
+        # Whenever pruning rests, the export gets one part further.
+        monkeypatch.setattr(threading.Event, "wait", lambda *_: export.append(next(parts, b"")))
+
+        assert prune().tasks == 1
+
+        whole = b"".join([*export, *parts]).decode()
+    assert WORD in whole
+    assert re.fullmatch(r"\d+:\w{64}\n", checked_by_the_manual(whole))
 
 
 @pytest.mark.parametrize(
