@@ -10,6 +10,7 @@ from benchmarks.forgetting import forgetting
 from benchmarks.importing import importing
 from benchmarks.reading import reading
 from benchmarks.reporting import reporting
+from benchmarks.retention import retention
 from benchmarks.reviewing import reviewing
 from benchmarks.rig import Rig, installation
 from benchmarks.totals import totals
@@ -27,6 +28,7 @@ PARTS: dict[str, Callable[..., serving.Figures]] = {
     "diff": reviewing,
     "totals": totals,
     "forgetting": forgetting,
+    "retention": retention,
     "report": reporting,
     "flood": inbox.flood,
     "spread": inbox.spread,
@@ -45,6 +47,7 @@ def main() -> None:
         "--stored", type=int, default=1_000_000, help="handoffs for `reading` and `totals`, at least 20,000"
     )
     parser.add_argument("--webhook-seconds", type=int, default=60, help="how long `webhooks` writes events")
+    parser.add_argument("--tasks-a-day", type=int, default=8, help="for `retention`")
     options = parser.parse_args()
     table: dict[str, list[str]] = defaultdict(list)
     for database in options.database:
@@ -56,6 +59,8 @@ def main() -> None:
                     measure = partial(PARTS[part], stored=options.stored)
                 if part == "webhooks":
                     measure = partial(PARTS[part], seconds=options.webhook_seconds)
+                if part == "retention":
+                    measure = partial(retention, tasks_a_day=options.tasks_a_day)
                 with installation(cluster_url) as rig:
                     for name, figure in measure(rig):
                         print(f"{DATABASES[database]}: {name}: {figure}", file=sys.stderr)
