@@ -11,6 +11,7 @@ from handoffs.models import Project
 # Beside other writes, pruning rests this many times as long as it worked, so that fewer than one in twenty meets it.
 REST = 24
 _QUIET_AFTER = 2.0  # seconds without anyone else's write
+_LONGEST_STEP = 0.1  # A step that took longer spent the time waiting for the lock.
 _TURN = 0.002  # A writer in another process looks for SQLite's lock once a millisecond.
 _HEADS = CompiledQuery(lambda: Project.objects.values_list("last_seq"))
 
@@ -23,26 +24,25 @@ class Pace:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        began = time.monotonic()
+        began = time.thread_time()
         yield
         if self._shares_process:
-            self._rest(began)
+            self._rest(time.thread_time() - began)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         began = time.monotonic()
         yield
-        self._rest(began)
+        self._rest(min(time.monotonic() - began, _LONGEST_STEP))
 
     def note_own_events(self, count: int) -> None:
         self._events += count
 
-    def _rest(self, began: float) -> None:
+    def _rest(self, worked: float) -> None:
         now, before, self._events = time.monotonic(), self._events, _count_events()
         if self._events != before:
             self._busy_until = now + _QUIET_AFTER
-        # A step that itself had to wait for the lock must not lead to minutes of rest.
-        self.stopping.wait(min((now - began) * REST, 5) if now < self._busy_until else _TURN)
+        self.stopping.wait(worked * REST if now < self._busy_until else _TURN)
 
 
 def _count_events() -> int:

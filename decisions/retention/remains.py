@@ -83,7 +83,7 @@ def _problem(problem: dict[str, str]) -> dict[str, str]:
 
 
 def _flag(flag: dict[str, Any]) -> dict[str, Any]:
-    kept = {name: flag[name] for name in ("code", "level", "cause", "first", "how") if name in flag}
+    kept: dict[str, Any] = {name: flag[name] for name in ("code", "level", "cause", "first", "how") if name in flag}
     if (omission := FLAGS[flag["code"]].omission) and flag.get("text"):
         # What is missing was named by a contract. What was dropped is in an agent's words.
         is_contracts = omission.chart == "missing"
