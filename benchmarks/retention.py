@@ -20,7 +20,7 @@ from benchmarks.serving import Figures
 from tests.support.servers import HANDRAIL
 
 DAYS, KEPT = 90, 30
-ROUNDS, SECONDS, WRITES_A_SECOND = 4, 3, 30
+ROUNDS, SECONDS, WRITES_A_SECOND = 4, 4, 20
 _PRUNED = "SELECT count(*) FROM handoffs_task WHERE pruned_at IS NOT NULL"
 _LEFT = "SELECT count(*) FROM handoffs_task WHERE pruned_at IS NULL AND state = 'done'"
 _UNSCRUBBED = "SELECT sum(unswept) FROM handrail_search_progress"
@@ -59,6 +59,8 @@ def _beside_writes(rig: Rig) -> Figures:
                     if not _ask(rig, _LEFT):
                         raise RuntimeError("Pruning ended before the measurement did. Give more --tasks-a-day.")
     usual = _median_and_p95(traffic.times["usual"])
+    if usual[0] > 1000 / WRITES_A_SECOND:
+        raise RuntimeError("The server cannot keep up even without pruning. Run this on a quieter machine.")
     yield "A transfer with no pruning, median and 95th percentile", f"{usual[0]:.1f} ms, {usual[1]:.1f} ms"
     for name, rate in rates.items():
         pairs = zip(_median_and_p95(traffic.times[name]), usual, strict=True)
