@@ -41,7 +41,8 @@ def day() -> date:
 
 def amount() -> str:
     text = f"{rng.uniform(1, 10 ** rng.randint(3, 12)):,.{rng.choice([0, 2])}f}"
-    text = text.translate(rng.choice([{}, {44: ".", 46: ","}, {44: " ", 46: ","}, {44: None}]))
+    thousands, point = rng.choice([(",", "."), (".", ","), (" ", ","), ("", ".")])
+    text = text.translate({ord(","): thousands, ord("."): point})
     return rng.choice(["Refund ${}", "Refund {} EUR", "It came to {} in all", "Balance +{}", "-{}"]).format(text)
 
 
