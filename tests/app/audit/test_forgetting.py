@@ -10,8 +10,7 @@ from decisions.models import Decision, Review
 from decisions.reviews.assignment import assign
 from handoffs import clock
 from handoffs.actors import COMMAND_LINE
-from handoffs.db.masking import masked
-from handoffs.models import Event, Task
+from handoffs.models import Event, OriginalValues, Task
 from handoffs.projects.management import change_settings
 from handrail.audit.forgetting import finding, pages, records
 from handrail.connect.models import Refusal
@@ -191,14 +190,21 @@ def test_a_mistake_erases_nothing_and_keeps_the_list(project, agent, admin, appr
     assert not Task.objects.get().erased_at
 
 
+@pytest.mark.usefixtures("_unscrubbed")
 def test_an_address_is_found_where_the_project_masked_it(project, agent, admin):
     change_settings(project, by=COMMAND_LINE, masking={"kinds": ["email"]})
-    project.refresh_from_db()
-    note(agent, "HERS", masked(project, "Write to Quokka@Example.com"))
-    note(agent, "ANOTHER", masked(project, "Write to wombat@example.com"))
-    assert not tables_holding("quokka")
+    agent.act(arguments={"to": "Quokka@Example.com"}, task_ref="HERS")
+    note(agent, "ANOTHER", "Write to wombat@example.com")
+    for name in ("quokka", "numbat"):
+        ok(agent.put(f"/memory/customers/{name}@example.com", {"value": 1}))
+    assert ok(agent.request("DELETE", "/memory/customers/numbat@example.com"))["versions"] == 1
+    assert (tables_holding("quokka"), OriginalValues.objects.filter(task__ref="HERS").count()) == (set(), 1)
 
-    assert list(Found(admin.browser, "quokka@example.com").items) == ["Task HERS"]
+    assert "Erased 1 task and 1 memory value." in Found(admin.browser, "quokka@example.com").erase()
+
+    assert Task.objects.exclude(erased_at=None).get().ref == "HERS"
+    assert not OriginalValues.objects.filter(task__ref="HERS").exists()
+    verify(project.pk)
 
 
 @pytest.mark.usefixtures("_unscrubbed")
