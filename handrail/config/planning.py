@@ -40,7 +40,9 @@ def plan_changes(now: Export, wanted: Wanted, mistakes: Mistakes, *, addresses: 
 def _differs(wanted: Source, stored_text: str, stored_meaning: object) -> bool:
     if digest(wanted.stored) != digest(stored_meaning):
         return True
-    return wanted.is_as_written and yaml_text.as_exported(wanted.text) != yaml_text.as_exported(stored_text)
+    if wanted.text == stored_text or not wanted.is_as_written:
+        return False
+    return yaml_text.as_exported(wanted.text) != yaml_text.as_exported(stored_text)
 
 
 def _note_source(

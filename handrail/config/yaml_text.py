@@ -4,6 +4,7 @@ The text is moved line by line and then parsed to check that it still says the s
 anchor from elsewhere in the document, the values are written out afresh.
 """
 
+import json
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -15,7 +16,7 @@ from handoffs.parsing.detection.fences import split_fences
 from handoffs.parsing.formats import read_value, starts_like_json, unfenced
 from handoffs.parsing.lines import line_finder
 from handoffs.parsing.text import read_text
-from handoffs.parsing.values import Typed
+from handoffs.parsing.values import Typed, plain
 from handoffs.parsing.yaml.reader import read_yaml
 from handoffs.parsing.yaml.scalars import unquoted
 
@@ -109,7 +110,7 @@ def as_exported(source: str) -> str:
 
 def _is_same(found: Any, value: dict[str, Any]) -> bool:
     """Compare the spellings too, since `1.10` and `"1.10"` can mean different things."""
-    return isinstance(found, dict) and dump(found) == dump(value)
+    return isinstance(found, dict) and json.dumps([found, plain(found)]) == json.dumps([value, plain(value)])
 
 
 def _indent(line: str) -> int:
