@@ -242,8 +242,8 @@ class Task(TypedDict):
     agents: list[str]
     handoffs: int
     erased_at: str | None
-    pruned_at: str | None
-    hold: Hold | None
+    pruned_at: NotRequired[str | None]
+    hold: NotRequired[Hold | None]
     created_at: str | None
     updated_at: str | None
 
