@@ -16,6 +16,8 @@ LONG_ON_POSTGRESQL = (
     "app/connect",
     "app/mcp",
     "app/pages",
+    "app/retention/test_figures.py",
+    "app/retention/test_staying.py",
     "app/slack/test_direct.py",
     "app/slack/test_messages.py",
     "app/slack/test_pages.py",

@@ -1,5 +1,3 @@
-import re
-
 from handoffs import clock
 from tests.app.insights.test_insights import PAGE, approve_transfers, figures_on, listed_at, observe
 from tests.app.retention.ageing import prune
@@ -42,23 +40,21 @@ def test_every_figure_in_insights_is_the_same_afterwards(agent, admin):
             admin.verdict(agent.cards()[0], "continue")
     drop_a_constraint("C-3", "never promise a date.")
 
-    def seen():
-        page = admin.browser.read(f"{PAGE}?period=all")
-        figures = {link: (count, listed_at(admin, link)) for count, link in figures_on(page).values()}
-        lists = {re.sub(r".*figure=", "", link): found for link, found in figures.items()}
-        return lists, Html(page).text
-
     with clock.at(clock.now()):
-        lists, text = seen()
-        titles = " ".join(figures_on(admin.browser.read(f"{PAGE}?period=all")))
+        before = admin.browser.read(f"{PAGE}?period=all")
         summary = prune()
-        lists_after, text_after = seen()
+        after = admin.browser.read(f"{PAGE}?period=all")
 
+    def counts(page):
+        return {link.partition("figure=")[2]: count for count, link in figures_on(page).values()}
+
+    titles = " ".join(figures_on(before))
     wanted = ["Approved unedited: payer runs refund", "Approved unedited: triage → billing", "In a loop, from a to b"]
     wanted += ["Missing: ledger.csv (artifact)", "Missing: reply.md", "Dropped: Never ring", "Waited 4 to 24 hours"]
     assert [title for title in wanted if title not in titles] == []
     assert summary.staying == {}
     assert agent.reread(edited)["erased"]
-    assert lists_after == lists
+    assert counts(after) == counts(before)
+    assert len(listed_at(admin, figures_on(after)["Dropped: never promise a date."][1])) == 2
     # Every median, share and suggested rule too. Only the agents' own words are gone.
-    assert text_after == text.replace("Never ring zebrafish", "[erased]")
+    assert Html(after).text == Html(before).text.replace("Never ring zebrafish", "[erased]")

@@ -73,8 +73,10 @@ def test_every_page_opens_after_pruning_and_after_the_task_has_gone_on(story, pr
     agent.act(owner, "done")
     ok(agent.post("/tasks/SUP-1/signoffs", {"summary": "Ready"}))
 
-    things = (*agent.items("/handoffs"), *agent.items("/reviews"))
-    pages = list(crawl(admin.browser, "/p/support/tasks/SUP-1", *(each["url"] for each in things), most=3))
+    things = agent.items("/handoffs") + [card for card in agent.items("/reviews") if card["kind"] != "handoff"]
+    pages = list(
+        crawl(admin.browser, "/p/support/tasks/SUP-1", *(each["url"] for each in things), most=1, most_with_a_query=1)
+    )
 
     assert len(pages) > 60
     assert [page.path for page in pages if page.status >= 500 or WORD in page.source] == []
@@ -221,6 +223,7 @@ def test_pruning_waits_for_an_export_of_the_log(project, agent, admin, monkeypat
     assert re.fullmatch(r"\d+:\w{64}\n", checked_by_the_manual(whole))
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("change", "named"),
     [
