@@ -47,7 +47,7 @@ def main() -> None:
         "--stored", type=int, default=1_000_000, help="handoffs for `reading` and `totals`, at least 20,000"
     )
     parser.add_argument("--webhook-seconds", type=int, default=60, help="how long `webhooks` writes events")
-    parser.add_argument("--tasks-a-day", type=int, default=8, help="for `retention`")
+    parser.add_argument("--tasks-a-day", type=int, default=10, help="for `retention`")
     options = parser.parse_args()
     table: dict[str, list[str]] = defaultdict(list)
     for database in options.database:

@@ -20,13 +20,13 @@ from benchmarks.serving import Figures
 from tests.support.servers import HANDRAIL
 
 DAYS, KEPT = 90, 30
-ROUNDS, SECONDS, WRITES_A_SECOND = 4, 4, 20
+ROUNDS, SECONDS, WRITES_A_SECOND = 3, 4, 20
 _PRUNED = "SELECT count(*) FROM handoffs_task WHERE pruned_at IS NOT NULL"
 _LEFT = "SELECT count(*) FROM handoffs_task WHERE pruned_at IS NULL AND state = 'done'"
 _UNSCRUBBED = "SELECT sum(unswept) FROM handrail_search_progress"
 
 
-def retention(rig: Rig, tasks_a_day: int = 8) -> Figures:
+def retention(rig: Rig, tasks_a_day: int = 10) -> Figures:
     with rig.serving():
         rig.person().call("PUT", "/contracts/every-transfer", work.CONTRACT)
     command = [sys.executable, "-m", "benchmarks.ageing", *map(str, (DAYS, KEPT, tasks_a_day))]
