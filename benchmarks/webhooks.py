@@ -15,6 +15,7 @@ from itertools import count, pairwise
 from typing import Any, NamedTuple
 
 import psutil
+import psycopg
 
 from benchmarks import work
 from benchmarks.rig import Client, Rig
@@ -89,7 +90,7 @@ def more_workers(rig: Rig, *, seconds: int = 8) -> Figures:
         return
     rig.variables["HANDRAIL_ALLOWED_DESTINATIONS"] = "127.0.0.1"
     rates: dict[float, list[float]] = {delay: [] for delay in names}
-    with _receiving(lambda: 0) as receiver, _broker(rig), ExitStack() as workers:
+    with _receiving(lambda: 0.5) as receiver, _broker(rig), ExitStack() as workers:
         added = _add_webhooks(rig, [receiver.url] * 8)
         with rig.serving():
             agent, written = rig.agent(), range(100 * seconds)
@@ -98,6 +99,7 @@ def more_workers(rig: Rig, *, seconds: int = 8) -> Figures:
             backlog = 8 * (_last_seq(rig) - added)
         for _ in range(2):
             workers.enter_context(Worker(rig.environment))
+            programs.eventually(lambda: _deliveries_made(rig) >= backlog, 300)
             for delay, found in rates.items():
                 receiver.delay = lambda delay=delay: delay  # type: ignore[misc]
                 time.sleep(4)  # Each webhook starts with one request at a time.
@@ -180,6 +182,12 @@ def _measure(rig: Rig, receiver: Receiver, seconds: int, processes: list[int]) -
         f"{len(got) - len(wanted)} twice, {swapped} out of a task's order; "
         f"{cpu / len(wanted) * 1000:.1f} ms of CPU for each event, with its write"
     )
+
+
+def _deliveries_made(rig: Rig) -> int:
+    with psycopg.connect(rig.database_url) as database:
+        [(made,)] = database.execute("SELECT count(*) FROM notifications_delivery")
+    return int(made)
 
 
 def _cpu(processes: list[int]) -> float:

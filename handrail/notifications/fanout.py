@@ -22,7 +22,7 @@ from handrail.notifications.models import FLOOD_STARTED, Cursor, Delivery, Desti
 from handrail.notifications.people import routing
 from handrail.notifications.people.ways import Way, in_use
 
-BATCH = 500
+BATCH = 500  # events in a step, divided among the destinations, since each may get a delivery for every event
 _RECENT = timedelta(hours=1)
 _REST = timedelta(minutes=1)
 
@@ -59,11 +59,11 @@ def follow() -> bool:
 
 def _step(project: Project) -> bool:
     after = _cursor(project).seq
-    until = min(project.last_seq, after + BATCH)
-    if until <= after:
+    if project.last_seq <= after:
         return False
     # Destinations are read after `last_seq`, so that none that was added before these events is missed.
     destinations = [] if project.archived_at else list(project.destinations.filter(paused=False, person=None))
+    until = min(project.last_seq, after + BATCH // max(1, len(destinations)))
     sends_mail = settings.MAIL_IS_CONFIGURED and not project.archived_at
     ways = [] if project.archived_at else in_use()
     events = _events(project, after, until) if destinations or ways else []

@@ -55,16 +55,18 @@ class Sender:
         next_look, is_behind, self._has_worked = 0.0, False, False
         while not stop.is_set():
             self._attend_to_all()
-            if is_behind or time.monotonic() >= next_look:
+            if (began := time.monotonic()) >= next_look:
                 is_behind = fanout.follow()
                 _prune_sometimes()
-                next_look, self._should_look = time.monotonic() + LOOK_EVERY, True
+                # A long run of unread events, as after an import, leaves half the time for sending.
+                next_look = time.monotonic() + (time.monotonic() - began if is_behind else LOOK_EVERY)
+                self._should_look = True
                 idle_connections.close_old()
             if self._should_look or not (self._under_way or self._publish):
                 self._look()
             if not (self._under_way or self._publish or is_behind):
                 return self._has_worked
-            self._wait(0 if is_behind else next_look - time.monotonic())
+            self._wait(next_look - time.monotonic())
         self._finish()
         return self._has_worked
 

@@ -223,3 +223,15 @@ def test_other_writes_are_synced_again_after_a_webhooks_transaction(transactiona
 
     full = 2
     assert (len(receiver.requests), connection.cursor().execute("PRAGMA synchronous").fetchone()) == (1, (full,))
+
+
+def test_a_run_reads_a_long_log_in_steps_that_shrink_with_more_webhooks(project, agent, receiver, monkeypatch):
+    monkeypatch.setattr(fanout, "BATCH", 4)
+    hooks = [add_webhook(project, receiver.url, by=COMMAND_LINE)[0] for _ in range(2)]
+    for ref in "AB":
+        agent.hand_off(task_ref=ref)
+    assert fanout.follow()
+    assert Delivery.objects.count() == 3  # The first event added the second webhook, which does not get it.
+
+    work.run_due()
+    assert len(receiver.requests) == sum(project.events.filter(seq__gt=each.after_seq).count() for each in hooks)
