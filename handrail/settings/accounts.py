@@ -33,10 +33,16 @@ def _provider() -> dict[str, Any]:
     domains = environment.text("HANDRAIL_OIDC_DOMAINS").lower().replace(",", " ").split()
     if wrong := [domain for domain in domains if "." not in domain.strip(".") or set(domain) & set("@*/:")]:
         raise ImproperlyConfigured(f"HANDRAIL_OIDC_DOMAINS must list domains such as example.com, not {wrong[0]!r}.")
+    method = environment.text("HANDRAIL_OIDC_AUTH_METHOD")
+    if method not in ("", "client_secret_basic", "client_secret_post"):
+        raise ImproperlyConfigured(
+            f"HANDRAIL_OIDC_AUTH_METHOD must be client_secret_basic or client_secret_post, not {method!r}."
+        )
     return {
         "issuer": issuer.removesuffix("/.well-known/openid-configuration").rstrip("/"),
         "client_id": client_id,
         "client_secret": client_secret,
+        "auth_method": method,
         "name": environment.text("HANDRAIL_OIDC_NAME") or "single sign-on",
         "domains": domains,
         "trust_email": _switch("HANDRAIL_OIDC_TRUST_EMAIL", default=False),

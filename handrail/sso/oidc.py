@@ -1,6 +1,7 @@
 """The OpenID Connect flow with the identity provider. It is imported on first use, to keep start-up fast."""
 
 import logging
+from functools import partial
 from typing import Any, NoReturn
 
 from allauth.account.utils import get_next_redirect_url
@@ -39,19 +40,41 @@ class _OAuth2Adapter(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
     def get_callback_url(self, request: HttpRequest, app: SocialApp) -> str:
         return base_url(request) + reverse("sso_callback")
 
-    def get_client(self, request: HttpRequest, app: SocialApp) -> OAuth2Client:
-        client = super().get_client(request, app)
-        if client.basic_auth:
-            # RFC 6749, section 2.3.1: the provider form-decodes the header, and allauth does not encode it. Only the
-            # two characters that decoding would change are escaped, for the sake of providers that skip that step.
-            client.consumer_secret = client.consumer_secret.replace("%", "%25").replace("+", "%2B")
-        return client
+    def get_access_token_data(self, request: HttpRequest, app: SocialApp, client: OAuth2Client, **options: Any) -> Any:
+        """Exchange the code for tokens. Unless a method is set, send the secret the other way if the first is refused.
+
+        A provider lists the methods that it knows, but not the one that this client was registered with. It checks the
+        client before the code, so a refusal does not use the code up.
+        """
+        chosen = settings.OIDC["auth_method"]
+        in_header = chosen == "client_secret_basic" if chosen else client.basic_auth
+        exchange = partial(super().get_access_token_data, request, app, **options)
+        try:
+            return exchange(_with_secret(client, app, in_header=in_header))
+        except OAuth2Error as first:
+            if chosen or "invalid_grant" in str(first):
+                raise
+            try:
+                return exchange(_with_secret(client, app, in_header=not in_header))
+            except OAuth2Error as second:
+                raise OAuth2Error(f"{first}. With the secret sent the other way: {second}") from None
 
     def complete_login(self, *args: Any, **kwargs: Any) -> SocialLogin:
         login = super().complete_login(*args, **kwargs)
         if login.account.extra_data.get("id_token", {}).get("sub") != login.account.uid:
             raise OAuth2Error("The ID token is missing, or is about someone other than the user info.")
         return login
+
+
+def _with_secret(client: OAuth2Client, app: SocialApp, *, in_header: bool) -> OAuth2Client:
+    client.basic_auth, client.consumer_key, client.consumer_secret = in_header, app.client_id, app.secret
+    if in_header:
+        # RFC 6749, section 2.3.1: the provider form-decodes the header, and allauth does not encode it. Only the
+        # characters that would be misread are escaped, for the sake of providers that skip that step.
+        escapes = {ord("%"): "%25", ord("+"): "%2B"}
+        client.consumer_key = app.client_id.translate(escapes | {ord(":"): "%3A"})
+        client.consumer_secret = app.secret.translate(escapes)
+    return client
 
 
 class _Provider(OpenIDConnectProvider):  # type: ignore[misc]

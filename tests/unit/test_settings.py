@@ -15,6 +15,7 @@ CLIENT = {"OIDC_ISSUER": "https://login.example.com/", "OIDC_CLIENT_ID": "handra
         (CLIENT | {"OIDC_ISSUER": "http://login.example.com"}, "must look like https://"),
         (CLIENT | {"OIDC_ISSUER": "https://["}, "must look like https://"),
         (CLIENT | {"OIDC_DOMAINS": "example.com, *"}, "must list domains"),
+        (CLIENT | {"OIDC_AUTH_METHOD": "basic"}, "must be client_secret_basic or client_secret_post"),
         (CLIENT | {"PASSWORDS": "off"}, "must be 1 or 0"),
         ({"PASSWORDS": "0"}, "needs single sign-on"),
     ],

@@ -65,7 +65,7 @@ def set_up_two_step(visitor):
 
 
 def provider_settings(issuer):
-    client = {"client_id": "handrail", "client_secret": "for-tests"}
+    client = {"client_id": "handrail", "client_secret": "for-tests", "auth_method": ""}
     return {"issuer": issuer, "name": "Example ID", "domains": [], "trust_email": False, **client}
 
 

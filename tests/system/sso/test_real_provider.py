@@ -159,3 +159,23 @@ def test_the_certificate_and_the_secret_are_checked(db, settings, monkeypatch, c
         settings.OIDC["client_secret"] = SECRET
         come_back_from(issuer, visitor)
         assert visitor.username == "night.shift@example.com"
+
+
+def test_a_client_may_be_registered_for_either_way_of_sending_its_secret(
+    db, settings, monkeypatch, authority_file, tmp_path
+):
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", authority_file)
+    # A client that names no method has the standard's default, which is the header.
+    others = [{"client_id": "urn:header"}, {"client_id": "body", "token_endpoint_auth_method": "client_secret_post"}]
+    with running_provider(tmp_path, "http://localhost", otherClients=others) as issuer:
+
+        def signs_in(client_id, method):
+            client = {"client_id": client_id, "client_secret": SECRET, "auth_method": method}
+            settings.OIDC, visitor = provider_settings(issuer) | client | {"domains": ["example.com"]}, Visitor()
+            come_back_from(issuer, visitor)
+            return visitor.username is not None
+
+        methods = ("", "client_secret_basic", "client_secret_post")
+        assert [signs_in("urn:header", method) for method in methods] == [True, True, False]
+        assert [signs_in("body", method) for method in methods] == [True, False, True]
