@@ -6,6 +6,7 @@ with its shelf's name. A search reads shelves from the newest until it has enoug
 project's.
 """
 
+import json
 import threading
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -89,6 +90,32 @@ def find(terms: list[Term], on: list[int], most: int) -> list[int]:
     return [entry_id % (1 << _KEY_BITS) for entry_id in islice(found, most)]
 
 
+def newest_on_each(terms: list[Term], on: list[int]) -> list[int | None]:
+    """Return the key of the newest match on each of these shelves, or None, with one statement for them all."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute(
+                "SELECT (SELECT rowid FROM handrail_search_words WHERE handrail_search_words MATCH query.value"
+                " ORDER BY rowid DESC LIMIT 1) FROM json_each(%s) AS query ORDER BY query.key",
+                [json.dumps([_fts5_query(shelf, terms) for shelf in on])],
+            )
+        else:
+            cursor.execute(
+                "SELECT (SELECT max(rowid + 0) FROM handrail_search_words WHERE words @@ query)"
+                " FROM unnest(%s::text[]::tsquery[]) WITH ORDINALITY AS queries(query, place) ORDER BY place",
+                [[_tsquery(shelf, terms) for shelf in on]],
+            )
+        return [None if entry_id is None else entry_id % (1 << _KEY_BITS) for (entry_id,) in cursor.fetchall()]
+
+
+def _fts5_query(shelf: int, terms: list[Term]) -> str:
+    return " AND ".join(f'"{_name(shelf)}{term.token}"{"*" * term.is_prefix}' for term in terms)
+
+
+def _tsquery(shelf: int, terms: list[Term]) -> str:
+    return " & ".join(f"'{_name(shelf)}{term.token}'{':*' * term.is_prefix}" for term in terms)
+
+
 def _in_sqlite(terms: list[Term], on: list[int], most: int) -> Iterator[int]:
     """Search each shelf in turn.
 
@@ -110,8 +137,7 @@ def _is_rare(term: Term, shelf: int) -> bool:
 
 
 def _matching(shelf: int, looked_up: list[Term], checked: list[Term], most: int) -> list[int]:
-    name = _name(shelf)
-    query = " AND ".join(f'"{name}{term.token}"{"*" * term.is_prefix}' for term in looked_up)
+    name, query = _name(shelf), _fts5_query(shelf, looked_up)
     checks = " AND instr(' ' || words || ' ', %s)" * len(checked)
     with connection.cursor() as cursor:
         cursor.execute(
@@ -123,7 +149,7 @@ def _matching(shelf: int, looked_up: list[Term], checked: list[Term], most: int)
 
 
 def _in_postgresql(terms: list[Term], on: list[int], most: int) -> Iterator[int]:
-    queries = [" & ".join(f"'{_name(shelf)}{term.token}'{':*' * term.is_prefix}" for term in terms) for shelf in on]
+    queries = [_tsquery(shelf, terms) for shelf in on]
     with connection.cursor() as cursor:
         # The lateral join takes the shelves in turn and stops at the limit. `+ 0` stops the planner from scanning the
         # primary key.

@@ -2,6 +2,7 @@
 
 import heapq
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -9,6 +10,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from handoffs.db.masking import marks_of
@@ -21,6 +23,7 @@ from handrail.search.words import Query, read_query
 from handrail.web.links import path_of
 
 _TITLES = {TASK: "goal", HANDOFF: "headline", DECISION: "wording", QUESTION: "title"}
+_FEW_SOURCES = 12  # so few are quicker to search one by one
 
 
 @dataclass
@@ -53,6 +56,13 @@ class Result:
         return getattr(self.thing, self.subject.made_at)
 
 
+class Source(NamedTuple):
+    """One kind of object in one project. Its keys are in order of time."""
+
+    project: Project
+    subject: Subject
+
+
 class Hit(NamedTuple):
     at: datetime
     project: Project
@@ -73,14 +83,56 @@ def named_by(typed: str, projects: list[Project]) -> list[Result]:
 
 def hits_for(query: Query, projects: list[Project], subjects: list[Subject], most: int) -> list[Hit]:
     """Return matches, newest first. A larger `most` never reorders earlier ones, so pages neither skip nor repeat."""
-    shelves, streams = index.shelves(), []
-    for subject in subjects[::-1]:  # on a tie, a task counts as older than the handoff that created it
-        for project in projects:
-            on = shelves.get((project.pk, subject.code))
-            if on and (keys := index.find(query.terms, on, most)):
-                rows = subject.among(project.pk, keys).values_list(subject.key, subject.made_at)
-                streams.append([Hit(at, project, subject, key) for key, at in sorted(rows, reverse=True)])
-    return list(islice(heapq.merge(*streams, key=lambda hit: hit.at, reverse=True), most))
+    shelves = index.shelves()
+    sources = {
+        Source(project, subject): on
+        for subject in subjects[::-1]  # on a tie, a task counts as older than the handoff that created it
+        for project in projects
+        if (on := shelves.get((project.pk, subject.code)))
+    }
+    if len(sources) > _FEW_SOURCES:
+        sources = _with_the_newest(query, sources, most)
+    found = _hits({source: index.find(query.terms, on, most) for source, on in sources.items()})
+    return list(islice(heapq.merge(*found.values(), key=lambda hit: hit.at, reverse=True), most))
+
+
+def _with_the_newest(query: Query, sources: dict[Source, list[int]], most: int) -> dict[Source, list[int]]:
+    """Leave out the sources that cannot have one of the newest matches, so that they need no queries of their own.
+
+    Those are the ones with no match, and the ones whose newest match is older than that of `most` others.
+    """
+    left, unsearched, newest = dict(sources), list(sources), dict[Source, list[int]]()
+    while len(unsearched) > _FEW_SOURCES:
+        keys = index.newest_on_each(query.terms, [left[source][0] for source in unsearched])
+        for source, key in zip(unsearched, keys, strict=True):
+            if key is None:
+                left[source] = left[source][1:]
+            else:
+                newest[source] = [key]
+        unsearched = [source for source in unsearched if source not in newest and left[source]]
+    # A source stays if its newest entry has no row any more, since the time of its next one is not known.
+    found = _hits(newest)
+    dated = sorted((each for each in sources if found.get(each)), key=lambda each: found[each][0].at, reverse=True)
+    too_old = set(dated[most:])
+    return {source: on for source, on in left.items() if on and source not in too_old}
+
+
+def _hits(keys: dict[Source, list[int]]) -> dict[Source, list[Hit]]:
+    """Return each source's hits for the keys that still have a row, newest first."""
+    hits: dict[Source, list[Hit]] = {source: [] for source in keys}
+    projects = {source.project.pk: source.project for source in keys}
+    for subject, rows in _rows(keys):
+        for key, project_id, at in sorted(rows.values_list(subject.key, "project_id", subject.made_at), reverse=True):
+            hits[Source(projects[project_id], subject)].append(Hit(at, projects[project_id], subject, key))
+    return hits
+
+
+def _rows(keys: dict[Source, list[int]]) -> list[tuple[Subject, QuerySet[Any]]]:
+    by_subject: dict[Subject, dict[int, list[int]]] = defaultdict(dict)
+    for (project, subject), some in keys.items():
+        if some:
+            by_subject[subject][project.pk] = some
+    return [(subject, subject.among_projects(some)) for subject, some in by_subject.items()]
 
 
 def hits_or_masks(
@@ -97,14 +149,15 @@ def hits_or_masks(
 
 
 def results_of(hits: list[Hit], query: Query) -> list[Result]:
-    things = {}
-    for project, subject in {(hit.project, hit.subject) for hit in hits}:
-        rows = subject.among(project.pk, [hit.key for hit in hits if (hit.project, hit.subject) == (project, subject)])
+    things, keys = {}, defaultdict[Source, list[int]](list)
+    for hit in hits:
+        keys[Source(hit.project, hit.subject)].append(hit.key)
+    for subject, rows in _rows(keys):
         for thing in rows.prefetch_related("task") if subject in (HANDOFF, QUESTION, COMMENT) else rows:
-            things[project, subject, getattr(thing, subject.key)] = thing
+            things[thing.project_id, subject, getattr(thing, subject.key)] = thing
     results = []
     for _, project, subject, key in hits:
-        thing = things.get((project, subject, key))
+        thing = things.get((project.pk, subject, key))
         if thing and (snippets := snippets_of(subject.texts(*(getattr(thing, f) for f in subject.fields)), query)):
             results.append(Result(subject, thing, project, snippets))
     return results

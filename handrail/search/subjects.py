@@ -1,10 +1,11 @@
 """The kinds of object that can be searched ("subjects"), and which of their texts are indexed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import BooleanField, F, OuterRef, QuerySet, Subquery
+from django.db.models.expressions import RawSQL
 
 from decisions.models import Decision, Review, ReviewKind, Verdict
 from handoffs.models import Event, Handoff, MemoryVersion, Task
@@ -31,6 +32,16 @@ class Subject:
 
     def among(self, project_id: int, keys: list[int]) -> QuerySet[Any]:
         return self.rows().filter(project_id=project_id, **{f"{self.key}__in": keys})
+
+    def among_projects(self, keys: Mapping[int, list[int]]) -> QuerySet[Any]:
+        """Return the rows with these keys, which are given by project id, in one query."""
+        if len(keys) == 1:
+            return self.among(*next(iter(keys.items())))
+        rows = self.rows()
+        table = rows.model._meta.db_table
+        pairs = ", ".join(f"({project_id:d}, {key:d})" for project_id, some in keys.items() for key in some)
+        wanted = f"SELECT CAST(column1 AS bigint), CAST(column2 AS bigint) FROM (VALUES {pairs}) AS pairs"
+        return rows.filter(RawSQL(f"({table}.project_id, {table}.{self.key}) IN ({wanted})", (), BooleanField()))
 
 
 def _of_handoff(document: dict[str, Any], outcome: dict[str, Any] | None) -> Iterator[str]:
