@@ -25,4 +25,7 @@ class MemoryVersion(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["project", "namespace", "key", "version"], name="memory_is_versioned")
         ]
-        indexes = [models.Index(fields=["project", "is_latest", "seq"], name="memory_in_order")]
+        indexes = [
+            models.Index(fields=["project", "is_latest", "seq"], name="memory_in_order"),
+            models.Index(fields=["project", "is_latest", "namespace", "seq"], name="memory_by_namespace"),
+        ]

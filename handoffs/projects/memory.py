@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from django.db import connection
 from django.db.models import Q, QuerySet
 
 from handoffs.actors import Actor
@@ -79,6 +80,19 @@ def recall(project: Project, namespace: str, key: str, *, version: int | None = 
     raise NotFound(f"Memory has no {f'version {version} of ' if version else ''}{shorten(f'{namespace}/{key}')}.")
 
 
+def namespaces(project: Project, *, most: int) -> list[str]:
+    """Return the first namespaces that hold a value. Each takes one lookup, where `DISTINCT` would read every key."""
+    first = "SELECT namespace FROM handoffs_memoryversion WHERE project_id = %s AND is_latest = %s"
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"WITH RECURSIVE found(name) AS (SELECT ({first} ORDER BY namespace LIMIT 1) UNION ALL"
+            f" SELECT ({first} AND namespace > name ORDER BY namespace LIMIT 1) FROM found WHERE name IS NOT NULL)"
+            " SELECT name FROM found WHERE name IS NOT NULL LIMIT %s",
+            [project.pk, True, project.pk, True, most],
+        )
+        return [name for (name,) in cursor.fetchall()]
+
+
 def search(
     project: Project,
     *,
@@ -97,7 +111,8 @@ def search(
         "folded_author": fold(author),
         "at__gte": since,
         "at__lt": until,
-        "is_latest": not history,
+        # A plain `is_latest=True` compiles to no comparison, and SQLite could then use no index for it.
+        "is_latest__in": not history and [True],
     }
     wanted = [fold(text), *masking.marks_of(project, text.strip())] if fold(text) else []
     has_text = Q(*(Q(folded_text__contains=each) for each in wanted), _connector=Q.OR)

@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -22,6 +21,7 @@ from handrail.notifications.transports.services import SERVICES
 from handrail.web.auth import PageRequest, administered, page
 from handrail.web.edit_forms import EditForm
 from handrail.web.forms import Form, NumberField, UnredactedField, error_context
+from handrail.web.paging import page_of
 
 PAGE_LENGTH = 25
 _LABELS = {"url": "Address", "event_types": "Events", "only_escalated": "Only those that are escalated"}
@@ -206,7 +206,7 @@ def _show(request: PageRequest, place: Destination, context: dict[str, Any]) -> 
 
 def _log(request: PageRequest, place: Destination) -> dict[str, Any]:
     has_news = Cursor.objects.filter(project=place.project_id, seq__lt=F("project__last_seq")).exists()
-    listing = Paginator(place.deliveries.order_by("-id"), PAGE_LENGTH).get_page(request.GET.get("page"))
+    listing = page_of(request, place.deliveries.order_by("-id"), PAGE_LENGTH)
     is_busy = listing.number == 1 and (any(row.due_at for row in listing) or has_news)
     # Read after the log, so that an attempt that has just ended cannot stop the polling with the old state shown.
     place.failures = Destination.objects.filter(pk=place.pk).values_list("failures", flat=True).first() or 0

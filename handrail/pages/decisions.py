@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -21,6 +20,7 @@ from handoffs.projects.roles import members
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import Form, LinesField, NameField, PresenceField, ReasonForm, TextField, go_back
+from handrail.web.paging import page_of
 
 
 class ProposalForm(Form):
@@ -42,7 +42,7 @@ def decisions(request: PageRequest, slug: str) -> HttpResponse:
     context = {
         "in_force": rows.filter(status=DecisionStatus.APPROVED).order_by("-rule", "-number"),
         "proposed": rows.filter(status=DecisionStatus.PROPOSED).prefetch_related("reviews"),
-        "past": Paginator(past, 50).get_page(request.GET.get("page")),
+        "past": page_of(request, past, 50),
         "back": request.path,
     }
     return render(request, "decisions/decisions.html", context)
@@ -57,7 +57,7 @@ def decision(request: PageRequest, slug: str, ref: str) -> HttpResponse:
     while later := chain[-1].replaced_by:
         chain.append(later)
     citing = found.cited_by.select_related("task").defer("document").order_by("-seq")
-    listing = Paginator(citing, 50).get_page(request.GET.get("page"))
+    listing = page_of(request, citing, 50)
     return render(request, "decisions/decision.html", {"decision": found, "chain": chain, "listing": listing})
 
 

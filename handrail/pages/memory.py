@@ -9,12 +9,14 @@ from decisions.audit.erase.memory import delete_value
 from handoffs.projects import memory
 from handrail.web.auth import PageRequest, page
 from handrail.web.forms import Form, NumberField, StringField
+from handrail.web.paging import MOST_FILTERED, page_of
 
 
 class MemoryFilterForm(Form):
     namespace = StringField()
     author = StringField()
     q = StringField()
+    everything = StringField()
 
 
 class DeleteForm(Form):
@@ -26,9 +28,14 @@ def memory_list(request: PageRequest, slug: str) -> HttpResponse:
     project = request.current_user.enter(slug)
     asked = MemoryFilterForm(request.GET).cleaned()
     rows = memory.search(project, namespace=asked["namespace"], author=asked["author"], text=asked["q"])
+    too_old = None
+    if (asked["author"] or asked["q"]) and not asked["everything"]:
+        newest = memory.search(project, namespace=asked["namespace"]).order_by("-seq").values_list("seq", flat=True)
+        too_old = next(iter(newest[MOST_FILTERED : MOST_FILTERED + 1]), None)
     context = {
-        "listing": Paginator(rows.order_by("-seq"), 50).get_page(request.GET.get("page")),
-        "namespaces": memory.search(project).order_by("namespace").values_list("namespace", flat=True).distinct()[:200],
+        "listing": page_of(request, rows.filter(seq__gt=too_old or 0).order_by("-seq"), 50),
+        "checked_only": MOST_FILTERED if too_old else None,
+        "namespaces": memory.namespaces(project, most=200),
         "asked": asked,
     }
     return render(request, "memory/memory.html", context)

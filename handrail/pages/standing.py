@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -18,6 +17,7 @@ from handoffs.models import Project, Role
 from handrail.web.auth import PageRequest, page
 from handrail.web.forms import go_back
 from handrail.web.labels import Label
+from handrail.web.paging import page_of
 
 PAGE = 50
 _STATES = {
@@ -41,7 +41,7 @@ def standing_approvals(request: PageRequest, slug: str) -> HttpResponse:
     project = request.current_user.enter(slug)
     has_ended, active = "ended" in request.GET, StandingApproval.in_state("active")
     rows = _rows(project).filter(~active if has_ended else active).order_by("-seq")
-    listing = Paginator(rows, PAGE).get_page(request.GET.get("page"))
+    listing = page_of(request, rows, PAGE)
     context = {"listing": listing, "rows": [_row(project, each) for each in listing], "has_ended": has_ended}
     return render(request, "standing/list.html", context)
 
@@ -51,7 +51,7 @@ def standing_approval(request: PageRequest, slug: str, standing_id: UUID) -> Htt
     project = request.current_user.enter(slug)
     standing = get_object_or_404(_rows(project), pk=standing_id)
     uses = standing.approved.select_related("handoff__task").order_by("-number")
-    listing = Paginator(uses, PAGE).get_page(request.GET.get("page"))
+    listing = page_of(request, uses, PAGE)
     return render(request, "standing/one.html", {"row": _row(project, standing), "listing": listing})
 
 

@@ -25,6 +25,8 @@ _ONE_IN = {
     "project_id": 2,
     "person_id": 2,
     "destination_id": 2,
+    "is_latest": 2,
+    "namespace": 5,
     "status": 5,
     "type": 10,
     "state": 1000,
