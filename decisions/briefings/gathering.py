@@ -180,7 +180,7 @@ def _constraints(task: Task, takes_over: Handoff | None, own_parts: list[Handoff
     rows = constraints.standing(task) + (constraints.added_by(takes_over) if takes_over else [])
     yield from (Item("constraints", row.text, row.handoff.sender) for row in rows)
     senders = {text: part.sender for part in own_parts for text in part.obligations.constraints}
-    new = constraints.new_for_a_part(constraints.load_known(task), list(senders)) if senders else []
+    new = constraints.new_for_a_part(constraints.load_known(task, list(senders)), list(senders)) if senders else []
     yield from (Item("constraints", text, senders[text]) for text in new)
 
 

@@ -1,8 +1,9 @@
 """Read the part of a task's history that a new handoff is compared with. Its size does not grow with the task."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Subquery
 from django.db.models.functions import Coalesce
@@ -80,13 +81,13 @@ def load_history(
     previous: list[Handoff] = []
     pending: list[Handoff] = []
     attempts: list[Handoff] = []
-    known: Known = []
+    latest: list[Sequence[Any]] = []
     is_live_transfer = document.kind == Kind.TRANSFER and not document.observed
     if is_live_transfer:
         previous = batch.all(_LAST_TRANSFER, task=task, id=task.last_transfer_id) if task.last_transfer_id else []
         pending = transitions.read_pending_transfers(batch, task)
         attempts = batch.all(_INCOMPLETE_ATTEMPTS, task=task, sender=sender, since=task.last_transfer_id)
-        known = constraints.read_known(batch, task)
+        latest = constraints.read_latest(batch, task)
     elif document.kind == Kind.TRANSFER and document.constraints:
         # Without constraints it is compared with nothing, since a trace may simply not have captured them.
         if latest_observed and latest_observed.occurred_at <= at:
@@ -108,7 +109,7 @@ def load_history(
         return History(
             previous=next(iter(previous), None),
             pending_transfers=sorted(pending, key=lambda transfer: transfer.number),
-            constraints=known,
+            constraints=constraints.in_order(latest),
             loose_ends=ends,
             closed_findings=_closed_findings(task, since=previous[0].number if previous else 0) if ends else (),
             decisions_in_force=_decisions_in_force(project, task) if ends or document.decisions else {},
@@ -118,6 +119,14 @@ def load_history(
         )
 
     return finish
+
+
+def with_older_constraints(history: History, task: Task, texts: Sequence[str]) -> History:
+    """Choose which of a task's constraints these texts are compared with, if it has too many to compare them all."""
+    if len(history.constraints) <= constraints.MOST_COMPARED:
+        return history
+    before = history.previous.obligations.constraints if history.previous else ()
+    return replace(history, constraints=constraints.known_for(task, [*texts, *before], history.constraints))
 
 
 def _closed_findings(task: Task, *, since: int) -> list[str]:

@@ -3,6 +3,7 @@
 from functools import partial
 
 from decisions.intake import flagging, loading, planning, recording
+from decisions.intake.history import with_older_constraints
 from decisions.intake.observation import report
 from decisions.intake.screening import screen_in
 from decisions.lifecycle import checking, routing
@@ -34,6 +35,11 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
         # Step 2: decide. These functions make no query, and the plan holds every change that they ask for.
         problems = checking.find_problems(screened, loaded.requirements)
         plan = planning.for_submission(screened, loaded, problems, by=by)
+        # The one exception: only the plan knows the handoff's constraints, which a task with hundreds must look up.
+        claimed = loaded.requirements.claim.added_constraints if loaded.requirements.claim else ()
+        plan.history = with_older_constraints(
+            plan.history, plan.task, [*plan.handoff.obligations.constraints, *claimed]
+        )
         is_pending = plan.handoff.status == Status.PENDING
         if is_pending:
             planning.check_ownership(plan, loaded)

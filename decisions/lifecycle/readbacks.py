@@ -91,7 +91,7 @@ def take(task: Task, agent: str, claim: checking.Claim | None, *, log: UnitOfWor
         log.append("task.claimed", SYSTEM, {"owner": agent}, task=task)
         return
     transfer = claim.transfer
-    added = constraints.new_among(constraints.load_known(task), claim.added_constraints)
+    added = constraints.new_among(constraints.load_known(task, claim.added_constraints), claim.added_constraints)
     transfer.obligations, transfer.stored_terms = claim.obligations, claim.obligations.as_json()
     transfer.save(update_fields=["stored_terms"])
     data = {"owner": agent, "seal": seals.of_handoff(transfer)}

@@ -141,7 +141,7 @@ def approve(
 
 
 def _load_takeover(transfer: Handoff) -> Takeover:
-    new = constraints.new_in(constraints.load_known(transfer.task), transfer)
+    new = constraints.new_in(constraints.load_known(transfer.task, transfer.obligations.constraints), transfer)
     return Takeover(new, [other for other in pending_transfers(transfer.task) if other != transfer])
 
 

@@ -1,7 +1,10 @@
 """A task's constraints come from its approved transfers. Each one stands until a person lifts it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from operator import itemgetter
 from typing import Any
+
+from django.db.models import Q
 
 from handoffs.compare.drift import absent
 from handoffs.compare.meaning import versions
@@ -9,9 +12,17 @@ from handoffs.db import compiled_queries
 from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
 from handoffs.models import Constraint, Handoff, Task
 
-# Every constraint that a task has had, as `(text, lifted_at)`.
+# The constraints of a task that new ones are compared with, oldest first, as `(text, lifted_at)`.
 Known = Sequence[Sequence[Any]]
-_KNOWN = CompiledQuery(lambda: Constraint.objects.filter(task=Param("task")).values_list("text", "lifted_at"))
+# A task with more than this many has only some of them compared. See `known_for`.
+MOST_COMPARED = 200
+_LATEST = CompiledQuery(
+    lambda: (
+        Constraint.objects.filter(task=Param("task"))
+        .order_by("-id")
+        .values_list("id", "text", "lifted_at")[: MOST_COMPARED + 1]
+    )
+)
 
 
 def standing(task: Task) -> list[Constraint]:
@@ -20,12 +31,33 @@ def standing(task: Task) -> list[Constraint]:
     return list(rows.only("task", "text", "lifted_at", "handoff__number", "handoff__sender"))
 
 
-def load_known(task: Task) -> Known:
-    return _KNOWN.values(task=task)
+def load_known(task: Task, texts: Sequence[str]) -> Known:
+    return known_for(task, texts, in_order(_LATEST.values(task=task)))
 
 
-def read_known(batch: Batch, task: Task) -> Known:
-    return batch.values(_KNOWN, task=task)
+def read_latest(batch: Batch, task: Task) -> list[Sequence[Any]]:
+    """Add the query to the batch. After it has run, pass the rows through `in_order` and then `known_for`."""
+    return batch.values(_LATEST, task=task)
+
+
+def in_order(rows: Iterable[Sequence[Any]]) -> Known:
+    return [(text, lifted_at) for _, text, lifted_at in sorted(rows, key=itemgetter(0))]
+
+
+def known_for(task: Task, texts: Sequence[str], latest: Known) -> Known:
+    """Return the constraints to compare these texts with. For most tasks that is `latest`, which holds them all.
+
+    Comparing meanings is slow and holds the project's lock. So a task with very many is represented by its first and
+    its latest ones, those that were lifted, and those that the texts repeat exactly. A rewording of any other counts as
+    a new constraint, which repeats a limit but never loses one.
+    """
+    if len(latest) <= MOST_COMPARED:
+        return latest
+    rows, half = task.constraints.values_list("id", "text", "lifted_at"), MOST_COMPARED // 2
+    first = rows.order_by("id")[:half]
+    last = rows.order_by("-id")[: max(half, 5 * len(texts))]  # a long list may have been reworded as a whole
+    others = rows.filter(Q(lifted_at__isnull=False) | Q(text__in=set(texts)))
+    return in_order({*first, *last, *others})
 
 
 def new_among(known: Known, texts: Sequence[str]) -> list[str]:
@@ -57,7 +89,7 @@ def _new(known: Known, texts: Sequence[str], *, binding: Collection[str]) -> lis
 
 def lifted_among(task: Task, texts: Sequence[str]) -> list[str]:
     """Return the texts that would not apply if a handoff with them were approved, because a person has lifted them."""
-    known = load_known(task) if texts else []
+    known = load_known(task, texts) if texts else []
     if all(lifted_at is None for _, lifted_at in known):
         return []
     not_standing = new_among([row for row in known if row[1] is None], texts)
@@ -67,7 +99,7 @@ def lifted_among(task: Task, texts: Sequence[str]) -> list[str]:
 
 def added_by(transfer: Handoff) -> list[Constraint]:
     """Return the unsaved constraints that approving this transfer would add."""
-    return _rows(transfer, new_in(load_known(transfer.task), transfer))
+    return _rows(transfer, new_in(load_known(transfer.task, transfer.obligations.constraints), transfer))
 
 
 def insert(transfer: Handoff, texts: Sequence[str]) -> None:

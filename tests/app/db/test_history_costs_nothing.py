@@ -5,24 +5,43 @@ from itertools import count
 
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from decisions.intake.importing import import_handoffs
 from decisions.intake.observation import observe_traced
 from decisions.lifecycle import deadlines
+from decisions.policy.saving import start_project
+from decisions.task_state import constraints
+from decisions.tasks.constraints import lift
 from handoffs.actors import COMMAND_LINE
 from handoffs.document import Document
+from handoffs.models import Constraint, Project
+from handoffs.projects.memory import remember
+from handrail.search import indexer, results
+from handrail.search.subjects import SUBJECTS
+from handrail.search.words import read_query
 from tests.support.clients import agent_of, later, ok
 
 TASKS = 65  # more than any page lists
 PAGES = (
     *("/", "/?kind=action", "/?agent=payer", "/queue", "/history", "/p/support/phases"),
     *("/p/support/tasks?view=loop", "/p/support/tasks?view=open", "/p/support/tasks?view=waiting"),
+    *("/p/support/tasks", "/p/support/tasks?view=done", "/p/support/tasks?q=t-", "/p/support/tasks?q=nowhere"),
+    *("/p/support/memory", "/p/support/memory?namespace=rare", "/p/support/memory?namespace=orders"),
+    *("/p/support/memory?q=nowhere", "/p/support/memory?author=nobody", "/p/support/memory/orders/{ref}"),
 )
 LISTS = (
     *("/briefing", "/tasks?limit=5", "/tasks?state=closed", "/events?limit=5", "/reviews?state=open"),
     *("/reviews?limit=5", "/handoffs?limit=5", "/handoffs?status=pending", "/handoffs?status=rejected"),
+    *("/memory?limit=5", "/memory?limit=5&namespace=rare"),
 )
 _refs = (f"T-{number:04}" for number in count())
+
+
+@pytest.fixture
+def short_filters(monkeypatch):
+    for page in ("tasks.task_list", "memory"):
+        monkeypatch.setattr(f"handrail.pages.{page}.MOST_FILTERED", TASKS - 5)
 
 
 def add_history(project, agent, reviewer):
@@ -35,6 +54,7 @@ def add_history(project, agent, reviewer):
         ok(agent.result(action))
         observe_traced(project, Document(task_ref=ref, sender="a", to="b"), by=COMMAND_LINE, origin=ref)
         ok(agent.post(f"/tasks/{ref}/finish"))
+        remember(project, "orders", ref, "Refunded", by=COMMAND_LINE)
 
 
 def count_steps(steps, name, work):
@@ -65,6 +85,7 @@ def steps_of_daily_work(project, agent, reviewer):
     counted("import", lambda: list(import_handoffs(project, [seen], by=COMMAND_LINE)))
     counted("trace", lambda: observe_traced(project, seen, by=COMMAND_LINE, origin=ref))
     action = counted("action", lambda: agent.act("payer", task_ref=ref, operation_key=ref))
+    counted("remember", lambda: remember(project, "orders", ref, "Open", by=COMMAND_LINE))
     unused = agent.act("payer", "mail", task_ref=ref)
     for path in (*PAGES, "/p/support/tasks/{ref}", "/p/support/briefing/{ref}"):
         counted(path, lambda path=path: reviewer.browser.read(path.format(ref=ref)))
@@ -82,7 +103,8 @@ def steps_of_daily_work(project, agent, reviewer):
 
 @pytest.mark.once
 @pytest.mark.slow
-def test_daily_work_reads_no_more_when_there_is_more_history(project, routing, agent, reviewer):
+def test_daily_work_reads_no_more_when_there_is_more_history(project, routing, agent, reviewer, short_filters):
+    remember(project, "rare", "first", "The oldest key", by=COMMAND_LINE)
     add_history(project, agent, reviewer)
     before = steps_of_daily_work(project, agent, reviewer)
     add_history(project, agent, reviewer)
@@ -124,3 +146,97 @@ def test_a_write_reads_no_more_when_its_task_is_longer(project, routing, agent, 
     turns = [one_turn(number) for number in range(TASKS + 2)]
 
     assert grown(turns[1], turns[-1]) == {}
+
+
+def test_a_filter_says_that_it_stopped_and_offers_the_rest(project, agent, reviewer, short_filters):
+    for number in range(TASKS):
+        seen = Document(task_ref=f"T-{number}", sender="a", to="b", goal=f"Refund lot{number}x")
+        observe_traced(project, seen, by=COMMAND_LINE, origin=str(number))
+        remember(project, "orders", f"T-{number}", f"Refund lot{number}x", by=COMMAND_LINE)
+
+    for page, things in (("/p/support/tasks", "tasks"), ("/p/support/memory", "keys")):
+        recent, whole = (reviewer.browser.read(f"{page}?q=lot1x{more}") for more in ("", "&everything=1"))
+        assert "Refund lot1x" not in recent
+        assert f'href="?q=lot1x&amp;everything=1">Check all {things}' in recent
+        assert "Refund lot1x" in whole
+        assert "Check all" not in whole
+        for number in ("2", "3", "9" * 30):
+            assert reviewer.browser.read(f"{page}?page={number}").count("Refund lot") == TASKS - 50
+        assert reviewer.browser.read(f"{page}?q=refund&page=3").count("Refund lot") == TASKS - 5 - 50
+    assert "Refund lot1x" in reviewer.browser.read("/p/support/tasks?q=t-1")
+
+
+def test_a_search_of_many_projects_takes_few_statements_and_finds_the_same(db, monkeypatch):
+    projects = [start_project(f"team-{number}", by=COMMAND_LINE) for number in range(20)]
+    subjects, query, steps = [*SUBJECTS.values()], read_query("late refu"), {}
+
+    def write(project, summary):
+        ref = next(_refs)
+        seen = Document(task_ref=ref, sender="a", to="b", goal=summary, summary=summary)
+        observe_traced(project, seen, by=COMMAND_LINE, origin=ref)
+
+    def search(most):
+        assert indexer.catch_up(Project.objects.all(), most=1000) == []
+        return results.hits_for(query, projects, subjects, most)
+
+    for project in (*projects, projects[3], projects[3], projects[7]):
+        write(project, "A late refund")
+    write(projects[0], "An early refund")
+    together = [search(most) for most in (1, 5, 100)]
+    with CaptureQueriesContext(connection) as statements:
+        assert len(results.results_of(results.hits_for(query, projects, subjects, 3), query)) == 3
+    assert len(statements) < len(projects)
+
+    if connection.vendor == "sqlite":
+        rows = partial(results._hits, {results.Source(each, kind): [1] for each in projects for kind in subjects})
+        count_steps(steps, "before", rows)
+        for _ in range(20):
+            write(projects[0], "Something else")
+        count_steps(steps, "after", rows)
+        assert steps["after"] == steps["before"]
+
+    monkeypatch.setattr(results, "_FEW_SOURCES", 1000)
+    assert together == [search(most) for most in (1, 5, 100)]
+    assert len(together[-1]) == 2 * 23
+
+
+def test_a_transfer_is_compared_with_no_more_when_its_task_has_more_constraints(project, agent, reviewer, monkeypatch):
+    compared, steps, absent = [], {}, constraints.absent
+    monkeypatch.setattr(constraints, "absent", lambda new, known: compared.append(len(known)) or absent(new, known))
+
+    def pass_on(sender, receiver, *texts):
+        handoff = agent.hand_off(sender, receiver, constraints=list(texts))
+        if handoff["status"] == "pending":
+            reviewer.approve(handoff)
+        return handoff
+
+    def add(numbers):
+        Constraint.objects.bulk_create(
+            Constraint(task=first.task, handoff=first.handoff, text=f"Keep invoice {number}") for number in numbers
+        )
+
+    def measure(name, *handoff):
+        compared.clear()
+        if connection.vendor == "sqlite":
+            count_steps(steps, name, lambda: pass_on(*handoff))
+        else:
+            pass_on(*handoff)
+        return max(compared)
+
+    pass_on("triage", "drafter", "Never mail the customer")
+    first = Constraint.objects.get()
+    add(range(300))
+    at_300 = measure(300, "drafter", "payer", "Answer in French")
+    add(range(300, 3000))
+    at_3000 = measure(3000, "payer", "auditor", "Use the staging database")
+
+    assert at_3000 <= at_300 + 1 < 300  # the one is the previous transfer's
+    # The database still passes over each row once in a transfer and once in its approval, to find exact repeats.
+    assert steps.get(3000, 0) - steps.get(300, 0) < 2 * 10 * 2700
+
+    lifted = Constraint.objects.get(text="Keep invoice 1500")
+    lift(first.task, lifted.pk, by=reviewer.person.as_actor())
+    repeats = ("Do not mail the customer", "Keep invoice 1000", "keep invoice 1500.", "Use the staging database.")
+    pass_on("auditor", "closer", *repeats, "Be brief")
+    added = Constraint.objects.filter(handoff__sender="auditor")
+    assert [row.text for row in added] == ["Be brief"]
