@@ -41,7 +41,7 @@ class Block:
 
 def normalised(text: str) -> str:
     text = storable(unix_lines(text)).removeprefix("\ufeff")
-    if text.count("\n") > MAX_LINES:
+    if text.removesuffix("\n").count("\n") >= MAX_LINES:
         raise Unreadable("too_large", f"The note goes on past line {MAX_LINES:,}. Send a shorter one, or a link.")
     return text
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from handoffs.errors import Unreadable
 from handoffs.parsing.documents import document_from
 from handoffs.parsing.notes import read_note
+from handoffs.parsing.notes.blocks import normalised
 from handoffs.text import words
 from tests.support.clients import SHARED
 
@@ -358,6 +359,16 @@ def test_too_much_is_refused_with_the_limit():
     assert "5,000" in refusal("## Done\n" + "- Parser\n" * 5001)
     assert "5,000" in refusal("## Aside\nText\n" * 5001)
     assert "50,000" in refusal("a\n" * 50_001)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("ends_with_newline", [True, False])
+def test_the_last_line_counts_towards_the_limit_however_it_ends(newline, ends_with_newline):
+    def lines(count):
+        return newline.join(["a"] * count) + newline * ends_with_newline
+
+    assert normalised(lines(50_000)).count("a") == 50_000
+    assert "50,000" in refusal(lines(50_001))
 
 
 @pytest.mark.parametrize("opening", ["> ", "- ", "1. ", "[", "*", "<a1>\n", "|"])
