@@ -1,9 +1,10 @@
 """Creating, using and revoking app connections. Each connection acts through an agent key whose secret nobody has."""
 
 import secrets
+from contextlib import suppress
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 
 from handoffs import clock
@@ -79,7 +80,9 @@ def signed_in(secret: str) -> tuple[Connection, bool] | None:
         return None
     connection, now = token.connection, clock.now()
     if connection.used_at is None or now - connection.used_at > timedelta(minutes=1):
-        Connection.objects.filter(pk=connection.pk).update(used_at=now)
+        # A read still works when the database takes no writes, as on a full disk.
+        with suppress(OperationalError):
+            Connection.objects.filter(pk=connection.pk).update(used_at=now)
     return connection, connection.can_write and role.covers(Role.REVIEWER)
 
 

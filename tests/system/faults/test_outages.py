@@ -18,6 +18,7 @@ from handrail.web.errors.database import limit_lock_waits
 from tests.app.traces import spans
 from tests.support import programs
 from tests.support.clients import Api, Browser, ok, refused
+from tests.support.mcp_apps import App, model_with
 from tests.support.programs import eventually
 from tests.support.servers import HANDRAIL, Server, clean_environment
 from tests.system.faults import disks
@@ -79,6 +80,7 @@ def test_a_full_disk_under_sqlite(environment, project, agent, reviewer, tmp_pat
     with ExitStack() as stack:
         disk = stack.enter_context(disks.small_disk(16)) if mount else None
         folder, cause = (disk, "disk_full") if disk else (tmp_path, "disk_error")
+        token = App().sign_in(reviewer)["access_token"]
         # Without the free pages that earlier tests have left, which may not fit.
         connection.connection.execute("VACUUM INTO ?", [str(folder / "handrail.sqlite3")])
         shutil.copy(settings.DATA_FOLDER / "secret-key", folder)
@@ -97,6 +99,9 @@ def test_a_full_disk_under_sqlite(environment, project, agent, reviewer, tmp_pat
             # This key has not been used yet. Noting its use is a write, for which no room at all is left.
             with disks.files_limited(server.process, 100_000):
                 card = reviewer.cards()[0]
+                # Nor has this OAuth token.
+                with model_with(token, server.url) as model:
+                    assert "F-0" in str(model("get_briefing", task_ref="F-0"))
             form = {"verdict": "approve", "digest": card["digest"]}
             says(reviewer.browser.post(f"/reviews/{card['id']}/verdict", **form), cause)
             assert "F-0" in reviewer.browser.read("/")
