@@ -30,7 +30,7 @@ def run_backup(options: argparse.Namespace) -> None:
     from handrail.backups.saving import back_up
 
     if "django_migrations" not in connection.introspection.table_names():
-        open_database()
+        open_database(any_encoding=True)  # A backup is how data leaves a database that the other commands refuse.
     try:
         with nullcontext(sys.stdout.buffer) if _to_pipe(options.file) else replacing(_target(options.file)) as file:
             counts = back_up(file)

@@ -15,13 +15,13 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 _MIGRATION_LOCK = 0x68616E64  # any number, the same in every process
 
 
-def open_database() -> None:
+def open_database(*, any_encoding: bool = False) -> None:
     import django
 
     from handrail import schema
 
     django.setup()
-    with migration_lock():
+    with migration_lock(any_encoding=any_encoding):
         schema.bring_up_to_date()
         clear_old_copies()
 
@@ -33,7 +33,7 @@ def clear_old_copies() -> None:
 
 
 @contextmanager
-def migration_lock() -> Iterator[None]:
+def migration_lock(*, any_encoding: bool = False) -> Iterator[None]:
     from django.conf import settings
     from django.db import connection
     from filelock import FileLock
@@ -43,6 +43,14 @@ def migration_lock() -> Iterator[None]:
             yield
         return
     with connection.cursor() as cursor:
+        cursor.execute("SHOW server_encoding")
+        [encoding] = cursor.fetchone()
+        if encoding != "UTF8" and not any_encoding:
+            sys.exit(
+                f"handrail: the PostgreSQL database is encoded as {encoding}, but Handrail needs UTF8 to store any "
+                "text. Create one with `createdb --encoding=UTF8 --locale=C.UTF-8 --template=template0 NAME`. "
+                "If this one holds data, move it with `handrail backup` and `handrail restore`."
+            )
         cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
     try:
         yield
