@@ -56,6 +56,7 @@ def serve(options: argparse.Namespace) -> None:
         access_log=False,
         server_header=False,
         proxy_headers=False,  # handrail.server.proxy_headers reads them
+        http="handrail.server.protocol:HttpProtocol",
         ws="none",
         lifespan="on",
         timeout_graceful_shutdown=10,

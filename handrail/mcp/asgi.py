@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from handrail.mcp.rest import IN_SCOPE, Rest, ask, body_of
+from handrail.web.key_auth import ADMISSION
 from handrail.web.lazy_loading import load
 
 
@@ -27,7 +28,8 @@ class McpEndpoint:
         scope = {**scope, "path": "/mcp", "query_string": b""}
         headers = [pair for pair in scope["headers"] if pair[0] != b"content-length"]
         admission = await ask(self.app, {**scope, "headers": headers})
-        if admission[0]["status"] != 200:
+        # `BodyLimit` only wants to know whether the key is good, before it reads a large body.
+        if admission[0]["status"] != 200 or scope.get(ADMISSION) == "asking":
             for message in admission:
                 await send(message)
             return

@@ -1,10 +1,13 @@
-"""ASGI middleware that limits the size of request bodies.
+"""ASGI middleware that limits request bodies: their size, the time that they take and their sum.
 
-It reads each body whole, which also keeps a slow sender from holding one of Django's threads. It reads more
-than the usual limit only once the sender's key has been accepted.
+It reads each body whole, which keeps a slow sender from holding one of Django's threads. On a route that needs a key,
+it reads more than `limits.SMALL_BODY` only once the key has been accepted.
 """
 
+import asyncio
 import re
+import time
+from collections.abc import Callable
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
@@ -14,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from handoffs.checks import uploads
 from handoffs.parsing.values import MAX_BYTES
 from handrail.connect import refusals
+from handrail.server import limits
 from handrail.traces.wire import replies, requests
 from handrail.web.errors import problems
 from handrail.web.key_auth import ADMISSION
@@ -24,58 +28,87 @@ _LARGER = {
     ("POST", replies.PATH): (requests.MAX_TRACE_BYTES, requests.TOO_LARGE),
     ("POST", "/api/v1/files"): (uploads.MAX_FILE_BYTES + _MULTIPART_OVERHEAD, uploads.TOO_LARGE),
 }
+_API = "/api/v1/"
+_MCP = ("/mcp", "/mcp/")
+# Other routes of the API would act on an empty body, so their sender's key is tried on this cheap read instead.
+_KEY_CHECK = {"method": "GET", "path": "/api/v1/pauses", "query_string": b""}
+_TOO_SLOW = "The request's body did not arrive in time. Send it again."
 
 
 class BodyLimit:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
+        self._keyed_bodies = limits.Budget(limits.KEYED_BODIES)
+        self._form_bodies = limits.Budget(limits.FORM_BODIES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
         request = Request(scope, receive)
-        if header := _unusable_header(Headers(scope=scope)):
-            detail = f"`{header}` names an encoding that cannot be used."
-            await _refusal(request, 400, "bad_header", detail)(scope, receive, send)
+        if header := _unusable_header(request.headers):
+            await _refuse(request, send, 400, "bad_header", f"`{header}` names an encoding that cannot be used.")
             return
-        try:
-            body = await self._read(request, send)
-        except ClientDisconnect:
+        if "content-length" not in request.headers and "transfer-encoding" not in request.headers:
+            await self._pass_on(scope, b"", receive, send)
             return
-        if body is None:
-            return
-        if len(body) > MAX_BYTES:
-            scope = {**scope, ADMISSION: "admitted"}
-        await self._pass_on(scope, body, receive, send)
+        with (self._keyed_bodies if _needs_key(scope) else self._form_bodies).share() as reserve:
+            try:
+                body = await self._read(request, send, reserve)
+            except ClientDisconnect:
+                return
+            if body is not None:
+                await self._pass_on(scope, body, receive, send)
 
-    async def _read(self, request: Request, send: Send) -> bytes | None:
+    async def _read(self, request: Request, send: Send, reserve: Callable[[int], bool]) -> bytes | None:
         """Return the body, or send a refusal and return None."""
-        limit, too_large = _LARGER.get((request.method, request.scope["path"]), (MAX_BYTES, problems.TOO_LARGE))
-        declared, allowed = int(request.headers.get("content-length", 0)), MAX_BYTES
-        body, chunks = bytearray(), request.stream()
+        route = (request.method, request.scope["path"])
+        limit, too_large = _LARGER.get(route, (MAX_BYTES, problems.TOO_LARGE))
+        declared = int(request.headers.get("content-length", 0))
+        is_upload_of_unknown_size = route in _LARGER and "transfer-encoding" in request.headers
+        must_ask = _needs_key(request.scope)
+        body, has_more, waited = bytearray(), True, 0.0
         while (size := max(declared, len(body))) <= limit:
-            if size > allowed:
+            if must_ask and (size > limits.SMALL_BODY or is_upload_of_unknown_size):
                 if not await self._admits(request, send):
                     return None
-                allowed = limit
-            if (chunk := await anext(chunks, None)) is None:
+                must_ask = False
+            if size > limits.SMALL_BODY and not reserve(size):
+                await _refuse(request, send, 503, "busy", limits.BUSY, limits.RETRY_AFTER)
+                return None
+            if not has_more:
                 return bytes(body)
-            body += chunk
-        await _refusal(request, 413, "too_large", too_large)(request.scope, request.receive, send)
+            began, behind = time.monotonic(), max(waited - len(body) / limits.SLOWEST_BYTES_A_SECOND, 0)
+            try:
+                async with asyncio.timeout(limits.PATIENCE_SECONDS - behind):
+                    message = await request.receive()
+            except TimeoutError:
+                await _refuse(request, send, 408, "too_slow", _TOO_SLOW, {"Connection": "close"})
+                return None
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            waited += time.monotonic() - began
+            body += message.get("body", b"")
+            has_more = message.get("more_body", False)
+        await _refuse(request, send, 413, "too_large", too_large)
         return None
 
     async def _admits(self, request: Request, send: Send) -> bool:
-        """Ask the view whether this sender may send a large body. If not, send the view's refusal."""
-        statuses = []
+        """Ask Django whether this sender may send a large body. If not, send Django's refusal."""
+        scope, statuses = request.scope, []
 
         async def send_refusal(message: Message) -> None:
-            statuses.append(message.get("status"))
-            if statuses[0] != 204:
+            statuses.append(message.get("status", 0))
+            if statuses[0] >= 300:
                 await send(message)
 
-        await self._pass_on({**request.scope, ADMISSION: "asking"}, b"", request.receive, send_refusal)
-        return statuses[0] == 204
+        if (request.method, scope["path"]) in _LARGER:
+            asking = {**scope, ADMISSION: "asking"}
+            scope[ADMISSION] = "admitted"
+        else:
+            asking = {**scope, ADMISSION: "asking"} if scope["path"] in _MCP else {**scope, **_KEY_CHECK}
+        await self._pass_on(asking, b"", request.receive, send_refusal)
+        return bool(statuses[0] < 300)
 
     async def _pass_on(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
         # WSGI does not support chunked bodies, so the body is passed on with a Content-Length.
@@ -89,12 +122,21 @@ class BodyLimit:
         await self.app({**scope, "headers": headers}, replay, send)
 
 
-def _refusal(request: Request, status: int, code: str, detail: str) -> Response:
+def _needs_key(scope: Scope) -> bool:
+    path = scope["path"]
+    return path.startswith(_API) or path in _MCP or (scope["method"], path) in _LARGER
+
+
+async def _refuse(
+    request: Request, send: Send, status: int, code: str, detail: str, headers: dict[str, str] | None = None
+) -> None:
     refusals.note(request, code, detail)
     if request.scope["path"] == replies.PATH:
         encoding = replies.encoding_for(request.headers.get("Content-Type", ""))
-        return Response(replies.failure(encoding, status, detail), status, media_type=encoding)
-    return JSONResponse(problems.problem(status, code, detail), status, media_type=problems.CONTENT_TYPE)
+        response = Response(replies.failure(encoding, status, detail), status, headers, encoding)
+    else:
+        response = JSONResponse(problems.problem(status, code, detail), status, headers, problems.CONTENT_TYPE)
+    await response(request.scope, request.receive, send)
 
 
 def _unusable_header(headers: Headers) -> str | None:

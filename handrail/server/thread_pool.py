@@ -1,11 +1,14 @@
-"""Runs Django's WSGI application on a fixed pool of threads.
+"""Runs Django's WSGI application on a fixed pool of threads. No thread ever waits for a client.
 
 An ordinary request switches to its thread and back once. a2wsgi's own bridge switches five times, and each switch waits
-for the GIL. It also cannot detect that a client has abandoned a download, so it would hold a thread to the end.
+for the GIL. It also holds a thread for as long as a download takes.
+
+A streaming response is read a piece at a time, by whichever thread is free. Its iterator must therefore not keep a
+cursor or a transaction open between two parts, since those belong to one thread's database connection.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from contextvars import copy_context
@@ -13,57 +16,118 @@ from io import BytesIO
 from typing import Any, cast
 
 from a2wsgi.wsgi import build_environ
+from django.db import close_old_connections
 from django.http import HttpResponse, StreamingHttpResponse
+from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
+from handrail.server import limits
 from handrail.server.long_poll import disconnection
+from handrail.web.errors import problems
 
 Django = Callable[[Any, Any], Any]
+_PIECE = 64 * 1024
 
 
 class WsgiThreadPool:
     def __init__(self, django: Django, threads: int) -> None:
         self._django = django
         self._threads = ThreadPoolExecutor(threads, thread_name_prefix="django")
+        self._unsent = limits.Budget(limits.RESPONSES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # `BodyLimit` has already read the body into one message. A GET has no body, and `LongPoll` may repeat it.
         body = b"" if scope["method"] == "GET" else (await receive()).get("body", b"")
         environ = build_environ(cast(Any, scope), cast(Any, BytesIO(body)))
-        loop = asyncio.get_running_loop()
+        loop, context = asyncio.get_running_loop(), copy_context()
+        start: Message = {"type": "http.response.start"}
 
-        def answer() -> list[Message]:
-            start: Message = {"type": "http.response.start"}
+        def start_response(status: str, headers: list[tuple[str, str]]) -> None:
+            pairs = [(name.lower().encode("latin-1"), value.strip().encode("latin-1")) for name, value in headers]
+            start.update(status=int(status[:3]), headers=pairs)
 
-            def start_response(status: str, headers: list[tuple[str, str]]) -> None:
-                pairs = [(name.lower().encode("latin-1"), value.strip().encode("latin-1")) for name, value in headers]
-                start.update(status=int(status[:3]), headers=pairs)
-
+        def answer() -> tuple[bytes, _Stream | None]:
             response: HttpResponse | StreamingHttpResponse = self._django(environ, start_response)
-            with closing(response):
-                if isinstance(response, HttpResponse):
-                    return [start, {"type": "http.response.body", "body": response.content}]
-                _stream(start, response, loop, receive, send)
-                return [{"type": "http.response.body", "body": b""}]
+            if isinstance(response, HttpResponse):
+                with closing(response):
+                    return response.content, None
+            stream = _Stream(response)
+            return stream.read(), None if stream.closed else stream
 
-        for message in await loop.run_in_executor(self._threads, copy_context().run, answer):
-            await send(message)
+        def on_thread(function: Callable[[], Any]) -> Awaitable[Any]:
+            return loop.run_in_executor(self._threads, context.run, function)
 
+        content, stream = await on_thread(answer)
+        if stream:
+            await _send_stream(start, content, stream, on_thread, receive, send)
+        elif len(content) > limits.SMALL_RESPONSE:
+            await self._send_large(start, content, scope, receive, send)
+        else:
+            await send(start)
+            await send({"type": "http.response.body", "body": content})
 
-def _stream(
-    start: Message, response: StreamingHttpResponse, loop: asyncio.AbstractEventLoop, receive: Receive, send: Send
-) -> None:
-    """Send a streaming response from the current thread, because its parts may be read from the thread's connection."""
-
-    def pass_on(message: Message) -> None:
-        asyncio.run_coroutine_threadsafe(cast(Any, send(message)), loop).result()
-
-    gone = asyncio.run_coroutine_threadsafe(disconnection(receive), loop)
-    try:
-        pass_on(start)
-        for part in response:
-            if gone.done():
+    async def _send_large(self, start: Message, content: bytes, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._unsent.share() as reserve:
+            # A write has happened by now, so its answer is sent even if there is no room.
+            if not reserve(len(content)) and scope["method"] == "GET":
+                problem = problems.problem(503, "busy", limits.BUSY)
+                await JSONResponse(problem, 503, limits.RETRY_AFTER, problems.CONTENT_TYPE)(scope, receive, send)
                 return
-            pass_on({"type": "http.response.body", "body": part, "more_body": True})
+            await send(start)
+            await _send_pieces(content, send)
+            await send({"type": "http.response.body", "body": b""})
+
+
+class _Stream:
+    """A streaming response. Call its methods on the pool's threads, one at a time."""
+
+    def __init__(self, response: StreamingHttpResponse) -> None:
+        self._response = response
+        self._parts: Iterator[bytes] = iter(response)
+        self.closed = False
+
+    def read(self) -> bytes:
+        """Return about one piece's worth of parts. The response is closed after its last part, or an error."""
+        piece, has_more = bytearray(), False
+        close_old_connections()  # This thread may have been idle since before the database restarted.
+        try:
+            for part in self._parts:
+                piece += part
+                if has_more := len(piece) >= _PIECE:
+                    break
+        finally:
+            if not has_more:
+                self.close()
+        return bytes(piece)
+
+    def close(self) -> None:
+        self.closed = True
+        self._response.close()
+
+
+async def _send_stream(
+    start: Message,
+    first: bytes,
+    stream: _Stream,
+    on_thread: Callable[[Callable[[], Any]], Awaitable[Any]],
+    receive: Receive,
+    send: Send,
+) -> None:
+    gone = asyncio.create_task(disconnection(receive))
+    try:
+        await send(start)
+        await _send_pieces(first, send)
+        while not (stream.closed or gone.done()):
+            await _send_pieces(await on_thread(stream.read), send)
     finally:
         gone.cancel()
+    if stream.closed:
+        await send({"type": "http.response.body", "body": b""})
+    else:
+        await on_thread(stream.close)
+
+
+async def _send_pieces(content: bytes, send: Send) -> None:
+    """`send` waits until the previous piece has left, so the connection never buffers more than one."""
+    for at in range(0, len(content), _PIECE):
+        await send({"type": "http.response.body", "body": content[at : at + _PIECE], "more_body": True})

@@ -7,7 +7,7 @@ from handoffs.parsing.text import storable
 PATH = "/v1/traces"
 JSON, PROTOBUF = "application/json", "application/x-protobuf"
 # google.rpc.Code
-_CODES = {400: 3, 401: 16, 403: 7, 405: 12, 409: 9, 413: 8, 415: 3, 429: 8, 503: 14}
+_CODES = {400: 3, 401: 16, 403: 7, 405: 12, 408: 4, 409: 9, 413: 8, 415: 3, 429: 8, 503: 14}
 _UNKNOWN = 2
 
 

@@ -38,7 +38,7 @@ def test_a_download_ends_when_its_reader_has_gone(hangs_up):
 
     def export(environ, start_response):
         start_response("200 OK", [])
-        return StreamingHttpResponse([b"row"] * 500)
+        return StreamingHttpResponse([b"row" * 10_000] * 500)
 
     async def read(message):
         sent.append(message.get("body", b""))
@@ -47,7 +47,7 @@ def test_a_download_ends_when_its_reader_has_gone(hangs_up):
 
     app = LongPoll(WsgiThreadPool(export, 1), EventWatcher())
     asyncio.run(app({**GET, "http_version": "1.1"}, messages.get, read))
-    assert (sent.count(b"row") < 500) == hangs_up
+    assert (b"".join(sent) != b"row" * 5_000_000) == hangs_up
 
 
 @pytest.mark.parametrize(
