@@ -7,6 +7,8 @@ A streaming response is read a piece at a time, by whichever thread is free. Its
 cursor or a transaction open between two parts, since those belong to one thread's database connection.
 """
 
+from __future__ import annotations  # or those of the inner functions would be evaluated for each request
+
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
