@@ -9,7 +9,6 @@ import re
 import time
 from collections.abc import Callable
 
-from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -45,30 +44,33 @@ class BodyLimit:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        request = Request(scope, receive)
-        if header := _unusable_header(request.headers):
-            await _refuse(request, send, 400, "bad_header", f"`{header}` names an encoding that cannot be used.")
+        if header := _unusable_header(scope):
+            detail = f"`{header}` names an encoding that cannot be used."
+            await _refuse(Request(scope, receive), send, 400, "bad_header", detail)
             return
-        if "content-length" not in request.headers and "transfer-encoding" not in request.headers:
+        headers = dict(scope["headers"])
+        declared = None if b"transfer-encoding" in headers else int(headers.get(b"content-length", 0))
+        if declared == 0:
             await self._pass_on(scope, b"", receive, send)
             return
         with (self._keyed_bodies if _needs_key(scope) else self._form_bodies).share() as reserve:
             try:
-                body = await self._read(request, send, reserve)
+                body = await self._read(Request(scope, receive), declared, send, reserve)
             except ClientDisconnect:
                 return
             if body is not None:
                 await self._pass_on(scope, body, receive, send)
 
-    async def _read(self, request: Request, send: Send, reserve: Callable[[int], bool]) -> bytes | None:
-        """Return the body, or send a refusal and return None."""
+    async def _read(
+        self, request: Request, declared: int | None, send: Send, reserve: Callable[[int], bool]
+    ) -> bytes | None:
+        """Return the body, or send a refusal and return None. A chunked body has no `declared` size."""
         route = (request.method, request.scope["path"])
         limit, too_large = _LARGER.get(route, (MAX_BYTES, problems.TOO_LARGE))
-        declared = int(request.headers.get("content-length", 0))
-        is_upload_of_unknown_size = route in _LARGER and "transfer-encoding" in request.headers
+        is_upload_of_unknown_size = route in _LARGER and declared is None
         must_ask = _needs_key(request.scope)
         body, has_more, waited = bytearray(), True, 0.0
-        while (size := max(declared, len(body))) <= limit:
+        while (size := max(declared or 0, len(body))) <= limit:
             if must_ask and (size > limits.SMALL_BODY or is_upload_of_unknown_size):
                 if not await self._admits(request, send):
                     return None
@@ -139,13 +141,15 @@ async def _refuse(
     await response(request.scope, request.receive, send)
 
 
-def _unusable_header(headers: Headers) -> str | None:
+def _unusable_header(scope: Scope) -> str | None:
     """Return the name of a header that specifies an unusable encoding, if there is one.
 
     Django decodes with the encoding that these headers name before any view could refuse the request.
     """
-    for name in ("Content-Type", "Accept"):
-        value = ",".join(headers.getlist(name))
+    for name, key in (("Content-Type", b"content-type"), ("Accept", b"accept")):
+        value = b",".join([pair[1] for pair in scope["headers"] if pair[0] == key]).decode("latin-1")
+        if "=" not in value:
+            continue
         if re.search(r"\*\s*=", value):
             return name
         for charset in re.findall(r"charset\s*=\s*\"?([^\";,]*)", value, re.IGNORECASE):
