@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from functools import partial
 
 from benchmarks import inbox, serving, webhooks
+from benchmarks.batching import batching
 from benchmarks.forgetting import forgetting
 from benchmarks.importing import importing
 from benchmarks.reading import reading
@@ -20,6 +21,7 @@ DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
 PARTS: dict[str, Callable[..., serving.Figures]] = {
     "waking": serving.waking,
     "writing": serving.writing,
+    "batches": batching,
     "starting": serving.starting,
     "waiting": serving.waiting,
     "reading": reading,

@@ -27,10 +27,11 @@ class Client:
         self._connection, self._headers = HTTPConnection("127.0.0.1", port, timeout=120), headers
         self._used = time.monotonic()
 
-    def send(self, method: str, path: str, body: object = None) -> None:
+    def send(self, method: str, path: str, body: object = None, *, key: str = "") -> None:
         if time.monotonic() - self._used > 3:
             self._connection.close()  # before the server does
-        self._connection.request(method, path, None if body is None else json.dumps(body).encode(), self._headers)
+        headers = self._headers | {"Idempotency-Key": key} if key else self._headers
+        self._connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
 
     def receive(self) -> bytes:
         with self._connection.getresponse() as response:

@@ -17,7 +17,7 @@ class IdempotencyKey(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=64)  # a digest of the header and of who sent it
     request = models.CharField(max_length=64)  # a digest of the route and the body
-    object_id = models.TextField()  # what was written or, for many verdicts, how each ended
+    object_id = models.TextField()  # what was written or, for a batch or many verdicts, how each item ended
     created_at = models.DateTimeField()
 
     class Meta:

@@ -6,7 +6,8 @@ from contextlib import closing
 from itertools import islice
 
 from decisions.intake import trace_dedup
-from decisions.intake.observation import as_observed, take_in
+from decisions.intake.observation import take_in
+from decisions.intake.screening import prepare
 from handoffs.actors import Actor
 from handoffs.db.masking import keyed
 from handoffs.db.transaction import project_transaction
@@ -24,7 +25,7 @@ def import_handoffs(project: Project, documents: Iterable[Document], *, by: Acto
     """Write in batches, and yield after each how many were read and how many of those were new."""
     named = _with_origins(documents)
     while read := dict(islice(named, BATCH)):
-        batch = dict(zip(read, as_observed(read.values(), by, project), strict=True))
+        batch = {origin: prepare(project, document, by=by, observed=True) for origin, document in read.items()}
         stored_as = {origin: f"import:{keyed(project, origin)}" if project.masking_key else origin for origin in batch}
         with project_transaction(project.pk) as log:
             require_contributor(log.project, by, "report a handoff")

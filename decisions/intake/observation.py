@@ -1,43 +1,30 @@
 """Record handoffs that are reported after they happened. They are not checked, and they permit nothing."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-
 from decisions.intake import flagging, loading, planning, recording, trace_dedup
-from decisions.intake.screening import screen_in
+from decisions.intake.screening import Prepared, prepare
 from decisions.loops import detection
 from decisions.task_state import tasks
 from handoffs.actors import Actor
-from handoffs.checks.screening import Screened
-from handoffs.compare.progress import steps
 from handoffs.db.transaction import UnitOfWork, project_transaction
 from handoffs.document import Document, Kind
 from handoffs.models import Handoff, Project, Status, Task
 from handoffs.projects.roles import require_contributor
 
 
-@dataclass(frozen=True)
-class Observed:
-    """A report, with all the work done on it that needs no database."""
-
-    screened: Screened
-    reading: steps.Reading | None
-
-
 def observe(project: Project, document: Document, *, by: Actor, origin: str = "") -> Handoff:
     return report(project, document, by=by, origin=origin)[0]
 
 
-def report(project: Project, document: Document, *, by: Actor, origin: str = "") -> tuple[Handoff, bool]:
+def report(project: Project, document: Document | Prepared, *, by: Actor, origin: str = "") -> tuple[Handoff, bool]:
     """Record an adapter's report. Return the handoff, and whether it is new rather than one that a trace has shown."""
-    [observed] = as_observed([document], by, project)
+    observed = document if isinstance(document, Prepared) else prepare(project, document, by=by, observed=True)
     with project_transaction(project.pk) as log:
         require_contributor(log.project, by, "report a handoff")
         return take_in(observed, by=by, origin=origin, log=log)
 
 
 def take_in(
-    observed: Observed, *, by: Actor, origin: str, log: UnitOfWork, may_have_twin: bool = True
+    observed: Prepared, *, by: Actor, origin: str, log: UnitOfWork, may_have_twin: bool = True
 ) -> tuple[Handoff, bool]:
     document = observed.screened.document
     task = log.find_task(document.task_ref)
@@ -57,7 +44,7 @@ def observe_traced(project: Project, document: Document, *, by: Actor, origin: s
 
     Return None if this origin has been recorded before, or if its task has been erased.
     """
-    [observed] = as_observed([document], by, project)
+    observed = prepare(project, document, by=by, observed=True)
     document = observed.screened.document
     with project_transaction(project.pk) as log:
         recorded = log.project.handoffs.exclude(origin="").filter(origin=origin)
@@ -72,14 +59,6 @@ def observe_traced(project: Project, document: Document, *, by: Actor, origin: s
         return _record(observed, task, None, origin=origin, traced=True, by=by, log=log), True
 
 
-def as_observed(documents: Iterable[Document], by: Actor, project: Project) -> list[Observed]:
-    screened = [
-        screen_in(project, each.model_copy(update={"observed": True, "sender": by.speaking_as(each.sender)}))
-        for each in documents
-    ]
-    return [Observed(each, steps.read(each.document)) for each in screened]
-
-
 def _adds_nothing(document: Document, task: Task | None, twin: Handoff) -> bool:
     is_bare = document.as_json().keys() <= {"kind", "task_ref", "from", "to", "run", "observed", "occurred_at"}
     same_task = task.pk == twin.task_id if task else not document.task_ref
@@ -87,7 +66,7 @@ def _adds_nothing(document: Document, task: Task | None, twin: Handoff) -> bool:
 
 
 def _record(
-    observed: Observed,
+    observed: Prepared,
     task: Task | None,
     twin: Handoff | None,
     *,

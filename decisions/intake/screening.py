@@ -1,10 +1,29 @@
 """Screen a document as its project wants: remove its secrets and, if the project masks, its personal data."""
 
+from dataclasses import dataclass
+
+from handoffs.actors import Actor
 from handoffs.checks.screening import Screened, screen
+from handoffs.compare.progress import steps
 from handoffs.db import masking
 from handoffs.db.lookups import stored_ref
 from handoffs.document import Document
 from handoffs.models import Project
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A handoff, with all the work done on it that needs no lock."""
+
+    screened: Screened
+    reading: steps.Reading | None
+
+
+def prepare(project: Project, document: Document, *, by: Actor, observed: bool = False) -> Prepared:
+    """Name the sender, check hashes, remove secrets, mask, and read the text for signs of progress."""
+    sent = {"sender": by.speaking_as(document.sender), "observed": observed or document.observed}
+    screened = screen_in(project, document.model_copy(update=sent))
+    return Prepared(screened, steps.read(screened.document))
 
 
 def screen_in(project: Project, document: Document) -> Screened:

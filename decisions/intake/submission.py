@@ -5,12 +5,10 @@ from functools import partial
 from decisions.intake import flagging, loading, planning, recording
 from decisions.intake.history import with_older_constraints
 from decisions.intake.observation import report
-from decisions.intake.screening import screen_in
+from decisions.intake.screening import Prepared, prepare
 from decisions.lifecycle import checking, routing
 from decisions.loops import detection
 from handoffs.actors import Actor
-from handoffs.checks.screening import Screened
-from handoffs.compare.progress import steps
 from handoffs.db.lookups import find_task
 from handoffs.db.transaction import project_transaction
 from handoffs.document import Document
@@ -18,13 +16,14 @@ from handoffs.errors import Problem
 from handoffs.models import Handoff, Project, Status
 
 
-def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff, bool]:
+def submit(project: Project, document: Document | Prepared, *, by: Actor) -> tuple[Handoff, bool]:
     """Check, record and route a handoff. Return it, and whether it is new rather than a duplicate."""
-    if document.observed:
-        return report(project, document, by=by)
-    # Checking hashes, removing secrets, masking and reading the text need no lock, so they happen before it.
-    screened = _screen(project, document, by)
-    reading = steps.read(screened.document)
+    # Checking hashes, removing secrets, masking and reading the text need no lock, so they happen before it. A batch
+    # takes the lock for several handoffs at once, and has therefore prepared them already.
+    prepared = document if isinstance(document, Prepared) else prepare(project, document, by=by)
+    screened = prepared.screened
+    if screened.document.observed:
+        return report(project, prepared, by=by)
 
     with project_transaction(project.pk) as log:
         # Step 1: load all that the decision depends on.
@@ -49,7 +48,7 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
         choose_route = partial(routing.choose_route, log.project, plan.handoff, others=loaded.others)
         plan.loop = detection.detect(
             plan.handoff,
-            reading,
+            prepared.reading,
             plan.history.hops,
             leaving=plan.leaving,
             is_allowed=lambda: choose_route(standing=()).to in ("allowed", "paused"),
@@ -67,12 +66,8 @@ def submit(project: Project, document: Document, *, by: Actor) -> tuple[Handoff,
 
 def preview(project: Project, document: Document, *, by: Actor) -> tuple[Document, list[Problem]]:
     """Check a handoff as `submit` would, and store nothing."""
-    screened = _screen(project, document, by)
+    screened = prepare(project, document, by=by).screened
     document = screened.document
     if document.observed:
         return document, []
     return document, checking.check_now(project, screened, find_task(project, document.task_ref), by)
-
-
-def _screen(project: Project, document: Document, by: Actor) -> Screened:
-    return screen_in(project, document.model_copy(update={"sender": by.speaking_as(document.sender)}))

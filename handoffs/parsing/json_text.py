@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NoReturn, TextIO
 
-from handoffs.errors import Unreadable
+from handoffs.errors import Invalid, Unreadable
 from handoffs.parsing.lines import json_tokens
 from handoffs.parsing.text import storable
 from handoffs.parsing.values import MAX_BYTES, Typed, too_deep, within_limits
@@ -51,6 +51,28 @@ def array_items(file: TextIO) -> Iterator[Any]:
         lead = _GOES_ON
     if lead is _OPENS or (text[at:] + file.read()).strip(" \t\r\n") != "]":
         raise ValueError("This is not one array.")
+
+
+def item_texts(text: str, *, most: int) -> list[str]:
+    """Split `{"items": […]}` into the text of each item, so that the strict parser can refuse one and take the rest."""
+    try:
+        whole = _LENIENT.decode(text)
+    except (json.JSONDecodeError, RecursionError):
+        whole = parse_json(text)  # It fails too, with a better message.
+    match whole:
+        case (("items", list(items)),) if isinstance(whole, tuple):
+            if len(items) > most:
+                message = f"Send at most {most:,} items at once, not {len(items):,}. Nothing was recorded."
+                raise Invalid("batch_too_large", message, field="items", limit=most)
+            texts, end = [], text.index("[")
+            for index in range(len(items)):
+                lead = (_GOES_ON if index else _OPENS).match(text, end)
+                assert lead is not None
+                end = _LENIENT.raw_decode(text, lead.end())[1]
+                texts.append(text[lead.end() : end])
+            return texts
+    message = 'The body must be one object whose only key is `items`, a list: {"items": [{…}, {…}]}.'
+    raise Invalid("invalid_request", message, field="items")
 
 
 def _advice(error: json.JSONDecodeError) -> str:
@@ -132,3 +154,5 @@ _DECODER = json.JSONDecoder(
     parse_int=_integer,
     strict=False,
 )
+# This one only finds where values end. An object becomes a tuple of its pairs, and a number stays text.
+_LENIENT = json.JSONDecoder(object_pairs_hook=tuple, parse_float=str, parse_int=str, strict=False)

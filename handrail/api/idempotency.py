@@ -22,6 +22,9 @@ from handrail.web.json_requests import read_body
 from handrail.web.key_auth import ApiRequest
 
 _EARLIER = CompiledQuery(lambda: IdempotencyKey.objects.filter(project=Param("project"), key=Param("key")))
+_REPLACE = (
+    'ON CONFLICT (project_id, "key") DO UPDATE SET object_id = excluded.object_id, created_at = excluded.created_at'
+)
 
 
 class _AlreadyWritten(Exception):
@@ -82,8 +85,13 @@ def earlier_write(request: ApiRequest, *, body: object = None) -> str | None:
 
 
 def keep_write(request: ApiRequest, object_id: object, *, at: datetime, body: object = None) -> None:
+    """Store what this request's `Idempotency-Key` has written, in place of what it had written so far."""
     if key := _key(request):
-        _keep(request, key, _asked(request, body), object_id, at)
+        _keep(request, key, _asked(request, body), object_id, at, on_conflict=_REPLACE)
+
+
+def has_key(request: ApiRequest) -> bool:
+    return bool(_key(request))
 
 
 def _earlier(request: ApiRequest, key: str, asked: str) -> IdempotencyKey | None:
@@ -97,12 +105,13 @@ def _earlier(request: ApiRequest, key: str, asked: str) -> IdempotencyKey | None
     return earlier
 
 
-def _keep(request: ApiRequest, key: str, asked: str, object_id: object, at: datetime) -> None:
+def _keep(request: ApiRequest, key: str, asked: str, object_id: object, at: datetime, on_conflict: str = "") -> None:
     project = request.auth.project
     key, asked = keyed(project, key), keyed(project, asked)
-    compiled_queries.insert(
-        instances.new(IdempotencyKey, project=project, key=key, request=asked, object_id=str(object_id), created_at=at)
+    row = instances.new(
+        IdempotencyKey, project=project, key=key, request=asked, object_id=str(object_id), created_at=at
     )
+    compiled_queries.insert(row, on_conflict=on_conflict)
 
 
 def _key(request: ApiRequest) -> str:

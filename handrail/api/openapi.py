@@ -62,6 +62,12 @@ _IDEMPOTENCY_KEY = {
 }
 
 
+def takes_documents(most: int) -> dict[str, Any]:
+    items = {"type": "array", "items": {"$ref": _REF.format(model="Document")}, "maxItems": most}
+    body = {"type": "object", "properties": {"items": items}, "required": ["items"], "additionalProperties": False}
+    return TAKES_DOCUMENT | {"requestBody": {"required": True, "content": {"application/json": {"schema": body}}}}
+
+
 def completed(spec: Spec) -> Spec:
     document = Document.model_json_schema(ref_template=_REF)
     spec["components"]["schemas"] |= {**document.pop("$defs"), "Document": document, "Error": _ERROR}

@@ -22,9 +22,9 @@ _MOST_NAMED = 10
 _BODY_IS_A_SCHEMA = "/contracts/{name}/schema"
 
 
-def mark_as_repeat(request: HttpRequest) -> None:
+def mark_as_repeat(request: HttpRequest, is_repeat: bool = True) -> None:
     """Make the response say that an earlier request did the work, and that this one changed nothing."""
-    request.META[_IS_REPEAT] = True
+    request.META[_IS_REPEAT] = is_repeat
 
 
 def remarking(run: Any) -> Callable[..., HttpResponse]:
@@ -35,7 +35,7 @@ def remarking(run: Any) -> Callable[..., HttpResponse]:
     @wraps(run)
     def answer(request: HttpRequest, **path: Any) -> HttpResponse:
         response: HttpResponse = run(request, **path)
-        if _IS_REPEAT in request.META:
+        if request.META.get(_IS_REPEAT):
             response[REPEAT_HEADER] = "true"
         if ignored := list(_ignored(request, single, repeatable))[:_MOST_NAMED]:
             names = [shorten(name, 60) for name in remove_credentials(ignored)[0]]

@@ -213,6 +213,22 @@ class Handoff(_Route):
     occurred_at: str | None
 
 
+class BatchResult(TypedDict):
+    ok: bool
+    status: int  # what the document would have got if it had been sent alone
+    handoff: Handoff | None  # null if nothing was recorded
+    code: NotRequired[str]
+    detail: NotRequired[str]
+    field: NotRequired[str]
+    problems: NotRequired[list[Problem]]
+    retry_after: NotRequired[int]
+    conflicts_with: NotRequired[str]  # the id of the handoff that has its `operation_key`
+
+
+class BatchResults(TypedDict):
+    items: list[BatchResult]
+
+
 class Checked(TypedDict):
     document: dict[str, Any]
     kept_as_text: NotRequired[list[str]]  # the sections of a Markdown note that were not read into a field

@@ -1,6 +1,7 @@
 """Prunes a project's idle tasks, together with what the interfaces keep about them, on demand or as a job."""
 
 import logging
+import re
 import threading
 import time
 from collections import Counter
@@ -34,6 +35,7 @@ from handrail.web import resubmission
 logger = logging.getLogger(__name__)
 EVERY_SECONDS = 3600
 _BATCH = 200
+_QUOTED_ID = re.compile(r'"([0-9a-f-]{36})"')
 _LOCK = 0x7072756E  # any number, the same in every process
 _PERIODS = CompiledQuery(
     lambda: Project.objects.filter(keep_days__isnull=False, archived_at=None).values_list("pk", "keep_days")
@@ -96,20 +98,22 @@ def _forget_idempotency_keys(project: Project, before: datetime, pace: Pace) -> 
     while not pace.stopping.is_set() and (rows := list(keys.filter(pk__gt=after)[:_BATCH])):
         after = rows[-1].pk
         with pace.reading():
-            ids = {row.pk: id for row in rows if row.project_id == project.pk and (id := _as_id(row.object_id))}
-            handoffs = Handoff.objects.filter(pk__in=ids.values(), seq__lte=F("task__pruned_seq"))
-            cards = Review.objects.filter(pk__in=ids.values(), seq__lte=F("task__pruned_seq"))
+            written = {row.pk: _ids_in(row.object_id) for row in rows if row.project_id == project.pk}
+            ids = set().union(*written.values())
+            handoffs = Handoff.objects.filter(pk__in=ids, seq__lte=F("task__pruned_seq"))
+            cards = Review.objects.filter(pk__in=ids, seq__lte=F("task__pruned_seq"))
             pruned = {*handoffs.exclude(kind=Kind.ACTION).values_list("pk", flat=True)}
             pruned |= {*cards.values_list("pk", flat=True)}
-        if pruned:
+        if unneeded := [pk for pk, own in written.items() if own and own <= pruned]:
             with pace.writing():
-                IdempotencyKey.objects.filter(pk__in=[pk for pk, id in ids.items() if id in pruned]).delete()
+                IdempotencyKey.objects.filter(pk__in=unneeded).delete()
 
 
-def _as_id(text: str) -> UUID | None:
+def _ids_in(written: str) -> set[UUID]:
+    """Return the id of what a request wrote or, for a batch, the ids of all its handoffs."""
     with suppress(ValueError):
-        return UUID(text)
-    return None
+        return {UUID(text) for text in (_QUOTED_ID.findall(written) if written.startswith("[") else [written])}
+    return set()
 
 
 @contextmanager

@@ -20,11 +20,13 @@ from handrail_client.errors import (
     Withdrawn,
 )
 from handrail_client.files import File
+from handrail_client.handing import BatchResult
 from handrail_client.records import Decision, Handoff, Memory, Operation, Pause, Readback, Review
 
 __all__ = [
     "ArtifactMismatch",
     "AsyncHandrail",
+    "BatchResult",
     "Decision",
     "DidNotHappen",
     "Expired",

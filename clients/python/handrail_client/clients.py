@@ -10,6 +10,7 @@ class Handrail(Connection):
 
     hand_off = blocking(handing.hand_off)
     submit = blocking(handing.submit)
+    submit_batch = blocking(handing.submit_batch)
     check = blocking(handing.check)
     get_handoff = blocking(handing.get_handoff)
     wait_for = blocking(handing.wait_for)
@@ -47,6 +48,7 @@ class AsyncHandrail(Connection):
 
     hand_off = awaited(handing.hand_off)
     submit = awaited(handing.submit)
+    submit_batch = awaited(handing.submit_batch)
     check = awaited(handing.check)
     get_handoff = awaited(handing.get_handoff)
     wait_for = awaited(handing.wait_for)

@@ -1,3 +1,4 @@
+import { type BatchResult, type SentItem, resultOf } from "./batches.ts";
 import { contextSize, withContext } from "./context.ts";
 import { InDoubt, Incomplete, Refused, Unreachable, warn } from "./errors.ts";
 import * as files from "./files.ts";
@@ -51,15 +52,16 @@ export class Handrail {
 
   /** Send a handoff without waiting. It permits nothing until its `status` is `approved`. */
   async submit(document: api.Document, options: SubmitOptions = {}): Promise<api.Handoff> {
-    const doubted = this.#doubts.about(document);
-    if (doubted) {
-      const earlier = await this.getHandoff(doubted, options);
-      const mayHaveHappened = ["started", "in_doubt", "succeeded"].includes(earlier.operation?.state ?? "");
-      // An approval that is free again is used, unless the request has a key that must name its own handoff.
-      if (mayHaveHappened || (earlier.status === "approved" && !options.idempotencyKey)) return earlier;
-      this.#doubts.settle(earlier);
-    }
-    return this.#submit({ ...options, body: this.#withContext(document, options) });
+    const earlier = await this.#inDoubt(document, options);
+    return earlier ?? this.#submit({ ...options, body: this.#withContext(document, options) });
+  }
+
+  /** Send up to 100 handoffs without waiting. An item that is incomplete or refused has its `error`, and throws nothing. */
+  async submitBatch(documents: readonly api.Document[], options: SubmitOptions = {}): Promise<BatchResult[]> {
+    const doubted = await Promise.all(documents.map((document) => this.#inDoubt(document, options)));
+    const items = documents.filter((_, at) => !doubted[at]).map((document) => this.#withContext(document, options));
+    const answer = await this.#call<{ items: SentItem[] }>("POST", "/handoffs/batch", { ...options, body: { items } });
+    return doubted.map((handoff) => (handoff ? { status: 200, handoff, error: null } : resultOf(answer.items.shift()!)));
   }
 
   /** Wait until a handoff is approved and not paused, in this process or in another. */
@@ -320,6 +322,18 @@ export class Handrail {
       cursor = page.next ?? undefined;
     } while (cursor);
     return items;
+  }
+
+  /** The action that may have happened, if this document asks for it again. It is then not sent a second time. */
+  async #inDoubt(document: api.Document, options: SubmitOptions): Promise<api.Handoff | undefined> {
+    const doubted = this.#doubts.about(document);
+    if (!doubted) return undefined;
+    const earlier = await this.getHandoff(doubted, options);
+    const mayHaveHappened = ["started", "in_doubt", "succeeded"].includes(earlier.operation?.state ?? "");
+    // An approval that is free again is used, unless the request has a key that must name its own handoff.
+    if (mayHaveHappened || (earlier.status === "approved" && !options.idempotencyKey)) return earlier;
+    this.#doubts.settle(earlier);
+    return undefined;
   }
 
   async #submit(request: Request): Promise<api.Handoff> {

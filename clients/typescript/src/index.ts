@@ -1,4 +1,5 @@
 export { type ArtifactOptions, artifact, checksum, sha256, verifyArtifacts } from "./artifacts.ts";
+export type { BatchResult } from "./batches.ts";
 export { Handrail } from "./client.ts";
 export { withComments } from "./comments.ts";
 export {

@@ -32,6 +32,26 @@ test("a handoff waits, and comes back as edited", async ({ handrail, judge }) =>
   assert.match(await handrail.briefing("SUP-1", { agent: "drafter" }), /^#.*Draft clause 1 only/s);
 });
 
+test("a batch has a result for each document", async ({ handrail }) => {
+  const documents = [{ ...transfer, sources: [] }, { kind: "memo" }, transfer];
+  const [thin, unreadable, sent] = await handrail.submitBatch(documents, { idempotencyKey: "monday" });
+  assert.ok(thin.error instanceof hr.Incomplete);
+  assert.ok(unreadable.error instanceof hr.Refused);
+  assert.deepEqual([unreadable.status, unreadable.handoff], [400, null]);
+  assert.deepEqual([sent.status, sent.handoff.status, sent.error], [201, "pending", null]);
+  const [again] = await handrail.submitBatch(documents, { idempotencyKey: "monday" });
+  assert.equal(again.handoff.id, thin.handoff.id);
+});
+
+test("a batch does not ask anew for an action that is in doubt", async ({ handrail, policy }) => {
+  await policy(allow);
+  const timeOut = () => Promise.reject(new Error("The bank timed out."));
+  const doubt = await thrown(hr.InDoubt, handrail.runOnce(refund, timeOut));
+  const note = { task_ref: "SUP-1", kind: "note", summary: "Asked the bank" };
+  const [repeated, noted] = await handrail.submitBatch([{ ...refund, kind: "action" }, note]);
+  assert.deepEqual([repeated.handoff.id, noted.handoff.kind], [doubt.handoff.id, "note"]);
+});
+
 test("each end of a handoff has its own error", async ({ handrail, judge, policy }) => {
   const bare = { ...transfer, sources: [] };
   const incomplete = await thrown(hr.Incomplete, handrail.handOff(bare));

@@ -7,16 +7,14 @@ from handoffs import clock
 from handoffs.checks.readback import Reading
 from handoffs.db.lookups import find_handoff, stored_ref
 from handoffs.document import Document
-from handoffs.errors import Invalid
 from handoffs.models import Handoff, Status
 from handoffs.models.handoffs import SEEN_TWICE
-from handoffs.parsing.detection.outlines import ROUTING
 from handoffs.parsing.documents import read_document
 from handoffs.parsing.keys import kept_as_text
 from handoffs.text import fold
-from handrail.api import schemas, serializers
+from handrail.api import batches, schemas, serializers, submitting
 from handrail.api.idempotency import idempotent_change, idempotent_create
-from handrail.api.openapi import TAKES_DOCUMENT
+from handrail.api.openapi import TAKES_DOCUMENT, takes_documents
 from handrail.api.requests import NewReadback, Paging, Reason, Waiting, as_id, missing
 from handrail.api.responses import hold_until_changed, page, reply
 from handrail.web.key_auth import ApiRequest
@@ -37,14 +35,18 @@ def hand_off(request: ApiRequest) -> HttpResponse:
         request,
         project.handoffs,
         lambda: submission.submit(project, document, by=actor),
-        # The fingerprint leaves out the run id, because a resumed run sends the same request under a new one.
-        body=lambda: [fold(document.task_ref), document.fingerprint()],
+        body=lambda: submitting.identity_of(document),
     )
     answer = serializers.handoff(request, handoff)
     if handoff.status == Status.INCOMPLETE:
-        advice = " ".join(problem["message"] for problem in handoff.problems[:20])
-        raise Invalid("incomplete", f"This handoff is incomplete. {advice}", problems=handoff.problems, handoff=answer)
+        raise submitting.incomplete(answer)
     return reply(answer, created=is_new)
+
+
+@router.post("/handoffs/batch", response=schemas.BatchResults, openapi_extra=takes_documents(batches.MOST_ITEMS))
+def hand_off_batch(request: ApiRequest) -> HttpResponse:
+    """Submit many handoffs. Each is judged as if it had been sent alone, and the answer has their results in order."""
+    return reply({"items": batches.submit_all(request)})
 
 
 @router.post("/handoffs/check", response=schemas.Checked, openapi_extra=TAKES_DOCUMENT)
@@ -111,7 +113,7 @@ def read_back(request: ApiRequest, id: str, body: NewReadback) -> HttpResponse:
 
 
 def _document(request: ApiRequest) -> Document:
-    given = {name: value for name in ROUTING if (value := request.GET.get(name))}
+    given = submitting.routing_in(request)
     return read_document(request.body, content_type=request.META.get("CONTENT_TYPE", ""), given=given)
 
 

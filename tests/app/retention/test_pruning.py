@@ -156,6 +156,22 @@ def test_a_pruned_refund_cannot_be_paid_again(project, agent, admin):
     assert_the_export_passes(admin)
 
 
+def test_the_key_of_a_batch_goes_once_all_of_its_handoffs_are_pruned(agent):
+    def send(key, *refs):
+        notes = [{"task_ref": ref, "kind": "note", "summary": f"Batch {key}"} for ref in refs]
+        return ok(agent.post("/handoffs/batch", {"items": notes}, key=key))["items"]
+
+    with later(days=-40):
+        send("old", "A", "B")
+        partly_kept = send("mixed", "A", "C")
+    agent.hand_off(kind="note", summary="Still at work", task_ref="C")
+
+    prune()
+
+    assert partly_kept[1]["handoff"]["id"] in IdempotencyKey.objects.get().object_id
+    assert [each["handoff"]["erased"] for each in send("mixed", "A", "C")] == [True, False]
+
+
 def test_a_file_goes_with_the_last_task_that_names_it(project, agent):
     with later(days=-40):
         own, shared = upload(agent, b"own"), upload(agent, b"shared", "b.bin")

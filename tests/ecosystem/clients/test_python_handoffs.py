@@ -36,6 +36,20 @@ def test_a_task_from_its_first_handoff_to_its_end(handrail, reviewer):
     assert handrail.finish("SUP-1", "Done")["state"] == handrail.get_task("SUP-1")["state"] == "done"
 
 
+def test_a_batch_has_a_result_for_each_document(handrail):
+    whole = {"task_ref": "SUP-1", "from": "a", "to": "b", "allowed_next_action": "Draft", "sources": ["a.pdf"]}
+    documents = [whole | {"sources": []}, {"kind": "memo"}, whole]
+
+    thin, unreadable, sent = handrail.submit_batch(iter(documents), idempotency_key="monday")
+
+    assert (type(thin.error), codes(thin.error.problems)) == (Incomplete, ["missing_evidence"])
+    assert (type(unreadable.error), unreadable.status, unreadable.handoff) == (Refused, 400, None)
+    assert (sent.status, sent.handoff.status, sent.error) == (201, "pending", None)
+    assert handrail.submit_batch(documents, idempotency_key="monday")[0].handoff.id == thin.handoff.id
+    with pytest.raises(Refused, match="at most 100"):
+        handrail.submit_batch([whole] * 101)
+
+
 def test_each_end_has_its_own_error(handrail, reviewer, admin):
     with pytest.raises(Incomplete, match="allowed_next_action") as incomplete:
         handrail.hand_off("SUP-1", sender="researcher", to="drafter")

@@ -9,6 +9,7 @@ from handrail_client.connection import request
 from handrail_client.flows import drive
 
 from decisions.audit.verify import Break, verify
+from handrail.api.batches import STEP
 
 
 class Load:
@@ -31,12 +32,23 @@ class Load:
         self._judge(transfer.review.raw, "approve")
         self._tell("owner", task, "billing")
         self._tell("handoff", self.agent.note(task, f"Looked up order {n}", sender="billing").id)
+        self._batch(task, n)
         value = self.agent.remember("orders", "latest", n, agent="billing")
         self._tell("memory", value.version, n)
         proposal = self.agent.propose(f"Waive the fee on order {n}", task=task)
         self._judge(proposal.review.raw, "approve")
         self._tell("decision", proposal.ref, "approved")
         self._refund(task, n // self._rivals)
+
+    def _batch(self, task, n):
+        """It takes the server two steps, so a kill can fall between their commits. One item is unreadable."""
+        notes = [
+            {"task_ref": task, "kind": "note", "summary": f"Read line {line} of order {n}"} for line in range(STEP)
+        ]
+        unreadable, *results = self.agent.submit_batch([{"kind": "memo"}, *notes])
+        assert unreadable.status == 400
+        for result in results:
+            self._tell("handoff", result.handoff.id)
 
     def _refund(self, task, order):
         key = f"refund:{order}"

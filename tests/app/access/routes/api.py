@@ -6,6 +6,7 @@ ROUTES = {
     "GET /api/v1/docs": Route("nobody"),
     "GET /api/v1/handoffs": Route("member"),
     "POST /api/v1/handoffs": Route("contributor", DOCUMENT),
+    "POST /api/v1/handoffs/batch": Route("contributor", {"items": [DOCUMENT]}),
     "POST /api/v1/handoffs/check": Route("member", DOCUMENT),
     "GET /api/v1/handoffs/<id>": Route("member"),
     "POST /api/v1/handoffs/<id>/withdraw": Route("contributor"),

@@ -1,0 +1,141 @@
+"""Submit many handoffs in one request. Each goes through `submit`, and a refusal undoes only its own item.
+
+The items are written in steps, each with one lock and one commit. A step also stores, under the `Idempotency-Key`, how
+the items so far ended. A retry therefore repeats those results, and goes on where the first request stopped.
+"""
+
+import json
+from typing import Any
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError
+
+from decisions.intake.screening import Prepared, prepare
+from decisions.intake.submission import submit
+from handoffs import clock
+from handoffs.db.lookups import find_handoff
+from handoffs.db.transaction import UnitOfWork, project_transaction, separate_write
+from handoffs.digests import digest
+from handoffs.document import Document
+from handoffs.errors import Conflict, Refused
+from handoffs.models import Handoff, Status
+from handoffs.parsing.documents import read_document
+from handoffs.parsing.json_text import item_texts
+from handoffs.parsing.text import read_text
+from handoffs.projects.roles import require_contributor
+from handrail.api import serializers, submitting
+from handrail.api.idempotency import earlier_write, has_key, keep_write
+from handrail.api.response_headers import mark_as_repeat
+from handrail.web import rate_limit
+from handrail.web.errors import problems, responses
+from handrail.web.key_auth import ApiRequest
+
+MOST_ITEMS = 100
+STEP = 25  # Other writers, people among them, get their turn between two steps.
+
+Result = dict[str, Any]
+
+
+def submit_all(request: ApiRequest) -> list[Result]:
+    require_contributor(request.auth.project, request.auth.actor, "send a handoff")
+    body = read_text(request.body, content_type=request.META.get("CONTENT_TYPE", ""))
+    given = submitting.routing_in(request)
+    documents = [_read(text, given) for text in item_texts(body, most=MOST_ITEMS)]
+    asked = digest([each.code if isinstance(each, Refused) else submitting.identity_of(each) for each in documents])
+
+    results: list[Result] = []
+    while rest := documents[len(results) :]:
+        # The request itself has been counted against the rate limit, which pays for its first item.
+        items = [_prepare(request, each, is_counted=not (results or n)) for n, each in enumerate(rest[:STEP])]
+        try:
+            results += _write_step(request, items, results, asked)
+        except (Refused, OperationalError, InterfaceError) as error:
+            # With a key, a retry is safe. Without one, the sender must learn which items have been recorded.
+            if not results or has_key(request):
+                raise
+            results += [_failed(request, error)] * len(rest)
+    return results
+
+
+def _read(text: str, given: dict[str, str]) -> Document | Refused:
+    try:
+        return read_document(text.encode(), content_type="application/json", given=given)
+    except Refused as refusal:
+        return refusal
+
+
+def _prepare(request: ApiRequest, document: Document | Refused, *, is_counted: bool) -> Prepared | Refused:
+    caller = request.auth
+    try:
+        if not is_counted:
+            rate_limit.writes.count(caller.key_hash)
+        return document if isinstance(document, Refused) else prepare(caller.project, document, by=caller.actor)
+    except Refused as refusal:
+        return refusal
+
+
+def _write_step(request: ApiRequest, items: list[Prepared | Refused], before: list[Result], asked: str) -> list[Result]:
+    with project_transaction(request.auth.project.pk) as log:
+        # This is read in every step, because a retry can overtake the request that it repeats.
+        endings = json.loads(earlier_write(request, body=asked) or "[]")[len(before) :]
+        results = [_repeat(request, item, *ending, log=log) for item, ending in zip(items, endings, strict=False)]
+        if new := items[len(results) :]:
+            results += [_judge(request, item, log) for item in new]
+            keep_write(request, json.dumps([_ending(each) for each in before + results]), at=clock.now(), body=asked)
+    mark_as_repeat(request, not new)
+    return results
+
+
+def _judge(request: ApiRequest, item: Prepared | Refused, log: UnitOfWork) -> Result:
+    if isinstance(item, Refused):
+        return _failed(request, item)
+    try:
+        with separate_write(log):
+            handoff, is_new = submit(log.project, item, by=request.auth.actor)
+    except Refused as refusal:
+        return _failed(request, refusal)
+    # The result is made at once, because a later item may change this handoff or its card.
+    return _recorded(request, handoff, 201 if is_new else 200)
+
+
+def _recorded(request: ApiRequest, handoff: Handoff, status: int) -> Result:
+    answer = serializers.handoff(request, handoff)
+    if handoff.status == Status.INCOMPLETE:
+        return _failed(request, submitting.incomplete(answer))
+    return {"ok": True, "status": status, "handoff": answer}
+
+
+def _failed(request: ApiRequest, error: Exception) -> Result:
+    response = responses.explain(request, error)
+    assert response is not None
+    problem: Result = json.loads(response.content)
+    if isinstance(problem.get("handoff"), str):  # the id of another handoff, which must not pass for the item's own
+        problem["conflicts_with"] = problem.pop("handoff")
+    return {"ok": False, "handoff": None} | problem
+
+
+def _ending(result: Result) -> tuple[int, str | None, str | None]:
+    """Return what is stored of a result. An error's words can quote a task's content, which erasure would miss here."""
+    return result["status"], result["handoff"] and result["handoff"]["id"], result.get("code")
+
+
+def _repeat(
+    request: ApiRequest, item: Prepared | Refused, status: int, handoff_id: str | None, code: str, *, log: UnitOfWork
+) -> Result:
+    if handoff_id and (handoff := find_handoff(log.project, UUID(handoff_id))):
+        return _recorded(request, handoff, status)
+    refusal = item if isinstance(item, Refused) else _refusal_now(request, item, log)
+    if refusal.code == code:
+        return _failed(request, refusal)
+    detail = "This item was refused when the batch was first sent. To try it again, use a new `Idempotency-Key`."
+    return {"ok": False, "handoff": None} | problems.problem(status, code, detail)
+
+
+def _refusal_now(request: ApiRequest, item: Prepared, log: UnitOfWork) -> Refused:
+    """Try a refused item again and undo it, to get the words of its error, which were not stored."""
+    try:
+        with separate_write(log):
+            submit(log.project, item, by=request.auth.actor)
+            raise Conflict("undone", "It would be accepted now.")
+    except Refused as refusal:
+        return refusal

@@ -1,0 +1,240 @@
+"""`POST /handoffs/batch`: each item ends as it would have ended alone, and a retry writes nothing twice."""
+
+import json
+import re
+
+import pytest
+from django.db import OperationalError, connection
+
+from decisions.audit.verify import verify
+from handoffs import clock
+from handoffs.models import Event, Handoff
+from handrail.api import batches
+from handrail.models import IdempotencyKey
+from handrail.web import rate_limit
+from tests.app.access.test_routes import undone
+from tests.app.api.test_lost_replies import everything
+from tests.support.clients import ok, refused
+from tests.support.floods import small_floods
+from tests.support.masking import ARGUMENTS, EMAIL, SENTENCE, mask, tables_with_plain_values
+from tests.support.races import at_once
+
+POLICY = """
+rules:
+  - {when: {tool: refund, total: {of: arguments.amount, per: [arguments.order], within: 24h, over: 200}}, then: review}
+  - {when: {tool: wipe}, then: deny}
+  - {when: {tool: mail}, then: review}
+  - {when: {to: legal}, then: review}
+  - {then: allow}
+"""
+
+
+def transfer(ref, sender="triage", to="billing", **fields):
+    work = {"allowed_next_action": "Refund the order", "sources": ["ticket"]}
+    return {"task_ref": ref, "from": sender, "to": to, **work, **fields}
+
+
+def action(ref, tool, arguments, **fields):
+    return {"task_ref": ref, "kind": "action", "from": "billing", "tool": tool, "arguments": arguments, **fields}
+
+
+def note(n):
+    return {"task_ref": f"N-{n % 2}", "kind": "note", "from": "billing", "summary": f"Looked up order {n}"}
+
+
+MIXED = [
+    transfer("A", constraints=["Never contact the customer"], summary=SENTENCE),
+    transfer("a", "billing", "legal"),  # waits, and drops the constraint
+    transfer("A", "billing", "legal"),  # a duplicate
+    transfer("A", "billing", "legal", allowed_next_action="Read the terms"),  # supersedes both
+    transfer("B", sources=[]),
+    transfer("B", kind="memo"),
+    "not an object",
+    action("B", "refund", {"order": 1, "amount": float("nan")}),
+    *(action("R", "refund", {"order": 1, "amount": 90, "part": n}, operation_key=f"r{n}") for n in range(3)),
+    action("C", "refund", {"order": 1, "amount": 90, "part": 0}, operation_key="r0"),
+    action("C", "refund", {"order": 2, "amount": 5}, operation_key="r0"),
+    action("C", "wipe", {}),
+    action("C", "deploy", {"to": "production"}),  # paused
+    transfer("CLOSED"),
+    transfer(None),
+    transfer(f"Ticket of {EMAIL}", observed=True),
+    *(transfer("L", *pair) for pair in [("a", "b"), ("b", "a")] * 4),  # a loop
+    *(action(None, "mail", ARGUMENTS | {"n": n}) for n in range(11)),  # a flood, and then too many cards
+    transfer(None, summary="Its task gets the next free number"),
+]
+
+
+@pytest.fixture
+def scene(admin, agent, settings):
+    settings.OPEN_CARD_LIMIT = 10
+    ok(admin.put("/policy", POLICY))
+    ok(admin.post("/pauses", {"tool": "deploy", "reason": "A release freeze"}))
+    ok(agent.post("/tasks", {"ref": "CLOSED"}))
+    ok(admin.patch("/tasks/CLOSED", {"state": "closed", "reason": "Done elsewhere"}))
+
+
+def send(agent, items, key=None):
+    return ok(agent.post("/handoffs/batch", {"items": items}, key=key), 200)["items"]
+
+
+def alone(agent, document):
+    """Send a document singly, and put its answer in the form of a batch's result."""
+    response = agent.request("POST", "/handoffs", {"Content-Type": "application/json"}, content=json.dumps(document))
+    answer = response.json()
+    if response.is_success:
+        return {"ok": True, "status": response.status_code, "handoff": answer}
+    if answer["code"] == "operation_key_reused":
+        answer["conflicts_with"] = answer.pop("handoff")
+    return {"ok": False, "handoff": None} | answer
+
+
+def comparable(value):
+    """Number the random ids, and the hashes that cover them, in the order in which they first appear."""
+    seen = {}
+    random = r"[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{32,64}"
+    text = json.dumps(value, sort_keys=True)
+    return json.loads(re.sub(random, lambda found: f"#{seen.setdefault(found[0], len(seen))}", text))
+
+
+@pytest.mark.usefixtures("scene", small_floods.__name__)
+@pytest.mark.parametrize("masks", [False, True], ids=["plain", "masked"])
+def test_a_batch_gives_the_answers_and_events_of_its_items_sent_singly(project, agent, masks):
+    def record(results):
+        verify(project.pk)
+        return comparable([results, agent.items("/events"), agent.items("/tasks"), agent.items("/reviews")])
+
+    if masks:
+        mask(project)
+    with clock.at(clock.now()):
+        with undone():
+            singly = record([alone(agent, document) for document in MIXED])
+        together = record(send(agent, MIXED, key="k"))
+
+    for one, other in zip(singly, together, strict=True):
+        assert one == other
+    results, events, *_ = together
+    assert len(MIXED) > batches.STEP
+    assert {each["status"] for each in results} == {200, 201, 400, 409, 422}
+    assert {each.get("code") for each in results} >= {"invalid_number", "operation_key_reused", "too_many_open_cards"}
+    assert [each["handoff"]["status"] for each in results[8:11]] == ["approved", "approved", "pending"]
+    assert results[14]["handoff"]["pause"]
+    assert {each["type"] for each in events} >= {"handoff.superseded", "loop.flagged", "flood.started"}
+    assert bool(tables_with_plain_values()) != masks
+
+
+@pytest.mark.usefixtures("scene")
+def test_a_replay_gives_the_same_items_and_changes_nothing(agent):
+    items = [MIXED[0], *MIXED[3:18], *map(note, range(15))]
+    first = agent.post("/handoffs/batch", {"items": items}, key="k")
+    stored = everything()
+
+    again = agent.post("/handoffs/batch", {"items": items}, key="k")
+
+    assert ok(again) == ok(first)
+    assert [each.headers.get("Idempotent-Replayed") for each in (first, again)] == [None, "true"]
+    refused(agent.post("/handoffs/batch", {"items": items[:-1]}, key="k"), 422, "idempotency_key_reused")
+    assert everything() == stored
+
+
+@pytest.mark.usefixtures("scene")
+def test_a_replay_neither_records_what_was_refused_nor_shows_what_was_erased(agent, admin):
+    items = [transfer("CLOSED"), transfer("A", summary="The zebra is ill")]
+    first = send(agent, items, key="k")
+    ok(admin.patch("/tasks/CLOSED", {"state": "open", "reason": "Not done after all"}))
+    ok(admin.post("/tasks/A/erase", {"confirm": "A", "reason": "On request"}))
+    stored = everything()
+
+    closed, erased = send(agent, items, key="k")
+
+    assert (closed["status"], closed["code"], closed["handoff"]) == (409, first[0]["code"], None)
+    assert erased["handoff"]["erased"]
+    assert "zebra" not in str([erased, stored])
+    assert everything() == stored
+    endings = [[409, None, closed["code"]], [201, first[1]["handoff"]["id"], None]]
+    assert json.loads(IdempotencyKey.objects.get().object_id) == endings
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_retry_that_overtakes_its_request_writes_each_item_once(agent, monkeypatch):
+    monkeypatch.setattr(batches, "STEP", 2)
+    items = [note(n) for n in range(12)]
+
+    answers = at_once(*[lambda: [each["handoff"]["id"] for each in send(agent, items, key="k")]] * 3)
+
+    assert answers == [[each["id"] for each in agent.items("/handoffs")]] * 3
+
+
+def failing_at(summary):
+    def execute(run, sql, params, *rest):
+        if sql.startswith("INSERT") and summary in str(params):
+            raise OperationalError("database or disk is full")
+        return run(sql, params, *rest)
+
+    return connection.execute_wrapper(execute)
+
+
+def test_a_retry_goes_on_where_the_database_failed(project, agent, monkeypatch):
+    monkeypatch.setattr(batches, "STEP", 2)
+    body = {"items": [note(n) for n in range(5)]}
+    with failing_at("order 3"):
+        assert agent.post("/handoffs/batch", body, key="k").status_code == 503
+    assert Handoff.objects.count() == 2
+
+    again = agent.post("/handoffs/batch", body, key="k")
+
+    assert [each["handoff"]["id"] for each in ok(again)["items"]] == [each["id"] for each in agent.items("/handoffs")]
+    assert "Idempotent-Replayed" not in again.headers
+    verify(project.pk)
+
+
+def test_without_a_key_the_answer_says_which_items_the_database_did_not_take(agent, monkeypatch):
+    monkeypatch.setattr(batches, "STEP", 2)
+    with failing_at("order 3"):
+        results = send(agent, [note(n) for n in range(5)])
+
+    assert [each["status"] for each in results] == [201, 201, 503, 503, 503]
+    assert Handoff.objects.count() == 2
+
+
+def test_each_item_counts_against_the_rate_limit(agent, settings, monkeypatch):
+    monkeypatch.setattr(rate_limit, "writes", rate_limit.WriteCounter())
+    settings.RATE_LIMIT = 3
+
+    results = send(agent, [note(n) for n in range(5)])
+
+    assert [each["status"] for each in results] == [201, 201, 201, 429, 429]
+    assert (results[3]["code"], results[3]["retry_after"] > 0, Handoff.objects.count()) == ("rate_limited", True, 3)
+    refused(agent.post("/handoffs", note(5)), 429, "rate_limited")
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "code"),
+    [
+        ({"items": [note(0)] * 101}, 422, "batch_too_large"),
+        ([note(0)], 422, "invalid_request"),
+        ([["items", [note(0)]]], 422, "invalid_request"),
+        ({"items": note(0)}, 422, "invalid_request"),
+        ({"items": [note(0)], "atomic": True}, 422, "invalid_request"),
+        ('{"items": [], "items": [{}]}', 422, "invalid_request"),
+        ('{"items": [{"kind": "note"}, ', 400, "invalid_json"),
+        pytest.param('{"items": ' + "[" * 100_000, 400, "too_deep", id="deep"),
+    ],
+)
+def test_a_body_that_is_no_batch_is_refused_whole(agent, body, status, code):
+    events = Event.objects.count()
+    refused(agent.post("/handoffs/batch", body), status, code)
+    assert Event.objects.count() == events
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows_reads_like_any_other(agent, encoding):
+    body = json.dumps({"items": [{"summary": "Größe ], {"}, {"summary": "b"}]}, indent=2, ensure_ascii=False)
+
+    answer = agent.post("/handoffs/batch?kind=note&task_ref=W&from=a", body.replace("\n", "\r\n").encode(encoding))
+
+    assert [each["handoff"]["document"]["summary"] for each in ok(answer)["items"]] == ["Größe ], {", "b"]
+
+
+def test_an_empty_batch_has_no_results(agent):
+    assert send(agent, [], key="k") == []
