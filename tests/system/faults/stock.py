@@ -18,6 +18,7 @@ _BODIES = {
     "read_back": {"agent": "drafter", "goal": "Renew the lease"},
     "start_operation": {"arguments": {"amount": 500}},
     "report_result": {"attempt": 1, "outcome": "succeeded"},
+    "hand_off_batch": {"items": [{"task_ref": "NOTES-1", "kind": "note", "summary": "Read the lease"}, {"to": "a"}]},
     "assign_review": {"person": "admin"},
     "ask": {"question": "Which year?", "options": ["This", "Next"]},
     "request_signoff": {"summary": "Drafted"},
