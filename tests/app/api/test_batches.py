@@ -102,7 +102,10 @@ def comparable(value):
 def test_a_batch_gives_the_answers_and_events_of_its_items_sent_singly(project, agent, masks):
     def record(results):
         verify(project.pk)
-        return comparable([results, agent.items("/events"), agent.items("/tasks"), agent.items("/reviews")])
+        tasks = agent.items("/tasks")
+        for constraint in (each for task in tasks for each in task["constraints"]):
+            del constraint["id"]  # PostgreSQL does not give back the ids that the first run used.
+        return comparable([results, agent.items("/events"), tasks, agent.items("/reviews")])
 
     if masks:
         mask(project)
