@@ -15,6 +15,7 @@ _BODIES = {
     **dict.fromkeys(("save_contract", "replay_contract"), CONTRACT),
     **dict.fromkeys(("save_policy", "preview_policy", "test_policy"), POLICY),
     **dict.fromkeys(("withdraw_handoff", "withdraw_decision", "lift_constraint"), REASON),
+    **dict.fromkeys(("apply_config", "preview_config"), {"settings": {"stalled_minutes": 45}}),
     "read_back": {"agent": "drafter", "goal": "Renew the lease"},
     "start_operation": {"arguments": {"amount": 500}},
     "report_result": {"attempt": 1, "outcome": "succeeded"},
@@ -85,6 +86,9 @@ class Stock:
             return {"ref": ref} | ({"body": {"confirm": ref}} if name == "erase_content" else {})
         if name == "give_many_verdicts":
             return {"body": _approvals([agent.act(task_ref=ref)])}
+        if name == "delete_memory":
+            ok(agent.put(f"/memory/leases/{ref}", {"value": 12}))
+            return {"key": ref}
         if name == "lift_pause":
             return {"id": ok(admin.post("/pauses", {"tool": ref}))["id"]}
         if name in ("get_standing_approval", "revoke_standing_approval", "list_standing_approval_uses"):
