@@ -19,7 +19,7 @@ _FIRST = ("allowed_next_action", "summary", "tool", "arguments", "reason")
 _LAST = ("text", "artifacts")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Subject:
     name: str
     code: int  # stored in the index, so it must never change
