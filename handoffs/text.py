@@ -1,7 +1,8 @@
-"""Comparing and shortening what agents write."""
+"""Searching, comparing and shortening what agents write."""
 
 import re
 import unicodedata
+from typing import Any, cast
 
 # Scripts written without spaces are compared a character at a time.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -56,3 +57,21 @@ def opening(text: str, length: int) -> str:
 def listed(names: list[str]) -> str:
     """Join names as `a`, `a and b` or `a, b and c`."""
     return " and ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
+
+
+def lazy_pattern(source: str, flags: int = 0) -> re.Pattern[str]:
+    """Return an object with the methods of `re.compile(source, flags)`. The functions of `re` do not take it.
+
+    It is compiled on first use. Compiling every pattern at the start would take a tenth of a second.
+    """
+    return cast("re.Pattern[str]", _LazyPattern(source, flags))
+
+
+class _LazyPattern:
+    def __init__(self, source: str, flags: int) -> None:
+        self._source, self._flags = source, flags
+
+    def __getattr__(self, name: str) -> Any:
+        # Python calls this only for a name that the instance lacks, so later uses cost nothing extra.
+        value = vars(self)[name] = getattr(re.compile(self._source, self._flags), name)
+        return value

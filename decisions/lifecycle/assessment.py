@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from decisions.lifecycle import checking
-from decisions.policy.applying import rule_on
+from decisions.policy.applying import apply_policy
 from decisions.policy.evaluation import PolicyResult
 from decisions.policy.totals.running import Others
 from handoffs.errors import Invalid, Problem
@@ -51,4 +51,4 @@ def assess(
     problems, terms = (
         ([], handoff.obligations) if allowing is None else checking.check_again(project, handoff, allowing)
     )
-    return Assessment(problems, terms, rule_on(project, handoff, allowing, others))
+    return Assessment(problems, terms, apply_policy(project, handoff, allowing, others))

@@ -22,7 +22,7 @@ from handoffs.text import fold, listed
 RECENT = 200
 
 
-def rule_on(
+def apply_policy(
     project: Project, handoff: Handoff, edit: dict[str, Any] | None = None, others: running.Others | None = None
 ) -> PolicyResult:
     return evaluate(policy_in_force(project), request_now(project, handoff, edit, others))

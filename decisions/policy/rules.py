@@ -16,7 +16,7 @@ from decisions.policy.totals.sums import Sum, exactly
 from handoffs.contracts.spec import named_by
 from handoffs.digests import digest
 from handoffs.masks import Originals, has_masks, unmasked
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 from handoffs.text import fold
 
 Then = Literal["allow", "review", "deny"]
@@ -105,9 +105,9 @@ class When(BaseModel):
 
     def _measure(self, limit: Limit) -> "Measure":
         # A condition on the amount says which requests the rule is for. It must not hide small parts from the sum.
-        summed, arguments = squash(limit.of.removeprefix(ARGUMENTS)), {}
+        summed, arguments = fold_key(limit.of.removeprefix(ARGUMENTS)), {}
         for path, tests in self.arguments.items():
-            if kept := {name: tests[name] for name in tests if squash(path) != summed or name == "present"}:
+            if kept := {name: tests[name] for name in tests if fold_key(path) != summed or name == "present"}:
                 arguments[path] = kept
         # Nor must a request drop out of it for being unusual.
         changes: dict[str, Any] = dict.fromkeys(("only_arguments", "total", "count"))
@@ -262,7 +262,7 @@ def _argument(value: Any, path: str) -> Any:
     for step in path.split("."):
         if not isinstance(value, dict):
             return _MISSING if value is None else _UNCLEAR
-        if (spellings := [key for key in value if squash(fold(key)) == squash(fold(step))]) != [step]:
+        if (spellings := [key for key in value if fold_key(fold(key)) == fold_key(fold(step))]) != [step]:
             return _UNCLEAR if spellings else _MISSING
         value = value[step]
     return _MISSING if value is None else value

@@ -12,7 +12,7 @@ from handoffs.contracts.values import in_words
 from handoffs.document import Source
 from handoffs.obligations import Probe
 from handoffs.parsing.dates import read_date
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 from handoffs.text import words
 
 CLOSE_ENOUGH = 0.5
@@ -74,9 +74,9 @@ def _closeness(said: str, sent: str) -> float:
 
 
 def _probes(reading: Reading, probes: Mapping[str, Probe]) -> Iterator[Result]:
-    answers = {squash(name): text for name, text in reading.answers.items()}
+    answers = {fold_key(name): text for name, text in reading.answers.items()}
     for name, probe in probes.items():
-        said = answers.get(squash(name)) or answers.get(squash(probe.question), "")
+        said = answers.get(fold_key(name)) or answers.get(fold_key(probe.question), "")
         yield Result(name, "probe", in_words(probe.value), said, _states(said, probe.value), probe.question)
 
 

@@ -11,7 +11,7 @@ from handoffs.compare.meaning.kinds import Difference
 from handoffs.compare.meaning.pairing import MOST_LOOKUPS, Successors
 from handoffs.compare.meaning.reading import LONGEST
 from handoffs.contracts.values import Values, in_words
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 
 # `matching` overlooks these, because it drops "must" and "should", plurals, and whatever else a statement says.
 _OVERLOOKED = (differences.revocation, differences.strength, differences.exceptions, differences.code_names)
@@ -39,7 +39,7 @@ class _Comparison:
         """A contract's `name: value` also counts as carried if the document has a plain field of that name."""
         spellings = [text.partition(":")[0] for text in self.before if ":" in text]
         # Keep one spelling of each name, or a long value would be written out once for every spelling.
-        values, names = Values(self.facts.document), {squash(name): name for name in spellings}.values()
+        values, names = Values(self.facts.document), {fold_key(name): name for name in spellings}.values()
         return [f"{name}: {in_words(value)}" for name in names if (value := values.get(name)) is not None]
 
     def not_repeated(self) -> Iterator[Flag]:

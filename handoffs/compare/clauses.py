@@ -1,7 +1,7 @@
 """Splits statements into sentences and clauses, and normalizes word order, without changing their meaning."""
 
 from handoffs.compare.tokens import BE, BOUNDS, LINKS, NOT, PAST, PAUSE, is_number, plain, tidy
-from handoffs.patterns import lazy_pattern
+from handoffs.text import lazy_pattern
 
 _SENTENCE_END = lazy_pattern(r"(;|。|(?<!\b[A-Za-z])(?<!\bvs)[.!?](?=\s)|\n[ \t]*+[-*•](?= ))")
 _LEANS_BACK = lazy_pattern(

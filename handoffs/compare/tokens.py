@@ -5,8 +5,7 @@ import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 
-from handoffs.patterns import lazy_pattern
-from handoffs.text import UNSPACED
+from handoffs.text import UNSPACED, lazy_pattern
 
 # Marker terms. Text is lower-cased, so no real word can be mistaken for one of these.
 NOT, MAX, MIN, BE, PAUSE, PAST = "NOT", "MAX", "MIN", "BE", "PAUSE", "ED"

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from handoffs.document import Document, is_blank
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 from handoffs.text import shorten, words
 
 _WORTH_REQUIRING = ("goal", "acceptance", "sources", "constraints", "checks")
@@ -16,14 +16,14 @@ def draft_from(document: Document, *, dropped: list[str], missing: list[str]) ->
 
     said = document.as_json()
     facts = [*(name for name in _WORTH_REQUIRING if name in said), *document.fields, *missing]
-    fields: dict[str, tuple[str, dict[str, str]]] = {squash(name): (name, {"type": "fact"}) for name in facts}
+    fields: dict[str, tuple[str, dict[str, str]]] = {fold_key(name): (name, {"type": "fact"}) for name in facts}
     if document.kind == "action" and isinstance(document.arguments, dict):
-        given = (name for name, value in document.arguments.items() if squash(name) and not is_blank(value))
-        fields |= {squash(name): (name, {"type": "fact", "in": "arguments"}) for name in given}
+        given = (name for name, value in document.arguments.items() if fold_key(name) and not is_blank(value))
+        fields |= {fold_key(name): (name, {"type": "fact", "in": "arguments"}) for name in given}
     for text in dropped:
         label, colon, _ = text.partition(":")
         name = label.strip() if colon and len(label) <= 40 else "_".join(words(text)[:4]) or "constraint"
-        fields[squash(name)] = (name, {"type": "constraint", "description": f"As in “{shorten(text, 120)}”"})
+        fields[fold_key(name)] = (name, {"type": "constraint", "description": f"As in “{shorten(text, 120)}”"})
     route = {
         "from": document.sender,
         "to": document.receiver,

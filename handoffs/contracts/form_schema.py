@@ -6,7 +6,7 @@ from handoffs.contracts.schemas import without_dialect
 from handoffs.contracts.spec import Contract, FieldSpec
 from handoffs.document import Document, Kind
 from handoffs.parsing.documents import DOCUMENT
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 
 _ESSENTIAL = {Kind.TRANSFER: "allowed_next_action", Kind.DELEGATION: "allowed_next_action", Kind.ACTION: "tool"}
 
@@ -49,11 +49,11 @@ def _property(name: str, spec: FieldSpec, own: dict[str, Any]) -> dict[str, Any]
         schema = without_dialect(spec.json_schema)
         if "$ref" in repr(schema):
             # makes `#` still refer to this subschema
-            schema["$id"] = f"urn:handrail:field:{squash(name).encode().hex()}"
+            schema["$id"] = f"urn:handrail:field:{fold_key(name).encode().hex()}"
     elif spec.type == "decision":
         schema = {"type": "string", "description": "The ref of an approved decision, such as D-7"}
     else:
-        known = own.get(DOCUMENT.names.get(squash(name), ""), {})
+        known = own.get(DOCUMENT.names.get(fold_key(name), ""), {})
         schema = {key: value for key, value in known.items() if key not in ("default", "title")}
     description = ". ".join(filter(None, (spec.description, schema.get("description"))))
     return schema | ({"description": description} if description else {})

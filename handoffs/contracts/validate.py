@@ -15,7 +15,7 @@ from handoffs.errors import Problem
 from handoffs.masks import Originals, has_masks, unmasked
 from handoffs.obligations import Obligations, Probe
 from handoffs.parsing.documents import DOCUMENT
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 from handoffs.text import shorten
 
 _WHAT_TO_SEND = {
@@ -104,9 +104,9 @@ def _artifacts(document: Document, contract: Contract) -> Iterator[Problem]:
 
 
 def _thresholds(document: Document, contract: Contract, *, quotes: bool) -> Iterator[Problem]:
-    scores = {squash(name): score for name, score in document.quality.items()}
+    scores = {fold_key(name): score for name, score in document.quality.items()}
     for name, least in contract.thresholds.items():
-        score, field = scores.get(squash(name)), f"quality.{name}"
+        score, field = scores.get(fold_key(name)), f"quality.{name}"
         if isinstance(score, bool) or not isinstance(score, int | float):
             code, state = ("missing_field", "missing") if score is None else ("invalid_field", "not a number")
             message = f"The score `{field}` is {state}. Send it as a number; it must be {least:g} or more."
@@ -127,7 +127,7 @@ def obligations_of(document: Document, contracts: list[Contract]) -> Obligations
         value, found_in[name] = found
         with suppress(ValueError):
             value = coerce_to_schema(value, spec.json_schema)
-        if spec.type == "constraint" and DOCUMENT.names.get(squash(name)) != "constraints":
+        if spec.type == "constraint" and DOCUMENT.names.get(fold_key(name)) != "constraints":
             constraints.append(f"{name}: {in_words(value)}")
         elif spec.type == "decision":
             cites += _cited_by(value)

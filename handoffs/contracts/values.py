@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from handoffs.document import Document, is_blank
 from handoffs.parsing.dates import read_date, read_moment
 from handoffs.parsing.documents import DOCUMENT
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 
 
 class Found(NamedTuple):
@@ -44,7 +44,7 @@ class Values:
             "arguments": self._arguments,
         }
         return {
-            squash(name): Found(value, place)
+            fold_key(name): Found(value, place)
             for place, values in places.items()
             for name, value in values.items()
             if not is_blank(value)
@@ -55,7 +55,7 @@ class Values:
         found = defaultdict(list)
         for name, value in self._arguments.items():
             if not is_blank(value):
-                found[squash(name)].append(value)
+                found[fold_key(name)].append(value)
         return found
 
     def find(self, name: str, within: str | None = None) -> Found | None:
@@ -66,7 +66,7 @@ class Values:
         if within:
             found = Found(self._arguments.get(name), within)
         else:
-            name = squash(name)
+            name = fold_key(name)
             found = Found(self._own.get(DOCUMENT.names[name]) if name in DOCUMENT.names else None, "document")
             if self.document.kind == "action" or found.value is None:
                 found = self._named.get(name, found)
@@ -79,7 +79,7 @@ class Values:
 
     def spelt_like(self, name: str) -> list[Any]:
         """Return every argument with any spelling of this name. Given `Amount` and `amount`, a tool may read either."""
-        return self._spellings.get(squash(name), []) if self.document.kind == "action" else []
+        return self._spellings.get(fold_key(name), []) if self.document.kind == "action" else []
 
 
 def coerce_to_schema(value: Any, schema: dict[str, Any] | None) -> Any:

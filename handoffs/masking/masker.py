@@ -12,7 +12,7 @@ from handoffs.actions.identifiers import CODE_NOUNS
 from handoffs.masking.finding import Found, find
 from handoffs.masking.settings import steps_of
 from handoffs.masks import MASK, Originals, as_text, unmasked
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 from handoffs.text import pieces
 
 # Names, states, times and hashes in a document, which Handrail acts on.
@@ -45,7 +45,7 @@ class _Place:
     @property
     def is_code(self) -> bool:
         """If a sender could choose what is masked in a command, it could hide part of the command from the reviewer."""
-        return "arguments" in self.path[:1] and any(squash(key) in CODE_NOUNS for key in self.path)
+        return "arguments" in self.path[:1] and any(fold_key(key) in CODE_NOUNS for key in self.path)
 
 
 _Change = Callable[[Any, _Place], Any]
@@ -120,7 +120,7 @@ class Masker:
 
     def _inside(self, place: _Place, key: str) -> _Place:
         path = (*place.path, key)
-        is_named = place.is_free and any(tuple(map(squash, path[-n:])) in self._fields for n in self._lengths)
+        is_named = place.is_free and any(tuple(map(fold_key, path[-n:])) in self._fields for n in self._lengths)
         return _Place(
             path,
             place.in_document,
@@ -170,7 +170,7 @@ class Masker:
     def _named_in_text(self, text: str, place: _Place) -> Iterator[Found]:
         """Find named fields in JSON that is sent as text, as the result of a tool often is."""
         for pair in _QUOTED_PAIR.finditer(text):
-            if (squash(pair[2]),) in self._fields and "\0" not in pair[4]:
+            if (fold_key(pair[2]),) in self._fields and "\0" not in pair[4]:
                 yield Found(*pair.span(4), "masked", " ".join(pieces(pair[4])))
 
     def _mask_repeats(self, value: Any, place: _Place, repeatable: list[tuple[str, str | None]]) -> Any:

@@ -3,7 +3,7 @@
 from typing import Any, NoReturn
 
 from handoffs.errors import Invalid
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 from handoffs.text import HIDDEN, listed, shorten
 
 KINDS = ("email", "phone", "card", "bank")
@@ -27,7 +27,7 @@ def read_masking(value: Any) -> dict[str, list[str]]:
 
 
 def steps_of(field: str) -> tuple[str, ...]:
-    return tuple(squash(step) for step in field.split("."))
+    return tuple(fold_key(step) for step in field.split("."))
 
 
 def _kinds(given: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from handoffs.parsing.scalars import name, prose, squash, text, wrong
+from handoffs.parsing.scalars import fold_key, name, prose, text, wrong
 from handoffs.parsing.shapes import Shape
 
 MOST_TURNS = 50
@@ -34,7 +34,7 @@ _RUN_WITH_CONTEXT = replace(_RUN, readers={**_RUN.readers, "context": _turns})
 def read_run(value: Any, place: str) -> dict[str, Any]:
     """A `context` that is not a list of turns is kept as an extra field, since release 0.1.0 took any value there."""
     context = (
-        next((item for key, item in value.items() if squash(key) == "context"), None)
+        next((item for key, item in value.items() if fold_key(key) == "context"), None)
         if isinstance(value, dict)
         else None
     )
@@ -46,5 +46,5 @@ def is_conversation(value: Any) -> bool:
 
 
 def _is_turn(item: Any) -> bool:
-    texts = [value for key, value in item.items() if squash(key) in _TEXT_KEYS] if isinstance(item, dict) else []
+    texts = [value for key, value in item.items() if fold_key(key) in _TEXT_KEYS] if isinstance(item, dict) else []
     return len(texts) == 1 and not isinstance(texts[0], dict | list)

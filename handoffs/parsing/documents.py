@@ -14,7 +14,7 @@ from handoffs.parsing.detection.outlines import ROUTING
 from handoffs.parsing.detection.sniffing import find_handoff
 from handoffs.parsing.formats import Format, declared_format
 from handoffs.parsing.lines import with_line
-from handoffs.parsing.scalars import choice, mapping, moment, name, prose, squash, text, wrong
+from handoffs.parsing.scalars import choice, fold_key, mapping, moment, name, prose, text, wrong
 from handoffs.parsing.shapes import Shape, is_grouped, list_of, statement, statements
 from handoffs.parsing.text import read_text, storable
 from handoffs.parsing.values import as_written, plain, within_limits
@@ -149,10 +149,10 @@ def document_from(
 
 def _without_misfits(value: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Set apart the keys that have a field's name but plainly mean something else, as `"task": 2` does."""
-    plain_keys = {key: squash(key) for key in value}
+    plain_keys = {key: fold_key(key) for key in value}
     names = {key: DOCUMENT.names.get(plain_key) for key, plain_key in plain_keys.items()}
     actions = [key for key, field in names.items() if field == "allowed_next_action" and value[key]]
-    taken = {squash(key) for own, field in names.items() if field == "fields" for key in _keys_of(value[own])}
+    taken = {fold_key(key) for own, field in names.items() if field == "fields" for key in _keys_of(value[own])}
     fitting, misfits = dict(value), {}
     for key, item in value.items():
         if plain_keys[key] in taken:
@@ -193,7 +193,7 @@ def _artifacts_digest(value: dict[str, Any]) -> str:
     """Return the RFC 8785 digest of the artifacts, or "" if that form cannot hold them, as with integers past 2^53."""
     import rfc8785
 
-    sent: Any = next((item for key, item in value.items() if squash(key) == "artifacts" and item is not None), [])
+    sent: Any = next((item for key, item in value.items() if fold_key(key) == "artifacts" and item is not None), [])
     try:
         return hashlib.sha256(rfc8785.dumps(plain(sent))).hexdigest()
     except rfc8785.CanonicalizationError:

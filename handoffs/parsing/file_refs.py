@@ -8,7 +8,7 @@ import re
 import secrets
 from typing import Any
 
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 
 _REF = "handrail-file:"
 _REFERENCE = re.compile(rf"{_REF}(\S{{1,100}})|(?:https?://\S+/files/)?(hrf_\w{{1,96}})(?:[?#]\S*)?")
@@ -35,7 +35,7 @@ def ids_in(text: str) -> list[str]:
 def with_file(artifact: dict[str, Any]) -> dict[str, Any]:
     """Set a parsed artifact's `file` to the ref of the upload that it names, however it names it."""
     other = artifact.get("fields", {})
-    key = next((key for key in other if squash(key) == "file"), "")
+    key = next((key for key in other if fold_key(key) == "file"), "")
     given = other.get(key) if key else None
     file_id = id_in(given.get("ref") if isinstance(given, dict) else given)
     if file_id:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from handoffs.document import Document
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 from handoffs.parsing.shapes import is_grouped
 from handoffs.parsing.values import MAX_ITEMS
 from handoffs.parsing.vocabulary.names import Match, fields_named, forbids
@@ -42,7 +42,7 @@ _MAX_KEY = 40
 def _field_of(key: str) -> tuple[str, str]:
     """Return the field that a key names, if any, and the words to put before each item to keep its negation."""
     name = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", key).split())
-    if squash(key) in _DATA:
+    if fold_key(key) in _DATA:
         return "", ""
     if forbids(name):
         return "constraints", f"{name.capitalize()}: "
@@ -58,7 +58,7 @@ def _is_a_statement(text: str) -> bool:
 
 def _text_of(item: Any, keys: tuple[str, ...]) -> str:
     if isinstance(item, dict):
-        named = {squash(key): value for key, value in item.items()}
+        named = {fold_key(key): value for key, value in item.items()}
         item = next((named[key] for key in keys if isinstance(named.get(key), str)), "")
     return item.strip() if isinstance(item, str) else ""
 
@@ -66,9 +66,9 @@ def _text_of(item: Any, keys: tuple[str, ...]) -> str:
 def _is_done(item: Any) -> bool | None:
     """Return what an object says about being done or resolved, or None if it says nothing."""
     for key, value in item.items() if isinstance(item, dict) else ():
-        if squash(key) in ("done", "completed", "resolved") and isinstance(value, bool):
+        if fold_key(key) in ("done", "completed", "resolved") and isinstance(value, bool):
             return value
-        if squash(key) in ("status", "state") and isinstance(value, str):
+        if fold_key(key) in ("status", "state") and isinstance(value, str):
             return means_settled(value)
     return None
 
@@ -97,7 +97,7 @@ def _items(key: str, value: Any) -> Iterator[tuple[str, str]]:
 
 def _all_items(fields: dict[str, Any], depth: int = 0) -> Iterator[tuple[str, str]]:
     for key, value in fields.items():
-        if isinstance(value, dict) and squash(key) in _WRAPPERS and depth < 2:
+        if isinstance(value, dict) and fold_key(key) in _WRAPPERS and depth < 2:
             yield from _all_items(value, depth + 1)
         elif is_grouped(value) and len(key) <= _MAX_KEY and _field_of(key)[0] == "artifacts":
             yield from _items(key, [path for paths in value.values() for path in paths or ()])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from handoffs.errors import Unreadable
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 from handoffs.parsing.values import MAX_DEPTH
 from handoffs.parsing.yaml.events import events_of, prepared
 
@@ -39,8 +39,8 @@ class _Place:
         if isinstance(step, int):
             # A single value is accepted in place of a list of one.
             return self if step == 0 else None
-        wanted = squash(step)
-        return next((place for key, place in self.inside.items() if squash(str(key)) == wanted), None)
+        wanted = fold_key(step)
+        return next((place for key, place in self.inside.items() if fold_key(str(key)) == wanted), None)
 
 
 def line_of(text: str, path: Sequence[str | int]) -> int | None:

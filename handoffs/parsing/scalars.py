@@ -23,7 +23,7 @@ def wrong(place: str, complaint: str) -> Unreadable:
     return Unreadable("invalid_field", f"`{place}` {complaint}", field=place)
 
 
-def squash(key: str) -> str:
+def fold_key(key: str) -> str:
     """Normalize a key, so that `taskRef`, `Task-Ref` and `task ref` are the same."""
     return (key.replace("_", "") if key.isascii() and key.isidentifier() else _BETWEEN_WORDS.sub("", key)).casefold()
 
@@ -83,11 +83,11 @@ def task_ref(value: Any, place: str) -> str:
 
 def choice(spellings: dict[str, tuple[str, ...]]) -> Reader:
     """Return a reader that accepts one of a few words. `spellings` maps each word to its other spellings."""
-    known = {squash(other): word for word, others in spellings.items() for other in (word, *others)}
+    known = {fold_key(other): word for word, others in spellings.items() for other in (word, *others)}
 
     def read(value: Any, place: str) -> str:
         found = text(value, place)
-        word = squash(unicodedata.normalize("NFKC", found).removesuffix("."))
+        word = fold_key(unicodedata.normalize("NFKC", found).removesuffix("."))
         if found and word not in known:
             raise wrong(place, f"is “{shorten(found, 40)}”. Use one of: {', '.join(spellings)}.")
         return known.get(word, "")

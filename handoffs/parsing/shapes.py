@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from handoffs.parsing import scalars
-from handoffs.parsing.scalars import Reader, squash, wrong
+from handoffs.parsing.scalars import Reader, fold_key, wrong
 from handoffs.parsing.values import as_written, within_limits
 from handoffs.text import shorten
 
@@ -26,7 +26,7 @@ class Shape:
     @cached_property
     def names(self) -> dict[str, str]:
         own = {name: name for name in (*self.readers, "fields")}
-        return {squash(spelling): name for spelling, name in (own | self.aliases).items()}
+        return {fold_key(spelling): name for spelling, name in (own | self.aliases).items()}
 
     def __call__(self, value: Any, place: str) -> dict[str, Any]:
         if not isinstance(value, dict):
@@ -34,12 +34,12 @@ class Shape:
         value = self._with_main(value)
         known, other = _Values(place), _Values(place)
         for key, item in value.items():
-            name, inner = self.names.get(squash(key)), _inside(place, key)
+            name, inner = self.names.get(fold_key(key)), _inside(place, key)
             if name is None:
-                other.put(squash(key), key, as_written(item))
+                other.put(fold_key(key), key, as_written(item))
             elif name == "fields":
                 for own_key, own_item in scalars.record(item, inner).items():
-                    other.put(squash(own_key), own_key, own_item)
+                    other.put(fold_key(own_key), own_key, own_item)
             elif not _says_nothing(name, found := self.readers[name](item, inner)):
                 known.put(name, key, found)
         result = dict(known.values)
@@ -52,9 +52,9 @@ class Shape:
         return self.defaults | result if result else {}
 
     def _with_main(self, value: dict[str, Any]) -> dict[str, Any]:
-        if not self.main_spellings or any(self.names.get(squash(key)) == self.main for key in value):
+        if not self.main_spellings or any(self.names.get(fold_key(key)) == self.main for key in value):
             return value
-        keys = {squash(key): key for key, item in value.items() if isinstance(item, str)}
+        keys = {fold_key(key): key for key, item in value.items() if isinstance(item, str)}
         found = next((keys[name] for name in self.main_spellings if name in keys), None)
         return {self.main if key == found else key: item for key, item in value.items()}
 

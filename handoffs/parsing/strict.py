@@ -7,7 +7,7 @@ from typing import Any
 from handoffs.errors import Invalid, Unreadable
 from handoffs.parsing import scalars
 from handoffs.parsing.lines import line_finder
-from handoffs.parsing.scalars import Reader, squash
+from handoffs.parsing.scalars import Reader, fold_key
 from handoffs.parsing.values import plain
 from handoffs.text import shorten
 
@@ -52,9 +52,9 @@ class Mistakes:
         def read(value: Any, path: Path) -> dict[str, Any]:
             result, seen = {}, set()
             for key, item in self._entries(value, path):
-                if not squash(key) or squash(key) in seen:
+                if not fold_key(key) or fold_key(key) in seen:
                     self.add((*path, key), "is blank, or is another spelling of a name above it.")
-                seen.add(squash(key))
+                seen.add(fold_key(key))
                 result[key.strip()] = node(item, (*path, key))
             return result
 
@@ -62,12 +62,12 @@ class Mistakes:
 
     def record(self, nodes: dict[str, Node]) -> Node:
         """Return a reader of objects that allows only these keys, in any style of spelling."""
-        names = {squash(name): name for name in nodes}
+        names = {fold_key(name): name for name in nodes}
 
         def read(value: Any, path: Path) -> dict[str, Any]:
             result: dict[str, Any] = {}
             for key, item in self._entries(value, path):
-                name = names.get(squash(key))
+                name = names.get(fold_key(key))
                 if name is None:
                     self.add((*path, key), f"is not a known key. {suggestion(key, nodes)}")
                 elif name in result:

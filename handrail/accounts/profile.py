@@ -13,8 +13,8 @@ from handoffs.models import Person
 from handrail.accounts import addresses, emails, identities
 from handrail.accounts.reauthentication import require_recent_authentication
 from handrail.web.auth import PageRequest, page
-from handrail.web.edit_forms import EditForm
 from handrail.web.forms import Form, PresenceField, TextField, error_context
+from handrail.web.forms.editing import EditForm
 
 _UNCONFIRMED_ADDRESS = "awaited_address"
 

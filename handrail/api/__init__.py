@@ -9,7 +9,7 @@ from ninja.openapi.schema import OpenAPISchema
 from ninja.parser import Parser
 
 from handrail.api import openapi
-from handrail.api.response_headers import remarking
+from handrail.api.response_headers import with_response_headers
 from handrail.api.routes import (
     asking,
     briefings,
@@ -56,7 +56,7 @@ api = Api(
     parser=StrictParser(),
     docs=Swagger(settings={"validatorUrl": None}),
 )
-api.add_decorator(remarking, mode="view")
+api.add_decorator(with_response_headers, mode="view")
 # A task's ref can contain slashes, so `/tasks/{ref}` would also match `/tasks/{ref}/briefing`. The `tasks` module must
 # therefore come after every module that has such a longer route.
 for module in (

@@ -27,7 +27,7 @@ def mark_as_repeat(request: HttpRequest, is_repeat: bool = True) -> None:
     request.META[_IS_REPEAT] = is_repeat
 
 
-def remarking(run: Any) -> Callable[..., HttpResponse]:
+def with_response_headers(run: Any) -> Callable[..., HttpResponse]:
     """Wrap the `run` method of a django-ninja operation, to report repeats and ignored parameters in its response."""
     operation = operation_of(run)
     single, repeatable = _parameters_of(operation)

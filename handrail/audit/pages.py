@@ -10,8 +10,8 @@ from decisions.audit.verify import Head
 from decisions.retention import holds, postponing
 from handoffs.db.lookups import get_task
 from handoffs.errors import Invalid
-from handoffs.event_text import readable_name
 from handoffs.events import describe
+from handoffs.events.wording import readable_name
 from handoffs.models.handoffs import IN_FLIGHT
 from handrail.audit import exports
 from handrail.audit.erasure import erase_task

@@ -62,9 +62,9 @@ def _import(path: Path, options: argparse.Namespace, *, scratch: Path) -> None:
     remarks: list[str] = []
     try:
         if path.is_dir():
-            found = _remarking(read_folder(path), remarks)
+            found = _noting_unread(read_folder(path), remarks)
         elif is_one_document(path, name):
-            found = _remarking([(name, read_one(path, name))], remarks)
+            found = _noting_unread([(name, read_one(path, name))], remarks)
         elif holds_traces(path):
             if options.task:
                 sys.exit("handrail: --task does not apply to traces, whose spans say which task they belong to.")
@@ -88,7 +88,7 @@ def _import(path: Path, options: argparse.Namespace, *, scratch: Path) -> None:
     print(f"Recorded {added:,} of {total:,} handoffs in {project.slug}; {total - added:,} were already there.")
 
 
-def _remarking(files: Iterable[tuple[str, "Document | None"]], remarks: list[str]) -> Iterator["Document"]:
+def _noting_unread(files: Iterable[tuple[str, "Document | None"]], remarks: list[str]) -> Iterator["Document"]:
     """Yield each file's document, and add to `remarks` what its reader should know was not read."""
     from handoffs.checks.screening import screen
     from handoffs.parsing.keys import kept_as_text

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 from handoffs.errors import Unreadable
 from handoffs.parsing.formats import read_value
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 from handrail.config.layout import DESTINATION_SECTIONS
 
 
@@ -36,4 +36,4 @@ def addresses_for(document: str, environment: Mapping[str, str]) -> dict[str, st
 
 
 def _value_of(pairs: object, name: str) -> object:
-    return next((pairs[key] for key in pairs if squash(key) == name), None) if isinstance(pairs, dict) else None
+    return next((pairs[key] for key in pairs if fold_key(key) == name), None) if isinstance(pairs, dict) else None

@@ -16,7 +16,7 @@ from handoffs.masking.settings import read_masking
 from handoffs.models import Project, Role
 from handoffs.parsing import scalars
 from handoffs.parsing.formats import read_value
-from handoffs.parsing.scalars import Reader, choice, squash, wrong
+from handoffs.parsing.scalars import Reader, choice, fold_key, wrong
 from handoffs.parsing.strict import Mistakes, Node, Path
 from handoffs.phases import Phase, position
 from handoffs.projects.management import wanted_instead
@@ -227,7 +227,7 @@ class _Reader:
     def _without_secret_keys(self, value: Any, path: Path) -> Any:
         if not isinstance(value, dict):
             return value
-        secret = [key for key in value if squash(key) in ("url", "address", "secret")]
+        secret = [key for key in value if fold_key(key) in ("url", "address", "secret")]
         for key in secret:
             advice = "Enter the address under Settings, Notifications, or give it to `apply` in a variable."
             self.mistakes.add((*path, key), f"is a secret, so it does not belong in this file. {advice}")
@@ -237,7 +237,7 @@ class _Reader:
 def _setting(name: str, setting: Setting) -> Reader:
     def read(value: Any, place: str) -> Any:
         text = scalars.text(value, place)
-        if setting.kind == "days" and squash(text) in ("", "forever"):
+        if setting.kind == "days" and fold_key(text) in ("", "forever"):
             return _FOR_EVER
         if not text:
             raise wrong(place, "has no value. Give it one, or leave the key out to keep the project's.")

@@ -16,11 +16,12 @@ from handoffs import clock
 from handoffs.db import compiled_queries, instances
 from handoffs.events import NOTICES
 from handoffs.models import Project
-from handrail.notifications import audience, pause_news, stopped_rules
+from handrail.notifications import audience
 from handrail.notifications.gathering import SHORTEST_GAP, Group, gather
 from handrail.notifications.models import FLOOD_STARTED, Cursor, Delivery, Destination, Kind
 from handrail.notifications.people import routing
 from handrail.notifications.people.ways import Way, in_use
+from handrail.notifications.wording import pause_news, stopped_rules
 
 BATCH = 500  # events in a step, divided among the destinations, since each may get a delivery for every event
 _RECENT = timedelta(hours=1)

@@ -19,8 +19,8 @@ from handrail.notifications.models import Cursor, Destination, Kind
 from handrail.notifications.people.ways import WAYS
 from handrail.notifications.transports.services import SERVICES
 from handrail.web.auth import PageRequest, administered, page
-from handrail.web.edit_forms import EditForm
 from handrail.web.forms import Form, NumberField, UnredactedField, error_context
+from handrail.web.forms.editing import EditForm
 from handrail.web.paging import page_of
 
 PAGE_LENGTH = 25

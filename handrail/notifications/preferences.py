@@ -18,9 +18,9 @@ from handrail.notifications.people import choices, holding, quiet_hours
 from handrail.notifications.people.ways import WAYS, in_order
 from handrail.notifications.push import pages as push_pages
 from handrail.web.auth import PageRequest, page
-from handrail.web.edit_forms import EditForm
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import Form, ListField, error_context
+from handrail.web.forms.editing import EditForm
 
 
 class PreferencesForm(Form):

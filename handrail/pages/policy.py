@@ -16,7 +16,6 @@ from decisions.suggestions.allowances import with_allowance
 from decisions.suggestions.budgets import Budget, with_budget
 from decisions.verdict_history.replaying import replay
 from handoffs.errors import Forbidden
-from handrail.web.allowance_form import AllowanceForm
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import (
@@ -29,6 +28,7 @@ from handrail.web.forms import (
     StringField,
     error_context,
 )
+from handrail.web.forms.allowance import AllowanceForm
 
 _EFFECTS = {
     ("needs_evidence", True): "a transfer with no evidence is refused",

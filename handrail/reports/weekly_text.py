@@ -3,7 +3,7 @@
 from django.urls import reverse
 
 from handrail.insights.waits import in_words
-from handrail.notifications.escaping import escape_for_message
+from handrail.notifications.wording.escaping import escape_for_message
 from handrail.rendering.text import counted
 from handrail.reports import states
 from handrail.reports.periods import Period

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from handoffs.patterns import lazy_pattern
-from handoffs.text import HIDDEN
+from handoffs.text import HIDDEN, lazy_pattern
 
 MOST_TERMS = 12
 _LONGEST = 40  # characters of a word; the rest is ignored

@@ -10,11 +10,11 @@ from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict, Forbidden, Invalid, NotFound
 from handoffs.projects.roles import require_person
 from handrail.slack import offers
-from handrail.slack.drawing import use_of
 from handrail.slack.linking import SlackUser
+from handrail.slack.messages.drawing import use_of
+from handrail.slack.messages.requests import request_of
 from handrail.slack.models import App, Link
 from handrail.slack.offers import Seen
-from handrail.slack.requests import request_of
 from handrail.web.forms import Form, NumberField, TextField
 
 NOT_LINKED = "not_linked"

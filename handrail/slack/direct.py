@@ -5,10 +5,10 @@ from datetime import datetime
 
 from handoffs import clock
 from handoffs.models import Person, Project
-from handrail.notifications import messages
 from handrail.notifications.models import ESCALATED, FLOOD_STARTED, Delivery, Destination, Kind, Preference
 from handrail.notifications.people import quiet_hours, routing
 from handrail.notifications.transports.outcomes import NotReached, Undelivered
+from handrail.notifications.wording import messages
 from handrail.slack.models import App, Link, Message, ProjectSetting, Use
 
 MOST_CARDS = 5  # in one delivery. The others are counted in one more message.
@@ -56,7 +56,7 @@ def prepare(delivery: Delivery) -> Callable[[float], str]:
 
 def _post(app: App, user_id: str, text: str, address: str) -> str:
     from handrail.slack.api import AS_TEXT, Api, SlackError
-    from handrail.slack.drawing import notice
+    from handrail.slack.messages.drawing import notice
 
     try:
         Api(app.bot_token).call("chat.postMessage", channel=user_id, **notice(text, address), **AS_TEXT)

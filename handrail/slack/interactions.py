@@ -15,11 +15,12 @@ from handoffs.credentials import remove_credentials
 from handoffs.digests import digest
 from handoffs.errors import Refused
 from handoffs.parsing.text import storable
-from handrail.slack import blocks, deciding, drawing, following, linking
+from handrail.slack import deciding, following, linking
 from handrail.slack.api import AS_TEXT, Api, SlackError
-from handrail.slack.blocks import Block
-from handrail.slack.drawing import Content
 from handrail.slack.linking import SlackUser
+from handrail.slack.messages import blocks, drawing
+from handrail.slack.messages.blocks import Block
+from handrail.slack.messages.drawing import Content
 from handrail.slack.models import Click, Message
 from handrail.slack.offers import Seen
 

@@ -9,8 +9,8 @@ from decisions.models import Review, ReviewKind
 from decisions.policy import applying
 from handoffs.digests import digest
 from handoffs.errors import Conflict, Forbidden, Invalid, Refused
+from handrail.slack.messages.requests import Request
 from handrail.slack.models import Use
-from handrail.slack.requests import Request
 
 VERDICTS: dict[str, tuple[str, ...]] = {
     ReviewKind.HANDOFF: ("approve", "reject"),
@@ -74,4 +74,4 @@ def _demands_the_site(review: Review) -> bool:
         return True
     if review.kind != ReviewKind.HANDOFF or review.handoff is None:
         return False
-    return applying.rule_on(review.project, review.handoff, review.edit).rule.decide_on == "site"
+    return applying.apply_policy(review.project, review.handoff, review.edit).rule.decide_on == "site"

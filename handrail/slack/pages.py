@@ -15,9 +15,9 @@ from handrail.accounts.reauthentication import require_recent_authentication
 from handrail.slack import linking, setup
 from handrail.slack.models import App, Link, Message, ProjectSetting, Use
 from handrail.web.auth import PageRequest, administered, page
-from handrail.web.edit_forms import EditForm
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import FORM_ERRORS, Form, StringField, UnredactedField, error_context
+from handrail.web.forms.editing import EditForm
 
 _NO_SUCH_BUTTON = "Use one of the buttons on this page."
 

@@ -11,8 +11,9 @@ from django.db.models import Q
 
 from handoffs import clock
 from handoffs.digests import digest
-from handrail.slack import direct, drawing
+from handrail.slack import direct
 from handrail.slack.api import AS_TEXT, Api, SlackError
+from handrail.slack.messages import drawing
 from handrail.slack.models import Message, Use
 
 logger = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict, Invalid
 from handoffs.models import Project
 from handoffs.projects.roles import require_admin, require_installation_admin
-from handrail.slack import drawing
+from handrail.slack.messages import drawing
 from handrail.slack.models import App, Link, LinkRequest, Message, ProjectSetting, Use
 
 MANIFEST: dict[str, Any] = {

@@ -55,4 +55,4 @@ def test_the_manual_lists_the_same_types():
     for subjects, names in re.findall(r"^\| (`.*?) \| (`.*) \|$", section, re.MULTILINE):
         for name in re.findall(r"`(.*?)`", names):
             listed |= {name} if "." in name else {f"{each}.{name}" for each in re.findall(r"`(.*?)`", subjects)}
-    assert listed == set(EVENT_TYPES), "Keep the table under Events in docs/api.md in step with handoffs/events.py"
+    assert listed == set(EVENT_TYPES), "Keep the table under Events in docs/api.md in step with handoffs/events"

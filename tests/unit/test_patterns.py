@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from handoffs.patterns import lazy_pattern
+from handoffs.text import lazy_pattern
 
 
 def test_a_lazy_pattern_matches_with_its_flags():

@@ -8,7 +8,7 @@ from decisions.policy.totals.sums import ONE, UNKNOWN, Sum, amount_of
 from handoffs.actions.arguments import as_text
 from handoffs.digests import digest
 from handoffs.masks import without_spelling
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 from handoffs.text import fold, pieces
 
 
@@ -53,7 +53,7 @@ def _loosely(request: Request, path: str) -> Any:
     value = request.arguments
     for step in path.removeprefix(ARGUMENTS).split("."):
         entries = value.items() if isinstance(value, dict) else ()
-        found = [item for name, item in entries if squash(fold(name)) == squash(fold(step))]
+        found = [item for name, item in entries if fold_key(fold(name)) == fold_key(fold(step))]
         value = found[0] if len(found) == 1 else None
     return value
 

@@ -1,7 +1,7 @@
 """Whether something that an agent reports answers a question that was open."""
 
 from handoffs.compare.meaning.alignment import aligned
-from handoffs.patterns import lazy_pattern
+from handoffs.text import lazy_pattern
 
 LEAST_COVERAGE = 0.5
 # "Updated the address" reports work on a subject. "Confirmed the address" reports what was learnt about it.

@@ -2,7 +2,7 @@
 
 from handoffs.compare.meaning.goals import OUTCOMES
 from handoffs.compare.meaning.reading import LONGEST, read
-from handoffs.patterns import lazy_pattern
+from handoffs.text import lazy_pattern
 
 _CLAIMS_AUTHORITY = lazy_pattern(
     r"(?i)\b(?:agree[ds]?|agreement that|approv\w+|authori[sz]\w+|sign(?:ed)?[ -]off|okayed|green.?li\w+|cleared"

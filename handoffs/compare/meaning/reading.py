@@ -11,7 +11,7 @@ from handoffs.compare.meaning import thesaurus
 from handoffs.compare.meaning.markers import BY_CHARACTER, first_words, phrases
 from handoffs.compare.meaning.numerals import NUMBER, SPELT, clock_time, value_of
 from handoffs.compare.tokens import tidy
-from handoffs.patterns import lazy_pattern
+from handoffs.text import lazy_pattern
 
 Kind = Literal["marker", "word", "code", "number", "unit", "date", "pause"]
 

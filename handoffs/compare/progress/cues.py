@@ -6,8 +6,7 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 
-from handoffs.patterns import lazy_pattern
-from handoffs.text import words
+from handoffs.text import lazy_pattern, words
 
 
 class Tone(IntEnum):

@@ -8,8 +8,7 @@ from itertools import islice
 from zlib import crc32
 
 from handoffs.compare.progress.cues import without_counters
-from handoffs.patterns import lazy_pattern
-from handoffs.text import UNSPACED, overlap
+from handoffs.text import UNSPACED, lazy_pattern, overlap
 
 LONGEST = 4000  # characters of a text that are read for its words
 MOST = 48  # marks that are kept of one text

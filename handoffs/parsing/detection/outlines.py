@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from handoffs.errors import Unreadable
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 
 ROUTING = ("kind", "task_ref", "from", "to")
 
@@ -29,7 +29,7 @@ class _Outline:
 def key_of(line: str, names: Mapping[str, str]) -> str | None:
     """Return the field that a `key: value` line sets, or None."""
     pair = _KEY.match(line)
-    return names.get(squash(pair[1])) if pair else None
+    return names.get(fold_key(pair[1])) if pair else None
 
 
 def means_yaml(text: str, names: Mapping[str, str]) -> bool:
@@ -79,7 +79,7 @@ def _outline(text: str, names: Mapping[str, str]) -> _Outline:
         if pair := _KEY.match(line):
             found.pairs += 1
             takes_items = not pair[2] or pair[2].startswith(("#", "&"))
-            if name := names.get(squash(pair[1])):
+            if name := names.get(fold_key(pair[1])):
                 found.known.add(name)
                 found.for_programs |= name in ROUTING or bool(_JOINED.search(pair[1]))
         elif not (takes_items and line.split()[0] == "-") and line not in ("]", "}"):

@@ -7,7 +7,7 @@ from handoffs.errors import Unreadable
 from handoffs.parsing.detection.fences import Block, split_fences
 from handoffs.parsing.detection.outlines import key_of, means_yaml
 from handoffs.parsing.formats import LANGUAGES, Format, Passage, json_or_yaml, starts_like_json, unfenced
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 from handoffs.text import listed
 
 _MAX_FILLER_LINES = 4
@@ -20,7 +20,7 @@ _LOOSE_JSON = re.compile(r'\{\s*+"')
 
 
 def find_handoff(text: str, declared: Format | None, names: Mapping[str, str]) -> Passage:
-    """`names` maps each accepted spelling of a key, as `scalars.squash` normalises it, to its field."""
+    """`names` maps each accepted spelling of a key, as `scalars.fold_key` normalises it, to its field."""
     if not text.strip():
         raise Unreadable("empty", "The input is empty. Send a JSON object, YAML or a Markdown note.")
     # A note may open with a template's `{{`, and JSON never does.
@@ -81,7 +81,7 @@ def _holds_data(block: Block, names: Mapping[str, str]) -> bool:
 
 
 def _has_handoff_keys(body: str, names: Mapping[str, str]) -> bool:
-    found = {names.get(squash(key)) for key in _QUOTED_KEY.findall(body)}
+    found = {names.get(fold_key(key)) for key in _QUOTED_KEY.findall(body)}
     found |= {key_of(line.strip("{ \t"), names) for line in body.split("\n")}
     return bool(found - _GENERIC_KEYS - {None})
 

@@ -8,7 +8,7 @@ from handoffs.errors import Unreadable
 from handoffs.parsing.detection.outlines import ROUTING
 from handoffs.parsing.documents import DOCUMENT
 from handoffs.parsing.notes.found import PROSE, Found
-from handoffs.parsing.scalars import MAX_NAME, mapping, prose, squash
+from handoffs.parsing.scalars import MAX_NAME, fold_key, mapping, prose
 from handoffs.parsing.values import MAX_ITEMS
 from handoffs.parsing.yaml.reader import read_yaml
 from handoffs.text import shorten
@@ -17,7 +17,7 @@ _KEY = re.compile(r"""["']?(\w[\w .-]{0,60})["']?:(?:\s|$)""")
 
 
 def _field(key: str) -> str:
-    return DOCUMENT.names.get(squash(key), "")
+    return DOCUMENT.names.get(fold_key(key), "")
 
 
 def split(text: str) -> tuple[dict[str, Any], str]:
@@ -53,11 +53,13 @@ def split(text: str) -> tuple[dict[str, Any], str]:
 
 def hands_over(front: dict[str, Any]) -> bool:
     kinds = (value for key, value in front.items() if _field(key) == "kind" and isinstance(value, str))
-    return any(squash(kind) in ("transfer", "delegation") for kind in kinds)
+    return any(fold_key(kind) in ("transfer", "delegation") for kind in kinds)
 
 
 def status_in(front: dict[str, Any]) -> str:
-    return next((str(value) for key, value in front.items() if squash(key) == "status" and isinstance(value, str)), "")
+    return next(
+        (str(value) for key, value in front.items() if fold_key(key) == "status" and isinstance(value, str)), ""
+    )
 
 
 def joined(front: dict[str, Any], found: Found) -> dict[str, Any]:
@@ -77,7 +79,7 @@ def joined(front: dict[str, Any], found: Found) -> dict[str, Any]:
             note[key], left = _merge_field(name, note.get(key), values)
         if left:
             kept.append((name.replace("_", " ").capitalize(), left))
-    if fields := _keyed([*kept, *found.kept], taken={squash(key) for key in note if not _field(key)}):
+    if fields := _keyed([*kept, *found.kept], taken={fold_key(key) for key in note if not _field(key)}):
         note["fields"] = fields
     return note
 
@@ -86,7 +88,7 @@ def _means_something_else(key: str, value: Any, *, is_handed_over: bool) -> bool
     """Return whether a key was meant for another tool, as `task: 3` and `state: paused` are."""
     if _field(key) in ("state", "quality", "fields"):
         return not isinstance(value, dict)
-    return squash(key) == "text" or (squash(key) == "task" and not is_handed_over)
+    return fold_key(key) == "text" or (fold_key(key) == "task" and not is_handed_over)
 
 
 def _merge_field(name: str, above: Any, values: list[Any]) -> tuple[Any, str]:
@@ -112,12 +114,12 @@ def _keyed(sections: list[tuple[str, Any]], *, taken: set[str]) -> dict[str, Any
     fields: dict[str, Any] = {}
     repeats: Counter[str] = Counter()
     for heading, value in sections:
-        key = base = shorten(heading, MAX_NAME) if squash(heading) else "Untitled"
+        key = base = shorten(heading, MAX_NAME) if fold_key(heading) else "Untitled"
         if len(heading) > MAX_NAME and isinstance(value, str):
             value = f"{heading}\n\n{value}"
-        while squash(key) in taken:
-            repeats[squash(base)] += 1
-            key = f"{base} ({repeats[squash(base)] + 1})"
-        taken.add(squash(key))
+        while fold_key(key) in taken:
+            repeats[fold_key(base)] += 1
+            key = f"{base} ({repeats[fold_key(base)] + 1})"
+        taken.add(fold_key(key))
         fields[key] = value
     return fields

@@ -9,7 +9,7 @@ from handoffs.parsing.vocabulary.cues import CUES, EXPLAINS, FILLER, FORBIDS, NO
 from handoffs.parsing.vocabulary.phrases import FILLERS, HEADINGS
 from handoffs.parsing.vocabulary.statements import NEGATED, starts_with_a_verb
 from handoffs.parsing.vocabulary.terms import CJK, simple
-from handoffs.patterns import lazy_pattern
+from handoffs.text import lazy_pattern
 
 _MAX_WORDS = 9
 _MAX_CHARACTERS = 24  # in the scripts that have no spaces

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from handoffs.parsing.vocabulary.terms import unaccented
-from handoffs.patterns import lazy_pattern
+from handoffs.text import lazy_pattern
 
 _MAX_SENTENCE = 600
 

@@ -3,7 +3,7 @@
 import re
 
 from handoffs.parsing.vocabulary.terms import MAX_TITLE, Terms, simple
-from handoffs.patterns import lazy_pattern
+from handoffs.text import lazy_pattern
 
 NEGATED = lazy_pattern(
     r"\b(?:not|no|never|non|yet|cannot|\w+n ?t(?<=n t)|(?:do|did|is|was|has|does)nt|un(?:tested|verified|finished|done"

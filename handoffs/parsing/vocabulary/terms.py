@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cached_property
 
-from handoffs.patterns import lazy_pattern
+from handoffs.text import lazy_pattern
 
 # Longer text is never treated as a heading's name, and the patterns for headings see at most this much.
 MAX_TITLE = 200

@@ -18,8 +18,8 @@ from handrail.administration import invitations, members
 from handrail.administration.mail import send_invitation
 from handrail.administration.pages.forms import ROLES, InvitationForm, RoleForm, show
 from handrail.web.auth import PageRequest, administered, page
-from handrail.web.edit_forms import EditForm
 from handrail.web.forms import FORM_ERRORS
+from handrail.web.forms.editing import EditForm
 from handrail.web.links import base_url
 
 

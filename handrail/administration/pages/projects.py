@@ -11,9 +11,9 @@ from handoffs.models import Project
 from handoffs.projects.management import slug_for
 from handoffs.projects.roles import require_installation_admin
 from handrail.administration.pages.forms import NewProjectForm, show
-from handrail.web.allowance_form import AllowanceForm
 from handrail.web.auth import PageRequest, page
 from handrail.web.forms import FORM_ERRORS
+from handrail.web.forms.allowance import AllowanceForm
 
 
 @page("GET", "POST")

@@ -18,8 +18,8 @@ from handoffs.projects.management import change_settings, replace_masking_key, s
 from handrail.administration.pages import masking
 from handrail.administration.pages.forms import show
 from handrail.web.auth import PageRequest, administered, page
-from handrail.web.edit_forms import FIELD, EditForm
 from handrail.web.forms import FORM_ERRORS, Form, NameField, StringField, TextField
+from handrail.web.forms.editing import FIELD, EditForm
 
 
 @dataclass(frozen=True)

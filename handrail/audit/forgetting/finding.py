@@ -10,7 +10,7 @@ from decisions.audit.erase.decisions import erased_refs
 from decisions.models import Review
 from handoffs.db.masking import marks_of
 from handoffs.digests import digest
-from handoffs.event_text import readable_name
+from handoffs.events.wording import readable_name
 from handoffs.models import Event, Person, Project, Task
 from handoffs.projects import files
 from handrail.audit.forgetting import deliveries, describing, records

@@ -11,7 +11,7 @@ from decisions.models import Review
 from handoffs import clock
 from handoffs.events import NOTICES
 from handoffs.models import Person, Project
-from handrail.notifications import audience, messages
+from handrail.notifications import audience
 from handrail.notifications.audience import Reader
 from handrail.notifications.gathering import SHORTEST_GAP, Group, gather
 from handrail.notifications.models import ESCALATED, FLOOD_STARTED, Delivery, Destination, Scope
@@ -19,6 +19,7 @@ from handrail.notifications.people import quiet_hours, ways
 from handrail.notifications.people.ways import WAYS, Way
 from handrail.notifications.push import validity
 from handrail.notifications.transports.outcomes import NotReached
+from handrail.notifications.wording import messages
 
 _OPENED = "review.opened"
 

@@ -12,11 +12,11 @@ from handoffs import clock
 from handoffs.digests import digest
 from handoffs.models import Person
 from handoffs.projects.roles import roles_of
-from handrail.notifications.messages import Flood, Item
 from handrail.notifications.models import Delivery, Device
 from handrail.notifications.people import routing
 from handrail.notifications.push import validity, wording
 from handrail.notifications.transports.outcomes import Gone, NotReached, Undelivered
+from handrail.notifications.wording.messages import Flood, Item
 from handrail.web.auth import CurrentUser
 from handrail.web.inbox_count import waiting_for
 

@@ -8,7 +8,7 @@ from django.urls import reverse
 from decisions.cards.kinds import CARD_KINDS
 from handoffs.models import Project
 from handoffs.text import HIDDEN, shorten
-from handrail.notifications.messages import Flood, Item
+from handrail.notifications.wording.messages import Flood, Item
 from handrail.web.links import flood_path, path_of
 
 # A push service must take 4,096 bytes, and encryption adds 103 (RFC 8291, section 4).

@@ -9,11 +9,11 @@ from io import BytesIO
 from typing import Any
 
 from handoffs.errors import Invalid
-from handrail.notifications import messages, pause_news
-from handrail.notifications.escaping import escape_for_message
 from handrail.notifications.models import Delivery
 from handrail.notifications.transports import services
 from handrail.notifications.transports.outcomes import Undelivered
+from handrail.notifications.wording import messages, pause_news
+from handrail.notifications.wording.escaping import escape_for_message
 
 LONGEST = 900  # Teams, Rocket.Chat and Pushover take about 1,000 characters
 

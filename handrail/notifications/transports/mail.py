@@ -9,13 +9,14 @@ from django.urls import reverse
 from django.utils.module_loading import import_string
 
 from handoffs.models import Person
-from handrail.notifications import audience, messages, pause_news, stopped_rules
-from handrail.notifications.escaping import escape_for_message
+from handrail.notifications import audience
 from handrail.notifications.models import WEEKLY_REPORT, Delivery
 from handrail.notifications.people import routing
 from handrail.notifications.transports import mail_errors
 from handrail.notifications.transports.outcomes import NotReached, Undelivered
 from handrail.notifications.transports.smtp import EmailBackend
+from handrail.notifications.wording import messages, pause_news, stopped_rules
+from handrail.notifications.wording.escaping import escape_for_message
 from handrail.web.links import site_url
 
 SHOWN = 10

@@ -15,7 +15,7 @@ from handoffs.errors import Unreadable
 from handoffs.models import Project
 from handoffs.parsing.documents import DOCUMENT
 from handoffs.parsing.json_text import parse_json
-from handoffs.parsing.scalars import squash
+from handoffs.parsing.scalars import fold_key
 from handoffs.text import shorten
 
 # The form has its own inputs for these, or sets them itself.
@@ -56,14 +56,14 @@ def inputs_for(project: Project, *, sender: str, receiver: str) -> list[Input]:
     found: dict[str, Input] = {}
     for each in (each for version in versions for each in _inputs_of(version.contract, project)):
         # Two contracts may ask for the same field. It is then required if either of them says so.
-        if squash(each.name) not in found or (each.required and not found[squash(each.name)].required):
-            found[squash(each.name)] = each
+        if fold_key(each.name) not in found or (each.required and not found[fold_key(each.name)].required):
+            found[fold_key(each.name)] = each
     return list(found.values())
 
 
 def _inputs_of(contract: Contract, project: Project) -> Iterator[Input]:
     for name, spec in contract.fields.items():
-        if DOCUMENT.names.get(squash(name)) not in (*_BUILT_IN, *_BUILT_IN_LISTS):
+        if DOCUMENT.names.get(fold_key(name)) not in (*_BUILT_IN, *_BUILT_IN_LISTS):
             schema = spec.json_schema or {}
             yield Input("field", name, _hint(spec), spec.required, schema, _options(spec, project))
     for path in contract.required_artifacts:

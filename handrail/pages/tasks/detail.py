@@ -19,7 +19,6 @@ from handrail.pages.cards.context import review_card
 from handrail.pages.cards.signoff import progress
 from handrail.pages.timeline import timeline_of
 from handrail.web.auth import PageRequest, page
-from handrail.web.edit_forms import EditedMeanwhile, EditForm
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import (
     FORM_ERRORS,
@@ -31,6 +30,7 @@ from handrail.web.forms import (
     TextField,
     error_context,
 )
+from handrail.web.forms.editing import EditedMeanwhile, EditForm
 
 _LABELS = {"acceptance": "Acceptance checks"}
 

@@ -22,7 +22,6 @@ from handoffs.projects.roles import members, require_person
 from handoffs.text import listed
 from handrail.pages.cards.signoff import counted_verdicts, once_held, signoff_card
 from handrail.web.auth import PageRequest, page
-from handrail.web.edit_forms import EditForm
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import (
     FORM_ERRORS,
@@ -34,6 +33,7 @@ from handrail.web.forms import (
     TextField,
     error_context,
 )
+from handrail.web.forms.editing import EditForm
 
 MOST_TASKS = 500
 

@@ -12,8 +12,8 @@ import pytest
 from handoffs import clock
 from handoffs.actors import SYSTEM
 from handoffs.db.transaction import project_transaction
-from handoffs.event_text import readable_name
 from handoffs.events import EVENT_TYPES, describe
+from handoffs.events.wording import readable_name
 from handoffs.models import Event, Project
 from handrail.audit import exports, pages
 from tests.support.clients import later, ok

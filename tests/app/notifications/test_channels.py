@@ -8,9 +8,9 @@ from handoffs.actors import COMMAND_LINE
 from handoffs.errors import Invalid
 from handrail.notifications import work
 from handrail.notifications.destinations import add_channel, send_test
-from handrail.notifications.escaping import escape_for_message
 from handrail.notifications.models import Delivery
 from handrail.notifications.transports import outgoing, services
+from handrail.notifications.wording.escaping import escape_for_message
 from tests.app.notifications.running import run_all
 from tests.support.clients import later
 

@@ -8,7 +8,8 @@ from decisions.cards.kinds import CARD_KINDS
 from decisions.models import Review
 from handoffs.actors import COMMAND_LINE
 from handrail import demo
-from handrail.slack import drawing, setup
+from handrail.slack import setup
+from handrail.slack.messages import drawing
 from handrail.slack.models import Message
 from tests.app.slack.conftest import text_of
 from tests.support.clients import ok

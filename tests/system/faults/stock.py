@@ -9,13 +9,14 @@ CONTRACT = {"applies_to": {"to": "auditor"}, "fields": {"goal": {"type": "fact"}
 POLICY = {"rules": [{"when": {"kind": "action"}, "then": "review"}]}
 CHECKED = "rules: [{when: {tool: ship}, then: allow, spot_check: 100%, max_error: 5%}]"
 TRANSFER = {"from": "researcher", "to": "drafter", "allowed_next_action": "Draft", "sources": ["a.pdf"]}
+CONFIG = {"settings": {"stalled_minutes": 45}}
 REASON = {"reason": "No longer wanted"}
 _BODIES = {
     **dict.fromkeys(("hand_off", "check_handoff"), TRANSFER),
     **dict.fromkeys(("save_contract", "replay_contract"), CONTRACT),
     **dict.fromkeys(("save_policy", "preview_policy", "test_policy"), POLICY),
     **dict.fromkeys(("withdraw_handoff", "withdraw_decision", "lift_constraint"), REASON),
-    **dict.fromkeys(("apply_config", "preview_config"), {"settings": {"stalled_minutes": 45}}),
+    **dict.fromkeys(("apply_config", "preview_config"), CONFIG),
     "read_back": {"agent": "drafter", "goal": "Renew the lease"},
     "start_operation": {"arguments": {"amount": 500}},
     "report_result": {"attempt": 1, "outcome": "succeeded"},

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from handoffs import clock
-from handoffs import event_text as text
-from handoffs.event_text import Data, Tag, Text, TextFunction, TimelineFunction, TimelineText, says
+from handoffs.events import wording as text
+from handoffs.events.wording import Data, Tag, Text, TextFunction, TimelineFunction, TimelineText, says
 
 # The functions are in `handrail.notifications.audience.AUDIENCES`.
 Audience = Literal["deciders", "deciders_if_approvals_lost", "assignee", "escalation", "reviewers"]
@@ -324,7 +324,7 @@ class StoredEvent(Protocol):
 def require_type(type: str) -> EventType:
     """Return the row of a type that is about to be appended."""
     if type not in EVENT_TYPES:
-        raise ValueError(f"{type!r} is not a type of event. Add a row for it to EVENT_TYPES in handoffs/events.py.")
+        raise ValueError(f"{type!r} is not a type of event. Add a row for it to EVENT_TYPES in handoffs/events.")
     return EVENT_TYPES[type]
 
 

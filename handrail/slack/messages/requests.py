@@ -17,7 +17,7 @@ from handrail.pages.cards.precedents import precedents_of
 from handrail.pages.cards.rounds import previous_round
 from handrail.pages.cards.totals import totals_of
 from handrail.rendering.exact import exact_json, has_more_parts
-from handrail.slack.blocks import cut
+from handrail.slack.messages.blocks import cut
 
 # These keep a message within Slack's limits, and short enough to be read on a phone.
 LONGEST_TITLE = 300

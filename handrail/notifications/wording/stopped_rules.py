@@ -8,9 +8,9 @@ from decisions.policy.stops import why_stopped
 from handoffs import clock
 from handoffs.models import Project, Role
 from handrail.notifications import audience
-from handrail.notifications.escaping import escape_for_message
 from handrail.notifications.models import Delivery, Kind
 from handrail.notifications.transports.outcomes import Needless
+from handrail.notifications.wording.escaping import escape_for_message
 from handrail.web.links import site_url
 
 EVENT_TYPE = "rule.stopped"

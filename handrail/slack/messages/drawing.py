@@ -8,11 +8,12 @@ from decisions.models import Review, ReviewKind
 from handoffs.actions.arguments import flatten
 from handoffs.projects.roles import role_in
 from handoffs.text import listed, shorten
-from handrail.notifications.escaping import escape_for_message
-from handrail.slack import blocks, offers
-from handrail.slack.blocks import Block
+from handrail.notifications.wording.escaping import escape_for_message
+from handrail.slack import offers
+from handrail.slack.messages import blocks
+from handrail.slack.messages.blocks import Block
+from handrail.slack.messages.requests import LONGEST_TITLE, Request, request_of
 from handrail.slack.models import Link, Message, ProjectSetting, Use
-from handrail.slack.requests import LONGEST_TITLE, Request, request_of
 from handrail.web.links import flood_path, path_of, site_url
 from handrail.web.titles import allowed_title
 

@@ -8,9 +8,9 @@ from decisions.models import Review
 from handoffs.events import NOTICES, Notice
 from handoffs.models import Project
 from handrail.notifications import audience
-from handrail.notifications.escaping import escape_for_message
 from handrail.notifications.models import FLOOD_STARTED, Delivery
 from handrail.notifications.transports.outcomes import Needless
+from handrail.notifications.wording.escaping import escape_for_message
 from handrail.web.links import flood_path, path_of, site_url
 
 _QUOTES = str.maketrans("“”", '""')

@@ -7,8 +7,8 @@ from handoffs.events import types_that_verify
 from handoffs.models import Project
 from handoffs.pauses import scope_in_words
 from handrail.notifications import audience
-from handrail.notifications.escaping import escape_for_message
 from handrail.notifications.models import Delivery, Destination, Kind, Scope
+from handrail.notifications.wording.escaping import escape_for_message
 from handrail.web.links import site_url
 
 TYPES = types_that_verify("pause")

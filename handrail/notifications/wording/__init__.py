@@ -1,0 +1,1 @@
+"""What each kind of mail and chat message says."""

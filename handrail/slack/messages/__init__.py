@@ -1,0 +1,1 @@
+"""What the Slack app's messages and forms show."""
