@@ -1,5 +1,6 @@
 """Small requests that are always approved, which suggest a rule, and a new rule whose spot checks have begun."""
 
+from decisions.lifecycle import operations
 from decisions.spot_checks.marking import mark
 from decisions.tasks import finishing
 from handoffs.db.lookups import get_task
@@ -17,6 +18,9 @@ def bookings(stage: Stage) -> None:
             fields = {"kind": "action", "goal": "Send out the samples", "tool": "book_courier"}
             asked = stage.send(start - 10 * number, task, "dispatcher", arguments=arguments, **fields)
             stage.settle(start - 10 * number - 4, "reviewer", asked, "approve")
+            with stage.minutes_ago(start - 10 * number - 5):
+                operations.start(asked, arguments, by=agent("dispatcher"))
+                operations.report(asked, 1, "succeeded", {"booking": f"B-{asked.seq}"}, by=agent("dispatcher"))
         with stage.minutes_ago(start - HOUR):
             finishing.finish(get_task(stage.project, task), by=agent("dispatcher"), summary="The couriers are booked.")
 
