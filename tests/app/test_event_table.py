@@ -23,7 +23,7 @@ def test_appending_a_type_without_a_row_fails_and_undoes_the_write(project):
             log.append("project.restored", SYSTEM, {})
             log.append("saved_view.shared", SYSTEM, {})
 
-    with pytest.raises(ValueError, match=r"'saved_view.shared' is not a type of event.*handoffs/events\.py"):
+    with pytest.raises(ValueError, match=r"'saved_view.shared' is not a type of event.*handoffs/events"):
         write()
     assert Event.objects.count() == before
 

@@ -229,3 +229,18 @@ def test_every_table_with_text_is_searched_or_belongs_to_no_project():
     of_the_server = {"auth.Permission", "auth.Group", "contenttypes.ContentType", "sessions.Session", "slack.App"}
     without_plain_text = {"handrail.FormSubmission", "handrail.IdempotencyKey"}
     assert others == through_the_log | of_accounts | of_the_server | without_plain_text
+
+
+@pytest.mark.usefixtures("_unscrubbed")
+def test_confirming_twice_erases_each_item_once(project, agent, admin):
+    agent.hand_off(summary=f"{WORD} asked for a refund")
+    ok(agent.put("/memory/customers/latest", {"value": WORD}))
+    found = Found(admin.browser, WORD)
+
+    found.erase()
+    ok(agent.put("/memory/customers/latest", {"value": "Someone else"}))
+    found.erase()
+
+    assert [Event.objects.filter(type=type).count() for type in ("task.erased", "memory.deleted")] == [1, 1]
+    assert ok(agent.get("/memory/customers/latest"))["value"] == "Someone else"
+    verify(project.pk)

@@ -30,7 +30,8 @@ def test_every_form_that_posts_has_an_id():
     ]
     assert len(forms) > 50
     sources = ("{% csrf_token %}", "cards/parts/verdict_fields.html", "account/fields.html", "account/code_field.html")
-    assert [name for name, form in forms if not any(source in form for source in sources)] == []
+    # An id would store a response that quotes the person to be forgotten. That page's own tests send its form twice.
+    assert {name for name, form in forms if not any(source in form for source in sources)} == {"forget.html"}
 
 
 def test_a_comment_is_added_once_but_can_be_written_again(agent, reviewer):
