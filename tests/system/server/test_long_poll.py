@@ -110,12 +110,12 @@ def test_waiters_take_no_thread_and_no_connection_each(server, agent, reviewer):
         assert agent.task()["owner"] == "researcher"  # behind them in the queue, so each has had its first answer
         assert waiters[-1].is_waiting()
 
-        # Eight for Django, the follower, three for background work, and the main thread (or this test's connection).
-        assert len(list((process / "task").iterdir())) <= 13
+        # Eight for Django, the follower, four for background work, and the main thread (or this test's connection).
+        assert len(list((process / "task").iterdir())) <= 14
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:
                 cursor.execute("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()")
-                assert cursor.fetchone()[0] <= 13
+                assert cursor.fetchone()[0] <= 14
         reviewer.approve(handoff)
         assert {waiter.answer()["status"] for waiter in waiters} == {"approved"}
 
