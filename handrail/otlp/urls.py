@@ -1,5 +1,8 @@
 from django.urls import path
+from django.views.decorators.csrf import csrf_exempt
 
-from handrail.otlp import views
+from handrail.web.lazy_loading import LazyViews
 
-urlpatterns = [path("v1/traces", views.traces, name="traces")]
+views = LazyViews("handrail.otlp.views")
+
+urlpatterns = [path("v1/traces", csrf_exempt(views.traces), name="traces")]

@@ -4,7 +4,6 @@ import logging
 
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
-from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from handoffs import clock
@@ -20,7 +19,6 @@ logger = logging.getLogger(__name__)
 _STATUS = {requests.TooLarge: 413, requests.Unsupported: 415}
 
 
-@csrf_exempt
 @require_POST
 def traces(request: HttpRequest) -> HttpResponse:
     encoding = replies.encoding_for(request.content_type or "")
