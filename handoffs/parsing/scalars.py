@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from handoffs.errors import Unreadable
@@ -14,6 +15,7 @@ from handoffs.text import HIDDEN, shorten
 
 Reader = Callable[[Any, str], Any]
 MAX_NAME = 200
+_SHORT_KEY = 40
 _ROUTES = re.compile(r"/(timeline|briefing|finish|signoffs|questions|comments|constraints/\d+/lift)$")
 _BETWEEN_WORDS = re.compile(r"[\s_\-\ufeff\u200b]+")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -25,7 +27,14 @@ def wrong(place: str, complaint: str) -> Unreadable:
 
 def fold_key(key: str) -> str:
     """Normalize a key, so that `taskRef`, `Task-Ref` and `task ref` are the same."""
-    return (key.replace("_", "") if key.isascii() and key.isidentifier() else _BETWEEN_WORDS.sub("", key)).casefold()
+    return _fold_short_key(key) if len(key) <= _SHORT_KEY else _fold_key(key)
+
+
+def _fold_key(key: str) -> str:
+    return _BETWEEN_WORDS.sub("", key).casefold()
+
+
+_fold_short_key = lru_cache(1024)(_fold_key)  # Documents use the same few keys again and again.
 
 
 def text(value: Any, place: str) -> str:

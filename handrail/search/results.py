@@ -10,11 +10,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.urls import reverse
 
 from handoffs.db.masking import marks_of
-from handoffs.models import Handoff, Project
+from handoffs.models import Handoff, Project, Task
 from handoffs.text import fold, shorten
 from handrail.search import index
 from handrail.search.snippets import Snippet, snippets_of
@@ -153,7 +153,8 @@ def results_of(hits: list[Hit], query: Query) -> list[Result]:
     for hit in hits:
         keys[Source(hit.project, hit.subject)].append(hit.key)
     for subject, rows in _rows(keys):
-        for thing in rows.prefetch_related("task") if subject in (HANDOFF, QUESTION, COMMENT) else rows:
+        has_task = subject in (HANDOFF, QUESTION, COMMENT)
+        for thing in rows.prefetch_related(Prefetch("task", Task.objects.only("ref"))) if has_task else rows:
             things[thing.project_id, subject, getattr(thing, subject.key)] = thing
     results = []
     for _, project, subject, key in hits:
