@@ -126,7 +126,7 @@ _SECRET = re.compile(
 _KEY_BEGINS = re.compile(rf"-{{4,5}} ?BEGIN {_KEY_EDGE}\s*+")
 _KEY_GOES_ON = re.compile(rf"\s*+(?:{_KEY_LINE}*+|(?:Proc-Type|DEK-Info|Version|Comment): .*+)\s*+")
 _KEY_ENDS = re.compile(rf"-{{4,5}} ?END {_KEY_EDGE}\s*+")
-_LABELS = ("key", "token", "secret", "authorization")
+_LABEL = re.compile(r"(?i)(?:key|token|secret|authorization)\Z")
 _STAND_IN = re.compile(
     r"\$\{.*\}|\$\(.*\)|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|\{.*\}|\[.*\]|%\w+%|%(?:\(\w+\))?s|[*•.…]+|[xX]{3,}"
     r"|(?:[A-Z]+_)*(?:PASSWORD|PASS|PWD|TOKEN|SECRET|REDACTED)"
@@ -148,9 +148,7 @@ def _clean(value: Any, path: _Path, found: list[Found]) -> Any:
     if isinstance(value, str):
         # In `{"SecretAccessKey": "…"}` only the key says what the value is.
         key = path[1] if path else None
-        label = f"{key[-40:]}: " if isinstance(key, str) and key[-13:].casefold().endswith(_LABELS) else ""
-        if not _SECRET.search(label + value):
-            return value
+        label = f"{key[-40:]}: " if isinstance(key, str) and _LABEL.search(key[-13:]) else ""
         text, kinds = _redact(value, label)
         if kinds:
             found.extend(Found(kind, _place(path)) for kind in kinds)
@@ -188,12 +186,11 @@ def _is_plain_name(key: str) -> bool:
 def _key_lines(items: Sequence[Any], start: int) -> int:
     """Return how many items from `start` are the lines of a private key, as when a file was read into a list."""
 
-    if not _KEY_BEGINS.fullmatch(items[start]):
-        return 0
-
     def is_line(index: int, pattern: re.Pattern[str]) -> bool:
         return index < len(items) and isinstance(items[index], str) and bool(pattern.fullmatch(items[index]))
 
+    if not is_line(start, _KEY_BEGINS):
+        return 0
     end = start + 1
     while is_line(end, _KEY_GOES_ON):
         end += 1

@@ -190,3 +190,9 @@ def test_no_neighbouring_text_hides_a_secret(before, after):
     cleaned, found = remove_credentials({f"{before} {token} {after}": [f"{before} {token} {after}"]})
 
     assert "Unique1" not in json.dumps(cleaned) + repr(found)
+
+
+def test_a_label_that_was_lowered_in_a_turkish_locale_still_marks_a_secret():
+    assert remove_credentials({"author\u0131zat\u0131on": "token Zq81xw"})[0] == {
+        "author\u0131zat\u0131on": "token [secret removed]"
+    }
