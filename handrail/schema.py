@@ -31,7 +31,7 @@ def bring_up_to_date() -> None:
 def create_tables() -> None:
     """Give an empty database today's tables in one transaction, and record every migration as applied.
 
-    Running the migrations one by one gives the same tables, but takes ten times as long and twice the memory.
+    Running the migrations one by one gives the same tables, but takes several times as long.
     """
     recorder, final = MigrationRecorder(connection), MigrationLoader(None).project_state().apps
     recorder.ensure_schema()

@@ -20,10 +20,15 @@ class Prepared:
 
 
 def prepare(project: Project, document: Document, *, by: Actor, observed: bool = False) -> Prepared:
-    """Name the sender, check hashes, remove secrets, mask, and read the text for signs of progress."""
-    sent = {"sender": by.speaking_as(document.sender), "observed": observed or document.observed}
-    screened = screen_in(project, document.model_copy(update=sent))
+    """Screen the handoff, and read its text for signs of progress."""
+    screened = screen_as_sent(project, document, by=by, observed=observed)
     return Prepared(screened, steps.read(screened.document))
+
+
+def screen_as_sent(project: Project, document: Document, *, by: Actor, observed: bool = False) -> Screened:
+    """Name the sender, check hashes, remove secrets and mask."""
+    sent = {"sender": by.speaking_as(document.sender), "observed": observed or document.observed}
+    return screen_in(project, document.model_copy(update=sent))
 
 
 def screen_in(project: Project, document: Document) -> Screened:

@@ -5,7 +5,7 @@ from functools import partial
 from decisions.intake import flagging, loading, planning, recording
 from decisions.intake.history import with_older_constraints
 from decisions.intake.observation import report
-from decisions.intake.screening import Prepared, prepare
+from decisions.intake.screening import Prepared, prepare, screen_as_sent
 from decisions.lifecycle import checking, routing
 from decisions.loops import detection
 from handoffs.actors import Actor
@@ -66,7 +66,7 @@ def submit(project: Project, document: Document | Prepared, *, by: Actor) -> tup
 
 def preview(project: Project, document: Document, *, by: Actor) -> tuple[Document, list[Problem]]:
     """Check a handoff as `submit` would, and store nothing."""
-    screened = prepare(project, document, by=by).screened
+    screened = screen_as_sent(project, document, by=by)
     document = screened.document
     if document.observed:
         return document, []

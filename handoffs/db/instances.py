@@ -37,7 +37,9 @@ def copy(row: Row) -> Row:
     return _build(type(row), vars(row), dict(row._state.fields_cache), adding=row._state.adding)
 
 
-def _build(model: type[Row], values: Any, related: dict[str, Any], *, adding: bool) -> Row:
+def _build(
+    model: type[Row], values: dict[str, Any] | Iterable[tuple[str, Any]], related: dict[str, Any], *, adding: bool
+) -> Row:
     row, state = model.__new__(model), ModelState()
     state.db, state.adding, state.fields_cache = DEFAULT_DB_ALIAS, adding, related
     vars(row).update(values, _state=state)
