@@ -13,14 +13,13 @@ import pytest
 from markdown_it import MarkdownIt
 
 from handoffs.actors import COMMAND_LINE
-from handoffs.models import Project
 from handrail.api import api
 from handrail.cli import command_line, main
 from handrail.demo import FIRST_HANDOFF, open_demo
 from handrail.notifications import work
 from handrail.notifications.destinations import add_webhook
 from tests.app.notifications.receivers import receiving
-from tests.support.clients import Api, Browser, codes, http, ok
+from tests.support.clients import Browser, codes, http, ok
 from tests.support.manual import EXAMPLE, blocks
 from tests.support.programs import eventually
 from tests.support.servers import clean_environment
@@ -114,7 +113,7 @@ def test_every_example_is_shown_as_the_file_that_runs():
 
 
 def test_the_first_agent_uses_the_edited_arguments(server, agent, reviewer):
-    [code] = blocks(manual("first-steps"), "python")
+    code = blocks(manual("support-team"), "python")[-1]
     env = clean_environment(HANDRAIL_URL=server.url, HANDRAIL_KEY=agent.key, no_proxy="*")
     with subprocess.Popen([sys.executable, "-c", code], env=env, stdout=subprocess.PIPE, text=True) as process:
         reviewer.approve(eventually(agent.cards)[0], edit={"arguments": {"amount": 50}})
@@ -140,10 +139,10 @@ def test_the_agents_command_lines_parse_and_its_file_names_the_task(tmp_path, mo
     from handrail_client.command.task_file import task_of
 
     parsed = [parser().parse_args(arguments) for arguments in commands(WHOLE, "handrail-agent")]
-    [briefing] = [options for options in parsed if options.do.__name__ == "briefing"]
+    briefings = [options for options in parsed if options.do.__name__ == "briefing"]
     (tmp_path / ".handrail").write_text(*blocks(manual("coding-agents"), "ini"))
 
-    assert task_of(briefing, tmp_path) == "SUP-14"
+    assert {task_of(briefing, tmp_path) for briefing in briefings} == {"SUP-14"}
 
 
 def test_the_readmes_curl_puts_a_card_in_the_demos_inbox(db):
@@ -158,12 +157,14 @@ def test_the_readmes_curl_puts_a_card_in_the_demos_inbox(db):
     assert json.loads(body) == FIRST_HANDOFF
 
 
-def test_the_first_commands_give_a_project_a_reviewer_and_a_key(db, run):
-    *_, link, key = [run(call) for call in commands(manual("first-steps"), "handrail") if call != ["serve"]]
+def test_the_first_day_names_buttons_that_the_pages_have():
+    templates = "".join(path.read_text() for path in (ROOT / "templates").rglob("*.html"))
+    labels = {words for words in re.findall(r"\*\*([A-Z].*?)\*\*", manual("first-day")) if not words.endswith(".")}
+    # The template puts the verb of this button into a variable.
+    templates = templates.replace("""{% firstof word 'Reject' %}""", "Reject")
 
-    card = Api(key).hand_off()["review"]
-    assert Project.objects.get().name == "Customer support"
-    assert card["id"] in Browser().post(urlsplit(link).path, follow=True).text
+    assert "Approve as edited" in labels
+    assert [label for label in labels if not re.search(rf"""[>}}"]{label}[<{{"]""", templates)] == []
 
 
 def test_the_policy_denies_asks_and_allows(admin, agent):
