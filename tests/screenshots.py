@@ -23,6 +23,14 @@ def shoot_everything(tour, folder):
             page.screenshot(path=folder / f"{size}-{scheme}" / f"{name}.png", full_page=True)
 
 
+def shoot_a_diff(page):
+    page.goto("/")
+    page.goto(page.locator("#items a", has_text="DEV-31").get_attribute("href"))
+    ready(page)
+    page.get_by_role("heading", name="The change").evaluate("heading => heading.scrollIntoView()")
+    page.screenshot(path=MANUAL / "diff.png")
+
+
 def main(folder=None):
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()  # the tour names each page by its route
@@ -36,6 +44,7 @@ def main(folder=None):
                 tour.page.goto(path)
                 ready(tour.page)
                 tour.page.screenshot(path=MANUAL / f"{name}.png")
+            shoot_a_diff(tour.page)
     print(f"Wrote to {folder or MANUAL}")
 
 
