@@ -1,5 +1,6 @@
 """The two walk-throughs, followed from the first step to the last against a real server and browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.ecosystem.manual.reader import reading
@@ -91,6 +92,8 @@ def test_a_support_team_ends_with_fewer_cards(tmp_path):
         assert [language for language, _ in reader.blocks] == ["python"]
 
 
+# `make test` shows the same hooks, pushes and comments in tests/ecosystem/coding_agents and tests/ecosystem/clients.
+@pytest.mark.long
 def test_a_coding_agent_is_held_reviewed_and_briefed(tmp_path):
     with reading("coding-team", tmp_path) as reader, reader.serve("handrail-coding") as server:
         page = reader.page
