@@ -18,6 +18,10 @@ _OTHER_TABLES = (
 )
 
 
+def is_up_to_date() -> bool:
+    return set(_migrations()) <= MigrationRecorder(connection).applied_migrations().keys()
+
+
 def bring_up_to_date() -> None:
     """The caller must hold the migration lock."""
     applied = MigrationRecorder(connection).applied_migrations()

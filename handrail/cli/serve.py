@@ -7,7 +7,9 @@ import os
 import socket
 import sys
 from contextlib import suppress
+from functools import partial
 
+from handrail.cli.forking import in_child
 from handrail.cli.setup import Commands, open_database
 from handrail.environment import LISTENING_AT
 
@@ -34,9 +36,13 @@ def serve(options: argparse.Namespace) -> None:
         os.environ["HANDRAIL_URL"] = url
     if options.workers == 1:
         gc.disable()  # handrail.asgi enables it again once everything is loaded
-    open_database()
+    open_database(stays_running=True)
     _record_setups()
-    _greet(url, demo=options.demo, open_to_all=options.host in _EVERY_ADDRESS)
+    greet = partial(_greet, url, demo=options.demo, open_to_all=options.host in _EVERY_ADDRESS)
+    if options.demo:
+        in_child(greet)  # Filling the demo takes about 25 MB.
+    else:
+        greet()
 
     import uvicorn
     from django.db import connection

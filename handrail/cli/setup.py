@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
 from handoffs.errors import Invalid
+from handrail.cli.forking import in_child
 
 if TYPE_CHECKING:
     from handoffs.models import Project
@@ -15,15 +16,20 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 _MIGRATION_LOCK = 0x68616E64  # any number, the same in every process
 
 
-def open_database(*, any_encoding: bool = False) -> None:
+def open_database(*, any_encoding: bool = False, stays_running: bool = False) -> None:
+    """A process that `stays_running` leaves migrations to a child, so that it does not keep their memory."""
     import django
 
     from handrail import schema
 
     django.setup()
     with migration_lock(any_encoding=any_encoding):
-        schema.bring_up_to_date()
-        clear_old_copies()
+        if not stays_running:
+            schema.bring_up_to_date()
+        if not stays_running or schema.is_up_to_date():
+            clear_old_copies()
+            return
+    in_child(open_database)
 
 
 def clear_old_copies() -> None:

@@ -14,7 +14,6 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import QuerySet
@@ -88,6 +87,8 @@ class _Submission:
     """One submitted form. Its stored response is encrypted with a key derived from its content, which is not stored."""
 
     def __init__(self, request: HttpRequest) -> None:
+        from cryptography.fernet import Fernet  # It takes 5 MB, which a server that only agents use can save.
+
         # Leave out the CSRF token, because an open page gets a new one from time to time.
         fields = {name: values for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"}
         files = {name: [file.name, file.size] for name, file in request.FILES.dict().items()}  # type: ignore[union-attr]
@@ -125,6 +126,8 @@ class _Submission:
         self.rows.update(answer=self._cipher.encrypt(zlib.compress(json.dumps(answer).encode())).decode())
 
     def replay(self, stored: str) -> HttpResponse | None:
+        from cryptography.fernet import InvalidToken
+
         try:
             answer = json.loads(zlib.decompress(self._cipher.decrypt(stored, ttl=REPLAY_SECONDS)))
         except InvalidToken:

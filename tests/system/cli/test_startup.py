@@ -23,7 +23,7 @@ def test_the_server_starts_without_the_api_and_the_pages(tmp_path):
     env = clean_environment(HANDRAIL_DATA=str(tmp_path))
     loaded = set(subprocess.check_output([sys.executable, "-c", code], env=env, text=True).split())
     assert "handrail.page_urls" in loaded
-    assert loaded & {"handrail.api", "handrail.pages.inbox.views", "yaml"} == set()
+    assert loaded & {"handrail.api", "handrail.pages.inbox.views", "yaml", "cryptography"} == set()
 
 
 def test_first_requests_of_every_kind_can_arrive_at_once(environment, agent, admin):
