@@ -30,6 +30,7 @@ def application() -> ASGIApp:
     connection_created.connect(database.limit_lock_waits)
 
     from handrail.mcp.asgi import McpEndpoint
+    from handrail.server import limits
     from handrail.server.background.threads import Threads
     from handrail.server.body_limit import BodyLimit
     from handrail.server.event_watcher import EventWatcher
@@ -39,7 +40,9 @@ def application() -> ASGIApp:
     from handrail.server.thread_pool import WsgiThreadPool
 
     follower = EventWatcher()
-    endpoints = McpEndpoint(LongPoll(WsgiThreadPool(django, THREADS), follower))
+    # Waiting agents leave a quarter of the process's open files to everyone else.
+    most_waiters = min(limits.WAITERS, limits.allow_open_files() * 3 // 4)
+    endpoints = McpEndpoint(LongPoll(WsgiThreadPool(django, THREADS), follower, most_waiters=most_waiters))
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[dict[str, object]]:

@@ -30,3 +30,11 @@ class FormSubmission(models.Model):
     key = models.CharField(max_length=64, primary_key=True)  # a keyed digest of the form's address and content
     answer = models.TextField(default="")  # encrypted; empty until the first request has been answered
     sent_at = models.DateTimeField(db_index=True)
+
+
+class RateWindow(models.Model):
+    """One key's latest minute under the rate limit. See `handrail.web.rate_limit`."""
+
+    key_hash = models.CharField(max_length=64, primary_key=True)
+    ends_at = models.DateTimeField()
+    taken = models.PositiveBigIntegerField(default=0)  # the writes that processes have taken so far

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from handrail.mcp.rest import IN_SCOPE, Rest, ask, body_of
+from handrail.server.large_responses import counting
 from handrail.web.key_auth import ADMISSION
 from handrail.web.lazy_loading import load
 
@@ -34,7 +35,7 @@ class McpEndpoint:
                 await send(message)
             return
         rest = Rest(self.app, scope, **json.loads(body_of(admission)))
-        await (self._sdk or await self._load())({**scope, IN_SCOPE: rest}, receive, send)
+        await (self._sdk or await self._load())({**scope, IN_SCOPE: rest}, receive, counting(scope, send))
 
     def close(self) -> None:
         if self._running:

@@ -7,16 +7,14 @@ it reads more than `limits.SMALL_BODY` only once the key has been accepted.
 import asyncio
 import re
 import time
-from collections.abc import Callable
 
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from handoffs.checks import uploads
 from handoffs.parsing.values import MAX_BYTES
-from handrail.connect import refusals
-from handrail.server import limits
+from handrail.server import lanes, limits
+from handrail.server.refusing import refuse
 from handrail.traces.wire import replies, requests
 from handrail.web.errors import problems
 from handrail.web.key_auth import ADMISSION
@@ -27,8 +25,6 @@ _LARGER = {
     ("POST", replies.PATH): (requests.MAX_TRACE_BYTES, requests.TOO_LARGE),
     ("POST", "/api/v1/files"): (uploads.MAX_FILE_BYTES + _MULTIPART_OVERHEAD, uploads.TOO_LARGE),
 }
-_API = "/api/v1/"
-_MCP = ("/mcp", "/mcp/")
 # Other routes of the API would act on an empty body, so their sender's key is tried on this cheap read instead.
 _KEY_CHECK = {"method": "GET", "path": "/api/v1/pauses", "query_string": b""}
 _TOO_SLOW = "The request's body did not arrive in time. Send it again."
@@ -37,7 +33,7 @@ _TOO_SLOW = "The request's body did not arrive in time. Send it again."
 class BodyLimit:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
-        self._keyed_bodies = limits.Budget(limits.KEYED_BODIES)
+        self._keyed_bodies = limits.Budget(limits.KEYED_BODIES, each=limits.KEYED_BODIES // 2)
         self._form_bodies = limits.Budget(limits.FORM_BODIES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -46,37 +42,38 @@ class BodyLimit:
             return
         if header := _unusable_header(scope):
             detail = f"`{header}` names an encoding that cannot be used."
-            await _refuse(Request(scope, receive), send, 400, "bad_header", detail)
+            await refuse(Request(scope, receive), send, 400, "bad_header", detail)
             return
         headers = dict(scope["headers"])
         declared = None if b"transfer-encoding" in headers else int(headers.get(b"content-length", 0))
         if declared == 0:
-            await self._pass_on(scope, b"", receive, send)
+            # A GET is passed on as it is, since nothing reads its body, and a copy would stay in memory while it waits.
+            await (
+                self.app(scope, receive, send) if scope["method"] == "GET" else self._pass_on(scope, b"", receive, send)
+            )
             return
-        with (self._keyed_bodies if _needs_key(scope) else self._form_bodies).share() as reserve:
+        with (self._keyed_bodies if lanes.needs_key(scope) else self._form_bodies).share() as share:
             try:
-                body = await self._read(Request(scope, receive), declared, send, reserve)
+                body = await self._read(Request(scope, receive), declared, send, share)
             except ClientDisconnect:
                 return
             if body is not None:
                 await self._pass_on(scope, body, receive, send)
 
-    async def _read(
-        self, request: Request, declared: int | None, send: Send, reserve: Callable[[int], bool]
-    ) -> bytes | None:
+    async def _read(self, request: Request, declared: int | None, send: Send, share: limits.Share) -> bytes | None:
         """Return the body, or send a refusal and return None. A chunked body has no `declared` size."""
         route = (request.method, request.scope["path"])
         limit, too_large = _LARGER.get(route, (MAX_BYTES, problems.TOO_LARGE))
         is_upload_of_unknown_size = route in _LARGER and declared is None
-        must_ask = _needs_key(request.scope)
+        must_ask = lanes.needs_key(request.scope)
         body, has_more, waited = bytearray(), True, 0.0
         while (size := max(declared or 0, len(body))) <= limit:
             if must_ask and (size > limits.SMALL_BODY or is_upload_of_unknown_size):
                 if not await self._admits(request, send):
                     return None
-                must_ask = False
-            if size > limits.SMALL_BODY and not reserve(size):
-                await _refuse(request, send, 503, "busy", limits.BUSY, limits.RETRY_AFTER)
+                must_ask, share.owner = False, lanes.owner_of(request.scope)
+            if size > limits.SMALL_BODY and not share.reserve(size):
+                await refuse(request, send, 503, "busy", limits.NO_ROOM)
                 return None
             if not has_more:
                 return bytes(body)
@@ -85,14 +82,14 @@ class BodyLimit:
                 async with asyncio.timeout(limits.PATIENCE_SECONDS - behind):
                     message = await request.receive()
             except TimeoutError:
-                await _refuse(request, send, 408, "too_slow", _TOO_SLOW, {"Connection": "close"})
+                await refuse(request, send, 408, "too_slow", _TOO_SLOW, {"Connection": "close"})
                 return None
             if message["type"] == "http.disconnect":
                 raise ClientDisconnect
             waited += time.monotonic() - began
             body += message.get("body", b"")
             has_more = message.get("more_body", False)
-        await _refuse(request, send, 413, "too_large", too_large)
+        await refuse(request, send, 413, "too_large", too_large)
         return None
 
     async def _admits(self, request: Request, send: Send) -> bool:
@@ -108,7 +105,7 @@ class BodyLimit:
             asking = {**scope, ADMISSION: "asking"}
             scope[ADMISSION] = "admitted"
         else:
-            asking = {**scope, ADMISSION: "asking"} if scope["path"] in _MCP else {**scope, **_KEY_CHECK}
+            asking = {**scope, ADMISSION: "asking"} if scope["path"] in lanes.MCP_PATHS else {**scope, **_KEY_CHECK}
         await self._pass_on(asking, b"", request.receive, send_refusal)
         return bool(statuses[0] < 300)
 
@@ -122,23 +119,6 @@ class BodyLimit:
             return unread.pop() if unread else await receive()
 
         await self.app({**scope, "headers": headers}, replay, send)
-
-
-def _needs_key(scope: Scope) -> bool:
-    path = scope["path"]
-    return path.startswith(_API) or path in _MCP or (scope["method"], path) in _LARGER
-
-
-async def _refuse(
-    request: Request, send: Send, status: int, code: str, detail: str, headers: dict[str, str] | None = None
-) -> None:
-    refusals.note(request, code, detail)
-    if request.scope["path"] == replies.PATH:
-        encoding = replies.encoding_for(request.headers.get("Content-Type", ""))
-        response = Response(replies.failure(encoding, status, detail), status, headers, encoding)
-    else:
-        response = JSONResponse(problems.problem(status, code, detail), status, headers, problems.CONTENT_TYPE)
-    await response(request.scope, request.receive, send)
 
 
 def _unusable_header(scope: Scope) -> str | None:

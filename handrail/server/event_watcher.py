@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import math
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -20,7 +22,9 @@ logger = logging.getLogger(__name__)
 # A write in this process is noticed at once. One in another process is noticed within this time, or sooner by NOTIFY.
 POLL_SECONDS = 0.2
 _RETRY_SECONDS = 0.5
-_GATHER_SECONDS = 0.01  # so that a burst of writes sends one NOTIFY
+# Agents' writes and new waiters cause at most one look at the log, and one NOTIFY, in this time. A person's write is
+# always looked at at once.
+_GATHER_SECONDS = 0.025
 # These events can take away a waiter's access, so they wake every waiter in the project.
 _CHANGES_ACCESS = {name for name, row in EVENT_TYPES.items() if row.changes_access}
 _HEADS = CompiledQuery(lambda: Project.objects.values_list("id", "last_seq"))
@@ -33,18 +37,6 @@ _EVENTS = CompiledQuery(
 )
 
 
-@dataclass(eq=False)
-class _Waiter:
-    project_id: int
-    seq: int
-    subject: str
-    changed: asyncio.Future[None]
-
-    def wake(self) -> None:
-        if not self.changed.done():
-            self.changed.set_result(None)
-
-
 @dataclass
 class _ProjectChanges:
     """What has changed in one project: its latest event number, and the latest for each subject that changed."""
@@ -52,6 +44,22 @@ class _ProjectChanges:
     last: int
     everyone: int = 0
     subjects: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class _ProjectWaiters:
+    """The waiters of one project. They are kept by subject, so that a write costs the same however many there are."""
+
+    # For each subject, its waiters and the last event that each has seen.
+    by_subject: dict[str, dict[asyncio.Future[bool], int]] = field(default_factory=dict)
+    cursor: float = math.inf  # No waiter needs to hear of this event, or of an earlier one.
+
+    def wake(self, news: _ProjectChanges) -> None:
+        for subject in self.by_subject if news.everyone else ("", *news.subjects):
+            latest = max(news.everyone, news.subjects.get(subject, 0)) if subject else news.last
+            for changed, seen in self.by_subject.get(subject, {}).items():
+                if latest > seen and not changed.done():
+                    changed.set_result(True)
 
 
 @dataclass
@@ -66,39 +74,61 @@ class EventWatcher:
     def __init__(self, *, poll_seconds: float = POLL_SECONDS) -> None:
         self.stopping = False
         self._poll_seconds = poll_seconds
-        self._waiters: set[_Waiter] = set()
+        self.waiting = 0
+        self._waiters: dict[int, _ProjectWaiters] = {}
         self._due = asyncio.Event()
+        self._gathering: asyncio.TimerHandle | None = None
+        self._looked_at = 0.0
         self._has_written = False
         self._hints = NotifyListener() if connection.vendor == "postgresql" else None
         self._outage = Outage(logger, "Following the event log")
 
-    @property
-    def waiting(self) -> int:
-        return len(self._waiters)
-
     @contextmanager
-    def watching(self, wait: Wait) -> Iterator[asyncio.Future[None]]:
-        waiter = _Waiter(wait.project_id, wait.seq, wait.subject, asyncio.get_running_loop().create_future())
-        self._waiters.add(waiter)
+    def watching(self, *waits: Wait) -> Iterator[asyncio.Future[bool]]:
+        """Yield a future that becomes True when the subject of any of these waits changes."""
+        changed: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        for wait in waits:
+            project = self._waiters.setdefault(wait.project_id, _ProjectWaiters())
+            project.by_subject.setdefault(wait.subject, {})[changed] = wait.seq
+            project.cursor = min(project.cursor, wait.seq)
         if self.stopping:
-            waiter.wake()
-        self._due.set()
+            changed.set_result(True)
+        self._look_soon()
+        self.waiting += 1
         try:
-            yield waiter.changed
+            yield changed
         finally:
-            self._waiters.discard(waiter)
+            self.waiting -= 1
+            for wait in waits:
+                by_subject = self._waiters[wait.project_id].by_subject
+                del by_subject[wait.subject][changed]
+                if not by_subject[wait.subject]:
+                    del by_subject[wait.subject]
+                if not by_subject:
+                    del self._waiters[wait.project_id]
 
-    def wrote(self) -> None:
+    def wrote(self, *, by_person: bool = False) -> None:
         """Note that this process may have written something, so that waiters here and in other processes are woken."""
         if self._waiters or self._hints:
             self._has_written = True
-            self._due.set()
+            if by_person:
+                self._due.set()
+            else:
+                self._look_soon()
 
     def stop(self) -> None:
         """Wake every waiter at shutdown, so that each request returns the response that it already has."""
         self.stopping = True
-        for waiter in self._waiters:
-            waiter.wake()
+        for project in self._waiters.values():
+            project.wake(_ProjectChanges(last=sys.maxsize, everyone=sys.maxsize))
+
+    def _look_soon(self) -> None:
+        if self._gathering is None:
+            self._gathering = asyncio.get_running_loop().call_at(self._looked_at + _GATHER_SECONDS, self._gathered)
+
+    def _gathered(self) -> None:
+        self._gathering = None
+        self._due.set()
 
     async def run(self) -> None:
         thread = ThreadPoolExecutor(1, thread_name_prefix="follower")
@@ -109,8 +139,6 @@ class EventWatcher:
                 if look.failed:
                     await asyncio.sleep(_RETRY_SECONDS)
                     continue
-                if self._hints:
-                    await asyncio.sleep(_GATHER_SECONDS)
                 if not look.again:
                     await self._sleep_until_due(look.socket)
         finally:
@@ -133,17 +161,17 @@ class EventWatcher:
                     loop.remove_reader(socket)
 
     async def _wake(self, thread: ThreadPoolExecutor) -> _PollResult:
-        waiters, wrote, self._has_written = list(self._waiters), self._has_written, False
-        cursors: dict[int, int] = {}
-        for waiter in waiters:
-            cursors[waiter.project_id] = min(waiter.seq, cursors.get(waiter.project_id, waiter.seq))
-        look = await asyncio.get_running_loop().run_in_executor(thread, self._poll, cursors, wrote)
-        for waiter in waiters:
-            news = look.news.get(waiter.project_id) or _ProjectChanges(waiter.seq)
-            latest = max(news.everyone, news.subjects.get(waiter.subject, 0)) if waiter.subject else news.last
-            if latest > waiter.seq:
-                waiter.wake()
-            waiter.seq = max(waiter.seq, news.last)
+        loop = asyncio.get_running_loop()
+        self._looked_at, wrote, self._has_written = loop.time(), self._has_written, False
+        projects = dict(self._waiters)
+        cursors = {pk: int(project.cursor) for pk, project in projects.items()}
+        for project in projects.values():
+            project.cursor = math.inf  # A waiter that arrives during the look lowers it to what that waiter has seen.
+        look = await loop.run_in_executor(thread, self._poll, cursors, wrote)
+        for pk, project in projects.items():
+            if news := look.news.get(pk):
+                project.wake(news)
+            project.cursor = min(project.cursor, news.last if news else cursors[pk])
         return look
 
     def _poll(self, cursors: dict[int, int], wrote: bool) -> _PollResult:

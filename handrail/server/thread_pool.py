@@ -11,37 +11,36 @@ from __future__ import annotations  # or those of the inner functions would be e
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from contextvars import copy_context
+from functools import partial
 from io import BytesIO
 from typing import Any, cast
 
 from a2wsgi.wsgi import build_environ
 from django.db import close_old_connections
 from django.http import HttpResponse, StreamingHttpResponse
-from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from handrail.server import limits
+from handrail.server import lanes, limits
+from handrail.server.large_responses import PIECE, send_large, send_pieces
 from handrail.server.long_poll import disconnection
-from handrail.web.errors import problems
+from handrail.server.refusing import refuse_as_busy
+from handrail.server.scheduler import Overloaded, Scheduler
 
 Django = Callable[[Any, Any], Any]
-_PIECE = 64 * 1024
 
 
 class WsgiThreadPool:
     def __init__(self, django: Django, threads: int) -> None:
         self._django = django
-        self._threads = ThreadPoolExecutor(threads, thread_name_prefix="django")
-        self._unsent = limits.Budget(limits.RESPONSES)
+        self._threads = Scheduler(threads)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # `BodyLimit` has already read the body into one message. A GET has no body, and `LongPoll` may repeat it.
         body = b"" if scope["method"] == "GET" else (await receive()).get("body", b"")
-        environ = build_environ(cast(Any, scope), cast(Any, BytesIO(body)))
-        loop, context = asyncio.get_running_loop(), copy_context()
+        lane, owner = lanes.place_of(scope, len(body))
+        context = copy_context()
         start: Message = {"type": "http.response.start"}
 
         def start_response(status: str, headers: list[tuple[str, str]]) -> None:
@@ -49,6 +48,7 @@ class WsgiThreadPool:
             start.update(status=int(status[:3]), headers=pairs)
 
         def answer() -> tuple[bytes, _Stream | None]:
+            environ = build_environ(cast(Any, scope), cast(Any, BytesIO(body)))
             response: HttpResponse | StreamingHttpResponse = self._django(environ, start_response)
             if isinstance(response, HttpResponse):
                 with closing(response):
@@ -56,28 +56,21 @@ class WsgiThreadPool:
             stream = _Stream(response)
             return stream.read(), None if stream.closed else stream
 
-        def on_thread(function: Callable[[], Any]) -> Awaitable[Any]:
-            return loop.run_in_executor(self._threads, context.run, function)
+        def on_thread(function: Callable[[], Any], *, must: bool = True) -> Awaitable[Any]:
+            return self._threads.run(partial(context.run, function), lane, owner, must=must)
 
-        content, stream = await on_thread(answer)
+        try:
+            content, stream = await on_thread(answer, must=False)
+        except Overloaded:
+            await refuse_as_busy(scope, receive, send, limits.OVERLOADED)
+            return
         if stream:
             await _send_stream(start, content, stream, on_thread, receive, send)
         elif len(content) > limits.SMALL_RESPONSE:
-            await self._send_large(start, content, scope, receive, send)
+            await send_large(start, content, scope, receive, send)
         else:
             await send(start)
             await send({"type": "http.response.body", "body": content})
-
-    async def _send_large(self, start: Message, content: bytes, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._unsent.share() as reserve:
-            # A write has happened by now, so its answer is sent even if there is no room.
-            if not reserve(len(content)) and scope["method"] == "GET":
-                problem = problems.problem(503, "busy", limits.BUSY)
-                await JSONResponse(problem, 503, limits.RETRY_AFTER, problems.CONTENT_TYPE)(scope, receive, send)
-                return
-            await send(start)
-            await _send_pieces(content, send)
-            await send({"type": "http.response.body", "body": b""})
 
 
 class _Stream:
@@ -95,7 +88,7 @@ class _Stream:
         try:
             for part in self._parts:
                 piece += part
-                if has_more := len(piece) >= _PIECE:
+                if has_more := len(piece) >= PIECE:
                     break
         finally:
             if not has_more:
@@ -118,18 +111,12 @@ async def _send_stream(
     gone = asyncio.create_task(disconnection(receive))
     try:
         await send(start)
-        await _send_pieces(first, send)
+        await send_pieces(first, send)
         while not (stream.closed or gone.done()):
-            await _send_pieces(await on_thread(stream.read), send)
+            await send_pieces(await on_thread(stream.read), send)
     finally:
         gone.cancel()
     if stream.closed:
         await send({"type": "http.response.body", "body": b""})
     else:
         await on_thread(stream.close)
-
-
-async def _send_pieces(content: bytes, send: Send) -> None:
-    """`send` waits until the previous piece has left, so the connection never buffers more than one."""
-    for at in range(0, len(content), _PIECE):
-        await send({"type": "http.response.body", "body": content[at : at + _PIECE], "more_body": True})

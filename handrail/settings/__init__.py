@@ -13,7 +13,7 @@ from handrail.settings.slack import *  # noqa: F403
 
 DATA_FOLDER = environment.data_folder()
 PUBLIC_URL = environment.public_url()
-RATE_LIMIT = environment.whole_number("HANDRAIL_RATE_LIMIT", 6000)
+RATE_LIMIT = environment.whole_number("HANDRAIL_RATE_LIMIT", 0)
 OPEN_CARD_LIMIT = environment.whole_number("HANDRAIL_OPEN_CARD_LIMIT", 25_000)
 DEBUG = environment.text("HANDRAIL_DEBUG") == "1"
 SECRET_KEY = environment.secret_key(DATA_FOLDER)

@@ -9,11 +9,11 @@ from ninja.security import HttpBearer
 
 from handoffs.actors import Actor
 from handoffs.db.transaction import require_unarchived
-from handoffs.errors import Forbidden
+from handoffs.errors import Forbidden, Refused
 from handoffs.models import Project
 from handoffs.projects.keys import find_key, note_use
 from handrail.connected_apps import THROUGH_MCP, connections
-from handrail.web import rate_limit
+from handrail.web import known_keys, rate_limit
 from handrail.web.errors.problems import Unauthorized
 
 _POSTS_THAT_READ = ("/api/v1/contracts/replay",)
@@ -67,6 +67,17 @@ def bearer_token(request: HttpRequest) -> str:
 
 
 def identify(token: str, *, through_mcp: bool) -> Caller:
+    try:
+        caller = _caller_with(token, through_mcp=through_mcp)
+    except Refused:
+        known_keys.forget(token)
+        raise
+    person_id = caller.actor.person_id if caller.actor.is_person else None
+    known_keys.remember(token, known_keys.Owner(caller.project.pk, person_id))
+    return caller
+
+
+def _caller_with(token: str, *, through_mcp: bool) -> Caller:
     if not token.startswith(connections.ACCESS_PREFIX):
         key = find_key(token)
         if key is None:

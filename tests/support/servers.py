@@ -10,6 +10,14 @@ from pathlib import Path
 from tests.support.programs import eventually
 
 HANDRAIL = [sys.executable, "-m", "handrail"]
+# For `handrail_after`. It makes the rate limit's minute last one second.
+SHORT_MINUTE = "from handrail.web import rate_limit; rate_limit._MINUTE /= 60"
+
+
+def handrail_after(code):
+    """Return a command that runs `code`, which may change a limit that has no setting, and then acts as `handrail`."""
+    setup = "import os, django; os.environ['DJANGO_SETTINGS_MODULE'] = 'handrail.settings'; django.setup()"
+    return [sys.executable, "-c", f"{setup}\n{code}\nimport handrail.cli; handrail.cli.main()"]
 
 
 def clean_environment(**variables):

@@ -33,6 +33,8 @@ _AFTER_REFUSAL = {
     "paused": "Do not go ahead, or reach the same end another way. For an action, call wait with its handoff_id, and "
     "then start_action again. Otherwise tell the user, and try again later.",
     "readback_required": "Call get_briefing, then read_back with this handoff_id, then try again.",
+    "busy": "Wait for `retry_after` seconds, and make the same call again.",
+    "rate_limited": "Wait for `retry_after` seconds, and make the same call again.",
     "version_conflict": "Call recall for the latest version, merge your change into it, and try again.",
 }
 

@@ -18,7 +18,7 @@ from handrail.notifications import work
 from handrail.notifications.models import Kind
 from handrail.notifications.sending import lag as delivery_lag
 from handrail.search import lag as search_lag
-from handrail.server import request_log
+from handrail.server import lanes, request_log, scheduler
 from handrail.stored_secrets import inventory
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -45,6 +45,10 @@ class _Readings(Collector):
         for status, count in sorted(request_log.answered.copy().items()):
             answered.add_metric([process, str(status)], count)
         yield answered
+        refused = CounterMetricFamily("handrail_overload_refusals", "Refused by a queue.", labels=["process", "lane"])
+        for lane in (*lanes.FIRST, *lanes.IN_TURN):
+            refused.add_metric([process, lane.name], scheduler.refused[lane.name])
+        yield refused
 
 
 def _of_the_database() -> Iterator[Metric]:

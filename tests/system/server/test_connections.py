@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from django.contrib.staticfiles import finders
 
+from handoffs.actors import COMMAND_LINE
+from handoffs.projects.management import create_project
 from handrail.asgi import THREADS
 from tests.app.traces import spans
 from tests.support.clients import agent_of, ok, refused
@@ -35,6 +37,10 @@ def opened():
             return connection
 
         yield open_one
+
+
+def neighbours(server):
+    return [agent_of(create_project(slug, by=COMMAND_LINE), server.url) for slug in ("second", "third")]
 
 
 def note(summary):
@@ -113,17 +119,18 @@ def test_a_large_body_without_a_good_key_is_refused_unread_on_every_route(server
 
 
 @pytest.mark.once
-def test_the_sum_of_unfinished_bodies_is_capped(server, agent, admin, opened):
+def test_the_sum_of_unfinished_bodies_is_capped_and_a_project_gets_half(server, agent, admin, opened):
     def announce(path, size, key=None):
         connection = opened(server, head("POST", path, key, Content_Length=size, Expect="100-continue"))
         return connection, connection.recv(12).split()[1]
 
     forms = [announce("/", 2_000_000) for _ in range(9)]
     assert [status for _, status in forms] == [b"100"] * 8 + [b"503"]
-    uploads = [announce("/api/v1/files", TEN_MB, agent.key) for _ in range(7)]
-    assert [status for _, status in uploads] == [b"100"] * 6 + [b"503"]
+    second, third = neighbours(server)
+    uploads = [announce("/api/v1/files", TEN_MB, each.key) for each in (agent, second) for _ in range(4)]
+    assert [status for _, status in uploads] == ([b"100"] * 3 + [b"503"]) * 2
 
-    response = try_upload(agent, iter([bytes(5_000_000)]))
+    response = try_upload(third, iter([bytes(5_000_000)]))
     refused(response, 503, "busy")
     assert int(response.headers["Retry-After"]) > 0
     card = agent.hand_off()["review"]
@@ -131,22 +138,26 @@ def test_the_sum_of_unfinished_bodies_is_capped(server, agent, admin, opened):
     assert verdict.status_code in (302, 303)
 
     uploads[0][0].close()
-    eventually(lambda: try_upload(agent, bytes(5_000_000)).status_code == 201)
+    eventually(lambda: try_upload(third, bytes(5_000_000)).status_code == 201)
 
 
 @pytest.mark.once
-def test_the_sum_of_unread_downloads_is_capped(server, agent, opened):
-    path = f"/files/{upload(agent, bytes(TEN_MB))['id']}"
-    connections = [opened(server, head("GET", f"/api/v1{path}", agent.key)) for _ in range(6)]
-    assert [connection.recv(12) for connection in connections] == [b"HTTP/1.1 200"] * 6
+def test_the_sum_of_unread_downloads_is_capped_and_a_project_gets_half(server, agent, opened):
+    second, third = neighbours(server)
+    paths = {each.key: f"/files/{upload(each, bytes(TEN_MB))['id']}" for each in (agent, second, third)}
+    connections = []
+    for key in (agent.key, second.key):
+        for status in (b"200", b"200", b"200", b"503"):
+            connections.append(opened(server, head("GET", f"/api/v1{paths[key]}", key)))
+            assert connections[-1].recv(12) == b"HTTP/1.1 " + status
 
-    response = agent.get(path)
+    response = third.get(paths[third.key])
     refused(response, 503, "busy")
     assert int(response.headers["Retry-After"]) > 0
     ok(agent.get("/tasks"))
 
     connections[0].close()
-    eventually(lambda: agent.get(path).content == bytes(TEN_MB))
+    eventually(lambda: third.get(paths[third.key]).content == bytes(TEN_MB))
 
 
 @pytest.mark.once

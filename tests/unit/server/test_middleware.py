@@ -1,11 +1,13 @@
 """The ASGI middleware, called without a server."""
 
 import asyncio
+from functools import partial
 
 import pytest
 from django.http import StreamingHttpResponse
 
 from handrail.mcp.rest import ask
+from handrail.server import large_responses, limits
 from handrail.server.event_watcher import EventWatcher
 from handrail.server.long_poll import LongPoll
 from handrail.server.proxy_headers import ProxyHeaders
@@ -79,3 +81,30 @@ def test_only_a_plain_request_id_is_taken_over(given, kept):
 
     [start] = asyncio.run(ask(RequestLog(answer), {**GET, "headers": [(b"x-request-id", given)]}))
     assert (dict(start["headers"])[b"x-request-id"] == given) == kept
+
+
+def test_a_large_result_from_mcp_takes_room_until_it_has_been_read():
+    content, received = bytes(limits.RESPONSES // 2), []
+
+    async def scenario():
+        reading = asyncio.Event()
+
+        async def read_late(message):
+            await reading.wait()
+            received.append(message)
+
+        async def download():
+            [start, *_] = await ask(partial(large_responses.send_large, START, bytes(2_000_000)), call)
+            return start["status"]
+
+        call = {**GET, "path": "/api/v1/files/1"}
+        send = large_responses.counting({**GET, "method": "POST", "path": "/mcp"}, read_late)
+        sending = asyncio.create_task(send({"type": "http.response.body", "body": content}))
+        await asyncio.sleep(0)
+        while_unread = await download()
+        reading.set()
+        await sending
+        return while_unread, await download()
+
+    assert asyncio.run(scenario()) == (503, 200)
+    assert (b"".join(each["body"] for each in received) == content, received[-1].get("more_body")) == (True, None)

@@ -1,0 +1,154 @@
+"""A pool of threads that runs people's requests first, and gives projects equal turns. `lanes.py` has its limits.
+
+A thread that finishes a job takes the next one itself, without waiting for the event loop. The thread that was idle
+for the shortest time is used first, because its database connection has the warmest cache.
+"""
+
+import asyncio
+import threading
+from collections import Counter, OrderedDict, deque
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from handrail.server import lanes
+from handrail.server.lanes import Lane
+
+Result = TypeVar("Result")
+refused: Counter[str] = Counter()  # by lane, since this process started
+
+
+class Overloaded(Exception):
+    """The job was not run, because its queue was full or it waited there for too long."""
+
+
+@dataclass(eq=False, slots=True)
+class _Job:
+    function: Callable[[], Any]
+    queue: "_Queue"
+    owner: Hashable
+    done: asyncio.Future[Any]
+    is_queued: bool = True
+
+
+@dataclass(eq=False)
+class _Queue:
+    """The jobs of one lane."""
+
+    lane: Lane
+    size: int = 0
+    by_owner: OrderedDict[Hashable, deque[_Job]] = field(default_factory=OrderedDict)  # in the order of their turns
+    running: list[Hashable] = field(default_factory=list)  # the owner of each job that has a thread
+
+    def is_full(self, owner: Hashable) -> bool:
+        own = len(self.by_owner.get(owner, ()))
+        # An owner with nothing queued may go over the lane's limit, so that a few busy ones cannot shut it out.
+        return own >= self.lane.queued_each or self.size >= self.lane.queued * (1 if own else 2)
+
+    def add(self, job: _Job) -> None:
+        self.by_owner.setdefault(job.owner, deque()).append(job)
+        self.size += 1
+
+    def remove(self, job: _Job) -> None:
+        jobs = self.by_owner[job.owner]
+        jobs.remove(job)
+        job.is_queued = False
+        self.size -= 1
+        if not jobs:
+            del self.by_owner[job.owner]
+
+    def start_next(self) -> _Job | None:
+        if len(self.running) < self.lane.threads:
+            for owner, jobs in self.by_owner.items():
+                if self.running.count(owner) < self.lane.threads_each:
+                    self.by_owner.move_to_end(owner)
+                    self.remove(job := jobs[0])
+                    self.running.append(owner)
+                    return job
+        return None
+
+
+class Scheduler:
+    def __init__(self, threads: int) -> None:
+        self._lock = threading.Lock()
+        self._queues = {lane: _Queue(lane) for lane in (*lanes.FIRST, *lanes.IN_TURN)}
+        self._first = [self._queues[lane] for lane in lanes.FIRST]
+        self._in_turn = [self._queues[lane] for lane in lanes.IN_TURN]
+        self._most_in_turn = max(threads - lanes.KEPT_FOR_FIRST, 1)
+        self._unstarted = threads
+        self._idle: list[SimpleQueue[_Job]] = []  # each idle thread waits for a job in one of these
+
+    async def run(self, function: Callable[[], Result], lane: Lane, owner: Hashable, *, must: bool = False) -> Result:
+        """Call the function on a thread, or raise `Overloaded`. A job that `must` run is never refused."""
+        loop, queue = asyncio.get_running_loop(), self._queues[lane]
+        job = _Job(function, queue, owner, loop.create_future())
+        with self._lock:
+            if not must and queue.is_full(owner):
+                refused[lane.name] += 1
+                raise Overloaded
+            queue.add(job)
+            if (self._idle or self._unstarted) and (first := self._start_next()):
+                (self._idle.pop() if self._idle else self._start_thread()).put(first)
+        timer = loop.call_later(lane.patience, self._expire, job) if job.is_queued and not must else None
+        try:
+            result: Result = await job.done
+            return result
+        finally:
+            if timer:
+                timer.cancel()
+
+    def _expire(self, job: _Job) -> None:
+        with self._lock:
+            if job.is_queued:
+                job.queue.remove(job)
+                refused[job.queue.lane.name] += 1
+                _settle(job.done, None, Overloaded())
+
+    def _start_next(self) -> _Job | None:
+        for queue in self._first:
+            if queue.size and (job := queue.start_next()):
+                return job
+        if sum([len(queue.running) for queue in self._in_turn]) < self._most_in_turn:
+            for queue in self._in_turn:
+                if queue.size and (job := queue.start_next()):
+                    self._in_turn.remove(queue)
+                    self._in_turn.append(queue)
+                    return job
+        return None
+
+    def _start_thread(self) -> SimpleQueue[_Job]:
+        inbox: SimpleQueue[_Job] = SimpleQueue()
+        self._unstarted -= 1
+        threading.Thread(target=self._work, args=[inbox], name=f"django-{self._unstarted}", daemon=True).start()
+        return inbox
+
+    def _work(self, inbox: SimpleQueue[_Job]) -> None:
+        job = None
+        while True:
+            job = self._finish(job or inbox.get(), inbox)
+
+    def _finish(self, job: _Job, inbox: SimpleQueue[_Job]) -> _Job | None:
+        """Run the job, and return this thread's next one if there is any."""
+        result, failure = None, None
+        try:
+            result = job.function()
+        except BaseException as error:
+            failure = error
+        with self._lock:
+            job.queue.running.remove(job.owner)
+            if not (following := self._start_next()):
+                self._idle.append(inbox)
+        with suppress(RuntimeError):  # The server has stopped, and its loop is closed.
+            job.done.get_loop().call_soon_threadsafe(_settle, job.done, result, failure)
+        return following
+
+
+def _settle(done: asyncio.Future[Any], result: object, failure: BaseException | None) -> None:
+    if done.cancelled():
+        return
+    if failure:
+        done.set_exception(failure)
+    else:
+        done.set_result(result)
