@@ -1,6 +1,7 @@
 """Connect an agent to Handrail. `Handrail()` and `AsyncHandrail()` read `HANDRAIL_URL` and `HANDRAIL_KEY`."""
 
 from handrail_client.artifacts import artifact, checksum, verify_artifacts
+from handrail_client.batches import BatchResult
 from handrail_client.clients import AsyncHandrail, Handrail
 from handrail_client.errors import (
     ArtifactMismatch,
@@ -20,7 +21,6 @@ from handrail_client.errors import (
     Withdrawn,
 )
 from handrail_client.files import File
-from handrail_client.handing import BatchResult
 from handrail_client.records import Decision, Handoff, Memory, Operation, Pause, Readback, Review
 
 __all__ = [

@@ -1,6 +1,6 @@
 """The two clients. They differ only in how they run the same flows."""
 
-from handrail_client import acting, asking, files, guarding, handing, memory, policies
+from handrail_client import acting, asking, batches, files, guarding, handing, memory, policies
 from handrail_client.connection import Connection
 from handrail_client.flows import awaited, blocking
 
@@ -10,7 +10,7 @@ class Handrail(Connection):
 
     hand_off = blocking(handing.hand_off)
     submit = blocking(handing.submit)
-    submit_batch = blocking(handing.submit_batch)
+    submit_batch = blocking(batches.submit_batch)
     check = blocking(handing.check)
     get_handoff = blocking(handing.get_handoff)
     wait_for = blocking(handing.wait_for)
@@ -48,7 +48,7 @@ class AsyncHandrail(Connection):
 
     hand_off = awaited(handing.hand_off)
     submit = awaited(handing.submit)
-    submit_batch = awaited(handing.submit_batch)
+    submit_batch = awaited(batches.submit_batch)
     check = awaited(handing.check)
     get_handoff = awaited(handing.get_handoff)
     wait_for = awaited(handing.wait_for)

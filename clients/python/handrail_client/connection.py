@@ -25,6 +25,7 @@ log = logging.getLogger("handrail_client")
 # Well under the minute after which proxies tend to hang up.
 LONGEST_POLL = 25.0
 ANSWER_WITHIN = 15.0
+MOST_JITTER = 5.0
 
 
 class Connection:
@@ -105,8 +106,13 @@ def request(
             wish = f", and asked for {asked_for:.0f} s of rest" if asked_for else ""
             raise Unreachable(f"Handrail cannot be reached at {to.url}: {cause.rstrip('.')}{wish}.", asked_for)
         log.log(logging.WARNING if 1 < pause < 2 else logging.DEBUG, "Still trying to reach %s: %s", to.url, cause)
-        yield Sleep(max(asked_for, min(left, pause * random.uniform(0.5, 1))))
+        yield Sleep(min(left, max(with_jitter(asked_for), pause * random.uniform(0.5, 1))))
         pause = min(pause * 2, 3)
+
+
+def with_jitter(seconds: float) -> float:
+    """Lengthen a wait at random, so that clients that were refused together do not all come back together."""
+    return seconds + random.uniform(0, min(seconds, MOST_JITTER))
 
 
 def countdown(timeout: float | None) -> Callable[[], float]:
@@ -132,7 +138,7 @@ def poll(to: Connection, path: str, waits: Callable[[Json], bool], timeout: floa
                 answer_within=wait + ANSWER_WITHIN,
             )
         except Unreachable as error:
-            yield Sleep(min(max(deadline - time.monotonic(), 0), max(0.2, error.retry_after)))
+            yield Sleep(min(max(deadline - time.monotonic(), 0), with_jitter(max(0.2, error.retry_after))))
             if time.monotonic() >= deadline and error.retry_after:
                 raise
             # Without `wait`, so that a server that is back late cannot hold the answer past the deadline.

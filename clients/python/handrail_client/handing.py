@@ -1,7 +1,6 @@
 """Sending handoffs, waiting for them and reading what they leave behind."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from handrail_client.artifacts import checksum
@@ -10,22 +9,6 @@ from handrail_client.context import is_source, with_context
 from handrail_client.errors import Incomplete, Refused, refusal_of
 from handrail_client.flows import Flow
 from handrail_client.records import Handoff, Json, Pause, Readback
-
-
-@dataclass(frozen=True)
-class BatchResult:
-    """How one item of a batch ended. It permits nothing until its handoff's `status` is `approved`."""
-
-    status: int  # the HTTP status that the item would have got alone
-    handoff: Handoff | None  # None if nothing was recorded
-    error: Incomplete | Refused | None
-    raw: Json = field(repr=False)
-
-    @classmethod
-    def read(cls, raw: Json) -> "BatchResult":
-        handoff = Handoff.read(raw["handoff"]) if raw["handoff"] else None
-        error = None if raw["ok"] else Incomplete(handoff) if handoff else Refused(raw["status"], raw)
-        return cls(raw["status"], handoff, error, raw)
 
 
 def hand_off(
@@ -67,17 +50,6 @@ def note_markdown(self: Connection, task: str, markdown: bytes | str, *, sender:
 def submit(self: Connection, document: Mapping[str, Any], *, idempotency_key: str = "") -> Flow[Handoff]:
     """Send a document exactly as it is, without waiting. Of the ends of a handoff, only `Incomplete` is raised."""
     return (yield from _post(self, document, key=idempotency_key))
-
-
-def submit_batch(
-    self: Connection, documents: Iterable[Mapping[str, Any]], *, idempotency_key: str = ""
-) -> Flow[list[BatchResult]]:
-    """Send up to 100 documents exactly as they are, without waiting. Return a result for each, in the same order.
-
-    An item that is incomplete or refused raises nothing: its result has the `error` that `submit` would have raised.
-    """
-    answer = yield from request(self, "POST", "/handoffs/batch", {"items": list(documents)}, key=idempotency_key)
-    return [BatchResult.read(raw) for raw in answer["items"]]
 
 
 def check(self: Connection, document: Mapping[str, Any]) -> Flow[list[Json]]:

@@ -1,4 +1,4 @@
-import { type BatchResult, type SentItem, resultOf } from "./batches.ts";
+import { type BatchResult, sendBatch } from "./batches.ts";
 import { contextSize, withContext } from "./context.ts";
 import { InDoubt, Incomplete, Refused, Unreachable, warn } from "./errors.ts";
 import * as files from "./files.ts";
@@ -60,8 +60,8 @@ export class Handrail {
   async submitBatch(documents: readonly api.Document[], options: SubmitOptions = {}): Promise<BatchResult[]> {
     const doubted = await Promise.all(documents.map((document) => this.#inDoubt(document, options)));
     const items = documents.filter((_, at) => !doubted[at]).map((document) => this.#withContext(document, options));
-    const answer = await this.#call<{ items: SentItem[] }>("POST", "/handoffs/batch", { ...options, body: { items } });
-    return doubted.map((handoff) => (handoff ? { status: 200, handoff, error: null } : resultOf(answer.items.shift()!)));
+    const results = await sendBatch(this.#transport, items, options);
+    return doubted.map((handoff) => (handoff ? { status: 200, handoff, error: null } : results.shift()!));
   }
 
   /** Wait until a handoff is approved and not paused, in this process or in another. */

@@ -37,12 +37,13 @@ export interface Reply<Body> {
 
 const ANSWER_MS = 30_000;
 const FILE_MS = 120_000; // 10 MB on a slow line
+const MOST_JITTER_MS = 5000;
 const TRANSIENT = new Set([408, 429, 500, 502, 503, 504]);
 
 export class Transport {
   readonly #url: string;
   readonly #key: string;
-  readonly #retryMs: number;
+  readonly retryMs: number;
   readonly #fetch: typeof fetch | undefined;
 
   constructor(connection: Connection) {
@@ -56,7 +57,7 @@ export class Transport {
       throw new NotConfigured("Set HANDRAIL_KEY, or pass `key`: an agent key, as `handrail key add` prints it.");
     }
     this.#url = url.replace(/\/+$/, "").replace(/\/api\/v1$/, "");
-    this.#retryMs = connection.retryMs ?? 60_000;
+    this.retryMs = connection.retryMs ?? 60_000;
     this.#fetch = connection.fetch;
   }
 
@@ -74,7 +75,7 @@ export class Transport {
       const key = (request.idempotencyKey || crypto.randomUUID()).toWellFormed();
       headers.set("Idempotency-Key", key.replace(/[^ -~]+/g, encodeURIComponent));
     }
-    const deadline = Date.now() + (request.retryMs ?? this.#retryMs);
+    const deadline = Date.now() + (request.retryMs ?? this.retryMs);
     const answerMs = request.file || request.isDownload ? FILE_MS : ANSWER_MS + Number(request.query?.wait ?? 0) * 1000;
 
     for (let tries = 0; ; tries++) {
@@ -104,7 +105,7 @@ export class Transport {
         throw new Unreachable(message, { cause });
       }
       const backoff = Math.min(100 * 2 ** tries, 3000) * (0.5 + Math.random() / 2);
-      await sleep(Math.max(asked, Math.min(backoff, left)), request.signal);
+      await sleep(Math.min(Math.max(withJitter(asked), backoff), left), request.signal);
     }
   }
 
@@ -134,6 +135,11 @@ export function path(parts: TemplateStringsArray, ...values: string[]): string {
 function retryAfterMs(header: string | null): number {
   if (!header) return 0;
   return (/^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0;
+}
+
+/** Lengthen a wait at random, so that clients that were refused together do not all come back together. */
+export function withJitter(ms: number): number {
+  return ms + Math.random() * Math.min(ms, MOST_JITTER_MS);
 }
 
 export function sleep(ms: number, signal?: AbortSignal): Promise<void> {

@@ -1,13 +1,14 @@
 import time
 from email.utils import formatdate
 
+import httpx
 import pytest
-from handrail_client import Handrail, InDoubt, Refused, Unreachable
+from handrail_client import Handrail, InDoubt, Refused, Unreachable, connection
 
 from tests.ecosystem.clients.python_support import TRANSFER, allow_actions, card, client_of, meanwhile
 from tests.support.clients import Api, agent_of, person_in
 from tests.support.programs import eventually
-from tests.support.servers import Server
+from tests.support.servers import SHORT_MINUTE, Server, handrail_after
 
 
 @pytest.fixture
@@ -113,3 +114,32 @@ def test_a_wrong_key_or_address_is_named_and_not_tried_again(faulty, agent, nowh
         with pytest.raises(Refused, match="Check HANDRAIL_URL"):
             Handrail(faulty.url, agent.key).recall("n", "k")
     assert len(faulty.seen) == 4
+
+
+def test_clients_that_are_refused_together_come_back_at_different_times():
+    def first_sleep():
+        flow = connection.request(Handrail("http://127.0.0.1:1", "key"), "POST", "/handoffs", {})
+        next(flow)
+        return flow.send(httpx.Response(503, headers={"Retry-After": "2"})).seconds
+
+    sleeps = [first_sleep() for _ in range(200)]
+    assert 2 <= min(sleeps) < 2.5
+    assert 3.5 < max(sleeps) <= 4
+
+
+def test_items_of_a_batch_that_are_over_the_rate_limit_are_sent_again_and_recorded_once(environment, project):
+    with Server(environment | {"HANDRAIL_RATE_LIMIT": "3"}, command=handrail_after(SHORT_MINUTE)) as server:
+        for form in ("sync", "async"):
+            agent = agent_of(project, server.url)
+            notes = [{"kind": "note", "task_ref": form, "summary": f"Part {n}"} for n in range(4)]
+            client = client_of(form, server.url, agent.key)
+
+            results = client.submit_batch(notes, idempotency_key=form)
+
+            assert [each.handoff.raw["document"]["summary"] for each in results] == [each["summary"] for each in notes]
+        again = client.submit_batch(notes, idempotency_key=form)
+        assert [each.handoff.id for each in again] == [each.handoff.id for each in results]
+        assert len(agent.items("/handoffs")) == 8
+
+        hasty = client_of("sync", server.url, agent_of(project).key, retry_for=0)
+        assert [each.status for each in hasty.submit_batch(notes)] == [201, 201, 201, 429]

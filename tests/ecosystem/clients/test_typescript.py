@@ -7,18 +7,25 @@ from tests.ecosystem.clients.typescript import PACKAGE, built, cases_in, node, r
 from tests.support.clients import agent_of, person_in
 from tests.support.environments import agent_environment
 from tests.support.manual import snippets
-from tests.support.servers import Server
+from tests.support.servers import SHORT_MINUTE, Server, handrail_after
 
 
 @pytest.fixture(scope="module")
 def run_case():
-    with runner("client.mjs", "client-cards.mjs", "client-manual.mjs") as run_case:
+    with runner("client.mjs", "client-cards.mjs", "client-limited.mjs", "client-manual.mjs") as run_case:
         yield run_case
 
 
 @pytest.mark.parametrize("case", cases_in("client.mjs", "client-cards.mjs"))
 def test_the_client(case, run_case, server, agent, admin, tmp_path):
     run_case(case, agent, admin, tmp_path)
+
+
+@pytest.mark.parametrize("case", cases_in("client-limited.mjs"))
+def test_the_client_at_the_rate_limit(case, run_case, environment, agent, admin, tmp_path):
+    with Server(environment | {"HANDRAIL_RATE_LIMIT": "3"}, command=handrail_after(SHORT_MINUTE)) as server:
+        agent.url = admin.url = server.url
+        run_case(case, agent, admin, tmp_path)
 
 
 @pytest.mark.parametrize("case", cases_in("client-manual.mjs"))
