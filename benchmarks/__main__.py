@@ -9,6 +9,7 @@ from benchmarks import inbox, serving, webhooks
 from benchmarks.batching import batching
 from benchmarks.forgetting import forgetting
 from benchmarks.importing import importing
+from benchmarks.overload import overload
 from benchmarks.reading import reading
 from benchmarks.reporting import reporting
 from benchmarks.retention import retention
@@ -23,7 +24,9 @@ PARTS: dict[str, Callable[..., serving.Figures]] = {
     "writing": serving.writing,
     "batches": batching,
     "starting": serving.starting,
+    "idle": serving.idling,
     "waiting": serving.waiting,
+    "overload": overload,
     "reading": reading,
     "long-task": serving.a_long_task,
     "importing": importing,

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from pathlib import Path
@@ -82,6 +82,10 @@ class Rig:
             self.client({}).milliseconds("GET", "/accounts/login/")
             yield
 
+    def emptied(self) -> AbstractContextManager["Rig"]:
+        """Return another installation on the same kind of database, which no command has touched."""
+        return _empty(self.database_url)
+
     def client(self, headers: dict[str, str]) -> Client:
         return Client(self.server.port, headers)
 
@@ -104,8 +108,7 @@ class Rig:
 
 
 @contextmanager
-def installation(cluster_url: str, *, preset: str = "route") -> Iterator[Rig]:
-    """With one project, where agents route and actions are reviewed. An empty `cluster_url` means SQLite."""
+def _empty(cluster_url: str) -> Iterator[Rig]:
     with tempfile.TemporaryDirectory(prefix="handrail-bench-") as folder:
         database_url = ""
         if cluster_url:
@@ -113,7 +116,13 @@ def installation(cluster_url: str, *, preset: str = "route") -> Iterator[Rig]:
             with psycopg.connect(cluster_url, autocommit=True) as connection:
                 connection.execute(f"CREATE DATABASE {name}")
             database_url = urlsplit(cluster_url)._replace(path=name).geturl()
-        rig = Rig(Path(folder), database_url)
+        yield Rig(Path(folder), database_url)
+
+
+@contextmanager
+def installation(cluster_url: str, *, preset: str = "route") -> Iterator[Rig]:
+    """With one project, where agents route and actions are reviewed. An empty `cluster_url` means SQLite."""
+    with _empty(cluster_url) as rig:
         rig.command("project", "add", "bench", "--policy", preset)
         rig.command("user", "add", "admin", "--admin", "--project", "bench", "--role", "admin")
         rig.agent_key = rig.command("key", "add", "--project", "bench")

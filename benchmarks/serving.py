@@ -1,19 +1,24 @@
 """How a running server answers, and what it costs."""
 
-import resource
+import re
+import secrets
 import statistics
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from itertools import count
 
 import psutil
 
 from benchmarks import work
-from benchmarks.rig import Rig
+from benchmarks.rig import Client, Rig
+from handrail.server import limits
+from tests.support.servers import Server
 
 Figures = Iterator[tuple[str, str]]
 CLIENTS = 8
+MEMORY_CAP_MB = 1024
 
 
 def starting(rig: Rig) -> Figures:
@@ -28,24 +33,66 @@ def starting(rig: Rig) -> Figures:
     yield "The same, and then a first handoff", f"{statistics.median(handoff):.2f} s"
 
 
-def waiting(rig: Rig) -> Figures:
-    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 8192), most))
-    with rig.serving():
-        process, agent = psutil.Process(rig.server.process.pid), rig.agent()
-        time.sleep(10)
-        yield "Memory when idle", f"{process.memory_info().rss / 2**20:.0f} MB"
-        pending = [agent.call("POST", "/handoffs", work.action(f"W-{n}"))["id"] for n in range(2000)]
-        for number in (10, 2000):
-            waiters = [rig.agent() for _ in range(number)]
-            for waiter, handoff in zip(waiters, pending, strict=False):
-                waiter.send("GET", f"/api/v1/handoffs/{handoff}?wait=60")
-            rig.agent().call("GET", "/tasks/W-0")  # behind them in the queue, so each has had its first answer
-            time.sleep(2)
-            cost = f"{process.memory_info().rss / 2**20:.0f} MB, {process.num_threads()} threads"
-            yield f"With {number:,} agents waiting", cost
-            for waiter in waiters:
-                waiter.close()
+def megabytes(process: psutil.Process) -> float:
+    """Return the server's resident memory. Stop the benchmark if that is over the cap, before the machine suffers."""
+    size = process.memory_info().rss / 2**20
+    if size > MEMORY_CAP_MB:
+        raise RuntimeError(f"The server has taken {size:.0f} MB, which is over the cap of {MEMORY_CAP_MB} MB.")
+    return float(size)
+
+
+def idling(rig: Rig) -> Figures:
+    """Start on an empty database, then on the same one again, and then on an empty one with the demo."""
+    with rig.emptied() as first, rig.emptied() as demo:
+        starts = (
+            ("the first start", first, []),
+            ("a later start", first, []),
+            ("the first `--demo`", demo, ["--demo"]),
+        )
+        for name, each, arguments in starts:
+            with Server(each.environment, *arguments) as each.server:
+                each.client({}).milliseconds("GET", "/accounts/login/")
+                time.sleep(8)  # By now the API has loaded, and every background job has run.
+                size = megabytes(psutil.Process(each.server.process.pid))
+            yield f"Memory when idle, after {name}", f"{size:.0f} MB"
+
+
+def waiting(rig: Rig, *, most: int = 10_000) -> Figures:
+    """Each agent has a connection, a handoff and a card of its own."""
+    limits.allow_open_files()
+    rig.variables["HANDRAIL_METRICS_TOKEN"] = token = secrets.token_hex()
+    with rig.serving(), ExitStack() as stack:
+        process, metrics = psutil.Process(rig.server.process.pid), rig.client({"Authorization": f"Bearer {token}"})
+        agent, pending = rig.agent(), []
+        for start in range(0, most, 100):
+            items = [work.action(f"W-{n}") for n in range(start, start + 100)]
+            results = agent.call("POST", "/handoffs/batch", {"items": items})["items"]
+            pending += [result["handoff"] for result in results]
+        waiters: list[Client] = []
+        for number in sorted({10, min(2000, most), most}):
+            for handoff in pending[len(waiters) : number]:
+                waiters.append(stack.enter_context(closing(rig.agent())))
+                waiters[-1].send("GET", f"/api/v1/handoffs/{handoff['id']}?wait=60")
+            deadline = time.monotonic() + 50
+            while (held := _waiters(metrics)) < number:
+                megabytes(process)
+                if time.monotonic() > deadline:
+                    raise RuntimeError(f"The server holds only {held:,} of {number:,} waiting agents.")
+                time.sleep(0.5)
+            yield f"With {number:,} agents waiting", f"{megabytes(process):.0f} MB, {process.num_threads()} threads"
+        person, times = rig.person(), []
+        for waiter, handoff in zip(waiters[-20:], pending[most - 20 : most], strict=True):
+            sent = time.perf_counter()
+            person.approve(handoff)
+            if b'"approved"' not in waiter.receive():
+                raise RuntimeError("An agent woke without its verdict.")
+            times.append((time.perf_counter() - sent) * 1000)
+        yield f"Verdict sent → one of {most:,} agents goes on, median of 20", f"{statistics.median(times):.1f} ms"
+
+
+def _waiters(metrics: Client) -> int:
+    metrics.send("GET", "/metrics")
+    return int(float(re.findall(rb"^handrail_waiters\S* (\S+)", metrics.receive(), re.MULTILINE)[0]))
 
 
 def waking(rig: Rig) -> Figures:
