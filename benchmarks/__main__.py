@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 
-from benchmarks import inbox, serving, webhooks
+from benchmarks import inbox, pages, serving, webhooks
 from benchmarks.batching import batching
 from benchmarks.forgetting import forgetting
 from benchmarks.importing import importing
@@ -28,6 +28,7 @@ PARTS: dict[str, Callable[..., serving.Figures]] = {
     "waiting": serving.waiting,
     "overload": overload,
     "reading": reading,
+    "pages": pages.pages,
     "long-task": serving.a_long_task,
     "importing": importing,
     "diff": reviewing,
@@ -49,7 +50,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--database", nargs="+", choices=DATABASES, default=list(DATABASES))
     parser.add_argument(
-        "--stored", type=int, default=1_000_000, help="handoffs for `reading` and `totals`, at least 20,000"
+        "--stored", type=int, default=1_000_000, help="handoffs for `reading`, `pages` and `totals`, at least 20,000"
     )
     parser.add_argument("--webhook-seconds", type=int, default=60, help="how long `webhooks` writes events")
     parser.add_argument("--tasks-a-day", type=int, default=10, help="for `retention`")
@@ -60,8 +61,12 @@ def main() -> None:
         with programs.postgresql(pg_ctl) if pg_ctl else nullcontext("") as cluster_url:
             for part in options.only:
                 measure: Callable[[Rig], serving.Figures] = PARTS[part]
-                if part in ("reading", "totals", "forgetting"):
+                if part in ("reading", "pages", "totals", "forgetting"):
                     measure = partial(PARTS[part], stored=options.stored)
+                if part == "pages" and "reading" in options.only:
+                    continue
+                if part == "reading" and "pages" in options.only:
+                    measure = partial(pages.after_reading, stored=options.stored)
                 if part == "webhooks":
                     measure = partial(PARTS[part], seconds=options.webhook_seconds)
                 if part == "retention":

@@ -11,8 +11,22 @@ from typing import Any
 
 import django
 
+# When things happened. Deadlines are not among them, or the server would begin by expiring every copy.
+_TIMES = (
+    "at",
+    "occurred_at",
+    "created_at",
+    "updated_at",
+    "last_occurred_at",
+    "settled_at",
+    "opened_at",
+    "closed_at",
+    "silent_since",
+)
 
-def grow(tasks: int, first: int, last: int) -> None:
+
+def grow(tasks: int, first: int, last: int, seconds_apart: int = 0, copies: int = 0) -> None:
+    """With `seconds_apart`, the originals move into the past, so that the last of all the `copies` falls on today."""
     from django.db import connection, transaction
 
     from decisions.models import Review, Verdict
@@ -28,8 +42,19 @@ def grow(tasks: int, first: int, last: int) -> None:
     project, last_task = Project.objects.get(), Task.objects.latest("id").pk
     seqs = Event.objects.filter(task_id__lte=tasks).latest("seq").seq
 
+    def originals(model: Any) -> str:
+        rows = f"{'id' if model is Task else 'task_id'} <= {tasks}"
+        return f"review_id IN (SELECT id FROM {Review._meta.db_table} WHERE {rows})" if model is Verdict else rows
+
+    def later(column: str, seconds: int) -> str:
+        if connection.vendor == "sqlite":
+            return f"datetime(substr({column}, 1, 19), '{seconds} seconds') || substr({column}, 20)"
+        return f"{column} + interval '{seconds} seconds'"
+
     def copied(model: Any, field: Any, copy: int) -> str:
         column = connection.ops.quote_name(field.column)
+        if seconds_apart and field.name in _TIMES:
+            return later(column, copy * seconds_apart)
         if (field.target_field if field.is_relation else field).get_internal_type() == "UUIDField":
             # Where a random UUID has its version, so that no copy meets an original.
             digits = f"replace(CAST({column} AS text), '-', '')"
@@ -41,6 +66,11 @@ def grow(tasks: int, first: int, last: int) -> None:
             return f"{column} + {project.last_seq + (copy - first) * seqs}"
         return f"{column} || '-{copy}'" if field.name in ("ref", "folded_ref") else column
 
+    if seconds_apart and first == 1:
+        for kind in (Task, Handoff, Event, Review, Verdict):
+            times = (field.name for field in kind._meta.concrete_fields if field.name in _TIMES)
+            changes = ", ".join(f"{name} = {later(name, -copies * seconds_apart)}" for name in times)
+            connection.cursor().execute(f"UPDATE {kind._meta.db_table} SET {changes} WHERE {originals(kind)}")
     index = _indexer(project.pk, tasks)
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:  # building it afterwards is many times faster than adding to it
@@ -52,9 +82,7 @@ def grow(tasks: int, first: int, last: int) -> None:
             for model in (Task, Handoff, Event, Constraint, Finding, Review, Verdict):
                 meta = model._meta
                 fields = [f for f in meta.concrete_fields if model is Task or f.get_internal_type() != "BigAutoField"]
-                rows = f"{'id' if model is Task else 'task_id'} <= {tasks}"
-                if model is Verdict:
-                    rows = f"review_id IN (SELECT id FROM {Review._meta.db_table} WHERE {rows})"
+                rows = originals(model)
                 names = ", ".join(connection.ops.quote_name(str(field.column)) for field in fields)
                 values = ", ".join(copied(model, field, copy) for field in fields)
                 cursor.execute(

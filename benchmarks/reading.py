@@ -18,16 +18,26 @@ _SEARCHES = ("invoice", "warranty+lease", "cert", "swedish+law", "nowhere")
 
 def reading(rig: Rig, stored: int) -> Figures:
     def grown(first: int, last: int) -> dict[str, float]:
-        command = [sys.executable, "-m", "benchmarks.growing", *map(str, (TASKS, first, last))]
-        subprocess.run(command, env=rig.environment, check=True)
+        grow_to(rig, stored, first, last)
         with rig.serving():
             return _times(rig, last)
 
     with rig.serving():
         fill(rig)
-    few, many = grown(1, 9), grown(10, stored // (TASKS * 10) - 1)
+    few, many = grown(1, 9), grown(10, copies_for(stored))
     for name, time in many.items():
         yield f"{name}, 95th percentile: {stored:,} stored (10,000)", f"{time:.0f} ms ({few[name]:.0f} ms)"
+
+
+def copies_for(stored: int) -> int:
+    return stored // (TASKS * 10) - 1
+
+
+def grow_to(rig: Rig, stored: int, first: int, last: int) -> None:
+    """Make these of the copies that `stored` needs. They are spaced as if a million handoffs arrived in a year."""
+    seconds_apart = 365 * 24 * 3600 * TASKS * 10 // 1_000_000
+    numbers = (TASKS, first, last, seconds_apart, copies_for(stored))
+    subprocess.run([sys.executable, "-m", "benchmarks.growing", *map(str, numbers)], env=rig.environment, check=True)
 
 
 def fill(rig: Rig) -> None:

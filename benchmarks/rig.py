@@ -33,10 +33,10 @@ class Client:
         headers = self._headers | {"Idempotency-Key": key} if key else self._headers
         self._connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
 
-    def receive(self) -> bytes:
+    def receive(self, *, accept_redirect: bool = False) -> bytes:
         with self._connection.getresponse() as response:
             body, self._used = response.read(), time.monotonic()
-            if response.status >= 300:
+            if response.status >= (400 if accept_redirect else 300):
                 raise RuntimeError(f"The server answered {response.status}: {body[:500]!r}")
             return body
 
@@ -44,10 +44,10 @@ class Client:
         self.send(method, f"/api/v1{path}", body)
         return json.loads(self.receive())
 
-    def milliseconds(self, method: str, path: str, body: object = None) -> float:
+    def milliseconds(self, method: str, path: str, body: object = None, *, accept_redirect: bool = False) -> float:
         began = time.perf_counter()
         self.send(method, path, body)
-        self.receive()
+        self.receive(accept_redirect=accept_redirect)
         return (time.perf_counter() - began) * 1000
 
     def approve(self, handoff: dict[str, Any]) -> None:

@@ -12,6 +12,7 @@ from handoffs.models.handoffs import SEEN_TWICE
 
 MAX_READ = 5000
 MAX_SECONDS = 5
+QUICK_READ = 150
 
 
 @dataclass
@@ -41,16 +42,25 @@ class Replay:
 
 
 def replay(
-    project: Project, contract: Contract, *, limit: int = 100, before: int | None = None, observed: bool = False
+    project: Project,
+    contract: Contract,
+    *,
+    limit: int = 100,
+    before: int | None = None,
+    observed: bool = False,
+    quick: bool = False,
 ) -> Replay:
     """Check past handoffs against the contract, newest first. `limit` bounds the list, but not the `total`.
 
     Observed handoffs are never stopped, so they are checked only if `observed` is set. Erased ones have no content to
-    check.
+    check. With `quick`, only the project's latest `QUICK_READ` handoffs are read.
     """
     result, decisions = Replay(), citations.load(project)
     rows = project.handoffs.filter(kind=contract.applies_to.kind).exclude(SEEN_TWICE)
     rows = (rows.filter(seq__lt=before) if before else rows).select_related("task").order_by("-seq")
+    if quick:
+        for unread in project.handoffs.order_by("-seq").values_list("seq", flat=True)[QUICK_READ : QUICK_READ + 1]:
+            rows, result.total.read_all = rows.filter(seq__gt=unread), False
     deadline = time.monotonic() + MAX_SECONDS
     for read, handoff in enumerate(rows[: MAX_READ + 1].iterator(chunk_size=100)):
         if read and (read == MAX_READ or time.monotonic() > deadline):

@@ -102,7 +102,9 @@ def treatment_of(ruling: PolicyResult) -> str:
     return ", ".join(terms)
 
 
-def preview(project: Project, draft: Policy, settings: Mapping[str, bool] | None = None) -> list[Trial]:
+def preview(
+    project: Project, draft: Policy, settings: Mapping[str, bool] | None = None, *, most: int | None = None
+) -> list[Trial]:
     """Evaluate recent handoffs, newest first, against both the policy in force and the draft.
 
     `settings` holds the project settings that would change together with the policy.
@@ -114,7 +116,7 @@ def preview(project: Project, draft: Policy, settings: Mapping[str, bool] | None
         rows = rows.exclude(status=Status.INCOMPLETE)
     current, draft, trials = policy_in_force(project), stops.as_if_saved(project, draft), []
     settings_now = {name: not value for name, value in settings.items()}
-    recent = list(rows.select_related("task").order_by("-seq")[:RECENT])
+    recent = list(rows.prefetch_related("task").order_by("-seq")[: most or RECENT])
     for handoff, asked in zip(recent, requests_on_arrival(recent, current, draft), strict=True):
         if all(problem["code"] == "missing_evidence" for problem in handoff.problems):
             now, then = evaluate(current, asked), evaluate(draft, asked)

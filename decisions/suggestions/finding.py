@@ -22,6 +22,7 @@ from handoffs.text import shorten
 SPOT_CHECK = 0.02
 SECONDS_PER_CARD = 30
 MOST_GROUPS = 50
+EXAMPLES = 5
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ class Suggestion:
     when: When
     index: int  # where it goes among the policy's rules
     above: Rule | None  # the rule that it goes above, if any
-    approvals: list[Record]  # those that it would have spared, newest first
+    approvals: int  # how many it would have spared
+    people: int  # who gave them
+    examples: list[Record]  # the newest of them
     days: float  # since the oldest of them, but at least one
     policy_version: int
 
@@ -47,19 +50,15 @@ class Suggestion:
 
     @property
     def bound(self) -> float:
-        return upper_bound(0, len(self.approvals))
-
-    @property
-    def people(self) -> int:
-        return len({record.by.name for record in self.approvals})
+        return upper_bound(0, self.approvals)
 
     @property
     def minutes_a_day(self) -> float:
-        return len(self.approvals) / self.days * (1 - SPOT_CHECK) * SECONDS_PER_CARD / 60
+        return self.approvals / self.days * (1 - SPOT_CHECK) * SECONDS_PER_CARD / 60
 
     @property
     def claim(self) -> str:
-        return f"All {len(self.approvals):,} {self.subject} were approved unchanged."
+        return f"All {self.approvals:,} {self.subject} were approved unchanged."
 
     @property
     def saving(self) -> str:
@@ -92,7 +91,12 @@ def find(policy: Policy, records: Sequence[Record], *, version: int, now: dateti
             days = max((now - min(record.arrived_at for record in spared)) / timedelta(days=1), 1)
             found.append(
                 Suggestion(
-                    group.key, candidate.subject, _rule(candidate, above), when, index, above, spared, days, version
+                    *(group.key, candidate.subject, _rule(candidate, above), when, index, above),
+                    approvals=len(spared),
+                    people=len({record.by.name for record in spared}),
+                    examples=spared[:EXAMPLES],
+                    days=days,
+                    policy_version=version,
                 )
             )
             break

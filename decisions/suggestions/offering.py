@@ -1,6 +1,8 @@
 """Offers a project's suggested rules, and lets an admin accept or dismiss one."""
 
-from datetime import timedelta
+from copy import copy
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from decisions.policy import saving
 from decisions.policy.applying import policy_in_force
@@ -13,11 +15,25 @@ from handoffs import clock
 from handoffs.actors import Actor
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict, NotFound
+from handoffs.events import EVENT_TYPES
 from handoffs.models import Project, Role
 from handoffs.projects.roles import require_person
 
 MOST_APPROVALS = 2000
 LOOKS_BACK = timedelta(days=90)  # for approvals. An objection counts for ever.
+# Weighing this many approvals is too slow for a page, so the process keeps the result. The background job renews it.
+KEPT_FROM = 100
+KEPT_FOR = timedelta(days=1)
+_ERASING = [name for name, row in EVENT_TYPES.items() if row.erases]
+
+
+class Count(NamedTuple):
+    suggestions: list[Suggestion]
+    project: Project  # as it was then
+    at: datetime
+
+
+_kept: dict[int, Count] = {}
 
 
 def suggestions_for(project: Project) -> list[Suggestion]:
@@ -25,19 +41,39 @@ def suggestions_for(project: Project) -> list[Suggestion]:
     now = clock.now()
     lines = reading.latest_approvals(project, since=now - LOOKS_BACK, most=MOST_APPROVALS)
     approvals = [Record.model_validate(line) for line in lines][::-1]
+    _kept.pop(project.pk, None)
     if len(approvals) < LEAST_APPROVALS:
         return []
     objections = [Record.model_validate(line) for line, _ in reading.objections(project)]
-    return find(policy_in_force(project), [*objections, *approvals], version=project.policy_version, now=now)
+    found = find(policy_in_force(project), [*objections, *approvals], version=project.policy_version, now=now)
+    if len(approvals) >= KEPT_FROM:
+        _kept[project.pk] = Count(found, copy(project), now)
+    return found
+
+
+def last_count(project: Project) -> Count | None:
+    """Return what this process last found, unless a new policy, an objection or an erasure has outdated it."""
+    if (kept := _kept.get(project.pk)) is None:
+        return None
+    then, events = kept.project, project.events
+    if (
+        clock.now() - kept.at > KEPT_FOR
+        or not events.filter(seq=then.last_seq, hash=then.last_hash).exists()  # as after a restore
+        or any(events.filter(type=name, seq__gt=then.last_seq).exists() for name in _ERASING)
+        or _is_outdated(kept.suggestions, project, found_at=then)
+    ):
+        _kept.pop(project.pk, None)
+        return None
+    return kept
 
 
 def dismissed_in(project: Project) -> set[str]:
     return {data["key"] for data in project.events.filter(type="suggestion.dismissed").values_list("data", flat=True)}
 
 
-def offer(project: Project) -> tuple[list[Suggestion], list[Suggestion]]:
+def offer(project: Project, count: Count | None = None) -> tuple[list[Suggestion], list[Suggestion]]:
     """Return the suggestions that are on offer and those that were dismissed, and update the sidebar's count."""
-    found, dismissed = suggestions_for(project), dismissed_in(project)
+    found, dismissed = count.suggestions if count else suggestions_for(project), dismissed_in(project)
     offered = [suggestion for suggestion in found if suggestion.key not in dismissed]
     if project.suggested_rules != len(offered):
         project.suggested_rules = len(offered)
@@ -54,20 +90,21 @@ def accept(project: Project, key: str, digest: str, *, by: Actor) -> Project:
         require_person(log.project, by, Role.ADMIN, "accept a suggested rule")
         if suggestion is None:
             raise _not_suggested()
-        if suggestion.digest != digest or _is_outdated(suggestion, log.project, found_at=project):
+        if suggestion.digest != digest or _is_outdated([suggestion], log.project, found_at=project):
             message = "The policy or people's verdicts have changed since this was suggested, so no rule was added."
             raise Conflict("stale", f"{message} Look at the suggestions as they are now.")
         source, policy = writing.with_rule(log.project.policy_source, suggestion.rule, suggestion.index)
-        log.append("suggestion.accepted", by, {"key": key, "approvals": len(suggestion.approvals)})
+        log.append("suggestion.accepted", by, {"key": key, "approvals": suggestion.approvals})
         saving.install(source, policy, by=by, log=log)
     return log.project
 
 
-def _is_outdated(suggestion: Suggestion, project: Project, *, found_at: Project) -> bool:
+def _is_outdated(suggestions: list[Suggestion], project: Project, *, found_at: Project) -> bool:
     if (project.policy_version, project.stopped_rules) != (found_at.policy_version, found_at.stopped_rules):
         return True
     late = [Record.model_validate(line) for line, _ in reading.objections(project, after=found_at.last_seq)]
-    return any(record.objection and suggestion.when.fits_apart_from_totals(record.request) for record in late)
+    requests = [record.request for record in late if record.objection]
+    return any(each.when.fits_apart_from_totals(request) for each in suggestions for request in requests)
 
 
 def dismiss(project: Project, key: str, *, by: Actor) -> Project:

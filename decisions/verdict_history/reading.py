@@ -13,6 +13,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from decisions.models import Review
 from handoffs import clock
 from handoffs.models import Event, Handoff, Project
+from handoffs.models.events import IS_OBJECTION
 
 BATCH = 200
 Line = dict[str, Any]
@@ -30,7 +31,7 @@ def export(project: Project, *, since: datetime | None = None) -> Iterator[bytes
 def objections(project: Project, *, since: datetime | None = None, after: int = 0) -> Iterator[tuple[Line, Handoff]]:
     """Yield the lines that may go against a request, oldest first. `Record.objection` has the last word."""
     verdicts, marks, *others = (events.filter(seq__gt=after) for events in _sources(project, since))
-    against = _on_handoffs(verdicts).filter(_holds('"verdict":"reject"') | _holds('"edit":{'))
+    against = _on_handoffs(verdicts).filter(IS_OBJECTION)
     events = _in_order([against, marks.filter(_holds('"verdict":"wrong"')), *others])
     return ((line, handoff) for line, handoff in _lines(events) if handoff)
 

@@ -8,6 +8,14 @@ from handoffs.models.fields import ExactJSONField
 from handoffs.models.projects import Project
 from handoffs.models.tasks import Task
 
+# A verdict that rejects or edits. Quotes inside a stored string never match. It is SQL without parameters, so that a
+# database can tell that a query with it fits the index.
+_HOLDS_EITHER = """replace(replace(%(expressions)s, '"verdict":"reject"', ''), '"edit":{', '') <> %(expressions)s"""
+IS_OBJECTION = models.Q(
+    models.Func("type", template="%(expressions)s = 'verdict.given'", output_field=models.BooleanField()),
+    models.Func("data", template=_HOLDS_EITHER, output_field=models.BooleanField()),
+)
+
 
 class Event(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="events", db_index=False)
@@ -28,6 +36,7 @@ class Event(models.Model):
         indexes = [
             models.Index(fields=["task", "occurred_at", "seq"], name="timeline"),
             models.Index(fields=["project", "type", "seq"], name="events_by_type"),
+            models.Index(fields=["project", "type", "seq"], condition=IS_OBJECTION, name="objections"),
         ]
 
     def chained_to(self, previous_hash: str) -> str:

@@ -11,6 +11,10 @@ from handoffs.phases import Phase
 from handoffs.text import fold
 
 _fold_known = lru_cache(1024)(fold)  # A project has few agents, and each new name is compared with all of its task's.
+# A task enters these indexes only when a person lets its owner go on, or if it has phases. The second is SQL without
+# parameters, so that a database can tell that a query with it fits the index.
+IS_SILENT = models.Q(silent_since__isnull=False)
+HAS_PHASES = models.Q(models.Func("phases", template="%(expressions)s <> '[]'", output_field=models.BooleanField()))
 
 
 class TaskState(models.TextChoices):
@@ -67,6 +71,8 @@ class Task(models.Model):
             models.Index(fields=["project", "-updated_at"], name="tasks_by_activity"),
             models.Index(fields=["project", "state", "-updated_at"], name="tasks_by_state"),
             models.Index(fields=["project", "-updated_at"], condition=models.Q(loop__isnull=False), name="looping"),
+            models.Index(fields=["project", "state", "-updated_at"], condition=IS_SILENT, name="silent"),
+            models.Index(fields=["project", "state", "-updated_at"], condition=HAS_PHASES, name="phased"),
         ]
 
     @property

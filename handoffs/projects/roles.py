@@ -13,6 +13,10 @@ from handoffs.text import fold
 _ACTIVE = CompiledQuery(lambda: Person.objects.filter(pk=Param("id"), is_active=True).values_list("is_superuser"))
 _ROLE = CompiledQuery(lambda: Member.objects.filter(project=Param("project"), person=Param("id")).values_list("role"))
 _EVERY_PROJECT = CompiledQuery(lambda: Project.objects.order_by("name"))
+_ROLES = CompiledQuery(lambda: Member.objects.filter(person=Param("id")).values_list("project_id", "role"))
+_THEIR_PROJECTS = CompiledQuery(
+    lambda: Project.objects.filter(pk__in=Member.objects.filter(person=Param("id")).values("project")).order_by("name")
+)
 _LIVE_KEY = CompiledQuery(lambda: Key.objects.filter(pk=Param("id"), revoked_at=None).values_list("id"))
 
 
@@ -21,8 +25,8 @@ def roles_of(person: Person) -> dict[Project, Role]:
     if person.is_superuser:
         roles = dict.fromkeys(_EVERY_PROJECT.all(), Role.ADMIN)
     else:
-        members = person.memberships.select_related("project").order_by("project__name")
-        roles = {member.project: Role(member.role) for member in members}
+        held = {row[0]: row[1] for row in _ROLES.values(id=person.pk)}
+        roles = {project: Role(held[project.pk]) for project in _THEIR_PROJECTS.all(id=person.pk) if project.pk in held}
     return dict(sorted(roles.items(), key=lambda pair: pair[0].archived_at is not None))
 
 

@@ -2,14 +2,25 @@
 
 import json
 from datetime import UTC, date, datetime, time
+from functools import cached_property
+from heapq import nlargest
 from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
 
+from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.db.lookups import find_task
 from handoffs.models import Event, Project
 from handoffs.text import shorten
+from handrail.audit.times import BEGINNING, END, seqs_between
+
+MOST_CHECKED = 20_000  # No index finds an actor, so the page checks only this many events until it is asked for all.
+_NEXT_TYPE = CompiledQuery(
+    lambda: (
+        Event.objects.filter(project=Param("project"), type__gt=Param("after")).order_by("type").values_list("type")[:1]
+    )
+)
 
 
 def day_field(label: str) -> forms.DateField:
@@ -43,29 +54,56 @@ class Filters(forms.Form):
     def mistakes(self) -> list[str]:
         return [str(message) for messages in self.errors.values() for message in messages]
 
-    def events(self) -> QuerySet[Event]:
-        """Return the matching events, up to the last one that existed when the project was loaded."""
+    def events(self, last: int | None = None) -> QuerySet[Event]:
+        """Return the matching events, up to `last`, or else the last that existed when the project was loaded."""
         asked = self.cleaned_data
         # The task belongs to this project. Filtering by project too would make SQLite scan all of its events.
         rows = Event.objects.filter(task_id=asked["task"]) if asked["task"] else self.project.events.all()
-        rows = rows.filter(seq__lte=self.project.last_seq)
-        if "." in asked["type"]:
-            rows = rows.filter(type=asked["type"])
-        elif asked["type"]:
-            rows = rows.filter(type__in=types_in(self.project).get(asked["type"], []))
+        rows = rows.filter(seq__lte=self.project.last_seq if last is None else last)
+        if asked["type"]:
+            rows = rows.filter(type__in=self._types_asked)
         if asked["actor"]:
             rows = rows.filter(actor__icontains=f'"name":{json.dumps(asked["actor"], ensure_ascii=False)}')
-        if asked["since"]:
-            rows = rows.filter(at__gte=datetime.combine(asked["since"], time.min, UTC))
-        if asked["until"]:
-            rows = rows.filter(at__lte=datetime.combine(asked["until"], time.max, UTC))
+        if asked["since"] or asked["until"]:
+            rows = rows.filter(at__range=self._span)
         return rows.select_related("task")
+
+    def newest(self, most: int, *, before: int | None, everything: bool) -> tuple[list[Event], bool]:
+        """Return the newest matches, and whether older events were left unchecked, as they are unless `everything`."""
+        asked, first, last = self.cleaned_data, 1, self.project.last_seq
+        if not asked["task"] and (asked["since"] or asked["until"]):
+            first, last = seqs_between(self.project, *self._span)
+        last = min(last, before - 1) if before else last
+        is_cut = bool(asked["actor"]) and not (asked["task"] or everything) and last - first >= MOST_CHECKED
+        rows = self.events(last).filter(seq__gte=last - MOST_CHECKED + 1 if is_cut else first).order_by("-seq")
+        if not asked["task"] and len(self._types_asked) > 1:
+            # The index orders the events of one type. For several, the database would read them all, or the whole log.
+            seqs = rows.values_list("seq", flat=True)
+            of_each = (seq for name in self._types_asked for seq in seqs.filter(type=name)[:most])
+            rows = self.project.events.filter(seq__in=nlargest(most, of_each)).select_related("task").order_by("-seq")
+        found = list(rows[:most])
+        return found, is_cut and len(found) < most
+
+    @cached_property
+    def types(self) -> dict[str, list[str]]:
+        return types_in(self.project)
+
+    @property
+    def _types_asked(self) -> list[str]:
+        name = self.cleaned_data["type"]
+        return [name] if "." in name else self.types.get(name, []) if name else []
+
+    @property
+    def _span(self) -> tuple[datetime, datetime]:
+        since, until = self.cleaned_data["since"] or BEGINNING.date(), self.cleaned_data["until"] or END.date()
+        return datetime.combine(since, time.min, UTC), datetime.combine(until, time.max, UTC)
 
 
 def types_in(project: Project) -> dict[str, list[str]]:
     """List the project's event types by subject. This steps through the index, since DISTINCT reads every event."""
     found: dict[str, list[str]] = {}
-    last: str | None = ""
-    while last := project.events.filter(type__gt=last).order_by("type").values_list("type", flat=True).first():
+    last = ""
+    while following := _NEXT_TYPE.values(project=project, after=last):
+        [(last,)] = following
         found.setdefault(last.partition(".")[0], []).append(last)
     return found

@@ -12,10 +12,11 @@ from handoffs.db.lookups import get_task
 from handoffs.errors import Invalid
 from handoffs.events import describe
 from handoffs.events.wording import readable_name
+from handoffs.models import Event
 from handoffs.models.handoffs import IN_FLIGHT
 from handrail.audit import exports
 from handrail.audit.erasure import erase_task
-from handrail.audit.filters import Filters, types_in
+from handrail.audit.filters import MOST_CHECKED, Filters
 from handrail.web.auth import PageRequest, administered, page
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import FORM_ERRORS, CursorForm, ReasonForm, TextField, error_context
@@ -35,13 +36,15 @@ class EraseForm(ReasonForm):
 def audit(request: PageRequest, slug: str) -> HttpResponse:
     project = administered(request, slug, "read the audit log")
     filters, before = Filters(project, request.GET), CursorForm(request.GET).cleaned()["before"]
-    events = filters.events() if filters.is_valid() else project.events.none()
-    found = list((events.filter(seq__lt=before) if before else events).order_by("-seq")[: PAGE_LENGTH + 1])
-    types = {subject: [(name, readable_name(name)) for name in names] for subject, names in types_in(project).items()}
+    found, is_cut = list[Event](), False
+    if filters.is_valid():
+        found, is_cut = filters.newest(PAGE_LENGTH + 1, before=before, everything="everything" in request.GET)
+    types = {subject: [(name, readable_name(name)) for name in names] for subject, names in filters.types.items()}
     context = {
         "rows": [(event, *describe(event)) for event in found[:PAGE_LENGTH]],
         "older": found[PAGE_LENGTH - 1].seq if len(found) > PAGE_LENGTH else None,
         "before": before,
+        "checked_only": MOST_CHECKED if is_cut else None,
         "asked": request.GET,
         "is_filtered": filters.has_changed(),
         "mistakes": [{"message": message} for message in filters.mistakes],

@@ -3,22 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from uuid import UUID
 
 from decisions.models import ReviewKind, ReviewState, Verdict
 from decisions.policy.rules import Policy, Request
 from decisions.suggestions.arguments import runs_code
+from handoffs.db.id_lists import id_list
 from handoffs.document import Kind
 from handoffs.models import Handoff, Status
 from handoffs.text import fold
 from handrail.insights.allowing import SuggestedRule, suggest_rule
 from handrail.insights.figures import Figure, Figures
-from handrail.insights.window import Row, Window
+from handrail.insights.window import Row, Window, as_text
 
 LEAST_APPROVALS = 5
 MOST_HABITS = 10
 _TRIED = 20  # how many of a route's newest handoffs are evaluated to position its rule
-_BATCH = 200
 
 
 @dataclass
@@ -41,9 +40,9 @@ def habits_in(window: Window, figures: Figures) -> Habits:
     given = Verdict.objects.filter(
         review__project=window.project, review__seq__gte=window.first_seq, review__kind=ReviewKind.HANDOFF
     )
-    approvers: dict[UUID, list[int]] = defaultdict(list)
+    approvers: dict[str, list[int]] = defaultdict(list)
     rejected = set()
-    for handoff, verdict, person in given.order_by().values_list("review__handoff_id", "verdict", "person_id"):
+    for handoff, verdict, person in given.order_by().values_list(as_text("review__handoff_id"), "verdict", "person_id"):
         if verdict == "approve":
             approvers[handoff].append(person)
         else:
@@ -53,7 +52,7 @@ def habits_in(window: Window, figures: Figures) -> Habits:
 
     routes: dict[tuple[str, ...], list[Row]] = defaultdict(list)
     spoilt = set()
-    for route, row in _with_routes(judged, objected):
+    for route, row in _with_routes(window, judged, objected):
         if row.id in objected:
             spoilt.add(route)
         elif window.cards[row.id].state == ReviewState.SETTLED:
@@ -79,30 +78,31 @@ def habits_in(window: Window, figures: Figures) -> Habits:
     return Habits(found, 0)
 
 
-def _revoked(rows: list[Row]) -> set[UUID]:
+def _revoked(rows: list[Row]) -> set[str]:
     """Return the handoffs whose approval a person revoked, which count against their route."""
     withdrawn = Handoff.objects.filter(pk__in=[row.id for row in rows if row.status == Status.WITHDRAWN])
-    return {pk for pk, outcome in withdrawn.values_list("pk", "outcome") if (outcome or {}).get("by") == "people"}
+    return {
+        pk for pk, outcome in withdrawn.values_list(as_text("pk"), "outcome") if (outcome or {}).get("by") == "people"
+    }
 
 
-def _with_routes(rows: list[Row], objected: set[UUID]) -> Iterator[tuple[tuple[str, ...], Row]]:
+def _with_routes(window: Window, rows: list[Row], objected: set[str]) -> Iterator[tuple[tuple[str, ...], Row]]:
     """Yield each row with its route.
 
     An action's route ends at its tool, which only the document holds. So documents are loaded only for senders with
     enough approvals to qualify.
     """
     plain = Counter(fold(row.sender) for row in rows if row.kind == Kind.ACTION and row.id not in objected)
-    actions = [row.id for row in rows if row.kind == Kind.ACTION and plain[fold(row.sender)] >= LEAST_APPROVALS]
+    actions = [row.seq for row in rows if row.kind == Kind.ACTION and plain[fold(row.sender)] >= LEAST_APPROVALS]
     tools = {
-        pk: document.get("tool", "")
-        for start in range(0, len(actions), _BATCH)
-        for pk, document in Handoff.objects.filter(pk__in=actions[start : start + _BATCH])
-        .values_list("pk", "document")
+        seq: document.get("tool", "")
+        for seq, document in window.project.handoffs.filter(seq__in=id_list(actions))
+        .values_list("seq", "document")
         .iterator(20)
     }
     for row in rows:
         yield (
-            (row.kind, fold(row.sender), fold(tools.get(row.id, "") if row.kind == Kind.ACTION else row.receiver)),
+            (row.kind, fold(row.sender), fold(tools.get(row.seq, "") if row.kind == Kind.ACTION else row.receiver)),
             row,
         )
 

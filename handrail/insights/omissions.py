@@ -64,7 +64,7 @@ def _flagged(row: Row, chart: str) -> Iterator[Named]:
 def _gather(window: Window, figures: Figures, sort: str, read: Callable[[Row], Iterator[Named]]) -> Omissions:
     """The newest handoff gives the words, so they read `[erased]` only once that one has been pruned."""
     found: dict[str, Omission] = {}
-    for row in (row for row in window.rows if row.problems or row.flags):
+    for row in window.remarked:
         for key, text in dict(read(row)).items():
             if key not in found:
                 found[key] = Omission(text, figures.of(sort, key, title=f"{sort}: {shorten(text, 140)}"))

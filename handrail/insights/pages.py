@@ -75,7 +75,7 @@ def handoffs(request: PageRequest, slug: str) -> HttpResponse:
         section(seen, figures)
     listing = Paginator(found.rows, PAGE_LENGTH).get_page(request.GET.get("page"))
     shown = seen.project.handoffs.filter(seq__in=[row.seq for row in listing]).select_related("task").defer("document")
-    rows = [(each, waits.in_words(waited[each.pk]) if each.pk in waited else "") for each in shown.order_by("-seq")]
+    rows = [(each, waits.in_words(waited[each.seq]) if each.seq in waited else "") for each in shown.order_by("-seq")]
     return render(request, "insights/handoffs.html", {"figure": found, "listing": listing, "rows": rows} | _about(seen))
 
 

@@ -1,6 +1,7 @@
 """Who hands to whom, and how often that loops or fails."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from handoffs.document import Kind
 from handoffs.flags import is_repetition, warnings_among
@@ -10,8 +11,8 @@ from handrail.insights.figures import Figure, Figures
 from handrail.insights.window import Row, Window
 
 NOBODY = "(no receiver)"
-_HOPS = (Kind.TRANSFER, Kind.DELEGATION, Kind.RETURN)
-_FAILED = (Status.INCOMPLETE, Status.REJECTED, Status.EXPIRED)
+_HOPS = {Kind.TRANSFER, Kind.DELEGATION, Kind.RETURN}
+_FAILED = {Status.INCOMPLETE, Status.REJECTED, Status.EXPIRED}
 
 
 @dataclass
@@ -32,8 +33,10 @@ def routes_in(window: Window, figures: Figures) -> list[Route]:
     """Return the routes in the window, busiest first."""
     routes: dict[tuple[str, str], Route] = {}
     spellings = {"": NOBODY}
+    folded = cache(lambda sender, receiver: (fold(sender), fold(receiver)))
+    looping = {row.seq for row in window.remarked if _is_in_a_loop(row)}
     for row in (row for row in window.rows if row.kind in _HOPS):
-        ends = fold(row.sender), fold(row.receiver)
+        ends = folded(row.sender, row.receiver)
         if ends not in routes:
             sender, receiver = spellings.setdefault(ends[0], row.sender), spellings.setdefault(ends[1], row.receiver)
             way = f"from {sender} to {receiver}"
@@ -47,7 +50,7 @@ def routes_in(window: Window, figures: Figures) -> list[Route]:
             )
         route = routes[ends]
         route.handoffs.rows.append(row)
-        if _is_in_a_loop(row):
+        if row.seq in looping:
             route.looped.rows.append(row)
         if row.status in _FAILED:
             route.failed.rows.append(row)

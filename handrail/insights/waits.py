@@ -4,15 +4,16 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import median
-from uuid import UUID
+
+from django.db.models import OuterRef, Subquery
 
 from handoffs.document import Kind
 from handoffs.flags import FLAGS
-from handoffs.models import Event, Status
+from handoffs.models import Event, Handoff, Status
 from handoffs.text import fold
 from handrail.insights.figures import Bar, Figure, Figures, bars
 from handrail.insights.routes import NOBODY
-from handrail.insights.window import Row, Window
+from handrail.insights.window import Row, Window, as_text
 
 _BANDS = {
     "Under a minute": 0,
@@ -53,7 +54,7 @@ class Waits:
     unfinished: Figure
     bands: list[Bar]
     routes: list[Waited]  # the most time first
-    seconds: dict[UUID, float]
+    seconds: dict[int, float]  # by `seq`
 
 
 def waits_in(window: Window, figures: Figures) -> Waits:
@@ -62,17 +63,18 @@ def waits_in(window: Window, figures: Figures) -> Waits:
     bands = [(label, figures.of("band", label, title=f"Waited {label.lower()}")) for label in _BANDS]
     routes: dict[tuple[str, ...], Waited] = {}
     held, starts, waited = _held(window), list(_BANDS.values()), {}
+    pending, cards = Status.PENDING, window.cards
     for row in window.rows:
-        if row.status == Status.PENDING:
+        if row.status == pending:
             end = window.now
             unfinished.rows.append(row)
-        elif card := window.cards.get(row.id):
+        elif card := cards.get(row.id):
             end = card.closed_at or window.now
         elif row.id in held:
-            end = held[row.id] or row.settled_at or window.now
+            end = held[row.id] or window.now
         else:
             continue
-        waited[row.id] = seconds = max(0, (end - row.created_at).total_seconds())
+        waited[row.seq] = seconds = max(0, (end - row.created_at).total_seconds())
         overall.add(row, seconds)
         bands[bisect_right(starts, seconds) - 1][1].rows.append(row)
         is_action = row.kind == Kind.ACTION
@@ -88,15 +90,14 @@ def _most_first(routes: dict[tuple[str, ...], Waited]) -> list[Waited]:
     return sorted(routes.values(), key=lambda route: -sum(route.seconds))
 
 
-def _held(window: Window) -> dict[UUID | None, datetime | None]:
-    """Return the handoffs that were held, and when each was released. Only the event log records this."""
-    flagged = (row for row in window.rows if any(FLAGS[flag["code"]].waits_behind_card for flag in row.flags))
-    tasks = {row.task_id for row in flagged if not row.observed}
+def _held(window: Window) -> dict[str, datetime | None]:
+    """Return the handoffs that the event log shows were held, and when each was released or else settled."""
+    flagged = (row for row in window.remarked if any(FLAGS[flag["code"]].waits_behind_card for flag in row.flags))
+    tasks = {row.task_id for row in flagged if row.status != Status.RECORDED}
     events = Event.objects.filter(task__in=tasks, type__in=("handoff.held", "handoff.released")).order_by("seq")
-    return {
-        handoff: at if type == "handoff.released" else None
-        for handoff, type, at in events.filter(occurred_at__gte=window.since).values_list("handoff_id", "type", "at")
-    }
+    settled = Subquery(Handoff.objects.filter(pk=OuterRef("handoff_id")).values("settled_at"))
+    found = events.filter(occurred_at__gte=window.since).values_list(as_text("handoff_id"), "type", "at", settled)
+    return {handoff: at if type == "handoff.released" else settled_at for handoff, type, at, settled_at in found}
 
 
 def in_words(seconds: float) -> str:

@@ -1,10 +1,13 @@
 """The window: the set of handoffs that one view of the Insights page counts."""
 
+import json
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
-from uuid import UUID
+
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from decisions.models import ReviewKind
 from handoffs.models import Project
@@ -20,27 +23,42 @@ PERIODS: dict[str, tuple[str, timedelta | None]] = {
 }
 
 
-class Row(NamedTuple):
-    """A handoff without its document."""
+def as_text(column: str) -> Cast:
+    return Cast(column, TextField())
 
-    id: UUID
+
+class Row(NamedTuple):
+    """A handoff without its document. Its id, time and JSON stay as text, since few rows need them parsed."""
+
+    id: str
     seq: int
     task_id: int
     kind: str
     sender: str
     receiver: str
     status: str
-    observed: bool
-    created_at: datetime
-    settled_at: datetime | None
-    problems: list[dict[str, Any]]
-    flags: list[dict[str, Any]]
+    created: str
+    problems_json: str
+    flags_json: str
+
+    @property
+    def created_at(self) -> datetime:
+        moment = datetime.fromisoformat(self.created)
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+    @property
+    def problems(self) -> list[dict[str, Any]]:
+        return [] if self.problems_json == "[]" else json.loads(self.problems_json)
+
+    @property
+    def flags(self) -> list[dict[str, Any]]:
+        return [] if self.flags_json == "[]" else json.loads(self.flags_json)
 
 
 class Card(NamedTuple):
     """A handoff's own review."""
 
-    handoff_id: UUID
+    handoff_id: str
     state: str
     closed_at: datetime | None
     edit: dict[str, Any]
@@ -82,9 +100,16 @@ class Window:
     def rows(self) -> list[Row]:
         """The handoffs in the window, newest first."""
         found = self.project.handoffs.filter(seq__range=(self.first_seq, self.last_seq), occurred_at__gte=self.since)
-        return [Row(*row) for row in found.exclude(SEEN_TWICE).order_by("-seq").values_list(*Row._fields)]
+        plain = ("seq", "task_id", "kind", "sender", "receiver", "status")
+        columns = (as_text("id"), *plain, *map(as_text, ("created_at", "problems", "flags")))
+        return list(map(Row._make, found.exclude(SEEN_TWICE).order_by("-seq").values_list(*columns)))
 
     @cached_property
-    def cards(self) -> dict[UUID, Card]:
+    def remarked(self) -> list[Row]:
+        """The few rows that have a problem or a flag."""
+        return [row for row in self.rows if row.flags_json != "[]" or row.problems_json != "[]"]
+
+    @cached_property
+    def cards(self) -> dict[str, Card]:
         found = self.project.reviews.filter(seq__gte=self.first_seq, kind=ReviewKind.HANDOFF)
-        return {row[0]: Card(*row) for row in found.values_list(*Card._fields)}
+        return {row[0]: Card(*row) for row in found.values_list(as_text("handoff_id"), *Card._fields[1:])}

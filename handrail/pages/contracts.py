@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from decisions import contracts
-from decisions.replay import replay
+from decisions.replay import QUICK_READ, replay
 from handoffs.contracts.drafting import draft_from
 from handoffs.contracts.parsing import read_contract
 from handoffs.errors import Conflict, Forbidden, Invalid, Refused, Unreadable
@@ -125,7 +125,9 @@ def _editor(
         try:
             contract = read_contract(source, name=name)
             observed = ContractForm(request.POST).cleaned()["observed"]
-            context |= {"contract": contract, "replay": replay(project, contract, observed=observed)}
+            quick = request.method != "POST"  # A whole replay can take seconds, so it waits for its button.
+            tried = replay(project, contract, observed=observed, quick=quick)
+            context |= {"contract": contract, "replay": tried, "quick_read": QUICK_READ if quick else None}
         except (Invalid, Unreadable) as mistake:
             error = mistake
     if error and error.code == "version_conflict" and error.details["current_version"]:

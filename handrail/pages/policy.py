@@ -30,6 +30,7 @@ from handrail.web.forms import (
 )
 from handrail.web.forms.allowance import AllowanceForm
 
+EXAMPLES = 20  # of what the policy in force does
 _EFFECTS = {
     ("needs_evidence", True): "a transfer with no evidence is refused",
     ("needs_evidence", False): "a transfer needs no evidence",
@@ -98,14 +99,15 @@ def policy(request: PageRequest, slug: str) -> HttpResponse:
             context |= {"expected": project.policy_version, "theirs": project.policy_source}
         return render(request, "policy/policy.html", context | error_context(error), status=status_of(error))
     is_put_off = not (is_post or context["is_draft"]) and history.is_slow_to_replay(project, draft.measures)
-    trials = [] if is_put_off else applying.preview(project, draft, settings)
+    most = None if context["is_draft"] else EXAMPLES
+    trials = [] if is_put_off else applying.preview(project, draft, settings, most=most)
     context |= {
         "expected": project.policy_version,
         "warnings": warnings_about(project, draft),
         "test": replay(project, draft) if is_post or context["is_draft"] else None,
         "is_put_off": is_put_off,
         "tried": len(trials),
-        "trials": [trial for trial in trials if trial.differs] if context["is_draft"] else trials[:20],
+        "trials": [trial for trial in trials if trial.differs] if context["is_draft"] else trials,
     }
     return render(request, "policy/policy.html", context)
 

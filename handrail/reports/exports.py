@@ -5,8 +5,9 @@ from typing import Any, cast
 
 from django.http import HttpResponse, StreamingHttpResponse
 
+from handrail.audit.times import BEGINNING, END
 from handrail.reports import actions
-from handrail.reports.periods import BEGINNING, END, Period
+from handrail.reports.periods import Period
 from handrail.reports.times import Times
 from handrail.web import spreadsheets
 from handrail.web.spreadsheets import json_cell, text_cell

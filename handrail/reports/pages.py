@@ -14,9 +14,10 @@ from handoffs import clock
 from handoffs.db.snapshots import snapshot
 from handoffs.models import Project, Role
 from handrail.audit.filters import day_field
+from handrail.audit.times import BEGINNING, END
 from handrail.insights.waits import in_words
 from handrail.reports import access, actions, exports, states, weekly
-from handrail.reports.periods import BEGINNING, END, Period
+from handrail.reports.periods import Period
 from handrail.reports.rules import PolicyVersions
 from handrail.reports.states import STATES
 from handrail.reports.times import VerdictTime, times_in

@@ -1,11 +1,15 @@
 """The time from a card's opening to each verdict on it, by reviewer and by rule."""
 
+import json
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from statistics import quantiles
 
+from django.db.models import OuterRef, Subquery, TextField
+from django.db.models.functions import Cast
 from typing_extensions import TypedDict
 
 from decisions.cards.kinds import CARD_KINDS
@@ -13,7 +17,7 @@ from decisions.models import Review, ReviewKind
 from handrail.reports.periods import Period
 from handrail.reports.rules import rule_in
 
-BATCH = 500
+BATCH = 2_000
 
 
 class VerdictTime(TypedDict):
@@ -47,16 +51,17 @@ def _verdicts(period: Period) -> Iterator[tuple[str, str, float]]:
     """Read the events, which are indexed by project and type. The table of verdicts has no such index."""
     first, last = period.seqs
     given = period.project.events.filter(type="verdict.given", at__gte=period.since, at__lt=period.until)
-    fields = given.order_by("seq").values_list("seq", "review_id", "actor", "at")
+    card = Review.objects.filter(pk=OuterRef("review_id"))
+    of_card = (Subquery(card.values(name)) for name in ("kind", "why", "opened_at"))
+    fields = given.order_by("seq").values_list("seq", Cast("actor", TextField()), "at", *of_card)
+    # Thousands of verdicts share a few reviewers and rules.
+    name_of, rule_of = cache(lambda actor: json.loads(actor)["name"]), cache(_rule_of)
     while batch := list(fields.filter(seq__range=(first, last))[:BATCH]):
-        reviews = Review.objects.filter(pk__in={review_id for _, review_id, _, _ in batch})
-        cards = {
-            pk: (_rule_of(kind, why), opened_at)
-            for pk, kind, why, opened_at in reviews.values_list("pk", "kind", "why", "opened_at")
-        }
-        for _, review_id, actor, at in batch:
-            if review_id and (card := cards.get(review_id)):
-                yield actor["name"], card[0], max(0.0, (at - card[1]).total_seconds())
+        for _, actor, at, kind, why, opened_at in batch:
+            if kind:
+                yield name_of(actor), rule_of(kind, why), max(0.0, (at - opened_at).total_seconds())
+        if len(batch) < BATCH:
+            return
         first = batch[-1][0] + 1
 
 

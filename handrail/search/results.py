@@ -13,6 +13,7 @@ from uuid import UUID
 from django.db.models import Prefetch, QuerySet
 from django.urls import reverse
 
+from handoffs.db.id_lists import id_list
 from handoffs.db.masking import marks_of
 from handoffs.models import Handoff, Project, Task
 from handoffs.text import fold, shorten
@@ -73,11 +74,11 @@ class Hit(NamedTuple):
 def named_by(typed: str, projects: list[Project]) -> list[Result]:
     """Return the tasks and decisions with this ref, or the handoff with this id."""
     ref, by_id = fold(typed), {project.pk: project for project in projects}
-    found = [(TASK, TASK.rows().filter(project__in=projects, folded_ref=ref))]
+    found = [(TASK, TASK.rows().filter(project__in=id_list(by_id), folded_ref=ref))]
     if number := re.fullmatch(r"d-([0-9]{1,9})", ref):
-        found.append((DECISION, DECISION.rows().filter(project__in=projects, number=int(number[1]))))
+        found.append((DECISION, DECISION.rows().filter(project__in=id_list(by_id), number=int(number[1]))))
     if re.fullmatch(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", ref):
-        found.append((HANDOFF, Handoff.objects.filter(project__in=projects, pk=UUID(ref))))
+        found.append((HANDOFF, Handoff.objects.filter(project__in=id_list(by_id), pk=UUID(ref))))
     return [Result(subject, thing, by_id[thing.project_id]) for subject, things in found for thing in things]
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import BooleanField, F, OuterRef, QuerySet, Subquery
-from django.db.models.expressions import RawSQL
+from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from decisions.models import Decision, Review, ReviewKind, Verdict
+from handoffs.db.id_lists import in_projects
 from handoffs.models import Event, Handoff, MemoryVersion, Task
 from handoffs.models.handoffs import SEEN_TWICE
 
@@ -38,10 +38,7 @@ class Subject:
         if len(keys) == 1:
             return self.among(*next(iter(keys.items())))
         rows = self.rows()
-        table = rows.model._meta.db_table
-        pairs = ", ".join(f"({project_id:d}, {key:d})" for project_id, some in keys.items() for key in some)
-        wanted = f"SELECT CAST(column1 AS bigint), CAST(column2 AS bigint) FROM (VALUES {pairs}) AS pairs"
-        return rows.filter(RawSQL(f"({table}.project_id, {table}.{self.key}) IN ({wanted})", (), BooleanField()))
+        return rows.filter(in_projects(rows.model, self.key, keys))
 
 
 def _of_handoff(document: dict[str, Any], outcome: dict[str, Any] | None) -> Iterator[str]:

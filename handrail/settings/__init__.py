@@ -75,6 +75,7 @@ TEMPLATES = [
                 "handrail.templatetags.artifacts",
                 "handrail.templatetags.form_ids",
                 "handrail.templatetags.handrail",
+                "handrail.templatetags.projects",
                 "handrail.templatetags.rendering",
                 "template_partials.templatetags.partials",
             ],

@@ -10,9 +10,10 @@ from typing_extensions import TypedDict
 from handoffs.parsing import scalars
 from handrail.api.requests import Paging, moment_in
 from handrail.api.responses import reply
+from handrail.audit.times import BEGINNING, END
 from handrail.reports import access, actions, exports
 from handrail.reports.actions import ReportedAction
-from handrail.reports.periods import BEGINNING, END, Period
+from handrail.reports.periods import Period
 from handrail.reports.rules import PolicyVersions
 from handrail.reports.states import STATES, actions_in
 from handrail.reports.times import Times, VerdictTime, times_in

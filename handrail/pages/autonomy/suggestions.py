@@ -16,8 +16,6 @@ from handrail.web.auth import PageRequest, administered, page
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import error_context
 
-EXAMPLES = 5
-
 
 @page("GET")
 def suggestions(request: PageRequest, slug: str) -> HttpResponse:
@@ -53,8 +51,10 @@ def export_verdicts(request: PageRequest, slug: str) -> HttpResponse:
 def _show(
     request: PageRequest, project: Project, extra: dict[str, Any] | None = None, status: int = 200
 ) -> HttpResponse:
-    offered, dismissed = offering.offer(project)
+    count = None if "recount" in request.GET else offering.last_count(project)
+    offered, dismissed = offering.offer(project, count)
     context = {
+        "counted_at": count.at if count else None,
         "offered": [_previewed(each, project) for each in offered],
         "dismissed": [_previewed(each, project) for each in dismissed],
         "least_approvals": LEAST_APPROVALS,
@@ -72,7 +72,6 @@ def _previewed(suggestion: finding.Suggestion, project: Project) -> dict[str, An
     return {
         "suggestion": suggestion,
         "above": above and (above.name or in_words(above)),
-        "examples": suggestion.approvals[:EXAMPLES],
         "draft": draft,
         "obstacle": obstacle,
     }

@@ -11,6 +11,7 @@ from django.shortcuts import render
 from decisions.cards.kinds import verdict_type
 from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState, Verdict
 from handoffs import clock
+from handoffs.db.id_lists import id_list
 from handoffs.models import Handoff, Status
 from handoffs.text import listed
 from handrail.web.auth import CurrentUser, PageRequest, page
@@ -87,7 +88,7 @@ def label_of(verdict: str, review: Review) -> Label:
 
 
 def _loaded(verdicts: QuerySet[Verdict], current_user: CurrentUser) -> QuerySet[Verdict]:
-    verdicts = verdicts.filter(review__project__in=list(current_user.roles))
+    verdicts = verdicts.filter(review__project__in=id_list(project.pk for project in current_user.roles))
     joined = verdicts.select_related("review__project", "review__task", "review__handoff", "review__decision")
     return joined.only(*_SHOWN, *(f"review__{name}" for name in _SHOWN_OF_REVIEW)).order_by("-id")
 

@@ -1,6 +1,7 @@
 """Filters and orders the reviews in a person's inbox."""
 
 import json
+from collections import defaultdict
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from functools import cache, cached_property
@@ -15,6 +16,7 @@ from decisions.cards import placing
 from decisions.cards.kinds import CARD_KINDS
 from decisions.models import Review, ReviewKind
 from handoffs import clock
+from handoffs.db.id_lists import in_projects
 from handoffs.flags import warnings_among
 from handoffs.text import fold
 from handrail.notifications.audience import is_among
@@ -116,9 +118,10 @@ def order_for(current_user: CurrentUser, filters: Filters) -> list[Waiting]:
 
 def listed(cards: list[Waiting], current_user: CurrentUser) -> dict[tuple[int, int], Review]:
     """Load these reviews, by project id and `seq`, with only the fields that the list shows."""
-    wanted = Q(pk__in=[])
-    for project_id in {card[0] for card in cards}:
-        wanted |= Q(project=project_id, seq__in=[card[1] for card in cards if card[0] == project_id])
+    seqs = defaultdict(list)
+    for project_id, seq, *_ in cards:
+        seqs[project_id].append(seq)
+    wanted = in_projects(Review, "seq", seqs)
     rows = Review.objects.select_related("task", "handoff", "decision", "assignee").only(*_SHOWN).filter(wanted)
     projects = {project.pk: project for project in current_user.roles}
     for review in rows:

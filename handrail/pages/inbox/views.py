@@ -126,7 +126,11 @@ def queue_context(
 
 
 def find_review(request: PageRequest, review_id: UUID) -> Review:
-    found = (storage.find_review(project, review_id) for project in request.current_user.roles)
+    projects = list(request.current_user.roles)
+    if len(projects) > 1:
+        its_project = set(Review.objects.filter(pk=review_id).values_list("project_id", flat=True))
+        projects = [project for project in projects if project.pk in its_project]
+    found = (storage.find_review(project, review_id) for project in projects)
     review = next(filter(None, found), None)
     if review is None:
         raise NotFound("There is no such review in your projects.")

@@ -16,6 +16,7 @@ from handoffs.db.lookups import get_task
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import NotFound
 from handoffs.models import Project, Role, Task, TaskState
+from handoffs.models.tasks import HAS_PHASES
 from handoffs.parsing import scalars
 from handoffs.phases import Phase, position
 from handoffs.projects.roles import members, require_person
@@ -57,7 +58,7 @@ class SignoffRequestForm(Form):
 @page("GET")
 def board(request: PageRequest, slug: str) -> HttpResponse:
     project, current_user = request.current_user.enter(slug), request.current_user
-    rows = project.tasks.filter(state=TaskState.OPEN).exclude(phases=[]).order_by("-updated_at")
+    rows = project.tasks.filter(HAS_PHASES, state=TaskState.OPEN).order_by("-updated_at")
     cards = project.reviews.filter(kind=ReviewKind.SIGNOFF, state=ReviewState.OPEN)
     waiting = {card.task_id: card for card in cards}
     # Tasks that wait for a sign-off are always listed, even beyond `MOST_TASKS`.

@@ -126,3 +126,17 @@ def test_no_cell_of_the_csv_is_a_formula(agent, admin):
     for separator in ",;":
         cells = [cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row]
         assert not [cell for cell in cells if cell.startswith(tuple("=+-@\t\r"))]
+
+
+def test_a_search_for_an_actor_says_where_it_stopped_and_offers_the_rest(project, agent, admin, monkeypatch):
+    admin.approve(agent.hand_off())
+    for number in range(3):
+        agent.hand_off(task_ref=f"T-{number}")
+    monkeypatch.setattr("handrail.audit.filters.MOST_CHECKED", 5)
+
+    recent, whole = (admin.browser.read(f"{AUDIT}?actor=admin{more}") for more in ("", "&everything=1"))
+    assert numbers(recent) == []
+    assert 'href="?actor=admin&amp;everything=1">Check all events' in recent
+    assert numbers(whole) == seqs(type__in=["verdict.given", "review.settled", "handoff.approved"])
+    assert "Check all" not in whole
+    assert len(admin.browser.read(f"{AUDIT}.jsonl?actor=admin").splitlines()) == 3

@@ -15,12 +15,15 @@ from decisions.task_state import constraints
 from decisions.tasks.constraints import lift
 from handoffs.actors import COMMAND_LINE
 from handoffs.document import Document
-from handoffs.models import Constraint, Project
+from handoffs.models import Constraint, Project, Role
+from handoffs.projects.management import give_role
 from handoffs.projects.memory import remember
+from handrail.accounts import save_person
 from handrail.search import indexer, results
 from handrail.search.subjects import SUBJECTS
 from handrail.search.words import read_query
-from tests.support.clients import agent_of, later, ok
+from tests.support.clients import Browser, agent_of, later, ok
+from tests.support.every_page import FOR_INSTALLATION_ADMINS, addresses, furnish
 
 TASKS = 65  # more than any page lists
 PAGES = (
@@ -35,6 +38,17 @@ LISTS = (
     *("/reviews?limit=5", "/handoffs?limit=5", "/handoffs?status=pending", "/handoffs?status=rejected"),
     *("/memory?limit=5", "/memory?limit=5&namespace=rare"),
 )
+BOUNDS = {
+    **dict.fromkeys(("handrail.pages.tasks.task_list.MOST_FILTERED", "handrail.pages.memory.MOST_FILTERED"), 60),
+    "handrail.audit.filters.MOST_CHECKED": 100,
+    "handrail.audit.times.SPARE_EVENTS": 0,
+    "handrail.insights.window.MOST_HANDOFFS": 60,
+    "handrail.pages.tasks.new_task.RECENT_TASKS": 60,
+    "decisions.pauses.warnings.RECENT": 60,
+    "decisions.policy.applying.RECENT": 60,
+    "decisions.replay.QUICK_READ": 60,
+    "decisions.suggestions.offering.MOST_APPROVALS": 30,
+}
 _refs = (f"T-{number:04}" for number in count())
 
 
@@ -111,6 +125,78 @@ def test_daily_work_reads_no_more_when_there_is_more_history(project, routing, a
     after = steps_of_daily_work(project, agent, reviewer)
 
     assert grown(before, after) == {}
+
+
+@pytest.fixture
+def every_page(project, agent, admin):
+    """Return a function that counts the steps and the statements of every page."""
+
+    def caller(who):
+        return lambda method, path, body=None: ok(who.request(method, path, json=body))
+
+    pages = addresses(furnish("support", caller(agent), caller(admin), caller(Browser())))
+    boss = Browser(save_person("boss", admin=True))
+
+    def visit():
+        steps, statements = {}, {}
+        for name, path in pages.items():
+            browser = boss if name.startswith(FOR_INSTALLATION_ADMINS) else admin.browser
+            with CaptureQueriesContext(connection) as made:
+                assert count_steps(steps, name, partial(browser.get, path)).status_code in (200, 302), name
+            statements[name] = len(made)
+        return steps, statements
+
+    return visit
+
+
+@pytest.fixture
+def low_bounds(monkeypatch):
+    """Pages that read the latest so many rows reach that bound with the test's short history."""
+    for bound, value in BOUNDS.items():
+        monkeypatch.setattr(bound, value)
+
+
+def add_old_work(project, agent, admin, days_ago):
+    with later(days=-days_ago):
+        for _ in range(TASKS):
+            ref = next(_refs)
+            ok(admin.try_verdict(agent.act("payer", task_ref=ref), "approve"))
+            agent.act("payer", "ship", task_ref=ref)  # allowed, and drawn for a spot check
+            agent.hand_off("payer", "mailer", task_ref=ref)
+            remember(project, "notes", ref, "Refunded", by=COMMAND_LINE)
+
+
+@pytest.mark.once
+@pytest.mark.slow
+def test_no_page_reads_more_when_there_is_more_history(project, agent, admin, every_page, low_bounds):
+    add_old_work(project, agent, admin, days_ago=20)
+    before, _ = every_page()
+    add_old_work(project, agent, admin, days_ago=10)
+    after, _ = every_page()
+
+    # These two show an exact count of open tasks or checks. That takes three steps in an index, and reads no row.
+    for page in ("/p/<slug>/briefing", "/p/<slug>/spot-checks"):
+        after[page] -= 3 * TASKS
+    assert grown(before, after) == {}
+
+
+@pytest.mark.once
+@pytest.mark.slow
+def test_no_page_makes_a_statement_for_each_project(admin, every_page):
+    def join(numbers):
+        for number in numbers:
+            other = start_project(f"a-{number}", by=COMMAND_LINE)
+            give_role(other, admin.person, Role.ADMIN, by=COMMAND_LINE)
+            agent_of(other).act(summary="A refund for the crown, under Swedish law")
+        indexer.catch_up(Project.objects.all(), most=1000)
+
+    join(range(25))
+    _, before = every_page()
+    join(range(25, 30))
+    _, after = every_page()
+
+    del after["/search?q=refund&page=10"]  # It searches each project that has one of the first 200 results.
+    assert {name: (before[name], count) for name, count in after.items() if count - before[name] >= 5} == {}
 
 
 @pytest.mark.once

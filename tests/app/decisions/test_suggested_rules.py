@@ -61,3 +61,33 @@ def test_a_suggestion_that_was_dismissed_or_overtaken_changes_nothing(
     monkeypatch.setattr(offering, "suggestions_for", lambda project: (find(project), admin.reject(card))[0])
     refused(admin.post(f"{path}/accept", {"digest": current["digest"]}), 409, "stale")
     assert (current["dismissed"], "credit" in ok(agent.get("/policy"))["source"]) == (True, False)
+
+
+@pytest.fixture
+def kept(suggestion, agent, admin, monkeypatch):
+    """The background job has counted, and one more approval has come since."""
+    monkeypatch.setattr(offering, "KEPT_FROM", 20)
+    monkeypatch.setattr(offering, "_kept", {})
+    counting.run_due()
+    admin.approve(credit(agent, 20, 25))
+    assert "All 20 credit" in admin.browser.read(PAGE)
+
+
+def test_a_page_of_many_approvals_shows_the_last_count_until_it_is_asked_to_count_again(kept, admin):
+    assert "Count again" in admin.browser.read(PAGE)
+    assert admin.items("/policy/suggestions")[0]["approvals"] == 21
+    recounted = admin.browser.read(f"{PAGE}?recount=1")
+    assert ("All 21 credit" in recounted, "Count again" in recounted) == (True, False)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("change", ["objection", "erasure", "policy"])
+def test_the_last_count_is_not_shown_once_it_is_outdated(kept, agent, admin, change):
+    if change == "objection":
+        admin.reject(credit(agent, 21, 25))
+    elif change == "erasure":
+        ok(admin.post("/tasks/C-19/erase", {"confirm": "C-19"}))
+    else:
+        ok(admin.put("/policy", "rules: []"))
+
+    assert "Count again" not in admin.browser.read(PAGE)

@@ -102,3 +102,16 @@ def test_retiring_notices_a_version_that_was_not_seen(admin):
     assert (conflict.status, in_force(admin)) == (409, [THEIRS])
     assert "Nothing was retired" in conflict.text
     assert (conflict.submit(retire).status, in_force(admin)) == (302, [])
+
+
+def test_a_draft_opens_with_a_short_replay_and_its_button_reads_the_rest(agent, admin, monkeypatch):
+    monkeypatch.setattr(replay, "QUICK_READ", 2)
+    handoffs = [agent.hand_off(task_ref=f"SUP-{number}") for number in range(3)]
+    path = f"handoffs/{handoffs[0]['id']}/contract"
+
+    opened = admin.browser.read(f"/p/support/{path}")
+    assert "stopped 0 of 2</b>" in opened
+    assert "to read more" in opened
+    whole = open_editor(admin, path).submit().text
+    assert "stopped 0 of 3" in whole
+    assert "to read more" not in whole

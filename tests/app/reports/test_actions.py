@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from decisions.audit.verify import Head, verify
 from decisions.lifecycle import deadlines
 from handoffs import clock
-from handrail.reports import actions, pages, periods
+from handrail.reports import actions, pages
 from tests.app.db.test_history_costs_nothing import count_steps
 from tests.app.reports.reading import POLICY, refund, reported, rows_of
 from tests.app.retention.ageing import prune
@@ -238,7 +238,7 @@ def test_the_csv_makes_no_query_for_each_row(story, viewer):
 
 @pytest.mark.once
 def test_a_short_period_reads_no_more_when_there_is_more_around_it(project, agent, reviewer, monkeypatch):
-    monkeypatch.setattr(periods, "SPARE_EVENTS", 0)
+    monkeypatch.setattr("handrail.audit.times.SPARE_EVENTS", 0)
 
     def work_on(day, count):
         with clock.at(datetime(2090, 3, day, 12, tzinfo=UTC)):
@@ -259,7 +259,7 @@ def test_a_short_period_reads_no_more_when_there_is_more_around_it(project, agen
     work_on(3, 2)
     # The search for the period's ends takes a few more steps as the log doubles, so it is left out of the count.
     times = {}
-    monkeypatch.setattr(periods.Period, "_time_of", lambda self, seq: times[seq])
+    monkeypatch.setattr("handrail.audit.times._time_of", lambda project, seq: times[seq])
     times.update(project.events.values_list("seq", "at"))
     alone = steps_for(2)
     work_on(4, 12)

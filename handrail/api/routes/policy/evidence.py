@@ -101,7 +101,7 @@ def _suggestion(suggestion: finding.Suggestion, is_dismissed: bool) -> Suggestio
         "text": f"{suggestion.claim} {suggestion.saving}",
         "source": suggestion.source,
         "number": suggestion.index + 1,
-        "approvals": len(suggestion.approvals),
+        "approvals": suggestion.approvals,
         "upper_bound": suggestion.bound,
         "minutes_a_day": round(suggestion.minutes_a_day, 1),
         "dismissed": is_dismissed,
