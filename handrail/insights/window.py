@@ -101,7 +101,7 @@ class Window:
         """The handoffs in the window, newest first."""
         found = self.project.handoffs.filter(seq__range=(self.first_seq, self.last_seq), occurred_at__gte=self.since)
         plain = ("seq", "task_id", "kind", "sender", "receiver", "status")
-        columns = (as_text("id"), *plain, *map(as_text, ("created_at", "problems", "flags")))
+        columns: list[str | Cast] = [as_text("id"), *plain, *map(as_text, ("created_at", "problems", "flags"))]
         return list(map(Row._make, found.exclude(SEEN_TWICE).order_by("-seq").values_list(*columns)))
 
     @cached_property

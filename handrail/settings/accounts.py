@@ -50,6 +50,7 @@ def _provider() -> dict[str, Any]:
 
 
 OIDC = _provider()
+MCP_CLIENT_DOCUMENTS = _switch("HANDRAIL_MCP_CLIENT_DOCUMENTS", default=True)
 PASSWORDS_ARE_ON = _switch("HANDRAIL_PASSWORDS", default=True)
 if not (PASSWORDS_ARE_ON or OIDC):
     raise ImproperlyConfigured("HANDRAIL_PASSWORDS=0 needs single sign-on. Set HANDRAIL_OIDC_ISSUER.")

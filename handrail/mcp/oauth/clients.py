@@ -32,6 +32,7 @@ class Client:
     name: str
     redirect_uris: list[str]
     has_secret: bool
+    host: str = ""  # that published its metadata document; empty if it registered
 
     @property
     def hash(self) -> str:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from csp.decorators import csp_replace
 from django.core.exceptions import ValidationError
@@ -15,7 +15,8 @@ from handoffs.models import Role
 from handoffs.projects.roles import require_person
 from handrail.connected_apps import connections
 from handrail.connected_apps.models import Connection
-from handrail.mcp.oauth.clients import Client, destination, find_client
+from handrail.mcp.oauth import documents
+from handrail.mcp.oauth.clients import LOOPBACK, Client, destination, find_client
 from handrail.mcp.oauth.protocol import OAuthError, check_resource, single
 from handrail.web.auth import PageRequest, page
 from handrail.web.errors import problems
@@ -52,6 +53,8 @@ class _App:
 def authorize(request: PageRequest) -> HttpResponse:
     app = _app(request)
     context: dict[str, Any] = {"app_name": app.client.name, "destination": destination(app.redirect_uri)}
+    returns_to = urlsplit(app.redirect_uri)
+    context |= {"host": app.client.host, "is_local": returns_to.scheme != "https" or returns_to.hostname in LOOPBACK}
     try:
         challenge = _challenge(request)
     except OAuthError as error:
@@ -81,7 +84,8 @@ def authorize(request: PageRequest) -> HttpResponse:
 
 def _app(request: PageRequest) -> _App:
     """Validate the client and its redirect URI. Nothing may be sent to that URI until both are known to be good."""
-    client = find_client(single(request.GET, "client_id"))
+    client_id = single(request.GET, "client_id")
+    client = documents.described_client(client_id) if documents.is_address(client_id) else find_client(client_id)
     if client is None:
         message = "This app is not registered here. Remove Handrail from the app, and add it again."
         raise OAuthError("invalid_client", message)

@@ -9,6 +9,7 @@ from django.utils.crypto import constant_time_compare
 from handoffs.actors import SYSTEM
 from handrail.connected_apps import connections
 from handrail.connected_apps.models import TokenKind
+from handrail.mcp.oauth import documents
 from handrail.mcp.oauth.clients import Client, find_client
 from handrail.mcp.oauth.protocol import SCOPES, OAuthError, oauth_endpoint, single
 
@@ -51,6 +52,10 @@ def _client(request: HttpRequest) -> Client:
             client_id, secret = map(unquote, base64.b64decode(credentials).decode().split(":", 1))
         except ValueError:
             raise OAuthError("invalid_client", "The `Authorization` header is not Basic's id:secret.") from None
+    if documents.is_address(client_id):
+        if secret:
+            raise OAuthError("invalid_client", "A client whose id is an address has no secret. Send none.")
+        return Client(client_id, name="", redirect_uris=[], has_secret=False)
     client = find_client(client_id)
     if client is None or (client.has_secret and not constant_time_compare(secret, client.secret)):
         raise OAuthError("invalid_client", "This client is not registered here, or its secret is wrong.")

@@ -28,6 +28,7 @@ _TOO_SLOW = "It did not answer in time."
 class Reply:
     status: int
     body: bytes
+    cache_control: str = ""
 
 
 class _NoAnswer(Exception):
@@ -76,7 +77,7 @@ def _exchange(
             with suppress(OSError, HTTPError):
                 content = response.read(LONGEST_REPLY)
                 is_reusable = len(content) < LONGEST_REPLY and response.isclosed() and connection.sock is not None
-            return Reply(response.status, content)
+            return Reply(response.status, content, response.headers.get("Cache-Control", ""))
     except (OSError, HTTPError, HTTPException):
         _left(deadline)
         raise _NoAnswer from None

@@ -29,7 +29,7 @@ class Handler(BaseHTTPRequestHandler):
             for name, value in self.server.headers.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(b"ok")
+            self.wfile.write(self.server.body)
 
     do_GET = do_POST
 
@@ -39,11 +39,12 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def receiving(tls=None):
-    """Set `status`, `headers` or `before_answering` on it to change how it answers."""
+    """Set `status`, `headers`, `body` or `before_answering` on it to change how it answers."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.requests, server.status, server.headers, server.before_answering = [], 200, {}, lambda handler: None
+        server.body = b"ok"
         server.host = f"127.0.0.1:{server.server_port}"
         server.url = f"http://{server.host}/hook"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

@@ -17,9 +17,12 @@ from handoffs.projects.management import create_project, give_role
 from handrail.mcp.tools import TOOLS
 from tests.support import programs
 from tests.support.browsers import chromium, press
+from tests.support.client_documents import AUTHORITY, described_app
+from tests.support.clients import Browser, http
 from tests.support.environments import agent_environment, node_path
 from tests.support.mcp_apps import official_client
 from tests.support.programs import eventually
+from tests.support.servers import Server
 
 NODE = Path(__file__).parent / "node"
 
@@ -97,3 +100,34 @@ def test_the_python_client_signs_in_through_the_browser(server, admin, monkeypat
     (note,), (proposal,) = admin.items("/handoffs"), admin.items("/decisions")
     assert (note["from"], note["actor"]["type"], note["actor"]["works_for"]) == ("coder", "agent", "admin")
     assert (proposal["status"], proposal["proposed_by"]["type"]) == ("proposed", "agent")
+
+
+@pytest.mark.once
+def test_the_python_client_signs_in_with_a_metadata_document(environment, reviewer, tmp_path, monkeypatch):
+    from mcp.client.oauth import BrowserAuth
+
+    monkeypatch.setenv("no_proxy", "*")
+    AUTHORITY.cert_pem.write_to_path(tmp_path / "authority.pem")
+    opened = queue.Queue()
+
+    async def open_url(url):
+        opened.put(url)
+
+    async def work():
+        auth = BrowserAuth("Not the published name", client_metadata_url=app.id, open_url=open_url)
+        async with official_client(server.url, auth=auth) as client:
+            return await client.call_tool("save_note", {"task_ref": "SUP-1", "summary": "Halfway"})
+
+    with described_app() as app:
+        app.publish(redirect_uris=["http://127.0.0.1/cimd/callback"])
+        trusting = {"SSL_CERT_FILE": str(tmp_path / "authority.pem"), "HANDRAIL_ALLOWED_DESTINATIONS": app.site.host}
+        with Server(environment | trusting) as server, start_blocking_portal() as portal, http(server.url) as web:
+            working, browser = portal.start_task_soon(work), Browser(reviewer.person, server.url)
+            page = web.get(opened.get(timeout=30)).headers["Location"]
+            shown = browser.read(page)
+            assert ("“<bdi>Desk</bdi>”" in shown, f"<bdi>{app.site.host}</bdi>" in shown) == (True, True)
+            allowed = browser.post(page, answer="allow", project="support", agent="desk", access="write")
+            web.get(allowed.headers["Location"])
+            assert not working.result(30).is_error
+
+    assert [note["from"] for note in reviewer.items("/handoffs")] == ["desk"]
