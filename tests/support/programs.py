@@ -133,7 +133,8 @@ class Redis:
 
     def start(self):
         command = [self._program, "--bind", "127.0.0.1", "--port", str(self._port), "--save", "", *self._options]
-        self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        self._folder = tempfile.TemporaryDirectory()  # A replica writes what it receives to a file.
+        self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=self._folder.name)
         try:
             eventually(lambda: listens(self._port))
         except BaseException:
@@ -142,11 +143,12 @@ class Redis:
 
     def kill(self):
         self._process.kill()
-        self._process.wait()
+        self.stop()
 
     def stop(self):
         self._process.terminate()
         self._process.wait()
+        self._folder.cleanup()
 
     def __enter__(self):
         self.start()
