@@ -4,23 +4,24 @@ from collections.abc import Collection, Iterable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from django.db.models import Q
-
 from handoffs.compare.drift import absent
 from handoffs.compare.meaning import versions
+from handoffs.compare.meaning.reading import LONGEST
 from handoffs.db import compiled_queries
 from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
 from handoffs.models import Constraint, Handoff, Task
+from handoffs.models.carried import INDEXED_CHARACTERS, TEXT_START
 
 # The constraints of a task that new ones are compared with, oldest first, as `(text, lifted_at)`.
 Known = Sequence[Sequence[Any]]
-# A task with more than this many has only some of them compared. See `known_for`.
-MOST_COMPARED = 200
+# A task with more than these has only some of them compared, and only some of them read. See `known_for`.
+ALL_COMPARED, MOST_READ = 16, 200
+_CLOSEST = 3
 _LATEST = CompiledQuery(
     lambda: (
         Constraint.objects.filter(task=Param("task"))
         .order_by("-id")
-        .values_list("id", "text", "lifted_at")[: MOST_COMPARED + 1]
+        .values_list("id", "text", "lifted_at")[: MOST_READ + 1]
     )
 )
 
@@ -47,17 +48,35 @@ def in_order(rows: Iterable[Sequence[Any]]) -> Known:
 def known_for(task: Task, texts: Sequence[str], latest: Known) -> Known:
     """Return the constraints to compare these texts with. For most tasks that is `latest`, which holds them all.
 
-    Comparing meanings is slow and holds the project's lock. So a task with very many is represented by its first and
-    its latest ones, those that were lifted, and those that the texts repeat exactly. A rewording of any other counts as
-    a new constraint, which repeats a limit but never loses one.
+    Comparing meanings is slow and holds the project's lock. So a task with many is represented by those that were
+    lifted, those that the texts repeat exactly, and those that are spelt most like each of the other texts. A rewording
+    of any other counts as a new constraint, which repeats a limit but never loses one.
     """
-    if len(latest) <= MOST_COMPARED:
-        return latest
-    rows, half = task.constraints.values_list("id", "text", "lifted_at"), MOST_COMPARED // 2
+    known = latest if len(latest) <= MOST_READ else _with_older(task, texts)
+    if len(known) <= max(ALL_COMPARED, _CLOSEST * len(texts)):
+        return known
+    wordings = [text for text, _ in known]
+    wanted = {*texts, *(like for text in set(texts).difference(wordings) for like in _closest(text, wordings))}
+    return [(text, lifted_at) for text, lifted_at in known if text in wanted or lifted_at is not None]
+
+
+def _with_older(task: Task, texts: Sequence[str]) -> Known:
+    """Read the first and the latest constraints, those that were lifted, and those that the texts may repeat."""
+    rows, half = task.constraints.order_by().values_list("id", "text", "lifted_at"), MOST_READ // 2
     first = rows.order_by("id")[:half]
     last = rows.order_by("-id")[: max(half, 5 * len(texts))]  # a long list may have been reworded as a whole
-    others = rows.filter(Q(lifted_at__isnull=False) | Q(text__in=set(texts)))
-    return in_order({*first, *last, *others})
+    repeated = rows.alias(start=TEXT_START).filter(start__in={text[:INDEXED_CHARACTERS] for text in texts})
+    return in_order({*first, *last, *rows.filter(lifted_at__isnull=False), *repeated})
+
+
+def _closest(text: str, wordings: list[str]) -> list[str]:
+    from rapidfuzz import fuzz, process, utils
+
+    def start_of(whole: str) -> str:
+        return utils.default_process(whole[:LONGEST])
+
+    found = process.extract(text, wordings, scorer=fuzz.token_set_ratio, processor=start_of, limit=_CLOSEST)
+    return [wording for wording, *_ in found]
 
 
 def new_among(known: Known, texts: Sequence[str]) -> list[str]:
@@ -82,7 +101,9 @@ def new_for_a_part(known: Known, texts: Sequence[str]) -> list[str]:
 
 def _new(known: Known, texts: Sequence[str], *, binding: Collection[str]) -> list[str]:
     earlier = [text for text, _ in known]
-    unknown = absent(texts, earlier) if texts else []
+    if set(texts) <= set(earlier):
+        return []
+    unknown = absent(texts, earlier)
     repeats = versions.among(unknown, of=earlier, binding=binding, repeated=set(texts))
     return [text for text in unknown if text not in repeats]
 

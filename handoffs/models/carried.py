@@ -6,6 +6,10 @@ from handoffs.models.fields import ExactJSONField
 from handoffs.models.handoffs import Handoff
 from handoffs.models.tasks import Task
 
+INDEXED_CHARACTERS = 100  # PostgreSQL cannot index a long text whole.
+# `Left` would send the length as a parameter, and SQLite would then not see that an index fits.
+TEXT_START = models.Func("text", template=f"substr(%(expressions)s, 1, {INDEXED_CHARACTERS})")
+
 
 class Constraint(models.Model):
     """A constraint from an approved transfer. It applies to the task until a person lifts it."""
@@ -17,6 +21,10 @@ class Constraint(models.Model):
 
     class Meta:
         ordering = ["id"]
+        indexes = [
+            models.Index("task", TEXT_START, name="constraints_by_text"),
+            models.Index(fields=["task", "lifted_at"], condition=models.Q(lifted_at__isnull=False), name="lifted"),
+        ]
 
 
 class Finding(models.Model):

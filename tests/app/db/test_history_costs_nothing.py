@@ -316,9 +316,8 @@ def test_a_transfer_is_compared_with_no_more_when_its_task_has_more_constraints(
     add(range(300, 3000))
     at_3000 = measure(3000, "payer", "auditor", "Use the staging database")
 
-    assert at_3000 <= at_300 + 1 < 300  # the one is the previous transfer's
-    # The database still passes over each row once in a transfer and once in its approval, to find exact repeats.
-    assert steps.get(3000, 0) - steps.get(300, 0) < 2 * 10 * 2700
+    assert max(at_300, at_3000) <= constraints.ALL_COMPARED
+    assert steps.get(3000, 0) - steps.get(300, 0) < 2700
 
     lifted = Constraint.objects.get(text="Keep invoice 1500")
     lift(first.task, lifted.pk, by=reviewer.person.as_actor())
