@@ -44,7 +44,7 @@ def megabytes(process: psutil.Process) -> float:
 def idling(rig: Rig) -> Figures:
     """Start on an empty database, then on the same one again, and then on an empty one with the demo."""
     with rig.emptied() as first, rig.emptied() as demo:
-        starts = (
+        starts: tuple[tuple[str, Rig, list[str]], ...] = (
             ("the first start", first, []),
             ("a later start", first, []),
             ("the first `--demo`", demo, ["--demo"]),

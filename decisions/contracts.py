@@ -12,7 +12,7 @@ from handoffs.projects.roles import require_admin
 from handoffs.text import shorten
 
 _IN_FORCE = CompiledQuery(
-    lambda: ContractVersion.objects.filter(project=Param("project"), in_force=True).defer("source")
+    lambda: ContractVersion.objects.filter(project=Param("project"), in_force=True).only("name", "version", "spec")
 )
 
 

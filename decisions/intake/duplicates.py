@@ -1,5 +1,8 @@
 """Recognise a request that has been made before, so that it gets no second card and no second grant."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from django.db.models import Q
 
 from decisions.lifecycle import transitions
@@ -7,6 +10,7 @@ from decisions.lifecycle.operation_keys import with_key
 from handoffs.checks.screening import Screened
 from handoffs.db import originals
 from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
+from handoffs.db.lookups import find_handoff
 from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import same_json
 from handoffs.document import Kind
@@ -21,8 +25,8 @@ _STANDS = (
     | Q(status=Status.APPROVED, kind=Kind.ACTION, operation_state="", due_at__gt=Param("now"))
 )
 _SAME = Q(MAY_STAND, _STANDS, project=Param("project"), fingerprint=Param("fingerprint"))
-_SAME_ON_TASK = CompiledQuery(lambda: Handoff.objects.filter(_SAME, task=Param("task")))
-_SAME_WITH_NO_TASK = CompiledQuery(lambda: Handoff.objects.filter(_SAME, names_task=False))
+_SAME_ON_TASK = CompiledQuery(lambda: Handoff.objects.filter(_SAME, task=Param("task")).values_list("id"))
+_SAME_WITH_NO_TASK = CompiledQuery(lambda: Handoff.objects.filter(_SAME, names_task=False).values_list("id"))
 
 
 def holder_of_key(screened: Screened, log: UnitOfWork) -> Handoff | None:
@@ -60,15 +64,16 @@ def _has_same_arguments(screened: Screened, first: Handoff, log: UnitOfWork) -> 
     return any(same_json(sent, unmasked(other, originals.of(log.project, first))) for other in known)
 
 
-def read_same(batch: Batch, screened: Screened, task: Task | None, log: UnitOfWork) -> list[Handoff]:
-    """Find handoffs with the same content on this task or, with no task, among those that named none."""
+def read_same(batch: Batch, screened: Screened, task: Task | None, log: UnitOfWork) -> list[Sequence[Any]]:
+    """Find the ids of handoffs with the same content on this task or, with no task, among those that named none."""
     given = {"project": log.project, "fingerprint": screened.fingerprint, "now": log.now}
     given["rejected_since"] = log.now - transitions.REJECTION_STANDS
-    return batch.all(_SAME_ON_TASK, task=task, **given) if task else batch.all(_SAME_WITH_NO_TASK, **given)
+    return batch.values(_SAME_ON_TASK, task=task, **given) if task else batch.values(_SAME_WITH_NO_TASK, **given)
 
 
-def first_standing(same: list[Handoff], log: UnitOfWork) -> Handoff | None:
+def first_standing(ids: Sequence[Sequence[Any]], log: UnitOfWork) -> Handoff | None:
     """Return the oldest of these that is pending, approved and unused, or recently rejected."""
+    same = filter(None, (find_handoff(log.project, id) for (id,) in ids))
     return min((each for each in same if not _has_lapsed(each, log)), key=lambda each: each.seq, default=None)
 
 

@@ -41,6 +41,10 @@ _INCOMPLETE_ATTEMPTS = CompiledQuery(
         .order_by("-number")[:ATTEMPTS]
     )
 )
+# Each column of a query slows the whole batch, so rows that are seldom there are read only once they are known to be.
+_ANY_PENDING_TRANSFER = CompiledQuery(
+    lambda: Handoff.objects.filter(task=Param("task"), status=Status.PENDING, kind=Kind.TRANSFER).values("number")[:1]
+)
 _IN_TURN = CompiledQuery(
     lambda: Handoff.objects.filter(task=Param("task"), turn_id=Param("turn")).exclude(turn_id="").values("number")[:1]
 )
@@ -79,13 +83,13 @@ def load_history(
         return lambda: History(decisions_in_force=_decisions_in_force(project, None) if document.decisions else {})
     sender, turn_id = task.spelling_of(document.sender), document.run.turn_id
     previous: list[Handoff] = []
-    pending: list[Handoff] = []
+    any_pending: list[Sequence[Any]] = []
     attempts: list[Handoff] = []
     latest: list[Sequence[Any]] = []
     is_live_transfer = document.kind == Kind.TRANSFER and not document.observed
     if is_live_transfer:
         previous = batch.all(_LAST_TRANSFER, task=task, id=task.last_transfer_id) if task.last_transfer_id else []
-        pending = transitions.read_pending_transfers(batch, task)
+        any_pending = batch.values(_ANY_PENDING_TRANSFER, task=task)
         attempts = batch.all(_INCOMPLETE_ATTEMPTS, task=task, sender=sender, since=task.last_transfer_id)
         latest = constraints.read_latest(batch, task)
     elif document.kind == Kind.TRANSFER and document.constraints:
@@ -108,7 +112,7 @@ def load_history(
         ]
         return History(
             previous=next(iter(previous), None),
-            pending_transfers=sorted(pending, key=lambda transfer: transfer.number),
+            pending_transfers=transitions.pending_transfers(task) if any_pending else (),
             constraints=constraints.in_order(latest),
             loose_ends=ends,
             closed_findings=_closed_findings(task, since=previous[0].number if previous else 0) if ends else (),
@@ -123,7 +127,7 @@ def load_history(
 
 def with_older_constraints(history: History, task: Task, texts: Sequence[str]) -> History:
     """Choose which of a task's constraints these texts are compared with, if it has too many to compare them all."""
-    if len(history.constraints) <= constraints.MOST_COMPARED:
+    if len(history.constraints) <= constraints.ALL_COMPARED:
         return history
     before = history.previous.obligations.constraints if history.previous else ()
     return replace(history, constraints=constraints.known_for(task, [*texts, *before], history.constraints))

@@ -6,6 +6,7 @@ A usual handoff takes two statements: one for its project and task, and one for 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from decisions import contracts
 from decisions.intake import duplicates, trace_dedup
@@ -22,7 +23,7 @@ from handoffs.db.compiled_queries import read_together
 from handoffs.db.lookups import read_task
 from handoffs.db.transaction import UnitOfWork
 from handoffs.document import NO_RUN, Document, Kind
-from handoffs.models import Handoff, Project, Task
+from handoffs.models import ContractVersion, Handoff, Project, Task
 from handoffs.projects import roles
 from handoffs.text import fold
 
@@ -40,8 +41,25 @@ class Loaded:
     standing: Sequence[covering.Candidate] = ()
 
 
-def for_submission(screened: Screened, *, by: Actor, log: UnitOfWork) -> Loaded | Handoff:
-    """Return what a submitted handoff depends on or, if it is a duplicate, the earlier handoff."""
+@dataclass(frozen=True)
+class Context:
+    """What the first statement reads. A batch reads it once for all of its handoffs."""
+
+    in_force: list[ContractVersion]
+    tasks: dict[str, Task]  # by folded ref
+    any_traced: bool  # whether a trace has shown a handoff that could be a twin
+    same: Sequence[Sequence[Any]] = ()  # for a handoff that names no task, the ids of those that it may repeat
+
+
+def context_of_all(documents: Sequence[Document], *, by: Actor, log: UnitOfWork) -> Context:
+    project = log.project
+    roles.require_contributor(project, by, "send a handoff")
+    found = project.tasks.filter(folded_ref__in={fold(document.task_ref) for document in documents})
+    by_ref = {task.folded_ref: task for task in found}
+    return Context(contracts.contracts_in_force(project), by_ref, trace_dedup.any_traced(project, documents))
+
+
+def _context_of(screened: Screened, *, by: Actor, log: UnitOfWork) -> Context:
     project, document = log.project, screened.document
     with read_together() as batch:
         live_key = roles.read_live_key(batch, by)
@@ -51,23 +69,35 @@ def for_submission(screened: Screened, *, by: Actor, log: UnitOfWork) -> Loaded 
         unpaired = trace_dedup.read_any_unpaired(batch, project, document, traced=False)
         same = [] if document.task_ref else duplicates.read_same(batch, screened, None, log)
     roles.require_contributor(project, by, "send a handoff", live_key=live_key)
+    return Context(in_force, {task.folded_ref: task for task in found}, bool(unpaired), same)
+
+
+def for_submission(
+    screened: Screened, *, by: Actor, log: UnitOfWork, context: Context | None = None
+) -> Loaded | Handoff:
+    """Return what a submitted handoff depends on or, if it is a duplicate, the earlier handoff."""
+    project, document = log.project, screened.document
+    context = context or _context_of(screened, by=by, log=log)
     if first := duplicates.holder_of_key(screened, log):
         return first
 
-    task = log.adopt(found[0]) if found and document.task_ref else None
+    found = context.tasks.get(fold(document.task_ref))
+    task = log.adopt(found) if found else None
     if task:
         tasks.refuse_if_closed(task)
     with read_together() as batch:
-        same = duplicates.read_same(batch, screened, task, log) if task else same
+        same = duplicates.read_same(batch, screened, task, log) if task else context.same
         finish_history = load_history(batch, project, task, document, log.now)
     if first := duplicates.first_standing(same, log):
         return first
 
     may_be_traced = document.run != NO_RUN or (task and task.handoff_count and not task.has_live_handoffs)
-    twin = trace_dedup.best_match(document, task, traced=False, log=log) if unpaired and may_be_traced else None
-    requirements = checking.load_requirements(project, screened, task, in_force, by)
+    twin = (
+        trace_dedup.best_match(document, task, traced=False, log=log) if context.any_traced and may_be_traced else None
+    )
+    requirements = checking.load_requirements(project, screened, task, context.in_force, by)
     if task is None:
-        ref = document.task_ref or tasks.take_next_ref(log, known_free=not found)
+        ref = document.task_ref or tasks.take_next_ref(log, known_free=not context.tasks)
         task = tasks.new_task(project, ref, owner=document.sender, at=log.now)
     history = finish_history()
     loaded = Loaded(project, log.now, log.now, task, history, requirements, twin)

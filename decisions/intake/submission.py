@@ -16,10 +16,12 @@ from handoffs.errors import Problem
 from handoffs.models import Handoff, Project, Status
 
 
-def submit(project: Project, document: Document | Prepared, *, by: Actor) -> tuple[Handoff, bool]:
+def submit(
+    project: Project, document: Document | Prepared, *, by: Actor, context: loading.Context | None = None
+) -> tuple[Handoff, bool]:
     """Check, record and route a handoff. Return it, and whether it is new rather than a duplicate."""
     # Checking hashes, removing secrets, masking and reading the text need no lock, so they happen before it. A batch
-    # takes the lock for several handoffs at once, and has therefore prepared them already.
+    # takes the lock for several handoffs at once, and has therefore prepared them and read their `context` already.
     prepared = document if isinstance(document, Prepared) else prepare(project, document, by=by)
     screened = prepared.screened
     if screened.document.observed:
@@ -27,7 +29,7 @@ def submit(project: Project, document: Document | Prepared, *, by: Actor) -> tup
 
     with project_transaction(project.pk) as log:
         # Step 1: load all that the decision depends on.
-        loaded = loading.for_submission(screened, by=by, log=log)
+        loaded = loading.for_submission(screened, by=by, log=log, context=context)
         if isinstance(loaded, Handoff):
             return loaded, False
 

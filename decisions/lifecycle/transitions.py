@@ -19,7 +19,7 @@ from decisions.policy.totals import evidence, running
 from decisions.task_state import action_keys, citations, constraints, findings
 from handoffs.actors import POLICY, SYSTEM, Actor
 from handoffs.db import compiled_queries
-from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
+from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.db.transaction import UnitOfWork
 from handoffs.document import Kind
 from handoffs.models import Handoff, Status, Task
@@ -209,10 +209,6 @@ def cancel_unused(rows: QuerySet[Handoff], status: Status, *, by: Actor, reason:
 
 def pending_transfers(task: Task) -> list[Handoff]:
     return _PENDING_TRANSFERS.all(task=task)
-
-
-def read_pending_transfers(batch: Batch, task: Task) -> list[Handoff]:
-    return batch.all(_PENDING_TRANSFERS, task=task)
 
 
 def _close_card(handoff: Handoff, state: ReviewState, by: Actor, reason: str, log: UnitOfWork) -> None:

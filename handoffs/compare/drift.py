@@ -105,7 +105,8 @@ def loose_ends(document: Document, number: int) -> Iterator[LooseEnd]:
 def may_have_loose_ends(stored: Mapping[str, Any]) -> bool:
     """A quick look at a stored document, since building a `Document` is slow and most leave nothing open."""
     is_settled = all(check.get("result") in ("passed", "failed") for check in stored.get("checks", ()))
-    return not is_settled or "open_questions" in stored or any("access" in each for each in stored.get("sources", ()))
+    is_reachable = all(source.get("access") in ("ok", "unchecked") for source in stored.get("sources", ()))
+    return not (is_settled and is_reachable) or "open_questions" in stored
 
 
 def dropped_questions(facts: Facts) -> Iterator[Flag]:

@@ -8,7 +8,7 @@ with the ORM's, so they fail if a new Django changes the compiler.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, cached_property, lru_cache
@@ -17,8 +17,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
+from pydantic_core import to_json
 
-from handoffs.db import instances
+from handoffs.db import instances, statements
 from handoffs.models.fields import ExactJSONField
 
 Row = TypeVar("Row", bound=models.Model)
@@ -73,7 +74,7 @@ class CompiledQuery(Generic[Row]):
         return [field.attname for field in self._compiled.fields]
 
     def values(self, **given: Any) -> list[Sequence[Any]]:
-        return self._as_values(_run(self._compiled.sql, [self._params(given)], fetch=True))
+        return self._as_values(statements.read(self._compiled.sql, self._params(given)))
 
     def all(self, **given: Any) -> list[Row]:
         return self._as_instances(self.values(**given), given)
@@ -87,11 +88,8 @@ class CompiledQuery(Generic[Row]):
         return row
 
     def _params(self, given: dict[str, Any]) -> list[Any]:
-        values = [given[each.name] if isinstance(each, Param) else each for each in self._compiled.params]
-        values = [value.pk if isinstance(value, models.Model) else value for value in values]
-        if self._compiled.compiler.connection.vendor != "sqlite":
-            return values
-        return [_FOR_SQLITE[type(each)](each) if type(each) in _FOR_SQLITE else each for each in values]
+        values = [given[each.name] if type(each) is Param else each for each in self._compiled.params]
+        return [value if type(value) in (str, int) else _as_param(value) for value in values]
 
     def _as_values(self, rows: list[Any]) -> list[Sequence[Any]]:
         if not (converters := self._compiled.converters):
@@ -110,6 +108,16 @@ class CompiledQuery(Generic[Row]):
         model = self._compiled.compiler.query.model
         related = {name: value for name, value in given.items() if isinstance(value, models.Model)}
         return [instances.loaded(model, zip(self._names, row, strict=True), related) for row in rows]
+
+
+def _as_param(value: Any) -> Any:
+    value = value.pk if isinstance(value, models.Model) else value
+    return _FOR_SQLITE[type(value)](value) if type(value) in _FOR_SQLITE and _is_sqlite() else value
+
+
+@cache
+def _is_sqlite() -> bool:
+    return connections[DEFAULT_DB_ALIAS].vendor == "sqlite"
 
 
 def _is_word(constant: object) -> bool:
@@ -141,7 +149,7 @@ class Batch:
         sql, pickers = _union(tuple(request.query for request in self._requests))
         params = [value for request in self._requests for value in request.query._params(request.given)]
         found: list[list[Any]] = [[] for _ in self._requests]
-        for row in _run(sql, [params], fetch=True):
+        for row in statements.read(sql, params):
             found[row[0]].append(pickers[row[0]](row)[1:])
         for (query, given, wants_instances, result), rows in zip(self._requests, found, strict=True):
             if rows:
@@ -189,25 +197,29 @@ def _union(queries: tuple[CompiledQuery[Any], ...]) -> tuple[str, list[Callable[
 
 
 def insert(*rows: models.Model, on_conflict: str = "") -> None:
-    """Insert rows of one model. An id that the database generates is not read back."""
-    if rows:
-        sql, values_of = _insertion(type(rows[0]), on_conflict)
-        _run(sql, [values_of(row) for row in rows])
-        for row in rows:
-            row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    """Insert rows of one model, which must not conflict with each other. A generated id is not read back."""
+    if not rows:
+        return
+    sql, columns, values_of = _insertion(type(rows[0]), on_conflict)
+    if _is_sqlite():
+        statements.write_rows(sql, [values_of(row) for row in rows])
+    else:
+        statements.write(rows[0]._meta.db_table, sql, [_as_records(columns, map(values_of, rows))])
+    for row in rows:
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 def insert_one(row: models.Model) -> None:
     """Insert a row, and read back the id that the database generates."""
-    sql, values_of = _insertion(type(row), f'RETURNING "{row._meta.pk.column}"')
-    [[row.pk]] = _run(sql, [values_of(row)], fetch=True)
+    sql, columns, values_of = _insertion(type(row), f'RETURNING "{row._meta.pk.column}"')
+    [[row.pk]] = statements.read(sql, values_of(row) if _is_sqlite() else [_as_records(columns, [values_of(row)])])
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 def update(row: models.Model, *names: str) -> None:
     """Save these fields of a stored row."""
     sql, values_of = _change(type(row), names)
-    _run(sql, [values_of(row)])
+    statements.write(row._meta.db_table, sql, values_of(row))
 
 
 def save(row: models.Model, *names: str) -> None:
@@ -218,34 +230,35 @@ def save(row: models.Model, *names: str) -> None:
         update(row, *names)
 
 
-def _run(sql: str, rows: list[list[Any]], *, fetch: bool = False) -> list[Any]:
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        if len(rows) == 1:
-            cursor.execute(sql, rows[0])
-        else:
-            cursor.executemany(sql, rows)
-        return list(cursor.fetchall()) if fetch else []
-
-
-_Statement = tuple[str, Callable[[models.Model], list[Any]]]
+_Reader = Callable[[models.Model], list[Any]]
 
 
 @cache
-def _insertion(model: type[models.Model], on_conflict: str) -> _Statement:
-    fields = [field for field in model._meta.fields if field is not model._meta.auto_field]
-    columns, places = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
-    return f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({places}) {on_conflict}', _reader(fields)
+def _insertion(model: type[models.Model], ending: str) -> tuple[str, list[str], _Reader]:
+    table, fields = model._meta.db_table, [field for field in model._meta.fields if field is not model._meta.auto_field]
+    columns = [str(field.column) for field in fields]
+    listed = ", ".join(f'"{column}"' for column in columns)
+    if _is_sqlite():
+        source = f"VALUES ({', '.join(['%s'] * len(fields))})"
+    else:
+        # With one parameter for any number of rows, the statement is always the same, and can stay prepared.
+        source = f'SELECT {listed} FROM json_populate_recordset(NULL::"{table}", %s)'
+    return f'INSERT INTO "{table}" ({listed}) {source} {ending}', columns, _reader(fields)
+
+
+def _as_records(columns: list[str], rows: Iterable[list[Any]]) -> str:
+    return to_json([dict(zip(columns, values, strict=True)) for values in rows]).decode()
 
 
 @cache
-def _change(model: type[models.Model], names: tuple[str, ...]) -> _Statement:
+def _change(model: type[models.Model], names: tuple[str, ...]) -> tuple[str, _Reader]:
     meta = model._meta
     fields: list[Any] = [meta.get_field(name) for name in names]
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
     return f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s', _reader([*fields, meta.pk])
 
 
-def _reader(fields: list[Any]) -> Callable[[models.Model], list[Any]]:
+def _reader(fields: list[Any]) -> _Reader:
     read = attrgetter(*(field.attname for field in fields))
     conversions = [(place, convert) for place, field in enumerate(fields) if (convert := _conversion(field))]
 
@@ -263,7 +276,7 @@ def _conversion(field: Any) -> Callable[[Any], Any] | None:
     """Return the function that gives the stored form of this field's values, if the driver does not take them as is."""
     if isinstance(field, ExactJSONField):
         return field.get_prep_value
-    if connections[DEFAULT_DB_ALIAS].vendor != "sqlite":
+    if not _is_sqlite():
         return None
     if isinstance(field.target_field if field.is_relation else field, models.UUIDField):
         return _FOR_SQLITE[UUID]

@@ -11,7 +11,7 @@ from django.db import transaction
 
 from handoffs import clock
 from handoffs.actors import Actor
-from handoffs.db import compiled_queries, instances
+from handoffs.db import compiled_queries, instances, statements
 from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.db.lookups import find_task, handoff_of, task_of
 from handoffs.digests import digest
@@ -43,6 +43,11 @@ class UnitOfWork:
         self._events: list[Event] = []
         self._tasks: dict[int, Task] = {}
         self._changed_tasks: dict[int, None] = {}  # the ids of those that have a new event, in order
+
+    @property
+    def tasks(self) -> list[Task]:
+        """The tasks that this write has loaded or created."""
+        return list(self._tasks.values())
 
     def task(self, task_id: int) -> Task:
         """Return the task as it is now, under the lock."""
@@ -143,7 +148,7 @@ def project_transaction(project_id: int, *, even_if_archived: bool = False) -> I
             require_unarchived(log.project)
         yield log
         return
-    with transaction.atomic():
+    with transaction.atomic(), statements.in_transaction():
         log = UnitOfWork(_LOCKED.get(id=project_id))
         if not even_if_archived:
             require_unarchived(log.project)
@@ -162,16 +167,24 @@ def separate_write(log: UnitOfWork) -> Iterator[UnitOfWork]:
     The block gets a new unit of work, so no task that it changed and no event that it appended outlives its failure.
     The caller must not have loaded a task or appended an event through `log` itself.
     """
-    own, counters = UnitOfWork(log.project, within=log), {name: getattr(log.project, name) for name in _COUNTERS}
-    token = _current.set(own)
+    counters = {name: getattr(log.project, name) for name in _COUNTERS}
     try:
-        with transaction.atomic():
+        with transaction.atomic(), next_write(log) as own:
             yield own
-            own.finish()
     except Refused:
         # The block may have changed the project. Its stored counters are behind until `log` ends.
         vars(log.project).update(vars(_LOCKED.get(id=log.project.pk)), **counters)
         raise
+
+
+@contextmanager
+def next_write(log: UnitOfWork) -> Iterator[UnitOfWork]:
+    """Like `separate_write`, but with no savepoint, so an error in the block must be left to undo what is around it."""
+    own = UnitOfWork(log.project, within=log)
+    token = _current.set(own)
+    try:
+        yield own
+        own.finish()
     finally:
         _current.reset(token)
 

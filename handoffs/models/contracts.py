@@ -1,7 +1,7 @@
-import json
 from functools import cached_property, lru_cache
 
 from django.db import models
+from pydantic_core import from_json, to_json
 
 from handoffs.contracts.spec import Contract
 from handoffs.models.fields import ExactJSONField
@@ -33,10 +33,10 @@ class ContractVersion(models.Model):
 
     @cached_property
     def contract(self) -> Contract:
-        return _parsed(json.dumps(self.spec))
+        return _parsed(to_json(self.spec))
 
 
 @lru_cache(maxsize=128)
-def _parsed(spec: str) -> Contract:
+def _parsed(spec: bytes) -> Contract:
     """Every write reads its contracts afresh, and they seldom change."""
-    return Contract.model_validate(json.loads(spec))
+    return Contract.model_validate(from_json(spec))

@@ -2,13 +2,12 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from django.db import models
+from pydantic_core import from_json, to_json
 
 if TYPE_CHECKING:
     _Base = models.Field[Any, Any]
 else:
     _Base = models.Field
-
-_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 
 
 class ExactJSONField(_Base):
@@ -24,9 +23,7 @@ class ExactJSONField(_Base):
         return "TextField"
 
     def get_prep_value(self, value: Any) -> str | None:
-        if value is None:
-            return None
-        return "[]" if value == [] else "{}" if value == {} else _COMPACT.encode(value)
+        return None if value is None else to_json(value, inf_nan_mode="null").decode()
 
     def from_db_value(self, value: str | None, *_: Any) -> Any:
-        return None if value is None else [] if value == "[]" else {} if value == "{}" else json.loads(value)
+        return None if value is None else from_json(value, cache_strings="keys")

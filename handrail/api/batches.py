@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
 
+from decisions.intake.batches import submit_each
 from decisions.intake.screening import Prepared, prepare
 from decisions.intake.submission import submit
 from handoffs import clock
@@ -80,22 +81,20 @@ def _write_step(request: ApiRequest, items: list[Prepared | Refused], before: li
         endings = json.loads(earlier_write(request, body=asked) or "[]")[len(before) :]
         results = [_repeat(request, item, *ending, log=log) for item, ending in zip(items, endings, strict=False)]
         if new := items[len(results) :]:
-            results += [_judge(request, item, log) for item in new]
+            results += _judge(request, new, log)
             keep_write(request, json.dumps([_ending(each) for each in before + results]), at=clock.now(), body=asked)
     mark_as_repeat(request, not new)
     return results
 
 
-def _judge(request: ApiRequest, item: Prepared | Refused, log: UnitOfWork) -> Result:
-    if isinstance(item, Refused):
-        return _failed(request, item)
-    try:
-        with separate_write(log):
-            handoff, is_new = submit(log.project, item, by=request.auth.actor)
-    except Refused as refusal:
-        return _failed(request, refusal)
-    # The result is made at once, because a later item may change this handoff or its card.
-    return _recorded(request, handoff, 201 if is_new else 200)
+def _judge(request: ApiRequest, items: list[Prepared | Refused], log: UnitOfWork) -> list[Result]:
+    def describe(handoff: Handoff, is_new: bool) -> Result:
+        return _recorded(request, handoff, 201 if is_new else 200)
+
+    readable = [item for item in items if isinstance(item, Prepared)]
+    judged = iter(submit_each(readable, by=request.auth.actor, log=log, describe=describe))
+    outcomes = [item if isinstance(item, Refused) else next(judged) for item in items]
+    return [_failed(request, each) if isinstance(each, Refused) else each for each in outcomes]
 
 
 def _recorded(request: ApiRequest, handoff: Handoff, status: int) -> Result:

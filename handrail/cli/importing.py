@@ -5,7 +5,9 @@ import pickle
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,8 +51,7 @@ def run(options: argparse.Namespace) -> None:
 
 def _import(path: Path, options: argparse.Namespace, *, scratch: Path) -> None:
     open_database()
-    from rich.console import Console
-    from rich.progress import Progress
+    from django.db import connection
 
     from decisions.intake.importing import import_handoffs
     from handoffs.actors import COMMAND_LINE
@@ -77,12 +78,14 @@ def _import(path: Path, options: argparse.Namespace, *, scratch: Path) -> None:
         sys.exit(f"handrail: {name}: {error.message} Nothing was imported.")
     except OSError as error:
         sys.exit(f"handrail: cannot use {scratch}: {error.strerror}. Make room, or set TMPDIR to another folder.")
-    added, console = 0, Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("Importing", total=total)
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA cache_size=-8000")  # 8 MB, which holds the pages that one batch changes
+    added = 0
+    with _progress(total) as advance:
         for read, new in import_handoffs(project, documents, by=COMMAND_LINE):
             added += new
-            progress.advance(bar, read)
+            advance(read)
     for remark in remarks:
         print(remark)
     print(f"Recorded {added:,} of {total:,} handoffs in {project.slug}; {total - added:,} were already there.")
@@ -132,13 +135,22 @@ def _read_whole(documents: Iterable["Document"], kept: Path) -> tuple[int, Itera
 
 
 def _import_traces(path: Path, project: "Project") -> None:
+    from handrail.traces.importing import count_spans, import_spans
+
+    total = count_spans(path)
+    with _progress(total) as advance:
+        added = import_spans(project, path, on_progress=advance)
+    print(f"Recorded {added:,} new handoffs in {project.slug}, from {total:,} spans.")
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[int], None]]:
+    """Show a progress bar on a terminal, and yield the function that advances it."""
+    if not sys.stderr.isatty():
+        yield lambda done: None
+        return
     from rich.console import Console
     from rich.progress import Progress
 
-    from handrail.traces.importing import count_spans, import_spans
-
-    total, console = count_spans(path), Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("Importing", total=total)
-        added = import_spans(project, path, on_progress=lambda spans: progress.advance(bar, spans))
-    print(f"Recorded {added:,} new handoffs in {project.slug}, from {total:,} spans.")
+    with Progress(console=Console(stderr=True), transient=True) as progress:
+        yield partial(progress.advance, progress.add_task("Importing", total=total))

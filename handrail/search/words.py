@@ -11,6 +11,7 @@ from handoffs.text import HIDDEN, lazy_pattern
 MOST_TERMS = 12
 _LONGEST = 40  # characters of a word; the rest is ignored
 _SHORTEST_PREFIX = 3
+_JOINED_UP_TO = 2000  # characters
 
 # Thai, Lao, Burmese, Khmer, kana and Han have no spaces, so they are indexed by pairs of characters.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u1049\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\U00020000-\U000323af"
@@ -63,8 +64,8 @@ def tokens_in(texts: Iterable[str]) -> Iterator[str]:
 
     `order-123` gives both words and a token for the joined pair. `1,200` also gives `1200`.
     """
-    for text in (form for each in map(plain, texts) for form in dict.fromkeys([each, ungrouped(each)])):
-        for run, unspaced in dict.fromkeys((found[0], found[1]) for found in _RUN.finditer(text)):
+    for text in (form for each in map(plain, _in_chunks(texts)) for form in dict.fromkeys([each, ungrouped(each)])):
+        for run, unspaced in dict.fromkeys(found.group(0, 1) for found in _RUN.finditer(text)):
             if unspaced:
                 yield from (run[n : n + 2] for n in range(len(run)))
             elif run.isalnum():
@@ -73,6 +74,17 @@ def tokens_in(texts: Iterable[str]) -> Iterator[str]:
                 parts = _parts(run)
                 yield from parts
                 yield from _joined(parts)
+
+
+def _in_chunks(texts: Iterable[str]) -> Iterator[str]:
+    """Join short texts with line breaks, since each text that is tokenized alone has a cost of its own."""
+    joined = ""
+    for text in texts:
+        if len(joined) + len(text) > _JOINED_UP_TO:
+            yield joined
+            joined = ""
+        joined += f"{text}\n"
+    yield joined
 
 
 def _parts(run: str) -> list[str]:

@@ -128,6 +128,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
         connection = super().get_new_connection(conn_params)
         # Zero what is deleted. Only some builds of SQLite do so by default.
         connection.execute("PRAGMA secure_delete=ON")
+        # Writes change the same pages again and again, and a checkpoint copies each only once. This is 16 MB.
+        connection.execute("PRAGMA wal_autocheckpoint=4000")
         if connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
             with self.lock.held():
                 connection.execute("PRAGMA journal_mode=WAL")

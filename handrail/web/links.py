@@ -13,6 +13,8 @@ from decisions.models import Decision, Review, SpotCheck
 from handoffs.models import Handoff, Project, Task
 from handrail.environment import LISTENING_AT
 
+_BASE_URL = "handrail.base_url"
+
 
 def path_of(thing: Task | Handoff | Review | SpotCheck | Decision, project: Project) -> str:
     if isinstance(thing, Task):
@@ -37,7 +39,10 @@ def _without_id(prefix: str, route: str, arguments: tuple[str, ...]) -> str:
 
 
 def base_url(request: HttpRequest) -> str:
-    return settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
+    # An answer can hold hundreds of addresses, and `get_host` validates the host each time.
+    if _BASE_URL not in request.META:
+        request.META[_BASE_URL] = settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
+    return str(request.META[_BASE_URL])
 
 
 def site_url() -> str:

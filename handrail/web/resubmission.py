@@ -79,7 +79,7 @@ class _WriteDetector:
     seen = False
 
     def __call__(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-        self.seen = self.seen or sql.lstrip()[:6].upper() in ("INSERT", "UPDATE", "DELETE")
+        self.seen = self.seen or sql.lstrip()[:6].upper().startswith(("INSERT", "UPDATE", "DELETE", "WITH"))
         return execute(sql, *rest)
 
 

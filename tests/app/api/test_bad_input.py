@@ -120,7 +120,7 @@ def test_the_rate_limit_counts_each_keys_writes(agent, reviewer, settings):
 
 def test_a_write_that_fails_at_its_last_step_leaves_nothing(agent):
     def busy(execute, sql, *rest):
-        if sql.startswith('UPDATE "handoffs_project"'):
+        if 'UPDATE "handoffs_project"' in sql:
             raise OperationalError("database is locked")
         return execute(sql, *rest)
 

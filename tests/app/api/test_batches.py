@@ -127,6 +127,24 @@ def test_a_batch_gives_the_answers_and_events_of_its_items_sent_singly(project, 
 
 
 @pytest.mark.usefixtures("scene")
+def test_what_is_read_once_for_a_batch_does_not_hide_what_its_earlier_items_did(project, agent):
+    """Nothing here is refused, which would make the batch start again and read for each item alone."""
+    items = [*MIXED[:4], transfer(None), transfer("t-1", "billing", "legal"), transfer("KNOWN"), transfer("T-2")]
+    items += [transfer(None, summary="Its task is T-3"), transfer("known", "billing", "legal")]
+    ok(agent.post("/tasks", {"ref": "KNOWN", "goal": "Refund the order"}))
+
+    with clock.at(clock.now()):
+        with undone():
+            singly = comparable([[alone(agent, document) for document in items], agent.items("/events")])
+        together = comparable([send(agent, items), agent.items("/events")])
+
+    assert together == singly
+    assert all(each["ok"] for each in together[0])
+    assert [each["handoff"]["task_ref"] for each in together[0][4:]] == ["T-1", "T-1", "KNOWN", "T-2", "T-3", "KNOWN"]
+    verify(project.pk)
+
+
+@pytest.mark.usefixtures("scene")
 def test_a_replay_gives_the_same_items_and_changes_nothing(agent):
     items = [MIXED[0], *MIXED[3:18], *map(note, range(15))]
     first = agent.post("/handoffs/batch", {"items": items}, key="k")
@@ -170,7 +188,7 @@ def test_a_retry_that_overtakes_its_request_writes_each_item_once(agent, monkeyp
 
 def failing_at(summary):
     def execute(run, sql, params, *rest):
-        if sql.startswith("INSERT") and summary in str(params):
+        if "INSERT" in sql and summary in str(params):
             raise OperationalError("database or disk is full")
         return run(sql, params, *rest)
 

@@ -60,7 +60,7 @@ def test_other_posts_change_nothing_the_second_time(agent, path, body):
 
 def test_the_key_and_the_write_are_one_transaction(agent):
     def fail_on_the_key(execute, sql, *rest):
-        return 1 / 0 if sql.startswith(f'INSERT INTO "{IdempotencyKey._meta.db_table}"') else execute(sql, *rest)
+        return 1 / 0 if f'INSERT INTO "{IdempotencyKey._meta.db_table}"' in sql else execute(sql, *rest)
 
     with connection.execute_wrapper(fail_on_the_key):
         refused(agent.try_hand_off(key="k"), 500, "server_error")

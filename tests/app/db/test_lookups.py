@@ -1,6 +1,7 @@
 """How many queries the busiest requests make, and that compiled queries agree with the ORM."""
 
 import uuid
+from contextlib import suppress
 from datetime import datetime
 
 import pytest
@@ -9,7 +10,9 @@ from django.test.utils import CaptureQueriesContext
 
 from handoffs.db import compiled_queries
 from handoffs.db.compiled_queries import CompiledQuery, Param, read_together
-from handoffs.models import Handoff, Task
+from handoffs.db.transaction import project_transaction, separate_write
+from handoffs.errors import Conflict
+from handoffs.models import Constraint, Handoff, Task
 
 
 def queries_of(write):
@@ -94,3 +97,46 @@ def test_queries_that_are_read_together_find_what_each_finds_alone(agent, projec
     assert [tuple(row) for row in values] == [
         project.handoffs.values_list("created_at", "observed", "id").get(number=2)
     ]
+
+
+def test_writes_that_are_held_back_are_seen_by_the_next_statement_and_undone_with_a_savepoint(agent, project):
+    agent.hand_off()
+    row = project.handoffs.get()
+    texts = ["Ä ' %s $1 \\u0041 \"", "null", "", "😀\n"]
+
+    with project_transaction(project.pk) as log:
+        for headline in ("first", "second"):
+            row.headline = headline
+            compiled_queries.update(row, "headline")
+        compiled_queries.insert(*(Constraint(task=row.task, handoff=row, text=text) for text in texts))
+        assert project.handoffs.get().headline == "second"
+        compiled_queries.insert(Constraint(task=row.task, handoff=row, text="before", lifted_at=log.now))
+        with suppress(Conflict), separate_write(log):
+            compiled_queries.insert(Constraint(task=row.task, handoff=row, text="refused"))
+            raise Conflict("refused", "It is undone.")
+        compiled_queries.insert(Constraint(task=row.task, handoff=row, text="last"))
+
+    assert [each.text for each in row.task.constraints.all()] == [*texts, "before", "last"]
+    assert Constraint.objects.get(text="before").lifted_at == log.now
+
+
+def test_postgresql_keeps_a_handoffs_statements_prepared_and_gets_its_writes_as_one(agent, routing):
+    if connection.vendor != "postgresql":
+        pytest.skip("SQLite's driver prepares every statement, and has no round trips.")
+
+    def prepared():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT name FROM pg_prepared_statements")
+            return set(cursor.fetchall())
+
+    def hand_on(step, work):
+        agent.hand_off(f"agent-{step}", f"agent-{step + 1}", completed=work, key=str(step))
+
+    for step in range(4):
+        hand_on(step, f"Read page {step}")
+    before = prepared()
+    with CaptureQueriesContext(connection) as queries:
+        hand_on(4, ["Drafted the reply", "Priced the order", "Mailed the quote"])
+
+    assert sum("INSERT" in each["sql"] or 'UPDATE "' in each["sql"] for each in queries) == 1
+    assert prepared() == before != set()
