@@ -5,8 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 
-from benchmarks import inbox, pages, serving, webhooks
-from benchmarks.batching import batching
+from benchmarks import inbox, pages, serving, webhooks, writing
 from benchmarks.forgetting import forgetting
 from benchmarks.importing import importing
 from benchmarks.overload import overload
@@ -21,15 +20,16 @@ from tests.support import programs
 DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
 PARTS: dict[str, Callable[..., serving.Figures]] = {
     "waking": serving.waking,
-    "writing": serving.writing,
-    "batches": batching,
+    "writing": writing.writing,
+    "batches": writing.batching,
     "starting": serving.starting,
     "idle": serving.idling,
     "waiting": serving.waiting,
     "overload": overload,
     "reading": reading,
     "pages": pages.pages,
-    "long-task": serving.a_long_task,
+    "long-task": writing.a_long_task,
+    "constraints": writing.changing_constraints,
     "importing": importing,
     "diff": reviewing,
     "totals": totals,

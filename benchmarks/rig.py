@@ -6,6 +6,7 @@ import re
 import subprocess
 import tempfile
 import time
+import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
@@ -27,10 +28,12 @@ class Client:
         self._connection, self._headers = HTTPConnection("127.0.0.1", port, timeout=120), headers
         self._used = time.monotonic()
 
-    def send(self, method: str, path: str, body: object = None, *, key: str = "") -> None:
+    def send(self, method: str, path: str, body: object = None) -> None:
+        """Each write to the API gets an `Idempotency-Key`, as it does from the real clients."""
         if time.monotonic() - self._used > 3:
             self._connection.close()  # before the server does
-        headers = self._headers | {"Idempotency-Key": key} if key else self._headers
+        is_keyed = method == "POST" and path.startswith("/api/")
+        headers = self._headers | {"Idempotency-Key": uuid.uuid4().hex} if is_keyed else self._headers
         self._connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
 
     def receive(self, *, accept_redirect: bool = False) -> bytes:
@@ -77,8 +80,8 @@ class Rig:
         return done.stdout.strip()
 
     @contextmanager
-    def serving(self) -> Iterator[None]:
-        with Server(self.environment) as self.server:
+    def serving(self, *, workers: int = 1) -> Iterator[None]:
+        with Server(self.environment, "--workers", str(workers)) as self.server:
             self.client({}).milliseconds("GET", "/accounts/login/")
             yield
 

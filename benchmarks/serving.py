@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from itertools import count
 
 import psutil
 
@@ -17,7 +16,6 @@ from handrail.server import limits
 from tests.support.servers import Server
 
 Figures = Iterator[tuple[str, str]]
-CLIENTS = 8
 MEMORY_CAP_MB = 1024
 
 
@@ -111,45 +109,3 @@ def waking(rig: Rig) -> Figures:
                 raise RuntimeError("An agent woke without its verdict.")
             times.append((arrived - sent) * 1000)
     yield "Verdict sent → waiting agent goes on, median of 40", f"{statistics.median(times):.1f} ms"
-
-
-def writing(rig: Rig) -> Figures:
-    tasks = count()
-
-    def hand_off_until(end: float) -> int:
-        agent, done = rig.agent(), 0
-        while time.perf_counter() < end:
-            ref = f"C-{next(tasks)}"
-            for step in range(9):
-                if time.perf_counter() < end:
-                    agent.call("POST", "/handoffs", work.transfer(ref, step))
-                    done += 1
-        return done
-
-    with rig.serving(), ThreadPoolExecutor(CLIENTS) as threads:
-        rig.person().call("PUT", "/contracts/every-transfer", work.CONTRACT)
-        rates = []
-        for _ in range(3):
-            began = time.perf_counter()
-            rates.append(sum(threads.map(hand_off_until, [began + 5] * CLIENTS)) / (time.perf_counter() - began))
-    yield "Checked handoffs a second, 8 clients", f"{statistics.median(rates):.0f}"
-
-
-def a_long_task(rig: Rig) -> Figures:
-    def transfer(ref: str, step: int) -> float:
-        # The end user speaks once a round, so that the task does not become a long run.
-        document = work.transfer(ref, step) | {"run": {"turn_id": str(step // 10)}}
-        return agent.milliseconds("POST", "/api/v1/handoffs", document)
-
-    with rig.serving():
-        rig.person().call("PUT", "/contracts/every-transfer", work.CONTRACT)
-        agent = rig.agent()
-        for step in range(990):
-            transfer("long", step)
-        early, late = [], []
-        # In turns, so that both meet the same machine.
-        for n in range(21):
-            early.append([transfer(f"short-{n}", step) for step in range(10)][-1])
-            late.append(transfer("long", 990 + n))
-    first, last = statistics.median(early), statistics.median(late)
-    yield "A task's 1,000th handoff, against its 10th", f"{last / first:.2f} × ({last:.1f} ms, {first:.1f} ms)"
