@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from tests.released import PASSWORD, RELEASES, opened
+from tests.released.python_names import offered_names
 from tests.support.servers import HANDRAIL, Server, clean_environment
 
 
@@ -40,6 +41,7 @@ def freeze(folder):
     (folder / "answers.json.gz").write_bytes(gzip.compress(json.dumps(found["answers"]).encode()))
     for name, offered in found["offered"].items():
         (folder / f"{name}.json").write_text(json.dumps(offered, indent=1, ensure_ascii=False) + "\n")
+    (RELEASES / f"python-{folder.name}.txt").write_text("".join(f"{name}\n" for name in offered_names()))
 
 
 if __name__ == "__main__":
