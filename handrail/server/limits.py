@@ -14,6 +14,7 @@ PATIENCE_SECONDS = 30.0
 # A body earns one more second for each this many bytes, so a trickle cannot keep its place for ever.
 SLOWEST_BYTES_A_SECOND = 8 * 1024
 MAX_HEADER_BYTES = 256 * 1024
+MOST_PIPELINED = 100  # requests that a connection may send ahead of their answers
 
 # Smaller bodies and responses are never refused for lack of room, so verdicts and pages always get through.
 SMALL_BODY = 64 * 1024

@@ -56,6 +56,8 @@ class HttpProtocol(HttpToolsProtocol):
                 self.parser = httptools.HttpRequestParser(self)
 
     def on_message_begin(self) -> None:
+        if len(self.pipeline) >= limits.MOST_PIPELINED:
+            raise httptools.HttpParserError("Too many pipelined requests.")  # uvicorn would queue any number
         self._header_bytes = 0
         super().on_message_begin()
 

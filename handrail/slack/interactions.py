@@ -1,6 +1,7 @@
 """Answers what Slack delivers: a click, a submitted form or the `/handrail` command."""
 
 import logging
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ from handrail.slack.offers import Seen
 logger = logging.getLogger(__name__)
 
 Payload = dict[str, Any]
+MOST_UNFINISHED = 200  # clicks that have been acknowledged
 _ENTER_CODE = "enter_code"
 _OPEN_A_FORM = ("reject", "answer", _ENTER_CODE)
 _REMEMBER_CLICKS = timedelta(days=1)
@@ -68,6 +70,7 @@ class Interactions:
         # A form must open within three seconds of its click, so it does not queue behind verdicts that wait for a lock.
         self._opening = ThreadPoolExecutor(4, "slack-forms")
         self._writing = ThreadPoolExecutor(2, "slack-verdicts")
+        self._room = threading.Semaphore(MOST_UNFINISHED)
 
     def close(self) -> None:
         """Finish the clicks that were acknowledged, since Slack will not deliver them again."""
@@ -86,8 +89,11 @@ class Interactions:
         if interaction and not reply and interaction.action in ("approve", *_OPEN_A_FORM):
             opens = interaction.action in _OPEN_A_FORM and not interaction.is_submission
             pool, step = (self._opening, self._open_form) if opens else (self._writing, self._act)
+            if not self._room.acquire(blocking=False):
+                logger.warning("Too many clicks in Slack are waiting, so one was not acknowledged.")
+                return
             # After `close` this raises, so the envelope is not acknowledged and Slack shows that the click failed.
-            pool.submit(self._run, step, interaction)
+            pool.submit(self._run, step, interaction).add_done_callback(lambda _: self._room.release())
         acknowledge(reply)
 
     def _run(self, step: Callable[[Interaction], None], interaction: Interaction) -> None:

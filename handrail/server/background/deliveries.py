@@ -7,7 +7,8 @@ hangs therefore holds no thread that a job needs, and no connection to the datab
 
 import logging
 import threading
-from queue import SimpleQueue
+from contextlib import suppress
+from queue import Full, Queue
 from uuid import UUID
 
 from django.db import connection
@@ -20,8 +21,15 @@ from handrail.server.background.jobs import EVERY_SECONDS, Job
 from handrail.server.monitoring.outages import Outage
 
 logger = logging.getLogger(__name__)
-_to_publish: SimpleQueue[Ticket] = SimpleQueue()
-_sender = Sender(publish=_to_publish.put)
+_to_publish: Queue[Ticket] = Queue(10_000)
+
+
+def _publish(ticket: Ticket) -> None:
+    with suppress(Full):  # Redis is not answering. The delivery is offered again when its lease ends.
+        _to_publish.put_nowait(ticket)
+
+
+_sender = Sender(publish=_publish)
 
 
 @app.task(name="handrail.deliver")

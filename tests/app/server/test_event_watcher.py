@@ -31,3 +31,25 @@ def test_a_hint_wakes_another_followers_waiter_with_no_poll(transactional_db, pr
             task.cancel()
 
     asyncio.run(scenario())
+
+
+def test_a_waiter_hears_of_an_event_that_came_before_another_waiters_latest_look(transactional_db, project, agent):
+    first, second = agent.hand_off(), agent.hand_off(task_ref="SUP-2")
+    project.refresh_from_db()
+    before = project.last_seq
+    agent.post(f"/handoffs/{first['id']}/withdraw")
+
+    async def scenario():
+        watcher = EventWatcher()
+        running = asyncio.create_task(watcher.run())
+        async with asyncio.timeout(30):
+            with watcher.watching(Wait(project.pk, before, second["id"], 60)) as untouched:
+                with watcher.watching(Wait(project.pk, before, "", 60)) as anything:
+                    await anything
+                with watcher.watching(Wait(project.pk, before, first["id"], 60)) as late:
+                    await late
+                assert not untouched.done()
+        assert watcher.waiting == 0
+        running.cancel()
+
+    asyncio.run(scenario())

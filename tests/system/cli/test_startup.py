@@ -3,10 +3,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 from django.test import Client
 
 from handoffs.models import Person
-from tests.support.servers import Server, clean_environment
+from tests.support.servers import Server, clean_environment, handrail_after
 
 
 def test_the_heavy_libraries_wait_until_they_are_used(tmp_path):
@@ -39,3 +40,16 @@ def test_first_requests_of_every_kind_can_arrive_at_once(environment, agent, adm
 
     with Server(environment) as server, ThreadPoolExecutor(9) as threads:
         assert list(threads.map(status_of, [server.url + path for path in pages + calls])) == [200] * 9
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks for this.")
+def test_a_first_start_leaves_migrations_and_the_demo_out_of_the_servers_memory(tmp_path):
+    report = "print('loaded:', *sys.modules)"
+    code = f"import sys, uvicorn; uvicorn.Server.run = lambda *_, **__: {report}"
+    command = [*handrail_after(code), "serve", "--port", "0", "--demo"]
+    output = subprocess.check_output(command, env=clean_environment(HANDRAIL_DATA=str(tmp_path)), text=True)
+
+    greeting, loaded = output.split("loaded:")
+    assert greeting.count("Open the demo") == 1
+    assert "handrail.schema" in loaded.split()
+    assert {"handrail.demo", "handoffs.migrations.0001_initial"} & set(loaded.split()) == set()

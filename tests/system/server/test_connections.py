@@ -86,6 +86,13 @@ def test_malformed_and_endless_headers_are_refused(server, opened):
     assert connection.recv(12) == b"HTTP/1.1 431"
 
 
+@pytest.mark.once
+def test_a_connection_may_send_only_so_many_requests_ahead(server, agent, opened):
+    wait = head("GET", f"/api/v1/handoffs/{agent.hand_off()['id']}?wait=0.2", agent.key)
+    assert opened(server, wait + head("GET", "/healthz") * 3).recv(12) == b"HTTP/1.1 200"
+    assert opened(server, wait.replace(b"0.2", b"60") + head("GET", "/healthz") * 101).recv(12) == b"HTTP/1.1 400"
+
+
 def test_slow_readers_hold_no_thread_and_get_every_byte(server, agent, admin, opened):
     for number in range(4):
         admin.approve(agent.hand_off(task_ref=f"SUP-{number}", summary="A long report. " * 10_000))
