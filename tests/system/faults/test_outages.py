@@ -182,7 +182,14 @@ def test_a_locked_database(server, environment, project, agent):
         holds(agent, 1)
         if LONG:
             with ThreadPoolExecutor(12) as pool:
-                for response in pool.map(lambda n: write(agent, n), range(1, 13)):
+                responses = list(pool.map(lambda n: write(agent, n), range(1, 13)))
+            # Only a few writes get a thread. The others give up in the queue behind them.
+            queued = [response for response in responses if response.json().get("code") == "busy"]
+            assert len(queued) < len(responses)
+            for response in responses:
+                if response in queued:
+                    assert refused(response, 503, "busy")["retry_after"] == int(response.headers["Retry-After"])
+                else:
                     unavailable(response, "locked")
 
     recovers(agent, 1)
