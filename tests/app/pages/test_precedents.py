@@ -48,6 +48,15 @@ def test_a_repeat_says_that_it_was_paid_with_the_verdict_and_the_result(agent, r
     assert all(said in top for said in ("approved by reviewer", "The parcel was lost", "refund id: re_881"))
 
 
+def test_the_offer_to_stop_asking_says_that_it_covers_a_repeat(agent, reviewer):
+    first = ask(agent)
+    assert "already paid or run does not count as a warning" in card(reviewer, first)
+
+    run(agent, reviewer, first, standing={"when": {"tool": "refund"}, "for": "1h"})
+
+    assert ask(agent)["status"] == "approved"
+
+
 @pytest.mark.parametrize(
     ("first", "second", "is_listed", "about"),
     [
