@@ -31,6 +31,7 @@ CUT = " [… cut]"
 _log = logging.getLogger("handrail_client")
 _INSTRUCTIONS = ("system", "developer")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 # No credential that the server looks for holds a space or one of `"<>`, apart from a private key. Only the password in
 # a URL can hold characters outside ASCII. These two patterns are matched against the reversed text.
 _LAST_WORD = re.compile(r'[^\s"<>]*')
@@ -118,7 +119,7 @@ def fitted(entries: Entries, size: int = DEFAULT_CHARS) -> list[Json]:
     for place in order[:MOST_ENTRIES]:
         if not (text := cut(_as_text(turns[place]["text"]), min(size, ENTRY_CHARS))):
             break
-        labels = {key: cut(_as_text(turns[place].get(key) or ""), LABEL_CHARS) for key in ("role", "name")}
+        labels = {key: _label(turns[place].get(key)) for key in ("role", "name")}
         kept[place] = {key: label for key, label in labels.items() if label} | {"text": text}
         if size < ENTRY_CHARS and text.endswith(CUT.strip()):
             break
@@ -145,6 +146,11 @@ def cut(text: str, most: int) -> str:
     if unfinished := next((key for key in _KEY_BEGINS.finditer(start) if not _KEY_ENDS.search(start, key.end())), None):
         start = start[: unfinished.start()]
     return f"{start.rstrip()}{CUT}".lstrip()
+
+
+def _label(given: Any) -> str:
+    """The server refuses a name of several lines, and a result can be named by a shell command that has several."""
+    return _CONTROLS.sub(" ", cut(_as_text(given or ""), LABEL_CHARS)).strip()
 
 
 def _ending(pattern: re.Pattern[str], text: str) -> str:

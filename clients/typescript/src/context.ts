@@ -10,6 +10,7 @@ const MOST_CHARS = 32_000; // The server's limit
 const MOST_TURNS = 20;
 const TURN_CHARS = 2000;
 const LABEL_CHARS = 100;
+const CONTROLS = /[\p{Cc}\u2028\u2029]+/gu; // The server refuses a role or a name that has any.
 const MARK = "[… cut]";
 const KEY_BEGINS = /-{4,5} ?BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY/g;
 const KEY_ENDS = /-{4,5} ?END [A-Z0-9 ]{0,24}PRIVATE KEY( BLOCK)? ?-{4,5}/;
@@ -59,7 +60,7 @@ function fitted(conversation: readonly Turn<unknown>[], size: number): Turn[] {
     const whole = asText(said);
     const text = cut(whole, Math.min(size, TURN_CHARS));
     if (!text) break;
-    const label = (given?: string) => cut(asText(given ?? ""), LABEL_CHARS);
+    const label = (given?: string) => cut(asText(given ?? ""), LABEL_CHARS).replace(CONTROLS, " ").trim();
     kept[place] = { role: label(role), name: label(name) || undefined, text };
     if (whole.length > size && size < TURN_CHARS) break;
     size -= text.length;

@@ -65,6 +65,12 @@ test("a cut never leaves a part of a credential for the server to store", async 
   }
 });
 
+test("a turn that is named by a command of several lines gets a name of one line", async ({ handrail }) => {
+  const context = [{ role: "tool", name: "cd app\r\n\tmake", text: "Done" }];
+  const { document } = await handrail.submit({ ...action(++amount), run: { context } });
+  assert.equal(document.run.context[0].name, "cd app make");
+});
+
 test("context can be switched off, and observed reports carry none", async ({ handrail, client }) => {
   const chat = [user("It broke")];
   assert.deepEqual(await stored(handrail, chat, { context: false }), []);

@@ -79,3 +79,8 @@ def test_the_variable_switches_it_off_whatever_the_option_says(monkeypatch):
 def test_a_bad_option_is_named(option):
     with pytest.raises(ValueError, match="`context` must be True, False or a number of characters up to 32000"):
         size_of(option)
+
+
+def test_a_result_that_is_named_by_a_command_of_several_lines_gets_a_name_of_one_line():
+    [turn] = fitted([entry("tool", "Done", "git commit -m 'Fix\r\n\n\tthe\u2028test'\x1b")])
+    assert turn["name"] == "git commit -m 'Fix the test'"
