@@ -24,7 +24,7 @@ def artifacts_of(tool: str, given: Json, folders: Folders) -> list[Json]:
         return [{"path": "plan.md", "type": "markdown", "content": plan}]
     try:
         artifacts = [_artifact(change, folders) for change in _changes(tool, given, folders)]
-    except (OSError, LookupError, TypeError, ValueError, Unusable):
+    except (OSError, LookupError, AttributeError, TypeError, ValueError, Unusable):
         return []
     return [artifact for artifact in artifacts if artifact["content"]]
 

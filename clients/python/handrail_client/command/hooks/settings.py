@@ -71,7 +71,9 @@ def write(file: Path, groups: Json, rules: Sequence[Rule], agent: str) -> None:
         hooks.setdefault(event, []).append(group)
     settings["hooks"] = {event: found for event, found in hooks.items() if found}
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(json.dumps(settings, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    # Half of a surrogate pair is valid JSON but not valid UTF-8, so it is written as the escape that it was read from.
+    text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
+    file.write_text(text, encoding="utf-8", errors="backslashreplace")
     gated = f"a gate on {', '.join(map(str, rules))}" if rules else "no gate"
     say(f"{file} now has the briefing and {gated}.")
     if settings.get("disableAllHooks"):

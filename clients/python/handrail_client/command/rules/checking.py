@@ -3,8 +3,10 @@
 import difflib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from handrail_client.command.exits import Unusable
+from handrail_client.command.rules.matching import host_name
 from handrail_client.command.rules.paths import compiled
 from handrail_client.command.rules.syntax import SHELL_TOOLS, SUBJECTS, Rule
 
@@ -51,9 +53,18 @@ def _specifier_problem(rule: Rule, earlier: Sequence[Rule], tools: Sequence[str]
         return "`:*` is a wildcard only at the end. Write a space and `*`."
     if rule.names("WebFetch") and not re.fullmatch(r"domain: *[\w*.-]+|(https?:|http\*|\*).*|prompt:.+", specifier):
         return "write domain:HOST, with no scheme, port or path."
+    if rule.names("WebFetch") and specifier.startswith("domain:"):
+        return _domain_problem(specifier.removeprefix("domain:"))
     if not (rule.parameter or rule.names(*_WITH_SPECIFIER)):
         return f"there is nothing in its calls to compare that with. Write {rule.tool} alone."
     return None
+
+
+def _domain_problem(domain: str) -> str | None:
+    with suppress(ValueError):
+        if host_name(domain):
+            return None
+    return "a part of the host's name is empty or too long. For every host under a domain, write domain:*.HOST."
 
 
 def _path_problem(rule: Rule, earlier: Sequence[Rule]) -> str | None:

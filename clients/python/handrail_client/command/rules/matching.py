@@ -111,12 +111,18 @@ def _matches_files(rule: Rule, later: Sequence[Rule], call: ToolCall) -> bool:
     return any(pattern.matches(access.path) for access in call.files() if access.writes or covers_reading)
 
 
+def host_name(name: str) -> str:
+    """Return the form in which hosts are compared. Raise ValueError if a part of the name is empty or too long."""
+    return name.strip().rstrip(".").lower().encode("idna").decode()
+
+
 def _matches_domain(domain: str, url: str) -> bool:
-    # Parsers differ on backslashes, and on addresses without a scheme.
-    if not (host := urlsplit(url.strip().replace("\\", "/")).hostname):
+    # Parsers differ on backslashes, on addresses without a scheme, and on those that are not valid.
+    try:
+        host, domain = host_name(unquote(urlsplit(url.strip().replace("\\", "/")).hostname or "")), host_name(domain)
+    except ValueError:
         return True
-    host, domain = (name.strip().rstrip(".").lower().encode("idna").decode() for name in (unquote(host), domain))
-    if domain == "*":
+    if not host or domain == "*":
         return True
     start, rest = (r".+\.", domain[2:]) if domain.startswith("*.") else ("", domain)
     return bool(re.fullmatch(start + re.escape(rest).replace(r"\*", "[^.]*"), host))
