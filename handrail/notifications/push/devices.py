@@ -1,5 +1,6 @@
 """Adds and removes a person's devices, and keeps each tied to the session of its browser."""
 
+import re
 import secrets
 from collections.abc import Iterable
 from urllib.parse import urlsplit
@@ -117,8 +118,8 @@ def _require_push_address(endpoint: str) -> None:
     try:
         parts = urlsplit(endpoint)
         is_secure = parts.scheme == "https" or parts.hostname in sending.LOOPBACK
-        # A VAPID token names the service by its host, and the library cannot write an IPv6 address there.
-        if not is_secure or set(parts.netloc) & set("@[") or not endpoint.isascii():
+        # A VAPID token names the service by its host, and the library takes no IPv6 address or empty port there.
+        if not (is_secure and endpoint.isascii() and re.fullmatch(r"[\w.-]+(:\d+)?", parts.netloc)):
             raise ValueError
     except ValueError:
         raise Invalid("bad_url", "A push service's address must look like https://push.example.com/abc.") from None

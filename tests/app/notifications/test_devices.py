@@ -138,6 +138,7 @@ def test_a_bad_subscription_is_refused_with_its_cause(reviewer, monkeypatch):
         ({"endpoint": "file:///send"}, "must look like"),
         ({"endpoint": "http://push.invalid/send"}, "must look like https://push"),
         ({"endpoint": "https://name:secret@localhost/send"}, "must look like https://push"),
+        ({"endpoint": "https://localhost:/send"}, "must look like https://push"),
         ({"p256dh": encode(b"\x04" + bytes(64))}, "keys"),
         ({"p256dh": "é!"}, "keys"),
         ({"auth": encode(bytes(15))}, "keys"),
