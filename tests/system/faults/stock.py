@@ -7,14 +7,17 @@ from tests.support.clients import ok
 
 CONTRACT = {"applies_to": {"to": "auditor"}, "fields": {"goal": {"type": "fact"}}}
 POLICY = {"rules": [{"when": {"kind": "action"}, "then": "review"}]}
+LENIENT = {"rules": [{"when": {"kind": "action"}, "then": "allow"}]}
 CHECKED = "rules: [{when: {tool: ship}, then: allow, spot_check: 100%, max_error: 5%}]"
 TRANSFER = {"from": "researcher", "to": "drafter", "allowed_next_action": "Draft", "sources": ["a.pdf"]}
 CONFIG = {"settings": {"stalled_minutes": 45}}
 REASON = {"reason": "No longer wanted"}
 _BODIES = {
     **dict.fromkeys(("hand_off", "check_handoff"), TRANSFER),
-    **dict.fromkeys(("save_contract", "replay_contract"), CONTRACT),
-    **dict.fromkeys(("save_policy", "preview_policy", "test_policy"), POLICY),
+    "save_contract": CONTRACT,
+    "replay_contract": {"applies_to": {"to": "drafter"}, "fields": {"budget": {"type": "fact"}}},
+    "save_policy": POLICY,
+    **dict.fromkeys(("preview_policy", "test_policy"), LENIENT),
     **dict.fromkeys(("withdraw_handoff", "withdraw_decision", "lift_constraint"), REASON),
     **dict.fromkeys(("apply_config", "preview_config"), CONFIG),
     "read_back": {"agent": "drafter", "goal": "Renew the lease"},
@@ -51,6 +54,7 @@ class Stock:
         self.transfer = admin.approve(agent.hand_off(goal="Renew the lease", constraints=["Send nothing"]))
         self.pending = agent.act("drafter")
         self.decision = admin.approve(agent.propose("Renew for 12 months", task_ref="SUP-1"))
+        admin.reject(agent.act(task_ref="REJECTED-1"))
         ok(agent.post("/tasks/SUP-1/questions", {"question": "Which lease?"}))
 
     def request(self, name, path):
@@ -90,19 +94,20 @@ class Stock:
         if name == "delete_memory":
             ok(agent.put(f"/memory/leases/{ref}", {"value": 12}))
             return {"key": ref}
-        if name == "lift_pause":
+        if name in ("list_pauses", "lift_pause"):
             return {"id": ok(admin.post("/pauses", {"tool": ref}))["id"]}
-        if name in ("get_standing_approval", "revoke_standing_approval", "list_standing_approval_uses"):
+        if "standing_approval" in name:
             standing = {"when": {"tool": ref, "arguments": {"amount": 500}}, "for": "1h"}
-            return {
-                "id": admin.approve(agent.act(tool=ref, task_ref=ref), standing=standing)["review"]["standing"]["id"]
-            }
-        if name in ("get_spot_check", "mark_spot_check", "resume_rule"):
+            given = admin.approve(agent.act(tool=ref, task_ref=ref), standing=standing)["review"]["standing"]
+            if name == "list_standing_approval_uses":
+                agent.act(tool=ref, task_ref=f"{ref}-2", arguments={"amount": 500, "order": ref})
+            return {"id": given["id"]}
+        if name in ("list_spot_checks", "get_spot_check", "mark_spot_check", "resume_rule"):
             ok(admin.put("/policy", CHECKED))
             agent.act(tool="ship", task_ref=ref)
             check = admin.items("/spot-checks", state="open")[-1]
             return {"id": check["id"], "key": check["rule_key"]}
-        if name in ("accept_suggestion", "dismiss_suggestion"):
+        if name in ("list_suggestions", "accept_suggestion", "dismiss_suggestion"):
             ok(admin.put("/policy", POLICY))
             if not admin.items("/policy/suggestions"):
                 ok(

@@ -1,5 +1,6 @@
 """Requests made from the OpenAPI document get no 500, and answers that the document describes."""
 
+import re
 from collections import Counter, defaultdict
 
 import pytest
@@ -40,9 +41,10 @@ class Run:
         case.validate_response(response, checks=CHECKS)
         self.statuses[name_of(case.operation)].add(response.status_code)
         self.counts[response.status_code] += 1
+        return response
 
     def send_as_meant(self, operation, holder):
-        self.send(operation.Case(**self.stock.request(name_of(operation), operation.path)), holder)
+        return self.send(operation.Case(**self.stock.request(name_of(operation), operation.path)), holder)
 
     def send_generated(self, operation, holders, mode, examples):
         @seed(SEED)
@@ -82,10 +84,15 @@ def run(server, agent, admin):
 
 
 def test_every_route_succeeds_with_an_answer_that_the_document_describes(operations, run, agent, admin):
+    answers = {}
     for operation in operations:
-        run.send_as_meant(operation, agent if name_of(operation) in ("start_operation", "report_result") else admin)
+        name = name_of(operation)
+        answers[name] = run.send_as_meant(operation, agent if name in ("start_operation", "report_result") else admin)
 
     assert {name: statuses for name, statuses in run.statuses.items() if not statuses <= {200, 201}} == {}
+    # An empty list would agree with any description of its items.
+    empty = [name for name, answer in answers.items() if re.search(rb'"items": ?\[\]|\A\Z', answer.content)]
+    assert not empty, " ".join(empty)
 
 
 @ON_BOTH_IF_LONG
