@@ -1,37 +1,23 @@
 """What the readers' own fuzzing leaves out: input that is long, and what becomes of input once it is read."""
 
 import json
-import signal
-from contextlib import contextmanager, suppress
 from itertools import count
 
 import pytest
-from hypothesis import Phase, given, seed, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from decisions.policy.parsing import read_policy
 from handoffs.checks.screening import screen
 from handoffs.contracts.parsing import read_contract
-from handoffs.errors import Refused
 from handoffs.parsing.documents import DOCUMENT, read_document
 from handrail.traces.spans import conventions
 from handrail.traces.wire import requests
 from tests.app.traces import spans
 from tests.app.traces.test_fuzzing import TELLING
 from tests.support.clients import ok
-from tests.system.faults.form import LONG, SEED
+from tests.system.faults.fuzzing.inputs import SIGNS, fuzz, made_of, no_hang, pumped, written_out
 
-SIGNS = [
-    *"[](){}<>:,-#|*_`~!&?'\"\\/=.@%+ \t\n\xa0\u200b\x1b1aA",
-    ": ",
-    "- ",
-    "\n\n",
-    "\n  ",
-    "é",
-    "字",
-    "✅",
-    "http://",
-]
 NOTE = [
     *SIGNS,
     "## ",
@@ -53,44 +39,6 @@ NOTE = [
 YAML = [*SIGNS, "&a ", "*a", "<<: ", "? ", "|\n", ">-\n", "---\n", "k: ", "to: ", "0x", "1e"]
 HEADINGS = ["Goal", "Summary", "Constraints", "Checks", "Files changed", "Decisions", "Open questions", "Next steps"]
 FIELDS = sorted(DOCUMENT.readers.keys() - {"kind", "task_ref", "from", "to"})
-LENGTH, SECONDS = 100_000, 4
-
-
-def fuzz(short, long):
-    def decorate(test):
-        return seed(SEED)(settings(max_examples=long if LONG else short, phases=[Phase.generate])(test))
-
-    return decorate
-
-
-def made_of(pieces, least=0, most=4):
-    return st.lists(st.sampled_from(pieces), min_size=least, max_size=most).map("".join)
-
-
-def pumped(pieces):
-    """A start, a piece that is repeated, and an end: what makes a pattern or a parser go back over its input."""
-    return st.tuples(made_of(pieces), made_of(pieces, 1, 3), made_of(pieces, most=2))
-
-
-def written_out(start, piece, end):
-    return start + piece * (LENGTH // len(piece)) + end
-
-
-@contextmanager
-def no_hang():
-    """In CPU time. Reading this much takes under a second; going over it once for each character takes many."""
-
-    def stop(*_):
-        pytest.fail(f"Still reading after {SECONDS} s")
-
-    before = signal.signal(signal.SIGVTALRM, stop)
-    signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS)
-    try:
-        with suppress(Refused):
-            yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, before)
 
 
 @fuzz(8, 250)
