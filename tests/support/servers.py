@@ -29,13 +29,13 @@ def clean_environment(**variables):
 class Running:
     """A command that keeps running, once it has printed that it is `ready`."""
 
-    def __init__(self, command, env, *, ready, cwd=None):
+    def __init__(self, command, env, *, ready, cwd=None, seconds=90):
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name) / "log"
         with self._log.open("w") as log:
             self.process = subprocess.Popen(command, env=env, cwd=cwd, stdout=log, stderr=log)
         try:
-            eventually(lambda: ready in self.output or self.process.poll() is not None, seconds=90)
+            eventually(lambda: ready in self.output or self.process.poll() is not None, seconds)
             assert self.process.poll() is None, self.output
         except BaseException:
             self.stop()
