@@ -7,6 +7,7 @@ import signal
 from contextlib import contextmanager, suppress
 
 import pytest
+from django.db import connection
 from hypothesis import Phase, note, seed, settings
 from hypothesis import strategies as st
 
@@ -39,6 +40,9 @@ LENGTH, SECONDS = 100_000, 4
 
 
 def fuzz(short, long):
+    """Set the number of examples. PostgreSQL is slower and runs the same readers, so it gets a third as many."""
+    long = long if connection.vendor == "sqlite" else long // 3
+
     def decorate(test):
         phases = [Phase.explicit, Phase.generate]
         return seed(SEED)(settings(max_examples=long if LONG else short, phases=phases)(test))

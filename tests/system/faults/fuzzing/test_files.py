@@ -7,7 +7,7 @@ from contextlib import suppress
 from io import BytesIO
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from decisions.policy.parsing import read_policy
@@ -22,8 +22,10 @@ from handoffs.masking.masker import Masker
 from handoffs.masking.settings import KINDS
 from handoffs.masks import unmasked
 from handoffs.parsing.note_files import is_one_document, read_folder
+from handoffs.parsing.text import storable
 from handrail.audit.forgetting.file_texts import texts_of
 from handrail.audit.forgetting.terms import Terms
+from handrail.mcp.oauth import documents
 from handrail.rendering import numbered
 from handrail.web.line_drafts import as_json, read_drafts
 from tests.support.clients import ok
@@ -49,6 +51,13 @@ GIT_DIFF = (
 )
 DIFF_PIECES = [*SIGNS, "--- a/x\n", "+++ b/x\n", "@@ -1,2 +1,2 @@\n", "diff --git ", "\n+a", "\n-a", "\n a", '"""']
 PERSONAL = [*SIGNS, "a@", ".com", "+44 ", "4111 ", "GB82", "%40", "&#64;", "\\u0040", "(0)", "tel:", "Phone: "]
+CLIENT = {
+    "client_id": "https://app.example.com/client.json",
+    "client_name": "Desk",
+    "redirect_uris": ["https://app.example.com/back"],
+    "grant_types": ["authorization_code"],
+    "token_endpoint_auth_method": "none",
+}
 NOTE = "---\nto: drafter\n---\n# Handoff\n\n## Goal\nRenew the lease\n\n## Checks\n- [x] Dates: passed\n"
 
 
@@ -127,6 +136,19 @@ def test_draft_comments_that_are_read_can_be_written_again(drafts):
     with suppress(Refused):
         read = read_drafts(json.dumps(drafts))
         assert read_drafts(as_json(read)) == read
+
+
+@fuzz(30, 1000)
+@example(CLIENT)
+@given(spoilt(a_value, CLIENT) | spoilt(a_word, json.dumps(CLIENT)))
+def test_the_metadata_document_of_an_mcp_client(document):
+    try:
+        client = documents._read(as_bytes(document), CLIENT["client_id"], "app.example.com")
+    except ValueError as error:
+        assert str(error).startswith(("It ", "Its "))  # noqa: PT017
+        assert document != CLIENT
+    else:
+        assert all(storable(text) == text for text in (client.name, *client.redirect_uris))
 
 
 @pytest.mark.once

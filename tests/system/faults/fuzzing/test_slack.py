@@ -1,6 +1,7 @@
 """Whatever Slack delivers is acknowledged, and then acted on, refused or ignored. Nothing ends in a traceback."""
 
 import json
+from concurrent.futures import Future
 from datetime import timedelta
 from itertools import count
 from types import SimpleNamespace
@@ -27,13 +28,15 @@ class AtOnce:
         pass
 
     def submit(self, function, *arguments):
-        function(*arguments)
+        future = Future()
+        future.set_result(function(*arguments))
+        return future
 
 
 def deliveries(user, button):
     who = {"user": {"id": user, "username": "reviewer", "team_id": TEAM}, "team": {"id": TEAM}, "trigger_id": "t"}
     click = {"type": "block_actions", "channel": {"id": "C0APPROVALS"}}
-    typed = {"reason": {"reason": {"value": "Too much"}}, "option": {"option": {"selected_option": {"value": "0"}}}}
+    typed = {"reason": {"reason": {"value": "Too much"}}, "option": {"option": {"selected_option": None}}}
     form = {"private_metadata": f"C0APPROVALS {json.dumps(button)}", "state": {"values": typed}}
     return [
         who | click | {"actions": [{"action_id": "approve", "value": json.dumps(button)}]},
@@ -46,23 +49,13 @@ def deliveries(user, button):
 def test_a_spoilt_click_form_or_command(slack, posting, project, agent, reviewer, monkeypatch, caplog):  # noqa: F811
     monkeypatch.setattr(interactions, "ThreadPoolExecutor", AtOnce)
     monkeypatch.setattr(interactions, "connection", SimpleNamespace(close=lambda: None))
-    receiver, user, numbers, ends = (
-        interactions.Interactions(Api(BOT_TOKEN), lambda: None),
-        linked(reviewer),
-        count(),
-        [],
-    )
+    receiver, user, numbers = interactions.Interactions(Api(BOT_TOKEN), lambda: None), linked(reviewer), count()
 
-    @fuzz(15, 300)
-    @given(st.data(), st.booleans())
-    def check(data, spoil_the_button):
+    def status_after(payload_for):
+        """Open a card, deliver what `payload_for` makes of its button, and return what became of the request."""
         handoff = agent.act(task_ref=f"T-{(number := next(numbers))}")
         button = {"review_id": handoff["review"]["id"], "digest": handoff["review"]["digest"]}
-        button |= {"approvals": 0, "warnings": []}
-        if spoil_the_button:
-            payload = data.draw(st.sampled_from(deliveries(user, data.draw(spoilt(a_value, button)))[:2]))
-        else:
-            payload = data.draw(spoilt(a_value, *deliveries(user, button)))
+        payload = payload_for(button | {"approvals": 0, "warnings": []})
         if payload.get("trigger_id") == "t":
             payload["trigger_id"] = f"t{number}"
         posting.now += timedelta(minutes=1)  # which keeps the stand-in's rate limits out of the way
@@ -73,10 +66,17 @@ def test_a_spoilt_click_form_or_command(slack, posting, project, agent, reviewer
 
         assert len(acknowledged) == 1
         assert [record.exc_text for record in caplog.records if record.exc_info] == []
-        ends.append(agent.reread(handoff)["status"])
-        if ends[-1] == "pending":
+        if (status := agent.reread(handoff)["status"]) == "pending":
             reviewer.reject(handoff)
+        return status
 
+    @fuzz(8, 200)
+    @given(st.data())
+    def check(data):
+        status_after(lambda button: data.draw(spoilt(a_value, *deliveries(user, button))))
+        status_after(lambda button: deliveries(user, data.draw(spoilt(a_value, button)))[data.draw(st.integers(0, 1))])
+
+    assert status_after(lambda button: deliveries(user, button)[0]) == "approved"
+    assert status_after(lambda button: deliveries(user, button)[1]) == "rejected"
     check()
     verify(project.pk)
-    assert {"approved", "rejected", "pending"} == set(ends) or not LONG
