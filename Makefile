@@ -46,7 +46,7 @@ signal: .venv/.dev  ## Measure how often warnings are right, and how well notes 
 	$(SCRATCH) $(BIN)/python -m benchmarks.signal $(ARGS)
 
 faults: .venv/.dev  ## Break a real server on purpose, at length, on both databases. FAULTS_SEED picks another seed.
-	FAULTS=long $(BIN)/python -m tests.run --long tests/system/faults $(ARGS)
+	FAULTS=long $(BIN)/python -m tests.run --long --together tests/system/faults $(ARGS)
 
 lock:  ## Pin the dependencies in pyproject.toml. Needs uv.
 	uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -o requirements.txt

@@ -73,12 +73,11 @@ class Load:
         self._tell("decision", proposal.ref, "approved")
 
     def _batch(self, task, n):
-        """It takes the server two steps, so a kill can fall between their commits. One item is unreadable."""
-        notes = [
-            {"task_ref": task, "kind": "note", "summary": f"Read line {line} of order {n}"} for line in range(STEP)
-        ]
+        """It takes the server two or four steps, so a kill can fall between their commits. One item is unreadable."""
+        lines = range(3 * STEP if n % 2 else STEP)
+        notes = [{"task_ref": task, "kind": "note", "summary": f"Read line {line} of order {n}"} for line in lines]
         results = self.agent.submit_batch([{"kind": "memo"}, *notes])
-        self._expect([result.status for result in results], [400] + [201] * STEP)
+        self._expect([result.status for result in results], [400] + [201] * len(notes))
         for result in results[1:]:
             self._tell("handoff", result.handoff.id)
 

@@ -74,7 +74,7 @@ class Wire(httpx.HTTPTransport):
 
 def _is_overload(response):
     """A busy server may ask for a retry, which the client makes. A database that fails after a kill is a fault."""
-    return "Retry-After" in response.headers and "database_unavailable" not in response.text
+    return response.status_code == 503 and "Retry-After" in response.headers and response.json()["code"] == "busy"
 
 
 def kill_again_and_again(environment, load, wire):
@@ -119,10 +119,11 @@ def test_a_killed_server_loses_nothing_and_doubles_nothing(
     assert wire.failures == []
     assert len(wire.cutting_kills) >= KILLS
     record_property("figures", figures(load, wire))
-    if LONG:
+    if KILLS >= 200:  # With fewer, chance alone can miss one of these.
         assert set(wire.cut.values()) == set(PARTS), "Some kind of write was never cut off."
         assert wire.committed, "No kill fell between a commit and its reply."
         assert wire.resumed, "No kill fell between two commits of a batch."
+    if LONG:
         subprocess.run([*HANDRAIL, "verify"], env=environment, check=True)
 
 
