@@ -27,7 +27,7 @@ from handrail.web.key_auth import ApiRequest
 
 router = Router(tags=["config"])
 YAML = "application/yaml"
-_GIVES_YAML = {"responses": {200: {"description": "OK", "content": {YAML: {"schema": {"type": "string"}}}}}}
+_GIVES_YAML = {"responses": {200: {"description": "OK", "content": {YAML: {"schema": {"type": "object"}}}}}}
 
 
 class ConfigFormat(Schema):

@@ -95,6 +95,13 @@ def test_every_route_succeeds_with_an_answer_that_the_document_describes(operati
     assert not empty, " ".join(empty)
 
 
+@pytest.mark.once
+def test_the_configuration_as_yaml_is_what_the_document_describes(operations, run, admin):
+    [operation] = [each for each in operations if name_of(each) == "get_config"]
+
+    assert run.send(operation.Case(query={"format": "yaml"}), admin).content.startswith(b"# yaml")
+
+
 @ON_BOTH_IF_LONG
 def test_generated_requests_are_never_the_servers_fault(operations, run, agent, admin, record_property):
     for operation in operations:
