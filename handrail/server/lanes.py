@@ -37,7 +37,8 @@ class Lane:
 PEOPLE = Lane("people", threads=5, threads_each=4, queued=1024, queued_each=256, patience=30)
 WAKES = Lane("wakes", threads=2, threads_each=2, queued=limits.WAITERS, queued_each=limits.WAITERS, patience=60)
 # The clients give up on an answer after 15 s, so a request that has been queued for 10 s is not worth starting.
-WRITES = Lane("writes", threads=3, threads_each=2, queued=512, queued_each=128, patience=10)
+# A second thread for one project would only compete with the first for the GIL, which costs a fifth of the throughput.
+WRITES = Lane("writes", threads=3, threads_each=1, queued=512, queued_each=128, patience=10)
 READS = Lane("reads", threads=3, threads_each=2, queued=1024, queued_each=256, patience=10)
 BULK = Lane("bulk", threads=2, threads_each=1, queued=128, queued_each=32, patience=10)
 # After a restart, every waiting agent asks again at once. `LongPoll` has already counted these against its own limit.
