@@ -1,11 +1,11 @@
 """Helpers that build API responses: plain JSON, a page of a list, and a response to hold for long polling."""
 
+import json
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
-from pydantic_core import to_json
 
 from handoffs.db.transaction import require_unarchived
 from handrail.api.requests import Paging
@@ -17,7 +17,8 @@ MAX_WAIT = 60
 
 
 def reply(answer: object, *, created: bool = False) -> HttpResponse:
-    return HttpResponse(to_json(answer), content_type="application/json", status=201 if created else 200)
+    text = json.dumps(answer, ensure_ascii=False)
+    return HttpResponse(text, content_type="application/json", status=201 if created else 200)
 
 
 def page(
