@@ -16,7 +16,7 @@ from handrail.insights import drawing, habits, omissions, routes, waits, window
 from handrail.insights.figures import Figure, Figures, bars
 from handrail.insights.window import PERIODS, Window
 from handrail.web.auth import PageRequest, page
-from handrail.web.forms import Form, NumberField, StringField
+from handrail.web.forms import Form, NumberField, PresenceField, StringField
 
 PAGE_LENGTH = 50
 MOST_ROWS = 100
@@ -36,6 +36,7 @@ class WindowForm(Form):
     period = StringField()
     at = NumberField()
     upto = NumberField()
+    more = PresenceField()
 
     def clean_period(self) -> str:
         period = self.cleaned_data["period"] or "30d"
@@ -49,7 +50,7 @@ class WindowForm(Form):
 def insights(request: PageRequest, slug: str) -> HttpResponse:
     seen, figures = _window(request, slug), Figures()
     found: dict[str, Any] = {name: section(seen, figures) for name, section in _SECTIONS.items()}
-    pinned = f"period={seen.period}&at={(seen.now - _EPOCH) // _TICK}&upto={seen.last_seq}"
+    pinned = f"{seen.query}&at={(seen.now - _EPOCH) // _TICK}&upto={seen.last_seq}"
     context = {
         "behind": f"{reverse('insight_handoffs', args=[slug])}?{pinned}&figure=",
         "everything": _everything(seen, figures),
@@ -89,7 +90,8 @@ def _window(request: PageRequest, slug: str) -> Window:
     project, now = request.current_user.enter(slug), clock.now()
     query = WindowForm(request.GET).cleaned()
     period, at, upto = query["period"], query["at"], query["upto"]
-    return Window(project, period, min(now, _EPOCH + at * _TICK) if at else now, upto or project.last_seq)
+    moment = min(now, _EPOCH + at * _TICK) if at else now
+    return Window(project, period, moment, upto or project.last_seq, counts_more=query["more"])
 
 
 def _about(seen: Window) -> dict[str, Any]:
@@ -97,5 +99,5 @@ def _about(seen: Window) -> dict[str, Any]:
         "window": seen,
         "periods": {name: label for name, (label, _) in PERIODS.items()},
         "period_in_words": "at any time" if seen.period == "all" else f"in the last {PERIODS[seen.period][0]}",
-        "most_handoffs": window.MOST_HANDOFFS,
+        "most_if_asked": window.MOST_IF_ASKED,
     }

@@ -13,7 +13,8 @@ from decisions.models import ReviewKind
 from handoffs.models import Project
 from handoffs.models.handoffs import SEEN_TWICE
 
-MOST_HANDOFFS = 10_000
+# The page's time grows with the handoffs that it counts, so it counts the larger number only when asked to.
+MOST_HANDOFFS, MOST_IF_ASKED = 5_000, 20_000
 PERIODS: dict[str, tuple[str, timedelta | None]] = {
     "24h": ("24 hours", timedelta(days=1)),
     "7d": ("7 days", timedelta(days=7)),
@@ -71,6 +72,16 @@ class Window:
     # A figure's link includes these two values, so that its list does not change as time passes or handoffs arrive.
     now: datetime
     last_seq: int
+    counts_more: bool = False
+
+    @property
+    def most(self) -> int:
+        return MOST_IF_ASKED if self.counts_more else MOST_HANDOFFS
+
+    @property
+    def query(self) -> str:
+        """The parameters that choose this period and this limit."""
+        return f"period={self.period}{'&more=1' if self.counts_more else ''}"
 
     @property
     def since(self) -> datetime:
@@ -79,12 +90,12 @@ class Window:
 
     @cached_property
     def _beyond(self) -> tuple[int, datetime] | None:
-        """The `seq` and time of the newest handoff beyond `MOST_HANDOFFS`.
+        """The `seq` and time of the newest handoff beyond the limit.
 
         The limit goes by arrival, which is indexed.
         """
         newest = self.project.handoffs.filter(seq__lte=self.last_seq).order_by("-seq")
-        seq = newest.values_list("seq", flat=True)[MOST_HANDOFFS : MOST_HANDOFFS + 1]
+        seq = newest.values_list("seq", flat=True)[self.most : self.most + 1]
         return next(((found, newest.values_list("created_at", flat=True).get(seq=found)) for found in seq), None)
 
     @property

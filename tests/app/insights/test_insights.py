@@ -89,6 +89,11 @@ def test_a_bound_that_cuts_into_the_period_is_said(agent, viewer, monkeypatch):
     assert "not the whole period" in text
     assert listed_at(viewer, figures_on(text)["All handoffs"][1]) == newest[::-1]
 
+    assert "?period=30d&amp;more=1" in text
+    whole = viewer.browser.read(f"{PAGE}?period=30d&more=1")
+    assert "not the whole period" not in whole
+    assert len(listed_at(viewer, figures_on(whole)["All handoffs"][1])) == 3
+
 
 def test_a_wait_runs_from_arrival_to_verdict_whatever_happens_later(agent, reviewer):
     with later(hours=-5):
