@@ -5,10 +5,11 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from statistics import quantiles
 
-from django.db.models import OuterRef, Subquery, TextField
+from django.db.models import F, OuterRef, Subquery, TextField
 from django.db.models.functions import Cast
 from typing_extensions import TypedDict
 
@@ -53,13 +54,16 @@ def _verdicts(period: Period) -> Iterator[tuple[str, str, float]]:
     given = period.project.events.filter(type="verdict.given", at__gte=period.since, at__lt=period.until)
     card = Review.objects.filter(pk=OuterRef("review_id"))
     of_card = (Subquery(card.values(name)) for name in ("kind", "why", "opened_at"))
-    fields = given.order_by("seq").values_list("seq", Cast("actor", TextField()), "at", *of_card)
+    # Reading text is quicker than having Django convert each time and each actor.
+    as_text = (Cast(column, TextField()) for column in (F("actor"), F("at"), *of_card))
+    fields = given.order_by("seq").values_list("seq", *as_text)
     # Thousands of verdicts share a few reviewers and rules.
     name_of, rule_of = cache(lambda actor: json.loads(actor)["name"]), cache(_rule_of)
     while batch := list(fields.filter(seq__range=(first, last))[:BATCH]):
         for _, actor, at, kind, why, opened_at in batch:
             if kind:
-                yield name_of(actor), rule_of(kind, why), max(0.0, (at - opened_at).total_seconds())
+                waited = datetime.fromisoformat(at) - datetime.fromisoformat(opened_at)
+                yield name_of(actor), rule_of(kind, why), max(0.0, waited.total_seconds())
         if len(batch) < BATCH:
             return
         first = batch[-1][0] + 1
