@@ -68,6 +68,6 @@ def test_each_template_exists_and_belongs_to_a_row():
 
 
 def test_the_manual_lists_the_same_flags():
-    table = (ROOT / "docs/flags.md").read_text().partition("\n## ")[0]
+    table = (ROOT / "docs/flags.md").read_text().partition("\n## The flags\n")[2].partition("\n## ")[0]
     first_cells = " ".join(re.findall(r"^\| (`.*?) \|", table, re.MULTILINE))
     assert set(re.findall(r"`(.*?)`", first_cells)) == set(FLAGS)
