@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 
 from decisions.policy.saving import start_project
 from handoffs import clock
@@ -171,7 +172,8 @@ def test_a_late_handoff_costs_no_more_queries_than_an_early_one(agent, project, 
     change_settings(project, loop_unattended=0, by=COMMAND_LINE)
     for number in range(60):
         if number in (5, 59):
-            with django_assert_num_queries(10):
+            # PostgreSQL gets the four writes as one statement.
+            with django_assert_num_queries(10 if connection.vendor == "sqlite" else 7):
                 agent.delegate("lead", "worker", f"Part {number}")
         else:
             agent.delegate("lead", "worker", f"Part {number}")
