@@ -19,6 +19,7 @@ from tests.support import programs
 
 DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
 PARTS: dict[str, Callable[..., serving.Figures]] = {
+    "importing": importing,  # first, since a child's peak memory counts this process's size when it was forked
     "waking": serving.waking,
     "writing": writing.writing,
     "batches": writing.batching,
@@ -30,7 +31,6 @@ PARTS: dict[str, Callable[..., serving.Figures]] = {
     "pages": pages.pages,
     "long-task": writing.a_long_task,
     "constraints": writing.changing_constraints,
-    "importing": importing,
     "diff": reviewing,
     "totals": totals,
     "forgetting": forgetting,
