@@ -110,6 +110,7 @@ def test_a_rule_for_a_whole_tool_or_server(project, rule, held, left_alone):
         ("claude", "WebFetch(pay.example)", "domain:HOST"),
         ("claude", "WebFetch(domain:https://pay.example/)", "domain:HOST"),
         ("claude", "WebFetch(domain:.pay.example)", "empty or too long"),
+        ("claude", "Edit(a\0b/c)", "NUL character"),
         ("claude", "TodoWrite(deploy)", "TodoWrite alone"),
         ("codex", "WebSearch", "Codex calls its hooks for no tool named WebSearch"),
         ("codex", "Read", "Read(PATH)"),

@@ -55,6 +55,8 @@ class Rule(NamedTuple):
 
 
 def parse_rule(text: str) -> Rule:
+    if "\0" in text:
+        raise ArgumentTypeError(f"a rule cannot hold a NUL character, since no path or command can; not {text!r}")
     if found := re.fullmatch(r"([\w*?.-]+)\s*(?:\((.*\S.*)\))?", text.strip(), re.S):
         specifier = (found[2] or "").strip()
         return Rule(found[1], "" if specifier == "*" else specifier)
