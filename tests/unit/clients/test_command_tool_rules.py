@@ -3,10 +3,12 @@
 import json
 import re
 import shlex
+from argparse import ArgumentTypeError
 
 import pytest
 from handrail_client.command import main
 from handrail_client.command.claude import matches, pattern
+from handrail_client.command.rules.syntax import parse_rule
 
 
 @pytest.fixture
@@ -110,7 +112,6 @@ def test_a_rule_for_a_whole_tool_or_server(project, rule, held, left_alone):
         ("claude", "WebFetch(pay.example)", "domain:HOST"),
         ("claude", "WebFetch(domain:https://pay.example/)", "domain:HOST"),
         ("claude", "WebFetch(domain:.pay.example)", "empty or too long"),
-        ("claude", "Edit(a\0b/c)", "NUL character"),
         ("claude", "TodoWrite(deploy)", "TodoWrite alone"),
         ("codex", "WebSearch", "Codex calls its hooks for no tool named WebSearch"),
         ("codex", "Read", "Read(PATH)"),
@@ -136,3 +137,8 @@ def test_in_a_users_settings_a_leading_slash_starts_at_their_folder(project):
 
     _, command = installed_gate(file)
     assert command[command.index("--root") + 1] == str(file.parent)
+
+
+def test_a_rule_with_a_nul_character_is_refused():
+    with pytest.raises(ArgumentTypeError, match="NUL character"):
+        parse_rule("Edit(a\0b/c)")
