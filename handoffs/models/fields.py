@@ -23,7 +23,12 @@ class ExactJSONField(_Base):
         return "TextField"
 
     def get_prep_value(self, value: Any) -> str | None:
-        return None if value is None else to_json(value, inf_nan_mode="null").decode()
+        if value is None:
+            return None
+        text = to_json(value).decode()
+        if "NaN" in text or "Infinity" in text:
+            json.dumps(value, allow_nan=False)  # This raises unless they are only words. `to_json` cannot refuse them.
+        return text
 
     def from_db_value(self, value: str | None, *_: Any) -> Any:
         return None if value is None else from_json(value, cache_strings="keys")
