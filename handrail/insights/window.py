@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import TextField
+from django.db.models import Subquery, TextField
 from django.db.models.functions import Cast
 
 from decisions.models import ReviewKind
@@ -24,7 +24,7 @@ PERIODS: dict[str, tuple[str, timedelta | None]] = {
 }
 
 
-def as_text(column: str) -> Cast:
+def as_text(column: str | Subquery) -> Cast:
     return Cast(column, TextField())
 
 

@@ -9,12 +9,12 @@ from datetime import datetime
 from functools import cache
 from statistics import quantiles
 
-from django.db.models import F, OuterRef, Subquery, TextField
-from django.db.models.functions import Cast
+from django.db.models import OuterRef, Subquery
 from typing_extensions import TypedDict
 
 from decisions.cards.kinds import CARD_KINDS
 from decisions.models import Review, ReviewKind
+from handrail.insights.window import as_text
 from handrail.reports.periods import Period
 from handrail.reports.rules import rule_in
 
@@ -55,8 +55,7 @@ def _verdicts(period: Period) -> Iterator[tuple[str, str, float]]:
     card = Review.objects.filter(pk=OuterRef("review_id"))
     of_card = (Subquery(card.values(name)) for name in ("kind", "why", "opened_at"))
     # Reading text is quicker than having Django convert each time and each actor.
-    as_text = (Cast(column, TextField()) for column in (F("actor"), F("at"), *of_card))
-    fields = given.order_by("seq").values_list("seq", *as_text)
+    fields = given.order_by("seq").values_list("seq", as_text("actor"), as_text("at"), *map(as_text, of_card))
     # Thousands of verdicts share a few reviewers and rules.
     name_of, rule_of = cache(lambda actor: json.loads(actor)["name"]), cache(_rule_of)
     while batch := list(fields.filter(seq__range=(first, last))[:BATCH]):
