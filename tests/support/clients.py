@@ -21,7 +21,7 @@ SHARED = Path(__file__).parents[3] / "shared"
 _handler = WSGIHandler()
 
 
-def _application(environ, start_response):
+def application(environ, start_response):
     # WSGI carries a path as bytes read as Latin-1, which httpx leaves undone.
     return _handler({**environ, "PATH_INFO": environ["PATH_INFO"].encode().decode("latin-1")}, start_response)
 
@@ -30,7 +30,7 @@ def http(url=None, **options):
     if url:
         return httpx.Client(base_url=url, timeout=90, trust_env=False, verify=False, **options)
     return httpx.Client(
-        base_url="http://localhost", transport=httpx.WSGITransport(_application), trust_env=False, **options
+        base_url="http://localhost", transport=httpx.WSGITransport(application), trust_env=False, **options
     )
 
 

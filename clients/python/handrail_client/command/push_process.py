@@ -108,13 +108,16 @@ def _tracked(remote: str, ref: str) -> str | None:
 
 def _refs_on_remote(url: str, refs: list[str]) -> list[str | None] | None:
     no_prompts = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never"}
+    # A name that was not UTF-8 has lost those bytes, so it can only be looked for among all the refs.
+    wanted = [] if any("\ufffd" in ref for ref in refs) else refs
     try:
         listed = subprocess.check_output(
-            ["git", "ls-remote", "--", url, *refs], env=os.environ | no_prompts, timeout=ASK_REMOTE_WITHIN
+            ["git", "ls-remote", "--", url, *wanted], env=os.environ | no_prompts, timeout=ASK_REMOTE_WITHIN
         )
     except subprocess.SubprocessError:
         return None
-    hashes = {ref: commit for commit, ref in map(str.split, listed.decode(errors="replace").splitlines())}
+    lines = (line.decode(errors="replace").partition("\t") for line in listed.splitlines())
+    hashes = {ref: commit for commit, _, ref in lines}
     return [hashes.get(ref) for ref in refs]
 
 

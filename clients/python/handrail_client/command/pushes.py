@@ -46,7 +46,8 @@ def pre_push(options: Namespace) -> int:
     except ImportError as error:
         raise Unusable(f"Install handrail-client again with pip, to get its dependencies: {error}") from None
     git = push_process.calling_git()
-    lines = sys.stdin.buffer.read().decode(errors="replace").splitlines()
+    # A ref's name can hold characters that Python takes for spaces and line ends, and git does not.
+    lines = sys.stdin.buffer.read().decode(errors="replace").split("\n")
     if not (updates := [_update(line, options.remote) for line in lines if line.strip()]):
         return 0
     client, remote = connect(options), _without_password(options.remote)
@@ -124,7 +125,7 @@ def _is_ours(script: str) -> bool:
 
 def _update(line: str, remote: str) -> Json:
     # The first field is whatever the user typed, and can hold spaces.
-    found = re.fullmatch(r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})", line.strip())
+    found = re.fullmatch(r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})", line.strip(), re.ASCII)
     if not found:
         raise Unusable("This is not the input that git gives a pre-push hook.")
     new, ref, old = (part if part.strip("0") else None for part in found.groups())
