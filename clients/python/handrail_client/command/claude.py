@@ -82,21 +82,24 @@ def post_tool_use(options: Namespace) -> None:
 def user_prompt_submit(options: Namespace) -> None:
     """Claude Code has no hook for the end of a background task, but it tells the model of it as if in a prompt."""
     event = hooks.read_event()
-    notice = (
-        r"<task-notification>\s*<task-id>[^<]*</task-id>\s*<tool-use-id>([^<]+)</tool-use-id>"
-        r".*?<status>(\w+)</status>\s*<summary>(.*?)</summary>"
-    )
-    for call_id, status, summary in re.findall(notice, str(event.get("prompt")), re.S):
-        operation = grants.take(hooks.grant_file({**event, "tool_use_id": call_id}))
+    # Each notice is read alone, so that one without a status cannot borrow the next one's.
+    for text in str(event.get("prompt")).split("<task-notification>")[1:]:
+        notice = text.partition("</task-notification>")[0]
+        call = re.match(r"\s*<task-id>[^<]*</task-id>\s*<tool-use-id>([^<]+)</tool-use-id>", notice)
+        ending = re.search(r"<status>(\w+)</status>\s*<summary>", notice)
+        if not (call and ending and "</summary>" in notice[ending.end() :]):
+            continue
+        operation = grants.take(hooks.grant_file({**event, "tool_use_id": call[1]}))
+        summary = notice[ending.end() :].partition("</summary>")[0]
         # Claude Code also calls it completed when a program such as grep ends with 1.
-        if operation and status == "completed" and not re.search(r"exit code (?!0\b)", summary):
+        if operation and ending[1] == "completed" and not re.search(r"exit code (?!0\b)", summary):
             hooks.report_success(options, operation, summary)
 
 
 def _is_in_background(event: Json, result: Json) -> bool:
     if str(event.get("tool_name")).startswith("mcp__"):
         return False
-    asked = event.get("tool_input", {}).get("run_in_background") or event.get("tool_name") == "Monitor"
+    asked = hooks.input_of(event).get("run_in_background") or event.get("tool_name") == "Monitor"
     return bool(asked or result.get("backgroundTaskId") or str(result.get("status")).endswith("_launched"))
 
 

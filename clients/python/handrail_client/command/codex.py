@@ -1,16 +1,20 @@
 """Codex's hooks."""
 
 import json
+import re
 import time
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
 from handrail_client.command import grants, hooks
+from handrail_client.command.exits import Unusable
 from handrail_client.command.task_file import top
 from handrail_client.records import Json
 
 TRANSCRIPT_WITHIN = 3
+# Only lines such as `Wall time: 0 seconds` may come first. An error quotes the patch, which can hold the same words.
+_PATCHED = re.compile(r"(?:(?:Exit code: 0|Wall time: .*|Total output lines: .*|Output:)\n)*Success\. Updated the")
 
 
 def session_start(options: Namespace) -> None:
@@ -44,7 +48,7 @@ def post_tool_use(options: Namespace) -> None:
     if event.get("tool_name") == "Bash":
         succeeded = _exit_code(event) == 0 and not hooks.leaves_work_running(event)
     elif event.get("tool_name") == "apply_patch":
-        succeeded = "Success. Updated the following files" in str(result)
+        succeeded = _PATCHED.match(str(result)) is not None
     else:
         succeeded = not (isinstance(result, dict) and result.get("isError"))
     if succeeded:
@@ -54,17 +58,25 @@ def post_tool_use(options: Namespace) -> None:
 def _exit_code(event: Json) -> int | None:
     """Codex calls the hook whether or not a command failed, and gives the exit code only in its transcript."""
     call_id, deadline = str(event.get("tool_use_id")), time.monotonic() + TRANSCRIPT_WITHIN
-    while event.get("transcript_path") and time.monotonic() < deadline:
-        with Path(event["transcript_path"]).open(encoding="utf-8", errors="replace") as transcript:
-            lines = [line for line in transcript if call_id in line]
-        for line in reversed(lines):
+    while path := event.get("transcript_path"):
+        for line in reversed(_lines_with(call_id, str(path))):
             # The last line may be half written.
-            with suppress(ValueError, KeyError, TypeError):
+            with suppress(ValueError, KeyError, TypeError, RecursionError):
                 item = json.loads(line)["payload"]["item"]
                 if item["id"] == call_id:
-                    return int(item["exit_code"])
+                    return int(str(item["exit_code"]))  # As text, so that neither `false` nor 0.5 becomes 0.
+        if time.monotonic() >= deadline:
+            break
         time.sleep(0.1)
     return None
+
+
+def _lines_with(text: str, path: str) -> list[str]:
+    try:
+        with Path(path).open(encoding="utf-8", errors="replace") as transcript:
+            return [line for line in transcript if text in line]
+    except ValueError:
+        raise Unusable(f"The hook's `transcript_path` is not the name of a file: {path!a}") from None
 
 
 def _project(options: Namespace) -> Path:

@@ -2,8 +2,11 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
+from uuid import UUID
 
+from handrail_client.command.exits import Unusable
 from handrail_client.records import Operation
 from handrail_client.values import digest
 
@@ -21,8 +24,13 @@ def keep(file: Path, operation: Operation) -> None:
 
 def take(file: Path) -> Operation | None:
     try:
-        operation = Operation(**json.loads(file.read_text()))
+        kept = file.read_bytes()
         file.unlink()
     except FileNotFoundError:
         return None
-    return operation
+    with suppress(ValueError, TypeError):
+        operation = Operation(**json.loads(kept))
+        UUID(str(operation.handoff_id))
+        if isinstance(operation.attempt, int):
+            return operation
+    raise Unusable(f"{file} was damaged, so this call's result is not reported. A person will be asked about it.")

@@ -20,6 +20,7 @@ from handrail_client.command.task_file import connect, decoded, task_of
 from handrail_client.errors import HandrailError
 from handrail_client.flows import drive
 from handrail_client.records import Json, Operation
+from handrail_client.values import as_json_or_text
 
 HOOK_TIMEOUT = 600
 DENY_AFTER = 540
@@ -27,7 +28,7 @@ MAX_RESULT = 2000
 
 
 def read_event() -> Json:
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         if isinstance(event := json.loads(decoded(sys.stdin.buffer.read(), "The hook's input")), dict):
             return event
     raise Unusable("The hook's input is not a JSON object.")
@@ -75,7 +76,13 @@ def answer_in_time(options: Namespace, decision: Callable[[Json], Json]) -> None
 
 
 def grant_file(event: Json) -> Path:
-    return grants.state_file(event.get("session_id"), event.get("tool_use_id"))
+    return grants.state_file(*(as_json_or_text(event.get(name)) for name in ("session_id", "tool_use_id")))
+
+
+def input_of(event: Json) -> Json:
+    if isinstance(given := event.get("tool_input", {}), dict):
+        return given
+    raise Unusable("The hook's `tool_input` is not a JSON object, so the call's result is not reported.")
 
 
 def report_success(options: Namespace, operation: Operation, result: Any) -> None:
@@ -88,5 +95,5 @@ def leaves_work_running(event: Json) -> bool:
     """Whether the command starts something with `&`, or the like, so that its own end proves nothing."""
     from handrail_client.command.shell.reading import read_script
 
-    command = event.get("tool_input", {}).get("command")
+    command = input_of(event).get("command")
     return event.get("tool_name") == "Bash" and isinstance(command, str) and read_script(command).detaches
