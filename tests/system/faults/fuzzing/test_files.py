@@ -7,10 +7,13 @@ from contextlib import suppress
 from io import BytesIO
 
 import pytest
+import yaml
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from decisions.audit.verify import Head
 from decisions.policy.parsing import read_policy
+from decisions.suggestions.writing import with_rule
 from decisions.verdict_history.records import replay_file
 from handoffs.checks.uploads import mask_upload, screen_upload
 from handoffs.compare.patches import lines_of, read_patch
@@ -26,6 +29,8 @@ from handoffs.parsing.text import storable
 from handrail.audit.forgetting.file_texts import texts_of
 from handrail.audit.forgetting.terms import Terms
 from handrail.mcp.oauth import documents
+from handrail.notifications.transports import outgoing
+from handrail.notifications.transports.outcomes import Undelivered
 from handrail.rendering import numbered
 from handrail.web.line_drafts import as_json, read_drafts
 from tests.support.clients import ok
@@ -184,3 +189,36 @@ def test_a_folder_of_notes_and_a_file_of_keys(tmp_path):
                 read()
 
     check()
+
+
+def test_a_suggested_rule_is_added_to_a_policy_as_it_is_or_not_at_all():
+    policies, added = (POLICY, "# None yet\r\nrules: []\r\n", json.dumps(yaml.safe_load(POLICY), indent="\t")), []
+
+    @fuzz(20, 1500)
+    @example(POLICY, "Ask", 1)
+    @given(spoilt(a_word, *policies).map(storable), spoilt(a_word, "Ask the customer").map(storable), st.integers(0, 2))
+    def check(source, value, index):
+        rule = {"when": {"tool": "refund", "arguments": {"note": value}}, "then": "allow"}
+        with no_hang():
+            rules = list(read_policy(source).rules)
+            rules.insert(index := min(index, len(rules)), read_policy(json.dumps({"rules": [rule]})).rules[0])
+            added.append(with_rule(source, rule, index)[0])
+            assert list(read_policy(added[-1]).rules) == rules
+
+    check()
+    assert added
+
+
+@fuzz(30, 2000)
+@given(spoilt(a_word, "120", "Fri, 15 Jan 2027 08:00:00 GMT", "15 Jan 27 08:00 +0100"))
+def test_a_receiver_can_ask_for_a_rest_of_an_hour_at_most(retry_after):
+    with pytest.raises(Undelivered) as refusal:
+        outgoing._require_success(429, retry_after)
+    assert 0 <= refusal.value.retry_after <= 3600
+
+
+@fuzz(30, 1000)
+@given(spoilt(a_word, f"support:12:{'a1' * 32}"))
+def test_the_head_of_an_event_log_is_read_exactly(text):
+    with suppress(Refused):
+        assert str(Head.read(text)) == text.strip().lower()
