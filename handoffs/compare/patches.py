@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+# Git quotes a name with unusual characters as C does, with each byte that is not ASCII in octal. A name with a line
+# break or another control character is left in its quotes.
+_QUOTED = re.compile(r'"(?:[^"\\\ud800-\udfff]|\\[t"\\]|\\[23][0-7]{2})*"')
 
 
 class PatchLine(NamedTuple):
@@ -40,12 +43,12 @@ def read_patch(content: str) -> Iterator[PatchLine]:
             old, old_left, new, new_left = (int(part or 1) for part in hunk.groups())
             yield PatchLine(number, "hunk", text, file)
         elif text.startswith("--- ") and number < len(lines) and lines[number].startswith("+++ "):
-            file, old_left, new_left = _name(lines[number]) or _name(text), 0, 0
+            file, old_left, new_left = _name(lines[number][4:]) or _name(text[4:]), 0, 0
             yield PatchLine(number, "file", text, file)
         elif text.startswith("+++ ") and index and lines[index - 1].startswith("--- "):
             yield PatchLine(number, "file", text, file)
         elif text.startswith("diff --git "):
-            file, old_left, new_left = text.rpartition(" b/")[2], 0, 0
+            file, old_left, new_left = _name_in_git_header(text), 0, 0
             yield PatchLine(number, "file", text, file)
         elif sign in ("+", "-"):
             # A diff that a model wrote by hand often has wrong counts, or none.
@@ -54,6 +57,17 @@ def read_patch(content: str) -> Iterator[PatchLine]:
             yield PatchLine(number, "other", text, file)
 
 
-def _name(header: str) -> str:
-    name = header[4:].partition("\t")[0].strip()
+def _name_in_git_header(header: str) -> str:
+    """Two names follow `diff --git`. They may hold spaces, but are the same unless the file was renamed."""
+    names = header.removeprefix("diff --git ")
+    first, second = names[: len(names) // 2], names[len(names) // 2 + 1 :]
+    if _name(first) == _name(second):
+        return _name(second)
+    return _name(names[max(names.rfind(" b/"), names.rfind(' "b/')) + 1 :])
+
+
+def _name(given: str) -> str:
+    name = given.partition("\t")[0].strip()
+    if _QUOTED.fullmatch(name):
+        name = name[1:-1].encode().decode("unicode_escape").encode("latin-1").decode(errors="replace")
     return "" if name == "/dev/null" else re.sub(r"^[ab]/", "", name)

@@ -1,3 +1,7 @@
+import subprocess
+
+import pytest
+
 from handoffs.compare.patches import lines_of, read_patch
 
 
@@ -15,6 +19,22 @@ def test_each_line_has_its_file_and_its_numbers():
         *[("added", "q.sql", None, 10), *[("file", "gone.txt", None, None)] * 2, ("hunk", "gone.txt", None, None)],
         ("removed", "gone.txt", 1, None),
     ]
+
+
+@pytest.mark.parametrize("quotes", ["true", "false"])
+@pytest.mark.parametrize("name", ["plan b/q.sql", "café.txt", 'say "hi" \\ now', "tab\tbed", "a b/é b/x"])
+def test_a_file_has_its_own_name_however_git_spells_it(tmp_path, name, quotes):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text("new\n")
+    command = ["git", "-c", f"core.quotePath={quotes}", "diff", "--no-index", "--src-prefix=a/", "--dst-prefix=b/"]
+    diff = subprocess.run([*command, "/dev/null", name], cwd=tmp_path, capture_output=True, text=True).stdout
+
+    assert {line.file for line in read_patch(diff)} == {name}
+
+
+def test_a_renamed_file_has_its_new_name_and_one_with_a_line_break_stays_quoted():
+    headers = ["diff --git a/old b/newer", 'diff --git a/old "b/caf\\303\\251"', 'diff --git "a/\\n" "b/\\n"']
+    assert [file for _, file, *_ in places(*headers)] == ["newer", "café", '"b/\\n"']
 
 
 def test_lines_beyond_a_hunks_count_keep_their_sign_but_get_no_number():
