@@ -8,7 +8,7 @@ with the ORM's, so they fail if a new Django changes the compiler.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, cached_property, lru_cache
@@ -20,12 +20,14 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 from pydantic_core import to_json
 
 from handoffs.db import instances, statements
+from handoffs.db.statements import Write
 from handoffs.models.fields import ExactJSONField
 
 Row = TypeVar("Row", bound=models.Model)
-# These are the forms in which Django stores them. PostgreSQL's driver takes both types as they are.
+# These are the forms in which Django stores them. PostgreSQL's driver takes these types as they are.
 _FOR_SQLITE: dict[type, Callable[[Any], str]] = {
     UUID: attrgetter("hex"),
+    list: lambda values: to_json(values).decode(),  # for `IsAmong`
     datetime: lru_cache(16)(lambda moment: str(moment.astimezone(UTC)).removesuffix("+00:00")),  # a write has few times
 }
 
@@ -39,6 +41,26 @@ class Param(models.Expression):
 
     def as_sql(self, *_: Any, **__: Any) -> tuple[str, list[Any]]:  # type: ignore[override]
         return "%s", [self]
+
+
+class IsAmong(models.Func):
+    """The condition that a column has one of the values in a list. Each call gives the list under the name `param`.
+
+    The list is a single parameter, so the statement is the same however long it is.
+    """
+
+    output_field = models.BooleanField()
+
+    def __init__(self, column: str, param: str) -> None:
+        super().__init__(column, Param(param))
+
+    def as_sqlite(self, compiler: Any, connection: Any, **_: Any) -> Any:
+        joint = " IN (SELECT value FROM json_each("
+        return self.as_sql(compiler, connection, template="(%(expressions)s)))", arg_joiner=joint)
+
+    def as_postgresql(self, compiler: Any, connection: Any, **_: Any) -> Any:
+        type = self.source_expressions[0].output_field.cast_db_type(connection)
+        return self.as_sql(compiler, connection, template=f"(%(expressions)s::{type}[]))", arg_joiner=" = ANY(")
 
 
 class _Compiled(NamedTuple):
@@ -65,7 +87,7 @@ class CompiledQuery(Generic[Row]):
         # SQLite plans a statement anew on each run if a parameter decides whether a partial index fits.
         sql %= tuple(f"'{each}'" if _is_word(each) else "%s" for each in params)
         columns = [column for column, *_ in compiler.select]
-        fields = [column.target for column in columns]
+        fields = [getattr(column, "target", column.output_field) for column in columns]
         params = [each for each in params if not _is_word(each)]
         return _Compiled(compiler, sql, params, fields, compiler.get_converters(columns))
 
@@ -200,26 +222,23 @@ def insert(*rows: models.Model, on_conflict: str = "") -> None:
     """Insert rows of one model, which must not conflict with each other. A generated id is not read back."""
     if not rows:
         return
-    sql, columns, values_of = _insertion(type(rows[0]), on_conflict)
-    if _is_sqlite():
-        statements.write_rows(sql, [values_of(row) for row in rows])
-    else:
-        statements.write(rows[0]._meta.db_table, sql, [_as_records(columns, map(values_of, rows))])
+    statement, values_of = _insertion(type(rows[0]), on_conflict)
+    statements.write(statement, [values_of(row) for row in rows])
     for row in rows:
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 def insert_one(row: models.Model) -> None:
     """Insert a row, and read back the id that the database generates."""
-    sql, columns, values_of = _insertion(type(row), f'RETURNING "{row._meta.pk.column}"')
-    [[row.pk]] = statements.read(sql, values_of(row) if _is_sqlite() else [_as_records(columns, [values_of(row)])])
+    statement, values_of = _insertion(type(row), f'RETURNING "{row._meta.pk.column}"')
+    [row.pk] = statements.write_now(statement, values_of(row))
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 def update(row: models.Model, *names: str) -> None:
     """Save these fields of a stored row."""
-    sql, values_of = _change(type(row), names)
-    statements.write(row._meta.db_table, sql, values_of(row))
+    statement, values_of = _change(type(row), names)
+    statements.write(statement, [values_of(row)])
 
 
 def save(row: models.Model, *names: str) -> None:
@@ -234,28 +253,25 @@ _Reader = Callable[[models.Model], list[Any]]
 
 
 @cache
-def _insertion(model: type[models.Model], ending: str) -> tuple[str, list[str], _Reader]:
+def _insertion(model: type[models.Model], ending: str) -> tuple[Write, _Reader]:
     table, fields = model._meta.db_table, [field for field in model._meta.fields if field is not model._meta.auto_field]
     columns = [str(field.column) for field in fields]
     listed = ", ".join(f'"{column}"' for column in columns)
+    start = f'INSERT INTO "{table}" ({listed})'
     if _is_sqlite():
-        source = f"VALUES ({', '.join(['%s'] * len(fields))})"
-    else:
-        # With one parameter for any number of rows, the statement is always the same, and can stay prepared.
-        source = f'SELECT {listed} FROM json_populate_recordset(NULL::"{table}", %s)'
-    return f'INSERT INTO "{table}" ({listed}) {source} {ending}', columns, _reader(fields)
-
-
-def _as_records(columns: list[str], rows: Iterable[list[Any]]) -> str:
-    return to_json([dict(zip(columns, values, strict=True)) for values in rows]).decode()
+        return Write(table, f"{start} VALUES ({', '.join(['%s'] * len(fields))}) {ending}"), _reader(fields)
+    # With one parameter for any number of rows, the statement is always the same, and can stay prepared.
+    sql = f'{start} SELECT {listed} FROM json_populate_recordset(NULL::"{table}", %s) {ending}'
+    return Write(table, sql, json_keys=columns, may_conflict=bool(ending)), _reader(fields)
 
 
 @cache
-def _change(model: type[models.Model], names: tuple[str, ...]) -> tuple[str, _Reader]:
+def _change(model: type[models.Model], names: tuple[str, ...]) -> tuple[Write, _Reader]:
     meta = model._meta
     fields: list[Any] = [meta.get_field(name) for name in names]
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
-    return f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s', _reader([*fields, meta.pk])
+    sql = f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s'
+    return Write(meta.db_table, sql), _reader([*fields, meta.pk])
 
 
 def _reader(fields: list[Any]) -> _Reader:

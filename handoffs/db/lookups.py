@@ -1,10 +1,11 @@
 """Find a task or a handoff. Each lookup starts from a project, so that it cannot find another project's rows."""
 
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.db.models import QuerySet
 
-from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
+from handoffs.db.compiled_queries import Batch, CompiledQuery, IsAmong, Param
 from handoffs.db.masking import forms_of_ref
 from handoffs.errors import NotFound
 from handoffs.models import Handoff, Project, Status, Task
@@ -12,6 +13,7 @@ from handoffs.text import fold, shorten
 
 _TASK = CompiledQuery(lambda: Task.objects.filter(project=Param("project"), pk=Param("id")))
 _TASK_BY_REF = CompiledQuery(lambda: Task.objects.filter(project=Param("project"), folded_ref=Param("ref")))
+_TASKS_BY_REF = CompiledQuery(lambda: Task.objects.filter(IsAmong("folded_ref", "refs"), project=Param("project")))
 _HANDOFF = CompiledQuery(lambda: Handoff.objects.filter(task=Param("task"), pk=Param("id")))
 _ANY_HANDOFF = CompiledQuery(lambda: Handoff.objects.filter(project=Param("project"), pk=Param("id")))
 
@@ -33,6 +35,10 @@ def stored_ref(project: Project, ref: str) -> str:
 
 def read_task(batch: Batch, project: Project, ref: str) -> list[Task]:
     return batch.all(_TASK_BY_REF, project=project, ref=fold(ref))
+
+
+def read_tasks(batch: Batch, project: Project, refs: Iterable[str]) -> list[Task]:
+    return batch.all(_TASKS_BY_REF, project=project, refs=[fold(ref) for ref in refs])
 
 
 def get_task(project: Project, ref: str) -> Task:

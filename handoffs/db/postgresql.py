@@ -13,6 +13,13 @@ import psycopg
 class _Cursor(psycopg.RawCursor[Any]):
     def execute(self, query: str, params: Any) -> Any:  # type: ignore[override]
         super().execute(_numbered(query, len(params)), params)
+        return self._logged(query)
+
+    def executemany(self, query: str, params: Any) -> Any:  # type: ignore[override]
+        super().executemany(_numbered(query, len(params[0])), params)
+        return self._logged(query)
+
+    def _logged(self, query: str) -> "_Cursor":
         # Django's query log reads this, and psycopg does not set it when it runs a statement that is already prepared.
         self._query = cast("Any", SimpleNamespace(query=query.encode()))
         return self

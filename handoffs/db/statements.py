@@ -1,16 +1,37 @@
 """Runs the SQL of `compiled_queries`. Each statement still passes through Django's query log and error handling.
 
-Inside a project's transaction the statements share one cursor, since making one costs as much as a small statement. On
-PostgreSQL a round trip costs more than a write, and the project's lock is held meanwhile. So there, writes wait until
-some other statement runs or the transaction ends, and then go as one statement.
+Inside a project's transaction the statements share one cursor, since making one costs as much as a small statement.
+Writes wait there until some other statement runs or the transaction ends. The rows of a whole batch then go to each
+table at once, and on PostgreSQL, where a round trip costs more than a write, several tables share one statement.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
+from pydantic_core import to_json
+
+Rows = list[list[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Write:
+    """A statement that writes to one table. It takes one row's values, unless it has `json_keys`."""
+
+    table: str
+    sql: str
+    json_keys: Sequence[str] = ()  # It takes any number of rows instead, as a JSON list of objects with these keys.
+    may_conflict: bool = False  # PostgreSQL refuses a statement that settles two conflicts on the same row.
+
+    def runs_for(self, calls: list[Rows]) -> Rows:
+        """Return the parameters of each run of the statement, for the rows that these calls of `write` gave."""
+        if not self.json_keys:
+            return [row for rows in calls for row in rows]
+        groups = calls if self.may_conflict else [[row for rows in calls for row in rows]]
+        return [[to_json([dict(zip(self.json_keys, row, strict=True)) for row in rows]).decode()] for rows in groups]
 
 
 class _Gatherer:
@@ -18,21 +39,36 @@ class _Gatherer:
 
     def __init__(self, cursor: Any) -> None:
         self._cursor = cursor
-        self._waiting: dict[str, tuple[str, list[Any]]] = {}  # by table
+        self._waiting: dict[str, tuple[Write, list[Rows]]] = {}  # by table
 
-    def add(self, table: str, sql: str, params: list[Any]) -> None:
-        if table in self._waiting:  # The parts of one statement cannot see each other's rows.
+    def add(self, statement: Write, rows: Rows) -> None:
+        # Foreign keys are checked at the commit, so order matters only among the writes to one table.
+        if statement.table in self._waiting and self._waiting[statement.table][0] is not statement:
             self.send()
-        self._waiting[table] = sql, params
+        self._waiting.setdefault(statement.table, (statement, []))[1].append(rows)
 
     def send(self) -> None:
         if not self._waiting:
             return
-        writes, self._waiting = list(self._waiting.values()), {}
-        *earlier, last = (sql for sql, _ in writes)
-        parts = ", ".join(f"w{number} AS ({sql})" for number, sql in enumerate(earlier))
-        params = [value for _, each in writes for value in each]
-        self._cursor.execute(f"WITH {parts} {last}" if parts else last, params)
+        waiting, self._waiting = self._waiting.values(), {}
+        joined = []
+        for statement, calls in waiting:
+            runs = statement.runs_for(calls)
+            if len(runs) == 1 and self._cursor.db.vendor != "sqlite":
+                joined.append((statement.sql, runs[0]))
+            else:
+                self._cursor.executemany(statement.sql, runs)
+        if joined:
+            *earlier, last = (sql for sql, _ in joined)
+            parts = ", ".join(f"w{number} AS ({sql})" for number, sql in enumerate(earlier))
+            params = [value for _, each in joined for value in each]
+            self._cursor.execute(f"WITH {parts} {last}" if parts else last, params)
+
+    @contextmanager
+    def holding_all_but(self, table: str) -> Iterator[None]:
+        others = {name: self._waiting.pop(name) for name in list(self._waiting) if name != table}
+        yield
+        self._waiting = others
 
     def __call__(self, execute: Callable[..., Any], *statement: Any) -> Any:
         self.send()
@@ -50,31 +86,32 @@ def read(sql: str, params: list[Any]) -> list[Any]:
             return list(cursor.cursor.fetchall())
 
 
-def write(table: str, sql: str, params: list[Any]) -> None:
+def write(statement: Write, rows: Rows) -> None:
     if gatherer := _gatherer.get():
-        gatherer.add(table, sql, params)
+        gatherer.add(statement, rows)
         return
     with _cursor() as cursor:
-        cursor.execute(sql, params)
+        for params in statement.runs_for([rows]):
+            cursor.execute(statement.sql, params)
 
 
-def write_rows(sql: str, rows: list[list[Any]]) -> None:
-    """Run the statement once for each row of parameters. This is for SQLite, where nothing is held back."""
-    with _cursor() as cursor:
-        cursor.executemany(sql, rows)
+def write_now(statement: Write, row: list[Any]) -> Any:
+    """Write one row, and return what the statement returns for it."""
+    gatherer = _gatherer.get()
+    with gatherer.holding_all_but(statement.table) if gatherer else nullcontext():
+        return read(statement.sql, *statement.runs_for([[row]]))[0]
 
 
 @contextmanager
 def in_transaction() -> Iterator[None]:
     """Use this inside `atomic`. An error in a write may be raised by a later statement, or as the block ends."""
     with _cursor() as cursor, ExitStack() as stack:
-        stack.callback(_shared_cursor.reset, _shared_cursor.set(cursor))
         gatherer = _Gatherer(cursor)
-        if cursor.db.vendor != "sqlite":
-            stack.callback(_gatherer.reset, _gatherer.set(gatherer))
-            # `execute_wrapper` removes the last wrapper, which need not be this one when a transaction was deferred.
-            cursor.db.execute_wrappers.insert(0, gatherer)
-            stack.callback(cursor.db.execute_wrappers.remove, gatherer)
+        stack.callback(_shared_cursor.reset, _shared_cursor.set(cursor))
+        stack.callback(_gatherer.reset, _gatherer.set(gatherer))
+        # `execute_wrapper` removes the last wrapper, which need not be this one when a transaction was deferred.
+        cursor.db.execute_wrappers.insert(0, gatherer)
+        stack.callback(cursor.db.execute_wrappers.remove, gatherer)
         yield
         gatherer.send()
 

@@ -98,6 +98,8 @@ class UnitOfWork:
         event.hash = event.chained_to(project.last_hash)
         project.last_seq, project.last_hash = event.seq, event.hash
         self._events.append(event)
+        if (noted := _noted.get()) is not None:
+            noted.append(event)
         if task:
             self._changed_tasks[task.pk] = None
         return event
@@ -131,6 +133,18 @@ AFTER_TASK_CHANGE: list[Callable[[Task, UnitOfWork], None]] = []
 
 _current: ContextVar[UnitOfWork | None] = ContextVar("log", default=None)
 _begin_deferred: ContextVar[Callable[[], None] | None] = ContextVar("begin_deferred", default=None)
+_noted: ContextVar[list[Event] | None] = ContextVar("noted_events", default=None)
+
+
+@contextmanager
+def noting_events() -> Iterator[list[Event]]:
+    """Yield a list that collects the events which the block appends, including any that are then rolled back."""
+    events: list[Event] = []
+    token = _noted.set(events)
+    try:
+        yield events
+    finally:
+        _noted.reset(token)
 
 
 @contextmanager
@@ -178,9 +192,10 @@ def separate_write(log: UnitOfWork) -> Iterator[UnitOfWork]:
 
 
 @contextmanager
-def next_write(log: UnitOfWork) -> Iterator[UnitOfWork]:
+def next_write(log: UnitOfWork, *, now: datetime | None = None) -> Iterator[UnitOfWork]:
     """Like `separate_write`, but with no savepoint, so an error in the block must be left to undo what is around it."""
     own = UnitOfWork(log.project, within=log)
+    own.now = now or own.now
     token = _current.set(own)
     try:
         yield own

@@ -9,7 +9,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from handoffs.db import compiled_queries
-from handoffs.db.compiled_queries import CompiledQuery, Param, read_together
+from handoffs.db.compiled_queries import CompiledQuery, IsAmong, Param, read_together
 from handoffs.db.transaction import project_transaction, separate_write
 from handoffs.errors import Conflict
 from handoffs.models import Constraint, Handoff, Task
@@ -76,6 +76,19 @@ def test_a_compiled_write_stores_what_the_orm_looks_for(agent, project, moment):
     compiled_queries.update(row, *values, "ending", "attempts", "outcome")
 
     assert project.handoffs.values_list("ending", "attempts", "outcome").get(**values) == ({}, [], False)
+
+
+def test_a_list_of_values_finds_what_the_orm_finds(agent, project):
+    refs = ["Ä ' %s $1", 'a,"b"}', "null", "7", "😀\\"]
+    for ref in [*refs, "other"]:
+        agent.hand_off(task_ref=ref)
+    ids = list(Task.objects.filter(ref__in=refs).values_list("id", flat=True))
+    by_ref = CompiledQuery(lambda: Task.objects.filter(IsAmong("ref", "given")).values_list("id"))
+    by_id = CompiledQuery(lambda: Task.objects.filter(IsAmong("id", "given")).values_list("id"))
+
+    assert sorted(id for (id,) in by_ref.values(given=[*refs, "none", refs[0]])) == sorted(ids)
+    assert sorted(id for (id,) in by_id.values(given=[*ids, 0])) == sorted(ids)
+    assert (len(ids), by_ref.values(given=[]), by_id.values(given=[])) == (5, [], [])
 
 
 def test_queries_that_are_read_together_find_what_each_finds_alone(agent, project):
