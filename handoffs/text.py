@@ -7,6 +7,7 @@ from typing import Any, cast
 # Scripts written without spaces are compared a character at a time.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{UNSPACED}]|[^\\W{UNSPACED}]+")
+_ASCII_WORD = re.compile(r"\w+", re.ASCII)  # the same in ASCII text, and faster
 _PIECES = re.compile(r"\d+|[^\d\s_#.:/‐-―-]+")
 
 # Characters that are invisible or reorder their neighbours, and so can disguise text. The joiners (U+200C, U+200D) are
@@ -28,6 +29,8 @@ def revealed(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 

@@ -55,9 +55,9 @@ def encoding_error(encoding: str, *, line: int) -> Unreadable:
 
 def unix_lines(text: str) -> str:
     # A file that went through Windows' text mode twice has two carriage returns before each line feed.
-    return re.sub(r"\r\r\n|\r\n?", "\n", text)
+    return re.sub(r"\r\r\n|\r\n?", "\n", text) if "\r" in text else text
 
 
 def storable(text: str) -> str:
     """Replace NUL and lone surrogates with U+FFFD, because PostgreSQL can store neither."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)

@@ -14,10 +14,11 @@ from handrail.web.waiting import HEADER, Wait
 
 Row = TypeVar("Row", bound=Model)
 MAX_WAIT = 60
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 def reply(answer: object, *, created: bool = False) -> HttpResponse:
-    text = json.dumps(answer, ensure_ascii=False)
+    text = _ENCODER.encode(answer)
     return HttpResponse(text, content_type="application/json", status=201 if created else 200)
 
 

@@ -9,7 +9,7 @@ project's.
 import json
 import threading
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import accumulate, islice
 
 from django.db import connection, transaction
 
@@ -38,14 +38,14 @@ def _name(shelf: int) -> str:
 def entry(project_id: int, subject: Subject, key: int, texts: Iterable[str]) -> tuple[int, str]:
     """Return an index entry's id and tokens. Passing an entry with no tokens to `put` removes it from the index."""
     entry_id = _id(project_id, subject.code, key)
-    shelf, tokens, size = _name(entry_id >> _SHELF_BITS), dict[str, None](), 0
-    for token in tokens_in(texts):
-        if token not in tokens:
-            size += len(shelf) + len(token.encode())
-            if size > MOST_BYTES or len(tokens) == MOST_TOKENS:
-                break
-            tokens[token] = None
-    return entry_id, " ".join(shelf + token for token in tokens)
+    shelf, tokens, found = _name(entry_id >> _SHELF_BITS), dict[str, None](), tokens_in(texts)
+    while len(tokens) < MOST_TOKENS and (more := dict.fromkeys(islice(found, MOST_TOKENS - len(tokens)))):
+        tokens |= more
+    words = shelf + f" {shelf}".join(tokens) if tokens else ""
+    if len(words.encode()) > MOST_BYTES:
+        sizes = accumulate(len(shelf) + len(token.encode()) for token in tokens)
+        words = " ".join(shelf + token for token, size in zip(tokens, sizes, strict=True) if size <= MOST_BYTES)
+    return entry_id, words
 
 
 def put(entries: dict[int, str]) -> None:

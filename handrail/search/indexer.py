@@ -3,10 +3,12 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from django.db import connection, transaction
 
+from handoffs.db.compiled_queries import CompiledQuery, IsAmong, Param
 from handoffs.events import EVENT_TYPES, Reindex
 from handoffs.models import Event, Handoff, MemoryVersion, Project
 from handoffs.models.handoffs import HAS_CONTENT
@@ -18,6 +20,21 @@ _WRITE_AT = 300_000  # characters; it bounds how long SQLite's other writers wai
 _REMOVAL = 6000  # what removing an entry counts as, since its words are not known
 
 Keys = dict[Subject, Iterable[int]]
+_IS_IN_LOG = CompiledQuery(
+    lambda: Event.objects.filter(project=Param("project_id"), seq=Param("seq"), hash=Param("hash")).values("seq")
+)
+
+
+@cache
+def _events_after(most: int) -> CompiledQuery[Event]:
+    later = Event.objects.filter(project=Param("project_id"), seq__gt=Param("seq")).order_by("seq")
+    return CompiledQuery(lambda: later.only("seq", "hash", "type", "task", "handoff_id", "review_id")[:most])
+
+
+@cache
+def _rows_of(subject: Subject) -> CompiledQuery[Any]:
+    rows = subject.rows().filter(IsAmong(subject.key, "keys"), project=Param("project_id"))
+    return CompiledQuery(lambda: rows.values_list(subject.key, *subject.fields))
 
 
 class Place(NamedTuple):
@@ -83,15 +100,10 @@ def _step(project_id: int, place: Place) -> int:
 
     Rows are read outside any transaction. A row that changes meanwhile has a later event, so it is read again.
     """
-    log = Event.objects.filter(project_id=project_id)
-    if place.seq and not log.filter(seq=place.seq, hash=place.hash).exists():
+    if place.seq and not _IS_IN_LOG.values(project_id=project_id, **place._asdict()):
         _reset_project(project_id, place)
         return 0
-    events = list(
-        log.filter(seq__gt=place.seq)
-        .order_by("seq")
-        .only("seq", "hash", "type", "task", "handoff_id", "review_id")[:BATCH]
-    )
+    events = _events_after(BATCH).all(project_id=project_id, seq=place.seq)
     if not events:
         return 0
     entries, size = dict[int, str](), 0
@@ -111,7 +123,7 @@ def _entries(project_id: int, events: list[Event]) -> Iterator[tuple[int, str]]:
         keys = sorted(changed)
         # Read only a few rows at a time, because a document may be megabytes long.
         for some in (keys[start : start + 25] for start in range(0, len(keys), 25)):
-            rows = {key: row for key, *row in subject.among(project_id, some).values_list(subject.key, *subject.fields)}
+            rows = {key: row for key, *row in _rows_of(subject).values(project_id=project_id, keys=some)}
             for key in some:
                 yield index.entry(project_id, subject, key, subject.texts(*rows[key]) if key in rows else ())
 
@@ -122,9 +134,12 @@ def _changed(project_id: int, events: list[Event]) -> dict[Subject, set[int]]:
     for event in events:
         if name := _reindexes(event):
             groups[name].append(event)
+    # Most handoffs are settled as they arrive, and those need not be looked up a second time.
+    new = {event.handoff_id for event in groups["new_handoff"]}
+    groups["handoff"] = [event for event in groups["handoff"] if event.handoff_id not in new]
     changed: dict[Subject, set[int]] = defaultdict(set)
     for name, group in groups.items():
-        for subject, keys in CHANGED_ENTRIES[name](project_id, group).items():
+        for subject, keys in CHANGED_ENTRIES[name](project_id, group).items() if group else ():
             changed[subject].update(keys)
     return changed
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from handoffs.text import HIDDEN, lazy_pattern
 
@@ -19,6 +19,7 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u1049\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3
 _LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 _JOINT = "[-_./@:+'’\u2010]"
 _RUN = lazy_pattern(f"([{_UNSPACED}]+)|{_LETTER}+(?:{_JOINT}{_LETTER}+)*")
+_ASCII_RUN = lazy_pattern(f"[a-z0-9]+(?:{_JOINT}[a-z0-9]+)*")  # the same in `plain` ASCII text, and three times as fast
 _JOINTS = lazy_pattern(_JOINT)
 # A number with its digits in groups: 1,200 or 1'200 or 1.200 or 1 200, and the Indian 1,20,000.
 _SEPARATORS = ",'’. "
@@ -64,16 +65,25 @@ def tokens_in(texts: Iterable[str]) -> Iterator[str]:
 
     `order-123` gives both words and a token for the joined pair. `1,200` also gives `1200`.
     """
-    for text in (form for each in map(plain, _in_chunks(texts)) for form in dict.fromkeys([each, ungrouped(each)])):
-        for run, unspaced in dict.fromkeys(found.group(0, 1) for found in _RUN.finditer(text)):
-            if unspaced:
-                yield from (run[n : n + 2] for n in range(len(run)))
-            elif run.isalnum():
-                yield run[:_LONGEST]
-            else:
-                parts = _parts(run)
-                yield from parts
-                yield from _joined(parts)
+    forms = (form for each in map(plain, _in_chunks(texts)) for form in dict.fromkeys([each, ungrouped(each)]))
+    return chain.from_iterable(map(_tokens, forms))
+
+
+def _tokens(text: str) -> list[str]:
+    if text.isascii():
+        runs: dict[str, str | None] = dict.fromkeys(_ASCII_RUN.findall(text))
+    else:
+        runs = {found[0]: found[1] for found in _RUN.finditer(text)}
+    tokens = []
+    for run, unspaced in runs.items():
+        if unspaced:
+            tokens += [run[n : n + 2] for n in range(len(run))]
+        elif run.isalnum():
+            tokens.append(run[:_LONGEST])
+        else:
+            parts = _parts(run)
+            tokens += [*parts, *_joined(parts)]
+    return tokens
 
 
 def _in_chunks(texts: Iterable[str]) -> Iterator[str]:

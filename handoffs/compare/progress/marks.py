@@ -34,6 +34,9 @@ _MAY_HAVE_ID = lazy_pattern(r"[\da-f-]{6}|id[ :=#]")
 _DIGIT = lazy_pattern(r"\d")
 _WORD = lazy_pattern(rf"(?=([{UNSPACED}]{{2}}))|(?<![^\W{UNSPACED}])([^\W{UNSPACED}]+)")
 _TOKEN = lazy_pattern(rf"[^\W{UNSPACED}]+(?:[./-][^\W{UNSPACED}]+)*")
+# These two find the same in ASCII text, in less than half the time.
+_ASCII_STEM = lazy_pattern(rf"(\w{{4,{_STEM}}})\w*", re.ASCII)
+_ASCII_TOKEN = lazy_pattern(r"\w+(?:[./-]\w+)*", re.ASCII)
 _IDENTIFIER = lazy_pattern(r"\d|_|\w\w[./]\w|[a-z][A-Z]")
 _QUOTED = lazy_pattern(r'["“„«「`]([^"“”„«»「」`\n]{2,60})["”“»」`]')
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
@@ -73,6 +76,8 @@ def steady(text: str, *, keep_random_ids: bool = False) -> str:
 
 def stems(text: str) -> list[str]:
     """Return the beginnings of the words that are long enough to carry meaning, or pairs of unspaced characters."""
+    if text.isascii():
+        return _ASCII_STEM.findall(text[:LONGEST].lower())
     found = _WORD.findall(text[:LONGEST].casefold())
     return [pair or word[:_STEM] for pair, word in found if pair or len(word) > (3 if word < "\u1100" else 1)]
 
@@ -80,7 +85,8 @@ def stems(text: str) -> list[str]:
 def identifiers(text: str) -> list[str]:
     """Return the numbers, ids, paths, names from code and quoted phrases."""
     text = text[:LONGEST]
-    tokens = [token for token in _TOKEN.findall(text) if not token.islower() or not token.isalpha()]
+    found = (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
+    tokens = [token for token in found if not token.islower() or not token.isalpha()]
     return [each.casefold() for each in (*filter(_IDENTIFIER.search, tokens), *_QUOTED.findall(text))]
 
 

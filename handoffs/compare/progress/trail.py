@@ -40,6 +40,7 @@ class Trail:
         step.is_open = step.is_open and not reading.has_ended
         step.opens_turn, self.has_new_turn = self.has_new_turn, False
         rounds.count(step, self.steps)
+        step.gain, step.tone, step.ask_tone = map(int, (step.gain, step.tone, step.ask_tone))  # Enums store slowly.
         self.steps.append(step)
         if step.gain == Gain.CLEAR:
             self.calls = []
