@@ -1,50 +1,107 @@
-"""Submit several handoffs under one lock. Each is judged as if it had come alone, and a refusal undoes only its own."""
+"""Submit several handoffs under one lock. Each is judged as if it had come alone, and a refusal undoes only its own.
+
+Handoffs that cannot affect each other's judgement go through each stage together: all are loaded, then all are
+decided, and then all are written, in the order in which they came.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic, TypeVar
 
 from decisions.intake import loading
 from decisions.intake.screening import Prepared
-from decisions.intake.submission import submit
+from decisions.intake.stages import Stages, run_alone, run_together
+from decisions.intake.submission import submit, take_in
+from handoffs import clock
 from handoffs.actors import Actor
+from handoffs.checks.screening import Screened
 from handoffs.db.transaction import UnitOfWork, next_write, separate_write
 from handoffs.errors import Refused
+from handoffs.masks import unmasked
 from handoffs.models import Handoff
 from handoffs.text import fold
 
 Result = TypeVar("Result")
 
 
+@dataclass(frozen=True)
+class Entry(Generic[Result]):
+    prepared: Prepared
+    by: Actor
+    # It is given the handoff and whether that is new, before any later entry can change the handoff or its card.
+    describe: Callable[[Handoff, bool], Result]
+
+
 def submit_each(
     items: Sequence[Prepared], *, by: Actor, log: UnitOfWork, describe: Callable[[Handoff, bool], Result]
 ) -> list[Result | Refused]:
-    """Return, for each item, its refusal or what `describe` makes of the handoff and of whether it is new.
+    return submit_entries([Entry(item, by, describe) for item in items], log=log)
 
-    `describe` is called at once, because a later item may change the handoff or its card.
-    """
-    # Refusals are rare, and a savepoint for each item is slow. So first try them all with one.
+
+def submit_entries(entries: Sequence[Entry[Result]], *, log: UnitOfWork) -> list[Result | Refused]:
+    """Return, for each entry, its refusal or its description."""
+    # Refusals are rare, and a savepoint for each entry is slow. So first try them all with one.
     with suppress(Refused), separate_write(log):
-        return [describe(*submitted) for submitted in _together(items, by, log)]
+        return [result for group in _on_separate_tasks(entries) for result in _submit_group(group, log)]
 
-    def alone(item: Prepared) -> Result | Refused:
+    def alone(entry: Entry[Result]) -> Result | Refused:
         try:
             with separate_write(log):
-                submitted = submit(log.project, item, by=by)
+                submitted = submit(log.project, entry.prepared, by=entry.by)
         except Refused as refusal:
             return refusal
-        return describe(*submitted)
+        return entry.describe(*submitted)
 
-    return [alone(item) for item in items]
+    return [alone(entry) for entry in entries]
 
 
-def _together(items: Sequence[Prepared], by: Actor, log: UnitOfWork) -> Iterator[tuple[Handoff, bool]]:
-    context = loading.context_of_all([item.screened.document for item in items], by=by, log=log)
-    # The context does not hold for a task that an earlier item has loaded, or for a handoff that names no task.
-    outdated = {""}
-    for item in items:
-        is_fresh = fold(item.screened.document.task_ref) not in outdated
-        with next_write(log) as own:
-            submitted = submit(log.project, item, by=by, context=context if is_fresh else None)
-        outdated.update(task.folded_ref for task in own.tasks)
-        yield submitted
+def _on_separate_tasks(entries: Sequence[Entry[Result]]) -> Iterator[list[Entry[Result]]]:
+    """Split the entries, in order, into groups in which no two share a task or an `operation_key`."""
+    group: list[Entry[Result]] = []
+    taken: set[tuple[str, str]] = set()
+    for entry in entries:
+        names = _names_in(entry.prepared.screened)
+        if group and not (names and taken and names.isdisjoint(taken)):
+            yield group
+            group, taken = [], set()
+        group.append(entry)
+        taken |= names
+    if group:
+        yield group
+
+
+def _names_in(screened: Screened) -> set[tuple[str, str]]:
+    """Return a handoff's task and operation key, or nothing if it may turn out to change any task."""
+    document = screened.document
+    if document.observed or not document.task_ref:
+        return set()
+    task = "task", fold(document.task_ref)
+    return {task, ("key", unmasked(document.operation_key, screened.originals))} if document.operation_key else {task}
+
+
+def _submit_group(group: list[Entry[Result]], log: UnitOfWork) -> list[Result]:
+    documents, senders = [entry.prepared.screened.document for entry in group], {entry.by for entry in group}
+    context = loading.context_of_all(documents, by=senders, log=log) if len(group) > 1 else None
+    if context is None or context.any_traced:  # Taking the place of a traced twin can change any task.
+        return [_submit_one(entry, log) for entry in group]
+    now = clock.now()
+    calls = (_in_stages(entry, context, now, log) for entry in group)
+    if log.project.measures or log.project.standing_until:
+        # Each must see what those before it have added to a total, or used of a standing approval.
+        return [run_alone(call) for call in calls]
+    return run_together(calls)
+
+
+def _submit_one(entry: Entry[Result], log: UnitOfWork) -> Result:
+    with next_write(log):
+        submitted = submit(log.project, entry.prepared, by=entry.by)
+    return entry.describe(*submitted)
+
+
+def _in_stages(entry: Entry[Result], context: loading.Context, now: datetime, log: UnitOfWork) -> Stages[Result]:
+    with next_write(log, now=now) as own:
+        submitted = yield from take_in(entry.prepared, by=entry.by, log=own, context=context)
+    yield
+    return entry.describe(*submitted)

@@ -3,7 +3,7 @@
 A usual handoff takes two statements: one for its project and task, and one for the task's history.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from decisions import contracts
 from decisions.intake import duplicates, trace_dedup
 from decisions.intake.history import History, load_history
+from decisions.intake.stages import Stages
 from decisions.lifecycle import checking
 from decisions.lifecycle.checking import Requirements
 from decisions.policy.rules import Request
@@ -20,7 +21,7 @@ from decisions.task_state import tasks
 from handoffs.actors import Actor
 from handoffs.checks.screening import Screened
 from handoffs.db.compiled_queries import read_together
-from handoffs.db.lookups import read_task
+from handoffs.db.lookups import read_task, read_tasks
 from handoffs.db.transaction import UnitOfWork
 from handoffs.document import NO_RUN, Document, Kind
 from handoffs.models import ContractVersion, Handoff, Project, Task
@@ -51,12 +52,17 @@ class Context:
     same: Sequence[Sequence[Any]] = ()  # for a handoff that names no task, the ids of those that it may repeat
 
 
-def context_of_all(documents: Sequence[Document], *, by: Actor, log: UnitOfWork) -> Context:
+def context_of_all(documents: Sequence[Document], *, by: Collection[Actor], log: UnitOfWork) -> Context:
+    """Read the context of handoffs that each name their task. `by` holds all who sent them."""
     project = log.project
-    roles.require_contributor(project, by, "send a handoff")
-    found = project.tasks.filter(folded_ref__in={fold(document.task_ref) for document in documents})
-    by_ref = {task.folded_ref: task for task in found}
-    return Context(contracts.contracts_in_force(project), by_ref, trace_dedup.any_traced(project, documents))
+    with read_together() as batch:
+        live_keys = roles.read_live_keys(batch, by)
+        found = read_tasks(batch, project, [document.task_ref for document in documents])
+        in_force = contracts.read_in_force(batch, project)
+        traced = trace_dedup.read_any_traced(batch, project, documents)
+    for actor in by:
+        roles.require_contributor(project, actor, "send a handoff", live_key=live_keys(actor))
+    return Context(in_force, {task.folded_ref: task for task in found}, bool(traced))
 
 
 def _context_of(screened: Screened, *, by: Actor, log: UnitOfWork) -> Context:
@@ -74,7 +80,7 @@ def _context_of(screened: Screened, *, by: Actor, log: UnitOfWork) -> Context:
 
 def for_submission(
     screened: Screened, *, by: Actor, log: UnitOfWork, context: Context | None = None
-) -> Loaded | Handoff:
+) -> Stages[Loaded | Handoff]:
     """Return what a submitted handoff depends on or, if it is a duplicate, the earlier handoff."""
     project, document = log.project, screened.document
     context = context or _context_of(screened, by=by, log=log)
@@ -90,6 +96,7 @@ def for_submission(
         finish_history = load_history(batch, project, task, document, log.now)
     if first := duplicates.first_standing(same, log):
         return first
+    yield
 
     may_be_traced = document.run != NO_RUN or (task and task.handoff_count and not task.has_live_handoffs)
     twin = (

@@ -21,14 +21,19 @@ class Prepared:
 
 def prepare(project: Project, document: Document, *, by: Actor, observed: bool = False) -> Prepared:
     """Screen the handoff, and read its text for signs of progress."""
-    screened = screen_as_sent(project, document, by=by, observed=observed)
+    return read_progress(screen_as_sent(project, document, by=by, observed=observed))
+
+
+def read_progress(screened: Screened) -> Prepared:
     return Prepared(screened, steps.read(screened.document))
 
 
 def screen_as_sent(project: Project, document: Document, *, by: Actor, observed: bool = False) -> Screened:
     """Name the sender, check hashes, remove secrets and mask."""
-    sent = {"sender": by.speaking_as(document.sender), "observed": observed or document.observed}
-    return screen_in(project, document.model_copy(update=sent))
+    sender = by.speaking_as(document.sender)
+    if sender != document.sender or (observed and not document.observed):
+        document = document.model_copy(update={"sender": sender, "observed": observed or document.observed})
+    return screen_in(project, document)
 
 
 def screen_in(project: Project, document: Document) -> Screened:

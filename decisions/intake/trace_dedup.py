@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from decisions.lifecycle import transitions
 from handoffs.actors import SYSTEM
-from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
+from handoffs.db.compiled_queries import Batch, CompiledQuery, IsAmong, Param, read_together
 from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import digest
 from handoffs.document import Document, Kind
@@ -26,6 +26,9 @@ _STOPPED = (Status.INCOMPLETE, Status.REJECTED, Status.EXPIRED)
 _ANY_UNPAIRED = CompiledQuery(
     lambda: Handoff.objects.filter(UNPAIRED, project=Param("project"), unpaired=Param("route")).values_list("seq")[:1]
 )
+_ANY_ON_ROUTES = CompiledQuery(
+    lambda: Handoff.objects.filter(UNPAIRED, IsAmong("unpaired", "routes"), project=Param("project")).values("seq")[:1]
+)
 
 
 def mark_unpaired(handoff: Handoff, *, traced: bool) -> None:
@@ -41,10 +44,16 @@ def read_any_unpaired(batch: Batch, project: Project, document: Document, *, tra
     return batch.values(_ANY_UNPAIRED, project=project, route=route) if route else []
 
 
-def any_traced(project: Project, documents: Sequence[Document]) -> bool:
-    """Return whether a trace has shown a handoff that could be the twin of any of these."""
+def read_any_traced(batch: Batch, project: Project, documents: Sequence[Document]) -> list[Sequence[Any]]:
+    """Find out whether a trace has shown a handoff that could be the twin of any of these."""
     routes = {_route(document, traced=True) for document in documents} - {""}
-    return project.handoffs.filter(UNPAIRED, unpaired__in=routes).exists()
+    return batch.values(_ANY_ON_ROUTES, project=project, routes=list(routes))
+
+
+def any_traced(project: Project, documents: Sequence[Document]) -> bool:
+    with read_together() as batch:
+        found = read_any_traced(batch, project, documents)
+    return bool(found)
 
 
 def find(document: Document, task: Task | None, *, traced: bool, log: UnitOfWork) -> Handoff | None:

@@ -1,11 +1,11 @@
 """Who may see and do what in a project."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from django.db.models import Q
 
 from handoffs.actors import Actor
-from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
+from handoffs.db.compiled_queries import Batch, CompiledQuery, IsAmong, Param
 from handoffs.errors import Forbidden
 from handoffs.models import Key, Member, Person, Project, Role
 from handoffs.text import fold
@@ -18,6 +18,7 @@ _THEIR_PROJECTS = CompiledQuery(
     lambda: Project.objects.filter(pk__in=Member.objects.filter(person=Param("id")).values("project")).order_by("name")
 )
 _LIVE_KEY = CompiledQuery(lambda: Key.objects.filter(pk=Param("id"), revoked_at=None).values_list("id"))
+_LIVE_KEYS = CompiledQuery(lambda: Key.objects.filter(IsAmong("id", "ids"), revoked_at=None).values_list("id"))
 
 
 def roles_of(person: Person) -> dict[Project, Role]:
@@ -98,6 +99,12 @@ def require_personal_keys(project: Project) -> None:
 
 def read_live_key(batch: Batch, by: Actor) -> Sequence[object]:
     return batch.values(_LIVE_KEY, id=by.key_id) if by.key_id else []
+
+
+def read_live_keys(batch: Batch, actors: Collection[Actor]) -> Callable[[Actor], Sequence[object]]:
+    """After the batch has run, the result gives for each of the actors what `read_live_key` would have."""
+    live = batch.values(_LIVE_KEYS, ids=[by.key_id for by in actors if by.key_id])
+    return lambda by: [row for row in live if row[0] == by.key_id]
 
 
 def _require_live_key(project: Project, by: Actor, live_key: Sequence[object] | None = None) -> None:

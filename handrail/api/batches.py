@@ -11,9 +11,10 @@ from uuid import UUID
 from django.db import InterfaceError, OperationalError
 
 from decisions.intake.batches import submit_each
-from decisions.intake.screening import Prepared, prepare
+from decisions.intake.screening import Prepared, read_progress, screen_as_sent
 from decisions.intake.submission import submit
 from handoffs import clock
+from handoffs.checks.screening import Screened
 from handoffs.db.lookups import find_handoff
 from handoffs.db.transaction import UnitOfWork, project_transaction, separate_write
 from handoffs.digests import digest
@@ -42,10 +43,11 @@ def submit_all(request: ApiRequest) -> list[Result]:
     body = read_text(request.body, content_type=request.META.get("CONTENT_TYPE", ""))
     given = submitting.routing_in(request)
     documents = [_read(text, given) for text in item_texts(body, most=MOST_ITEMS)]
-    asked = digest([each.code if isinstance(each, Refused) else submitting.identity_of(each) for each in documents])
+    screened = [each if isinstance(each, Refused) else _screen(request, each) for each in documents]
+    asked = digest(list(map(_identity, documents, screened)))
 
     results: list[Result] = []
-    while rest := documents[len(results) :]:
+    while rest := screened[len(results) :]:
         # The request itself has been counted against the rate limit, which pays for its first item.
         items = [_prepare(request, each, is_counted=not (results or n)) for n, each in enumerate(rest[:STEP])]
         try:
@@ -65,14 +67,26 @@ def _read(text: str, given: dict[str, str]) -> Document | Refused:
         return refusal
 
 
-def _prepare(request: ApiRequest, document: Document | Refused, *, is_counted: bool) -> Prepared | Refused:
-    caller = request.auth
+def _screen(request: ApiRequest, document: Document) -> Screened | Refused:
     try:
-        if not is_counted:
-            rate_limit.writes.count(caller.key_hash)
-        return document if isinstance(document, Refused) else prepare(caller.project, document, by=caller.actor)
+        return screen_as_sent(request.auth.project, document, by=request.auth.actor)
     except Refused as refusal:
         return refusal
+
+
+def _identity(document: Document | Refused, screened: Screened | Refused) -> object:
+    if isinstance(document, Refused):
+        return document.code
+    return submitting.identity_of(document, None if isinstance(screened, Refused) else screened)
+
+
+def _prepare(request: ApiRequest, screened: Screened | Refused, *, is_counted: bool) -> Prepared | Refused:
+    try:
+        if not is_counted:
+            rate_limit.writes.count(request.auth.key_hash)
+    except Refused as refusal:
+        return refusal
+    return screened if isinstance(screened, Refused) else read_progress(screened)
 
 
 def _write_step(request: ApiRequest, items: list[Prepared | Refused], before: list[Result], asked: str) -> list[Result]:

@@ -2,12 +2,17 @@
 
 import json
 import re
+from itertools import zip_longest
 
 import pytest
 from django.db import OperationalError, connection
+from django.test.utils import CaptureQueriesContext
 
 from decisions.audit.verify import verify
+from decisions.intake.observation import observe_traced
 from handoffs import clock
+from handoffs.actors import COMMAND_LINE
+from handoffs.document import Document
 from handoffs.models import Event, Handoff
 from handrail.api import batches
 from handrail.models import IdempotencyKey
@@ -142,6 +147,67 @@ def test_what_is_read_once_for_a_batch_does_not_hide_what_its_earlier_items_did(
     assert all(each["ok"] for each in together[0])
     assert [each["handoff"]["task_ref"] for each in together[0][4:]] == ["T-1", "T-1", "KNOWN", "T-2", "T-3", "KNOWN"]
     verify(project.pk)
+
+
+def rounds_of_work():
+    """Seven tasks that each go their own way, with their handoffs taken in turn. None of them is refused."""
+    pay, limit = {"order": 1, "amount": 90}, {"constraints": ["Never contact the customer"]}
+    stories = [
+        [transfer("W", "a", "b", **limit), *(transfer("w", "b", "legal", summary=text) for text in "aab")],
+        [transfer("L", *pair) for pair in [("a", "b"), ("b", "a")] * 4],
+        [transfer("D", kind="delegation"), {"task_ref": "D", "kind": "return", "from": "billing", "summary": "Done"}],
+        [action("P", "refund", pay | {"part": n}, operation_key=f"r{n}") for n in range(4)],
+        [action("Q", "refund", pay | {"part": n}, operation_key=f"r{n}") for n in (0, 2, 7, 8)],
+        [transfer("I", sources=[])] * 4 + [transfer("I", open_questions=["Which court?"]), transfer("I", "billing")],
+        [action("M", "mail", ARGUMENTS), action("M", "wipe", {}), action("M", "deploy", {}), note(0)],
+    ]
+    return [each for turn in zip_longest(*stories) for each in turn if each]
+
+
+@pytest.mark.usefixtures("scene")
+@pytest.mark.parametrize("project_has", ["nothing", "masks", "totals", "a standing approval", "a trace"])
+def test_handoffs_that_go_through_each_stage_together_end_as_they_would_alone(project, agent, admin, project_has):
+    items = rounds_of_work()
+    if project_has != "totals":
+        ok(admin.put("/policy", re.sub(r".*total:.*\n", "", POLICY)))
+    if project_has == "masks":
+        mask(project)
+    if project_has == "a standing approval":
+        standing = {"when": {"tool": "mail"}, "for": "1h", "uses": 2}
+        admin.approve(agent.act("billing", "mail", task_ref="S"), standing=standing)
+        items[:0] = [action(f"S-{n}", "mail", {"n": n}) for n in range(3)]
+    if project_has == "a trace":  # The twin of the first handoff is on the task of the second.
+        run = {"trace_id": "a" * 32}
+        observe_traced(project, Document(task_ref="Y", sender="x", to="y", run=run), by=COMMAND_LINE, origin="span")
+        items[:0] = [transfer("X", "x", "y", run=run), transfer("Y", "y", "z")]
+
+    def record(results):
+        verify(project.pk)
+        tasks = list(project.tasks.order_by("ref").values("ref", "owner", "handoff_count", "unattended", "trail"))
+        briefings = [agent.markdown(task["ref"]) for task in tasks]
+        return comparable([results, agent.items("/events"), agent.items("/reviews"), tasks, briefings])
+
+    with clock.at(clock.now()):
+        with undone():
+            singly = record([alone(agent, document) for document in items])
+        together = record(send(agent, items))
+
+    for one, other in zip(singly, together, strict=True):
+        assert one == other
+    assert {each["handoff"]["status"] for each in together[0]} >= {"approved", "pending", "incomplete", "rejected"}
+    assert {each["status"] for each in together[0]} == {200, 201, 422}
+    assert {each["type"] for each in together[1]} >= {"handoff.superseded", "loop.flagged"}
+
+
+def test_a_batch_writes_each_table_once_for_all_of_its_tasks(agent, routing):
+    def statements_for(count):
+        refs = [f"{count}-{n}" for n in range(count)]
+        send(agent, [transfer(ref) for ref in refs])
+        with CaptureQueriesContext(connection) as queries:
+            send(agent, [transfer(ref, "billing", "payer", completed="Checked") for ref in refs], key=str(count))
+        return len(queries)
+
+    assert statements_for(20) - statements_for(10) == 10  # one for each task's history
 
 
 @pytest.mark.usefixtures("scene")

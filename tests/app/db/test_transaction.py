@@ -42,8 +42,13 @@ def test_no_query_is_made_between_loading_and_writing_a_handoff(monkeypatch, age
 
         return call
 
-    for module, name in ((loading, "for_submission"), (loading, "for_observation")):
-        monkeypatch.setattr(module, name, noting("load", getattr(module, name)))
+    def loading_in_stages(*arguments, stages=loading.for_submission, **options):
+        loaded = yield from stages(*arguments, **options)
+        steps.append("load ends")
+        return loaded
+
+    monkeypatch.setattr(loading, "for_submission", loading_in_stages)
+    monkeypatch.setattr(loading, "for_observation", noting("load", loading.for_observation))
     monkeypatch.setattr(flagging, "add_flags", noting("flags", flagging.add_flags))
     monkeypatch.setattr(recording, "write", noting("write", recording.write))
 
