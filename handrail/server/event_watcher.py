@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -22,8 +22,8 @@ logger = logging.getLogger(__name__)
 # A write in this process is noticed at once. One in another process is noticed within this time, or sooner by NOTIFY.
 POLL_SECONDS = 0.2
 _RETRY_SECONDS = 0.5
-# Agents' writes and new waiters cause at most one look at the log, and one NOTIFY, in this time. A person's write is
-# always looked at at once.
+# Agents' writes and new waiters cause at most one look at the log, and one NOTIFY, in this time. A person's write
+# always wakes its waiters at once.
 _GATHER_SECONDS = 0.025
 # These events can take away a waiter's access, so they wake every waiter in the project.
 _CHANGES_ACCESS = {name for name, row in EVENT_TYPES.items() if row.changes_access}
@@ -44,6 +44,12 @@ class _ProjectChanges:
     last: int
     everyone: int = 0
     subjects: dict[str, int] = field(default_factory=dict)
+
+    def add(self, seq: int, type: str, *subjects: object) -> None:
+        self.last = max(self.last, seq)
+        self.subjects.update((str(subject), seq) for subject in subjects if subject)
+        if type in _CHANGES_ACCESS:
+            self.everyone = seq
 
 
 @dataclass
@@ -107,9 +113,19 @@ class EventWatcher:
                 if not by_subject:
                     del self._waiters[wait.project_id]
 
-    def wrote(self, *, by_person: bool = False) -> None:
-        """Note that this process may have written something, so that waiters here and in other processes are woken."""
-        if self._waiters or self._hints:
+    def wrote(self, *, by_person: bool = False, events: Iterable[Event] | None = None) -> None:
+        """Note that this process may have written something, so that waiters here and in other processes are woken.
+
+        Given the write's `events`, this wakes their waiters here without reading the log. An event that was rolled back
+        does no harm, since a waiter that finds nothing new waits again.
+        """
+        news: dict[int, _ProjectChanges] = {}
+        for event in events or ():
+            changes = news.setdefault(event.project_id, _ProjectChanges(event.seq))
+            changes.add(event.seq, event.type, event.handoff_id, event.review_id)
+        for pk in news.keys() & self._waiters.keys():
+            self._waiters[pk].wake(news[pk])
+        if self._hints or (self._waiters and events is None):
             self._has_written = True
             if by_person:
                 self._due.set()
@@ -198,8 +214,6 @@ def _read(cursors: dict[int, int]) -> dict[int, _ProjectChanges]:
 
 def _changes_since(project_id: int, after: int, last: int) -> _ProjectChanges:
     news = _ProjectChanges(last)
-    for seq, type, *subjects in _EVENTS.values(project=project_id, after=after, last=last):
-        news.subjects.update((str(subject), seq) for subject in subjects if subject)
-        if type in _CHANGES_ACCESS:
-            news.everyone = seq
+    for row in _EVENTS.values(project=project_id, after=after, last=last):
+        news.add(*row)
     return news

@@ -5,10 +5,12 @@ its subject changes, then calls Django again. Authentication and serialization t
 """
 
 import asyncio
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from handoffs.db.transaction import noting_events
 from handrail.server import lanes, limits
 from handrail.server.refusing import refuse_as_busy
 from handrail.web.waiting import HEADER, Wait
@@ -28,11 +30,7 @@ class LongPoll:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
         elif scope["method"] != "GET":
-            try:
-                await self.app(scope, receive, send)
-            finally:
-                if not lanes.only_checks_key(scope):
-                    self.follower.wrote(by_person=lanes.place_of(scope, 0)[0] is lanes.PEOPLE)
+            await self._write(scope, receive, send)
         elif scope["query_string"] and not scope["path"].startswith("/static/"):
             with (self._agents if lanes.needs_key(scope) else self._browsers).share(lanes.owner_of(scope)) as share:
                 had_room = await self._serve(scope, receive, send, share)
@@ -40,6 +38,15 @@ class LongPoll:
                 await refuse_as_busy(scope, receive, send, limits.TOO_MANY_WAITERS)
         else:
             await self.app(scope, receive, send)
+
+    async def _write(self, scope: Scope, receive: Receive, send: Send) -> None:
+        by_person = lanes.place_of(scope, 0)[0] is lanes.PEOPLE
+        with noting_events() if by_person else nullcontext() as events:
+            try:
+                await self.app(scope, receive, send)
+            finally:
+                if not lanes.only_checks_key(scope):
+                    self.follower.wrote(by_person=by_person, events=events)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send, share: limits.Share) -> bool:
         """Answer the request, and return True. If it must wait and there is no room for that, return False."""

@@ -1,8 +1,10 @@
 import asyncio
+from contextlib import ExitStack
 
 import pytest
 from django.db import connection, connections
 
+from handoffs.db.transaction import noting_events
 from handrail.server.event_watcher import EventWatcher
 from handrail.web.waiting import Wait
 
@@ -53,3 +55,21 @@ def test_a_waiter_hears_of_an_event_that_came_before_another_waiters_latest_look
         running.cancel()
 
     asyncio.run(scenario())
+
+
+def test_the_events_of_a_write_wake_its_waiters_with_no_look_at_the_log(project, agent, reviewer):
+    first, second = agent.act(), agent.act(task_ref="SUP-2")
+    project.refresh_from_db()
+    with noting_events() as events:
+        reviewer.approve(first)
+    waits = [Wait(project.pk, project.last_seq, subject, 60) for subject in (first["id"], "", second["id"])]
+    waits += [Wait(project.pk, events[-1].seq, first["id"], 60), Wait(project.pk + 1, 0, "", 60)]
+
+    async def scenario():
+        watcher = EventWatcher()  # It is not running, so it reads nothing.
+        with ExitStack() as stack:
+            changed = [stack.enter_context(watcher.watching(wait)) for wait in waits]
+            watcher.wrote(by_person=True, events=events)
+            return [each.done() for each in changed]
+
+    assert asyncio.run(scenario()) == [True, True, False, False, False]
