@@ -1,17 +1,19 @@
 """Do a write at most once for each `Idempotency-Key`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Manager, QuerySet
 
+from handoffs import clock
 from handoffs.db import compiled_queries, instances
-from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.db.compiled_queries import CompiledQuery, IsAmong, Param
 from handoffs.db.masking import keyed
 from handoffs.db.transaction import UnitOfWork, deferred_transaction, project_transaction
 from handoffs.digests import digest
 from handoffs.errors import Invalid, Unreadable
+from handoffs.models import Project
 from handoffs.parsing.values import plain
 from handrail.api import mcp_retries
 from handrail.api.response_headers import mark_as_repeat
@@ -22,9 +24,19 @@ from handrail.web.json_requests import read_body
 from handrail.web.key_auth import ApiRequest
 
 _EARLIER = CompiledQuery(lambda: IdempotencyKey.objects.filter(project=Param("project"), key=Param("key")))
+_USED = CompiledQuery(
+    lambda: IdempotencyKey.objects.filter(IsAmong("key", "keys"), project=Param("project")).values_list("key")
+)
 _REPLACE = (
     'ON CONFLICT (project_id, "key") DO UPDATE SET object_id = excluded.object_id, created_at = excluded.created_at'
 )
+
+
+class Key(NamedTuple):
+    """An `Idempotency-Key`, and the request that it came with. Both are digests."""
+
+    name: str
+    asked: str
 
 
 class _AlreadyWritten(Exception):
@@ -49,10 +61,9 @@ def idempotent_create(
     which is called only if the request has a key.
     """
     project, key = request.auth.project, _key(request)
-    if not key and THROUGH_MCP not in request.META.get("asgi.scope", {}):
+    if not key and not is_known_by_content(request):
         return write()
     asked = _asked(request, body() if callable(body) else body)
-    # An MCP call with no key is known by its content, for as long as `mcp_retries` takes it for a retry.
     stored_key = key or digest([THROUGH_MCP, request.auth.key_hash, asked])
 
     def stop_if_written(log: UnitOfWork) -> None:
@@ -70,7 +81,7 @@ def idempotent_create(
         with deferred_transaction(project.pk, on_lock=stop_if_written):
             row, is_new = write()
             with project_transaction(project.pk) as log:
-                _keep(request, stored_key, asked, getattr(row, by), log.now)
+                keep(project, Key(stored_key, asked), getattr(row, by), log.now)
     except _AlreadyWritten as repeat:
         mark_as_repeat(request)
         return repeat.row, False
@@ -86,12 +97,31 @@ def earlier_write(request: ApiRequest, *, body: object = None) -> str | None:
 
 def keep_write(request: ApiRequest, object_id: object, *, at: datetime, body: object = None) -> None:
     """Store what this request's `Idempotency-Key` has written, in place of what it had written so far."""
-    if key := _key(request):
-        _keep(request, key, _asked(request, body), object_id, at, on_conflict=_REPLACE)
+    if key := key_of(request, body=lambda: body):
+        keep(request.auth.project, key, object_id, at, on_conflict=_REPLACE)
 
 
 def has_key(request: ApiRequest) -> bool:
     return bool(_key(request))
+
+
+def is_known_by_content(request: ApiRequest) -> bool:
+    """An MCP call with no key is known by its content, for as long as `mcp_retries` takes it for a retry."""
+    return THROUGH_MCP in request.META.get("asgi.scope", {}) and not has_key(request)
+
+
+def key_of(request: ApiRequest, *, body: Callable[[], object]) -> Key | None:
+    return Key(name, _asked(request, body())) if (name := _key(request)) else None
+
+
+def are_unused(project: Project, keys: Sequence[Key | None]) -> list[bool]:
+    """Return for each key whether it is neither stored nor earlier in the list. Call this under the lock."""
+    forms = [{key.name, keyed(project, key.name)} if key else set() for key in keys]
+    used, found = {name for (name,) in _USED.values(project=project, keys=list(set().union(*forms)))}, []
+    for names in forms:
+        found.append(used.isdisjoint(names))
+        used |= names
+    return found
 
 
 def _earlier(request: ApiRequest, key: str, asked: str) -> IdempotencyKey | None:
@@ -105,11 +135,14 @@ def _earlier(request: ApiRequest, key: str, asked: str) -> IdempotencyKey | None
     return earlier
 
 
-def _keep(request: ApiRequest, key: str, asked: str, object_id: object, at: datetime, on_conflict: str = "") -> None:
-    project = request.auth.project
-    key, asked = keyed(project, key), keyed(project, asked)
+def keep(project: Project, key: Key, object_id: object, at: datetime | None = None, on_conflict: str = "") -> None:
     row = instances.new(
-        IdempotencyKey, project=project, key=key, request=asked, object_id=str(object_id), created_at=at
+        IdempotencyKey,
+        project=project,
+        key=keyed(project, key.name),
+        request=keyed(project, key.asked),
+        object_id=str(object_id),
+        created_at=at or clock.now(),
     )
     compiled_queries.insert(row, on_conflict=on_conflict)
 

@@ -47,6 +47,7 @@ WAITS = Lane("waits", threads=2, threads_each=1, queued=limits.WAITERS, queued_e
 FIRST = (PEOPLE, WAKES)  # A free thread goes to these lanes, in this order.
 IN_TURN = (WRITES, READS, BULK, WAITS)  # Otherwise these take turns,
 KEPT_FOR_FIRST = 3  # and together leave this many threads unused.
+LARGEST_GROUP = 16  # of handoffs that share a turn, a lock and a commit
 
 
 def place_of(scope: Scope, body_size: int) -> tuple[Lane, Hashable]:
@@ -61,6 +62,11 @@ def place_of(scope: Scope, body_size: int) -> tuple[Lane, Hashable]:
     if only_checks_key(scope):
         return READS, owner
     return BULK if path in _BULK_PATHS or body_size > limits.SMALL_BODY else WRITES, owner
+
+
+def may_group(scope: Scope, lane: Lane) -> bool:
+    """Return whether the request may run together with others of its owner that are queued."""
+    return lane is WRITES and scope["path"] == "/api/v1/handoffs"
 
 
 def owner_of(scope: Scope) -> known_keys.Owner | None:

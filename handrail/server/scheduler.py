@@ -10,11 +10,13 @@ from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from handrail.server import lanes
 from handrail.server.lanes import Lane
+from handrail.web.grouping import Ending, ending_of, run_group
 
 Result = TypeVar("Result")
 refused: Counter[str] = Counter()  # by lane, since this process started
@@ -30,6 +32,7 @@ class _Job:
     queue: "_Queue"
     owner: Hashable
     done: asyncio.Future[Any]
+    may_group: bool = False
     is_queued: bool = True
 
 
@@ -59,15 +62,19 @@ class _Queue:
         if not jobs:
             del self.by_owner[job.owner]
 
-    def start_next(self) -> _Job | None:
+    def start_next(self) -> list[_Job]:
+        """Take the next job. If it may be part of a group, take those of its owner that may too."""
         if len(self.running) < self.lane.threads:
             for owner, jobs in self.by_owner.items():
                 if self.running.count(owner) < self.lane.threads_each:
                     self.by_owner.move_to_end(owner)
-                    self.remove(job := jobs[0])
+                    others = (job for job in jobs if job.may_group)
+                    group = list(islice(others, lanes.LARGEST_GROUP)) if jobs[0].may_group else [jobs[0]]
+                    for job in group:
+                        self.remove(job)
                     self.running.append(owner)
-                    return job
-        return None
+                    return group
+        return []
 
 
 class Scheduler:
@@ -78,12 +85,23 @@ class Scheduler:
         self._in_turn = [self._queues[lane] for lane in lanes.IN_TURN]
         self._most_in_turn = max(threads - lanes.KEPT_FOR_FIRST, 1)
         self._unstarted = threads
-        self._idle: list[SimpleQueue[_Job]] = []  # each idle thread waits for a job in one of these
+        self._idle: list[SimpleQueue[list[_Job]]] = []  # each idle thread waits for a job in one of these
 
-    async def run(self, function: Callable[[], Result], lane: Lane, owner: Hashable, *, must: bool = False) -> Result:
-        """Call the function on a thread, or raise `Overloaded`. A job that `must` run is never refused."""
+    async def run(
+        self,
+        function: Callable[[], Result],
+        lane: Lane,
+        owner: Hashable,
+        *,
+        must: bool = False,
+        may_group: bool = False,
+    ) -> Result:
+        """Call the function on a thread, or raise `Overloaded`. A job that `must` run is never refused.
+
+        Jobs that `may_group`, and that are queued for one owner, run as a group. See `handrail.web.grouping`.
+        """
         loop, queue = asyncio.get_running_loop(), self._queues[lane]
-        job = _Job(function, queue, owner, loop.create_future())
+        job = _Job(function, queue, owner, loop.create_future(), may_group)
         with self._lock:
             if not must and queue.is_full(owner):
                 refused[lane.name] += 1
@@ -104,51 +122,49 @@ class Scheduler:
             if job.is_queued:
                 job.queue.remove(job)
                 refused[job.queue.lane.name] += 1
-                _settle(job.done, None, Overloaded())
+                _settle([job], [Ending(failure=Overloaded())])
 
-    def _start_next(self) -> _Job | None:
+    def _start_next(self) -> list[_Job]:
         for queue in self._first:
-            if queue.size and (job := queue.start_next()):
-                return job
+            if queue.size and (jobs := queue.start_next()):
+                return jobs
         if sum([len(queue.running) for queue in self._in_turn]) < self._most_in_turn:
             for queue in self._in_turn:
-                if queue.size and (job := queue.start_next()):
+                if queue.size and (jobs := queue.start_next()):
                     self._in_turn.remove(queue)
                     self._in_turn.append(queue)
-                    return job
-        return None
+                    return jobs
+        return []
 
-    def _start_thread(self) -> SimpleQueue[_Job]:
-        inbox: SimpleQueue[_Job] = SimpleQueue()
+    def _start_thread(self) -> SimpleQueue[list[_Job]]:
+        inbox: SimpleQueue[list[_Job]] = SimpleQueue()
         self._unstarted -= 1
         threading.Thread(target=self._work, args=[inbox], name=f"django-{self._unstarted}", daemon=True).start()
         return inbox
 
-    def _work(self, inbox: SimpleQueue[_Job]) -> None:
-        job = None
+    def _work(self, inbox: SimpleQueue[list[_Job]]) -> None:
+        jobs: list[_Job] = []
         while True:
-            job = self._finish(job or inbox.get(), inbox)
+            jobs = self._finish(jobs or inbox.get(), inbox)
 
-    def _finish(self, job: _Job, inbox: SimpleQueue[_Job]) -> _Job | None:
-        """Run the job, and return this thread's next one if there is any."""
-        result, failure = None, None
-        try:
-            result = job.function()
-        except BaseException as error:
-            failure = error
+    def _finish(self, jobs: list[_Job], inbox: SimpleQueue[list[_Job]]) -> list[_Job]:
+        """Run a job or a group of them, and return this thread's next if there is any."""
+        first = jobs[0]
+        endings = run_group([job.function for job in jobs]) if len(jobs) > 1 else [ending_of(first.function)]
         with self._lock:
-            job.queue.running.remove(job.owner)
+            first.queue.running.remove(first.owner)
             if not (following := self._start_next()):
                 self._idle.append(inbox)
         with suppress(RuntimeError):  # The server has stopped, and its loop is closed.
-            job.done.get_loop().call_soon_threadsafe(_settle, job.done, result, failure)
+            first.done.get_loop().call_soon_threadsafe(_settle, jobs, endings)
         return following
 
 
-def _settle(done: asyncio.Future[Any], result: object, failure: BaseException | None) -> None:
-    if done.cancelled():
-        return
-    if failure:
-        done.set_exception(failure)
-    else:
-        done.set_result(result)
+def _settle(jobs: list[_Job], endings: list[Ending]) -> None:
+    for job, ending in zip(jobs, endings, strict=True):
+        if job.done.cancelled():
+            continue
+        if ending.failure:
+            job.done.set_exception(ending.failure)
+        else:
+            job.done.set_result(ending.result)

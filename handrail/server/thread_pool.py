@@ -56,11 +56,11 @@ class WsgiThreadPool:
             stream = _Stream(response)
             return stream.read(), None if stream.closed else stream
 
-        def on_thread(function: Callable[[], Any], *, must: bool = True) -> Awaitable[Any]:
-            return self._threads.run(partial(context.run, function), lane, owner, must=must)
+        def on_thread(function: Callable[[], Any], *, must: bool = True, may_group: bool = False) -> Awaitable[Any]:
+            return self._threads.run(partial(context.run, function), lane, owner, must=must, may_group=may_group)
 
         try:
-            content, stream = await on_thread(answer, must=False)
+            content, stream = await on_thread(answer, must=False, may_group=lanes.may_group(scope, lane))
         except Overloaded:
             await refuse_as_busy(scope, receive, send, limits.OVERLOADED)
             return

@@ -12,7 +12,7 @@ from handoffs.models.handoffs import SEEN_TWICE
 from handoffs.parsing.documents import read_document
 from handoffs.parsing.keys import kept_as_text
 from handoffs.text import fold
-from handrail.api import batches, schemas, serializers, submitting
+from handrail.api import batches, group_commit, schemas, serializers, submitting
 from handrail.api.idempotency import idempotent_change, idempotent_create
 from handrail.api.openapi import TAKES_DOCUMENT, takes_documents
 from handrail.api.requests import NewReadback, Paging, Reason, Waiting, as_id, missing
@@ -29,18 +29,22 @@ def hand_off(request: ApiRequest) -> HttpResponse:
     Returns 201 with the handoff, or 200 for a repeat. An incomplete handoff gets 422 `incomplete`, with its `problems`
     and the recorded `handoff`.
     """
-    project, actor = request.auth.project, request.auth.actor
     document = _document(request)
+    answer, is_new = group_commit.submit(request, document) or _submit_alone(request, document)
+    if answer["status"] == Status.INCOMPLETE:
+        raise submitting.incomplete(answer)
+    return reply(answer, created=is_new)
+
+
+def _submit_alone(request: ApiRequest, document: Document) -> group_commit.Answer:
+    project, actor = request.auth.project, request.auth.actor
     handoff, is_new = idempotent_create(
         request,
         project.handoffs,
         lambda: submission.submit(project, document, by=actor),
         body=lambda: submitting.identity_of(document),
     )
-    answer = serializers.handoff(request, handoff)
-    if handoff.status == Status.INCOMPLETE:
-        raise submitting.incomplete(answer)
-    return reply(answer, created=is_new)
+    return serializers.handoff(request, handoff), is_new
 
 
 @router.post("/handoffs/batch", response=schemas.BatchResults, openapi_extra=takes_documents(batches.MOST_ITEMS))

@@ -1,5 +1,6 @@
 """Daily work must not cost more as a project or a task grows. SQLite's own steps are counted, so nothing is timed."""
 
+import threading
 from functools import partial
 from itertools import count
 
@@ -24,6 +25,7 @@ from handrail.search.subjects import SUBJECTS
 from handrail.search.words import read_query
 from tests.support.clients import Browser, agent_of, later, ok
 from tests.support.every_page import FOR_INSTALLATION_ADMINS, addresses, furnish
+from tests.support.races import in_one_group
 
 TASKS = 65  # more than any page lists
 PAGES = (
@@ -91,6 +93,7 @@ def grown(before, after):
 def steps_of_daily_work(project, agent, reviewer):
     ref, steps = next(_refs), {}
     counted = partial(count_steps, steps)
+    indexer.reach_heads(threading.Event())
     seen = Document(task_ref=ref, sender="x", to="y", constraints=["Be brief"], observed=True)
     counted("first transfer", lambda: agent.hand_off("triage", "drafter", task_ref=ref, key=ref))
     counted("transfer", lambda: agent.hand_off("drafter", "payer", task_ref=ref, run={"turn_id": "1"}))
@@ -112,6 +115,13 @@ def steps_of_daily_work(project, agent, reviewer):
     with later(days=2):
         assert counted("deadlines", deadlines.run_due)
     counted("finish", lambda: ok(agent.post(f"/tasks/{ref}/finish")))
+    items = [{"task_ref": f"{ref}-{n}", "to": "b", "next_action": "Check", "sources": "a.pdf"} for n in range(4)]
+    counted("batch", lambda: ok(agent.post("/handoffs/batch", {"items": items[:2]})))
+    requests = [partial(agent.post, "/handoffs", each, key=each["task_ref"]) for each in items[2:]]
+    counted("group", lambda: in_one_group(*requests))
+    counted("index", lambda: indexer.catch_up(Project.objects.all(), most=1000))
+    for each in items:
+        ok(agent.post(f"/tasks/{each['task_ref']}/finish"))
     return steps
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -10,6 +11,7 @@ from handrail.server import lanes
 from handrail.server.lanes import BULK, PEOPLE, READS, WAITS, WAKES, WRITES
 from handrail.server.scheduler import Overloaded, Scheduler
 from handrail.web import known_keys
+from handrail.web.grouping import together
 from handrail.web.known_keys import Owner
 
 
@@ -46,6 +48,32 @@ def test_people_go_first_then_woken_agents_and_then_projects_take_turns():
 
     busy, quiet = (WRITES, "busy"), (WRITES, "quiet")
     assert asyncio.run(scenario()) == [busy, (PEOPLE, "reviewer"), (WAKES, "busy"), busy, quiet, busy, quiet, busy]
+
+
+def test_queued_jobs_of_one_owner_share_a_turn_if_they_may_group():
+    groups = []
+
+    def work(_, names):
+        groups.append(names)
+        return [name.upper() for name in names]
+
+    async def scenario():
+        jobs = Jobs(threads=1)
+        await jobs.add(WRITES, "first")
+        queued = [("busy", "a0", True), ("busy", "other", False), ("quiet", "b0", True)]
+        queued += [("busy", f"a{n}", True) for n in range(1, 20)]
+        runs = [
+            jobs.scheduler.run(partial(together, work, "", name), WRITES, owner, may_group=may_group)
+            for owner, name, may_group in queued
+        ]
+        answers = asyncio.gather(*runs)
+        await asyncio.sleep(0)
+        await jobs.finish()
+        assert await answers == [name.upper() for _, name, _ in queued]
+
+    asyncio.run(scenario())
+    names = [f"a{n}" for n in range(20)]
+    assert groups == [names[: lanes.LARGEST_GROUP], ["b0"], ["other"], names[lanes.LARGEST_GROUP :]]
 
 
 def test_however_much_is_stuck_a_person_and_a_woken_agent_get_a_thread():
