@@ -57,10 +57,13 @@ def together(work: Callable[[Any, list[Item]], Sequence[Result]], kind: Hashable
 def run_group(functions: Sequence[Callable[[], Any]]) -> list[Ending]:
     requests = [_Request(ending_of) for _ in functions]
     endings = {request: request.switch(function) for request, function in zip(requests, functions, strict=True)}
-    while suspended := [request for request in requests if not request.dead]:
-        first = suspended[0]
-        alike = [each for each in suspended if (each.work, each.kind) == (first.work, first.kind)]
-        done = ending_of(first.work, first.kind, [each.item for each in alike])
+    waiting = requests
+    # The request that has waited longest goes next, so none gets ahead of the others by more than one step.
+    while waiting := [request for request in waiting if not request.dead]:
+        work, kind = waiting[0].work, waiting[0].kind
+        alike = [request for request in waiting if (request.work, request.kind) == (work, kind)]
+        waiting = [*(request for request in waiting if request not in alike), *alike]
+        done = ending_of(work, kind, [request.item for request in alike])
         for place, request in enumerate(alike):
             endings[request] = request.throw(done.failure) if done.failure else request.switch(done.result[place])
     return [endings[request] for request in requests]

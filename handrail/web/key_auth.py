@@ -13,7 +13,7 @@ from handoffs.errors import Forbidden, Refused
 from handoffs.models import Project
 from handoffs.projects.keys import find_key, note_use
 from handrail.connected_apps import THROUGH_MCP, connections
-from handrail.web import known_keys, rate_limit
+from handrail.web import grouping, known_keys, rate_limit
 from handrail.web.errors.problems import Unauthorized
 
 _POSTS_THAT_READ = ("/api/v1/contracts/replay",)
@@ -42,7 +42,7 @@ class KeyAuth(HttpBearer):
         return self.authenticate(request, bearer_token(request))
 
     def authenticate(self, request: HttpRequest, token: str) -> Caller:
-        caller = identify(token, through_mcp=THROUGH_MCP in request.META.get("asgi.scope", {}))
+        caller = grouping.together(_identify_once, (token, THROUGH_MCP in request.META.get("asgi.scope", {})), None)
         if request.method != "GET":
             if request.path not in _POSTS_THAT_READ:
                 require_unarchived(caller.project)
@@ -64,6 +64,10 @@ def bearer_token(request: HttpRequest) -> str:
     if scheme.lower() != "bearer" or not token:
         raise Unauthorized("key_required", "Send `Authorization: Bearer KEY`. `handrail key add` makes a key.")
     return token.strip()
+
+
+def _identify_once(credential: tuple[str, bool], requests: list[None]) -> list[Caller]:
+    return [identify(credential[0], through_mcp=credential[1])] * len(requests)
 
 
 def identify(token: str, *, through_mcp: bool) -> Caller:

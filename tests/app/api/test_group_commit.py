@@ -12,6 +12,7 @@ from handoffs import clock
 from handoffs.models import Handoff, Key
 from handrail.api import group_commit
 from handrail.models import IdempotencyKey
+from handrail.web.grouping import together
 from tests.app.access.test_routes import undone
 from tests.app.api.test_batches import MIXED, comparable, failing_at, note, scene, transfer  # noqa: F401
 from tests.support.clients import agent_of, ok
@@ -42,11 +43,11 @@ def test_a_group_gives_the_answers_and_events_of_its_requests_made_in_turn(proje
     with clock.at(clock.now()):
         with undone():
             in_turn = record([request() for request in requests])
-        together = record(in_one_group(*requests))
+        grouped = record(in_one_group(*requests))
 
-    for one, other in zip(in_turn, together, strict=True):
+    for one, other in zip(in_turn, grouped, strict=True):
         assert one == other
-    assert {status for status, _ in together[0]} == {200, 201, 400, 409, 422}
+    assert {status for status, _ in grouped[0]} == {200, 201, 400, 409, 422}
 
 
 def test_the_agents_of_a_project_share_one_transaction_and_keep_their_own_names(project, routing, outsider):
@@ -85,8 +86,8 @@ def test_a_retry_is_answered_from_its_first_request_even_in_the_same_group(agent
 def test_a_key_that_is_revoked_while_its_request_waits_writes_nothing(project, agent):
     other = agent_of(project, agent="billing")
 
-    def revoke():
-        Key.objects.filter(agent="billing").update(revoked_at=clock.now())
+    def revoke():  # Its turn comes after both keys have been accepted, and before the write.
+        together(lambda *_: [Key.objects.filter(agent="billing").update(revoked_at=clock.now())], None, None)
 
     first, second, _ = in_one_group(*sending(agent, [note(0)]), *sending(other, [note(1)]), revoke)
 
