@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from decisions.policy import stops
@@ -14,12 +14,19 @@ from decisions.policy.rules import Policy, Request
 from decisions.policy.totals import history, running
 from handoffs import clock
 from handoffs.compare.loops import HOLDING
+from handoffs.db.compiled_queries import Param
+from handoffs.db.joined_rows import JoinedQuery
 from handoffs.document import Kind
 from handoffs.models import Handoff, Project, Status
 from handoffs.models.handoffs import HAS_CONTENT, SEEN_TWICE
 from handoffs.text import fold, listed
 
 RECENT = 200
+# What a preview reads of a handoff.
+_TRIED = (
+    *("project", "task__ref", "number", "seq", "kind", "sender", "receiver", "actor", "created_at"),
+    *("document", "problems", "flags", "phase", "headline"),
+)
 
 
 def apply_policy(
@@ -72,11 +79,11 @@ class Trial:
     stop_now: str = ""
     stop_in_draft: str = ""
 
-    @property
+    @cached_property
     def treatment_now(self) -> str:
         return self.stop_now or treatment_of(self.now)
 
-    @property
+    @cached_property
     def treatment_in_draft(self) -> str:
         return self.stop_in_draft or treatment_of(self.draft)
 
@@ -110,13 +117,9 @@ def preview(
     `settings` holds the project settings that would change together with the policy.
     """
     settings = settings or {}
-    # An erased handoff has lost the tool and the arguments that rules look at.
-    rows = project.handoffs.exclude(kind=Kind.NOTE).exclude(SEEN_TWICE).filter(HAS_CONTENT)
-    if "needs_evidence" not in settings:
-        rows = rows.exclude(status=Status.INCOMPLETE)
     current, draft, trials = policy_in_force(project), stops.as_if_saved(project, draft), []
     settings_now = {name: not value for name, value in settings.items()}
-    recent = list(rows.prefetch_related("task").order_by("-seq")[: most or RECENT])
+    recent = _recent("needs_evidence" in settings, most or RECENT).all(project=project)
     for handoff, asked in zip(recent, requests_on_arrival(recent, current, draft), strict=True):
         if all(problem["code"] == "missing_evidence" for problem in handoff.problems):
             now, then = evaluate(current, asked), evaluate(draft, asked)
@@ -130,6 +133,14 @@ def preview(
                 )
             )
     return trials
+
+
+@cache
+def _recent(with_incomplete: bool, most: int) -> JoinedQuery[Handoff]:
+    # An erased handoff has lost the tool and the arguments that rules look at.
+    rows = Handoff.objects.filter(HAS_CONTENT, project=Param("project")).exclude(kind=Kind.NOTE).exclude(SEEN_TWICE)
+    rows = rows if with_incomplete else rows.exclude(status=Status.INCOMPLETE)
+    return JoinedQuery(lambda: rows.order_by("-seq")[:most], *_TRIED)
 
 
 def _stopped_by_setting(handoff: Handoff, ruling: PolicyResult, settings: Mapping[str, bool]) -> str:

@@ -1,6 +1,7 @@
 """Warnings about rules that the project's current members cannot satisfy. They never prevent a save."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 from decisions.policy.evaluation import ROLES, in_words
 from decisions.policy.rules import Policy, Rule
@@ -11,7 +12,7 @@ from handoffs.text import fold, listed, shorten
 
 
 def warnings_about(project: Project, policy: Policy) -> list[Problem]:
-    people = {role: members(project, role) for role in ROLES}
+    people = cache(partial(members, project))  # by role
     agent_keys = project.keys.filter(revoked_at=None, works_for__isnull=False)
     have_agents = set(agent_keys.values_list("works_for", flat=True))
     found = []
@@ -19,9 +20,9 @@ def warnings_about(project: Project, policy: Policy) -> list[Problem]:
         if rule.then != "review":
             continue
         subject = f"Rule {index + 1} ({shorten(rule.name or in_words(rule))})"
-        if shortage := _shortage(rule, people[rule.role], have_agents):
+        if shortage := _shortage(rule, people(rule.role), have_agents):
             found.append(Problem("too_few_approvers", f"rules[{index}].approvals", f"{subject} {shortage}"))
-        for name in strangers_in(rule, people[Role.REVIEWER]):
+        for name in strangers_in(rule, people(Role.REVIEWER)) if rule.escalate_to else ():
             message = (
                 f"{subject} escalates to {name}, who is no longer a reviewer here and will not be told. "
                 "Name someone else, or a role."

@@ -3,7 +3,7 @@
 import re
 from html import escape
 
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 
 from handoffs.text import HIDDEN
 
@@ -18,10 +18,12 @@ _ADDRESS = re.compile(r"https?://[a-z0-9._:\[\]-]+(?:[/?#]\S*)?|mailto:[!-~]+", 
 
 def untrusted(text: object) -> SafeString:
     """Render someone else's text: escape it, show its hidden characters and isolate its writing direction."""
-    return mark_safe(f"<bdi>{escaped(str(text))}</bdi>")
+    return SafeString(f"<bdi>{escaped(str(text))}</bdi>")
 
 
 def escaped(text: str) -> str:
+    if text.isascii() and text.isprintable():  # A page has hundreds of short names, and few need the search.
+        return escape(text)
     marked, count = UNSEEN.subn(lambda found: _MARK.format(ord(found[0])), escape(text), count=MOST_MARKS)
     if count < MOST_MARKS:
         return marked

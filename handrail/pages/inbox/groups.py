@@ -7,6 +7,8 @@ from typing import Any
 
 from decisions.cards.placing import asker_of
 from decisions.models import Review, ReviewState
+from handoffs.db.compiled_queries import IsAmong, Param
+from handoffs.db.joined_rows import JoinedQuery
 from handoffs.models import Project
 from handoffs.pauses import Pause
 from handoffs.text import shorten
@@ -30,6 +32,7 @@ _SHOWN = (
         for name in ("observed", "created_at", "document", "flags", "stored_terms", "operation_state")
     ),
 )
+_CARDS = JoinedQuery(lambda: Review.objects.filter(IsAmong("seq", "seqs"), project=Param("project")), *_SHOWN)
 
 
 @dataclass(frozen=True)
@@ -91,13 +94,12 @@ def group_pane(
 
 def _open_cards(project: Project, members: list[Waiting]) -> list[Review]:
     # The card and its handoff are read in one statement, so the digest is that of the values that the row shows.
-    joined = project.reviews.select_related("task", "handoff", "assignee").only(*_SHOWN)
-    cards = joined.filter(seq__in=[seq for _, seq, _, _ in members])
+    cards = _CARDS.all(project=project, seqs=[seq for _, seq, _, _ in members])
     found = {card.seq: card for card in cards if card.state == ReviewState.OPEN}
     for card in found.values():
         assert card.task is not None
         assert card.handoff is not None
-        card.task.project = card.handoff.project = project
+        card.project = card.task.project = card.handoff.project = project
         card.handoff.task = card.task
     return [found[seq] for _, seq, _, _ in members if seq in found]
 

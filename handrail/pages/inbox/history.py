@@ -11,7 +11,9 @@ from django.shortcuts import render
 from decisions.cards.kinds import verdict_type
 from decisions.models import DecisionStatus, Review, ReviewKind, ReviewState, Verdict
 from handoffs import clock
+from handoffs.db.compiled_queries import IsAmong, Param
 from handoffs.db.id_lists import id_list
+from handoffs.db.joined_rows import JoinedQuery
 from handoffs.models import Handoff, Status
 from handoffs.text import listed
 from handrail.web.auth import CurrentUser, PageRequest, page
@@ -34,6 +36,18 @@ _SHOWN_OF_REVIEW = (
     *("task__ref", "task__state", "task__owner", "task__silent_since", "decision__status", "decision__end_reason"),
     *("handoff__kind", "handoff__status", "handoff__observed", "handoff__held_by", "handoff__headline"),
     *("handoff__outcome", "handoff__attempts", "handoff__operation_state"),
+)
+_FIELDS = (*_SHOWN, *(f"review__{name}" for name in _SHOWN_OF_REVIEW))
+_LATEST_ACTIONS = JoinedQuery(
+    lambda: Verdict.objects.filter(
+        IsAmong("review__project_id", "projects"),
+        # Search only their latest verdicts, so that the inbox never scans a long history that has no actions.
+        id__in=Verdict.objects.filter(person=Param("id")).order_by("-id").values("id")[:PAGE_LENGTH],
+        verdict="approve",
+        at__gt=Param("since"),
+        review__handoff__kind="action",
+    ).order_by("-id")[:5],
+    *_FIELDS,
 )
 
 
@@ -64,22 +78,9 @@ def history(request: PageRequest) -> HttpResponse:
 
 def latest_actions(current_user: CurrentUser) -> list[Entry]:
     """Return the last few actions that the person approved in the past week."""
-    since = clock.now() - timedelta(days=7)
-    # Search only their latest verdicts, so that the inbox never scans a long history that has no actions.
-    latest = (
-        Verdict.objects.filter(person=current_user.person).order_by("-id").values_list("id", flat=True)[:PAGE_LENGTH]
-    )
-    if not (ids := list(latest)):
-        return []
-    approved = Verdict.objects.filter(
-        id__in=ids,
-        verdict="approve",
-        at__gt=since,
-        review__handoff__kind="action",
-    )
-    return [
-        _entry(verdict) for verdict in {each.review_id: each for each in _loaded(approved, current_user)[:5]}.values()
-    ]
+    projects, since = [project.id for project in current_user.roles], clock.now() - timedelta(days=7)
+    verdicts = _LATEST_ACTIONS.all(id=current_user.person.pk, projects=projects, since=since)
+    return [_entry(verdict) for verdict in {each.review_id: each for each in verdicts}.values()]
 
 
 def label_of(verdict: str, review: Review) -> Label:
@@ -90,7 +91,7 @@ def label_of(verdict: str, review: Review) -> Label:
 def _loaded(verdicts: QuerySet[Verdict], current_user: CurrentUser) -> QuerySet[Verdict]:
     verdicts = verdicts.filter(review__project__in=id_list(project.pk for project in current_user.roles))
     joined = verdicts.select_related("review__project", "review__task", "review__handoff", "review__decision")
-    return joined.only(*_SHOWN, *(f"review__{name}" for name in _SHOWN_OF_REVIEW)).order_by("-id")
+    return joined.only(*_FIELDS).order_by("-id")
 
 
 def _entry(verdict: Verdict) -> Entry:

@@ -1,7 +1,5 @@
 """Filters and orders the reviews in a person's inbox."""
 
-import json
-from collections import defaultdict
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from functools import cache, cached_property
@@ -11,12 +9,13 @@ from urllib.parse import urlencode
 from django.db.models import Case, F, Q, QuerySet, TextField, When
 from django.db.models.functions import Cast
 from django.http import QueryDict
+from pydantic_core import from_json
 
 from decisions.cards import placing
 from decisions.cards.kinds import CARD_KINDS
 from decisions.models import Review, ReviewKind
 from handoffs import clock
-from handoffs.db.id_lists import in_projects
+from handoffs.db.joined_rows import JoinedQuery, as_pairs, is_among_pairs
 from handoffs.flags import warnings_among
 from handoffs.text import fold
 from handrail.notifications.audience import is_among
@@ -46,6 +45,7 @@ _SHOWN = (
     *("decision__number", "decision__proposed_by", "project", "assignee__username"),
     *("seq", "agent", "likeness", "submitters"),
 )
+_LISTED = JoinedQuery(lambda: Review.objects.filter(is_among_pairs(Review, "seq", "cards")), *_SHOWN)
 
 # A card's project id, `seq`, agent and likeness. It is a plain tuple because one page may handle tens of thousands.
 Waiting = tuple[int, int, str, str]
@@ -109,7 +109,7 @@ def order_for(current_user: CurrentUser, filters: Filters) -> list[Waiting]:
     @cache
     def admits(values: tuple[Any, ...]) -> bool:
         facts = dict(zip((*_FACTS, *_JSON_FACTS), values, strict=True))
-        return _admits(facts | {name: json.loads(facts[name] or "null") for name in _JSON_FACTS}, filters, current_user)
+        return _admits(facts | {name: from_json(facts[name] or "null") for name in _JSON_FACTS}, filters, current_user)
 
     texts = (Cast(name, TextField()) for name in _JSON_FACTS)
     found = rows.annotate(is_escalated=Q(escalated_at__isnull=False)).values_list(*_PLACE, *_FACTS, *texts)
@@ -118,12 +118,8 @@ def order_for(current_user: CurrentUser, filters: Filters) -> list[Waiting]:
 
 def listed(cards: list[Waiting], current_user: CurrentUser) -> dict[tuple[int, int], Review]:
     """Load these reviews, by project id and `seq`, with only the fields that the list shows."""
-    seqs = defaultdict(list)
-    for project_id, seq, *_ in cards:
-        seqs[project_id].append(seq)
-    wanted = in_projects(Review, "seq", seqs)
-    rows = Review.objects.select_related("task", "handoff", "decision", "assignee").only(*_SHOWN).filter(wanted)
-    projects = {project.pk: project for project in current_user.roles}
+    rows = _LISTED.all(cards=as_pairs(card[:2] for card in cards))
+    projects = {project.id: project for project in current_user.roles}
     for review in rows:
         review.project = projects[review.project_id]
     return {(review.project_id, review.seq): review for review in rows}
