@@ -86,7 +86,7 @@ def _choose(routes: list[Route]) -> list[Route]:
 
 def _in_order(routes: list[Route]) -> list[str]:
     """Order the agents by when work first reached them, so that most routes point down."""
-    first = sorted(routes, key=lambda route: route.handoffs.rows[-1].seq)
+    first = sorted(routes, key=lambda route: min(route.handoffs.seqs))
     return list(dict.fromkeys(end for route in first for end in route.ends))
 
 

@@ -4,14 +4,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from handoffs.digests import digest
-from handrail.insights.window import Row
 
 
 @dataclass
 class Figure:
     subject: tuple[str, ...]
     title: str  # the heading of its list of handoffs
-    rows: list[Row] = field(default_factory=list)
+    seqs: list[int] = field(default_factory=list)  # of its handoffs, in any order
 
     @cached_property
     def key(self) -> str:
@@ -20,7 +19,7 @@ class Figure:
 
     @property
     def count(self) -> int:
-        return len(self.rows)
+        return len(self.seqs)
 
 
 class Figures:

@@ -18,6 +18,7 @@ from handrail.insights.window import Row, Window, as_text
 LEAST_APPROVALS = 5
 MOST_HABITS = 10
 _TRIED = 20  # how many of a route's newest handoffs are evaluated to position its rule
+_TESTED = ("kind", "sender", "receiver", "document", "phase", "flags")
 
 
 @dataclass
@@ -47,15 +48,15 @@ def habits_in(window: Window, figures: Figures) -> Habits:
             approvers[handoff].append(person)
         else:
             rejected.add(handoff)
-    judged = [row for row in window.rows if row.id in window.cards and (row.id in approvers or row.id in rejected)]
-    objected = rejected | _revoked(judged) | {row.id for row in judged if window.cards[row.id].edit}
+    judged = [row for row in window.cards if row.id in approvers or row.id in rejected]
+    objected = rejected | _revoked(judged) | {row.id for row in judged if window.cards[row].is_edited}
 
     routes: dict[tuple[str, ...], list[Row]] = defaultdict(list)
     spoilt = set()
     for route, row in _with_routes(window, judged, objected):
         if row.id in objected:
             spoilt.add(route)
-        elif window.cards[row.id].state == ReviewState.SETTLED:
+        elif window.cards[row].state == ReviewState.SETTLED:
             routes[route].append(row)
     # Skip routes with no receiver. A rule cannot express that, and leaving out `to` would allow every receiver.
     plain = [route for route, rows in routes.items() if len(rows) >= LEAST_APPROVALS and route[2]]
@@ -72,7 +73,7 @@ def habits_in(window: Window, figures: Figures) -> Habits:
             first = requests[0]
             label = f"{first.sender} runs {first.tool}" if first.tool else f"{first.sender} → {first.receiver}"
             figure = figures.of("approved", *route, title=f"Approved unedited: {label}")
-            figure.rows = rows
+            figure.seqs = [row.seq for row in rows]
             people = [person for row in rows for person in approvers[row.id]]
             found.append(Habit(label, first.kind, figure, len(people), len(set(people)), allowance))
     return Habits(found, 0)
@@ -80,7 +81,9 @@ def habits_in(window: Window, figures: Figures) -> Habits:
 
 def _revoked(rows: list[Row]) -> set[str]:
     """Return the handoffs whose approval a person revoked, which count against their route."""
-    withdrawn = Handoff.objects.filter(pk__in=[row.id for row in rows if row.status == Status.WITHDRAWN])
+    if not (ids := [row.id for row in rows if row.status == Status.WITHDRAWN]):
+        return set()
+    withdrawn = Handoff.objects.filter(pk__in=ids)
     return {
         pk for pk, outcome in withdrawn.values_list(as_text("pk"), "outcome") if (outcome or {}).get("by") == "people"
     }
@@ -118,5 +121,5 @@ def _requests(rows: list[Row]) -> list[Request]:
             each.phase,
             each.flag_codes,
         )
-        for each in Handoff.objects.filter(pk__in=[row.id for row in rows]).order_by("-seq")
+        for each in Handoff.objects.filter(pk__in=[row.id for row in rows]).only(*_TESTED).order_by("-seq")
     ]

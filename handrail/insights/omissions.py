@@ -1,7 +1,7 @@
 """Counts the fields that handoffs lack and the constraints that they drop."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from handoffs.checks.completeness import lacked
 from handoffs.flags import FLAGS, omission_key, warnings_among
@@ -16,10 +16,11 @@ MOST_BARS = 6
 class Omission:
     text: str
     figure: Figure
+    task_ids: set[int] = field(default_factory=set)
 
     @property
     def tasks(self) -> int:
-        return len({row.task_id for row in self.figure.rows})
+        return len(self.task_ids)
 
 
 @dataclass
@@ -68,5 +69,6 @@ def _gather(window: Window, figures: Figures, sort: str, read: Callable[[Row], I
         for key, text in dict(read(row)).items():
             if key not in found:
                 found[key] = Omission(text, figures.of(sort, key, title=f"{sort}: {shorten(text, 140)}"))
-            found[key].figure.rows.append(row)
+            found[key].figure.seqs.append(row.seq)
+            found[key].task_ids.add(row.task_id)
     return Omissions(sorted(found.values(), key=lambda each: (-each.figure.count, each.text)))

@@ -10,7 +10,10 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from handoffs import clock
+from handoffs.db.compiled_queries import IsAmong, Param
+from handoffs.db.joined_rows import JoinedQuery
 from handoffs.errors import NotFound
+from handoffs.models import Handoff
 from handoffs.text import shorten
 from handrail.insights import drawing, habits, omissions, routes, waits, window
 from handrail.insights.figures import Figure, Figures, bars
@@ -21,6 +24,11 @@ from handrail.web.forms import Form, NumberField, PresenceField, StringField
 PAGE_LENGTH = 50
 MOST_ROWS = 100
 _EPOCH, _TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+_LISTED = JoinedQuery(
+    lambda: Handoff.objects.filter(IsAmong("seq", "seqs"), project=Param("project")).order_by("-seq"),
+    *("seq", "number", "kind", "sender", "receiver", "headline", "occurred_at", "task__ref"),
+    *("status", "observed", "paused_by", "held_by", "outcome", "task__signoff_id"),
+)
 _SECTIONS = {
     "routes": routes.routes_in,
     "waits": waits.waits_in,
@@ -74,15 +82,15 @@ def handoffs(request: PageRequest, slug: str) -> HttpResponse:
         if (section := next(sections, None)) is None:
             raise NotFound("That number no longer counts any handoff. Open Insights again for today's figures.")
         section(seen, figures)
-    listing = Paginator(found.rows, PAGE_LENGTH).get_page(request.GET.get("page"))
-    shown = seen.project.handoffs.filter(seq__in=[row.seq for row in listing]).select_related("task").defer("document")
-    rows = [(each, waits.in_words(waited[each.seq]) if each.seq in waited else "") for each in shown.order_by("-seq")]
+    listing = Paginator(sorted(found.seqs, reverse=True), PAGE_LENGTH).get_page(request.GET.get("page"))
+    shown = _LISTED.all(project=seen.project, seqs=list(listing))
+    rows = [(each, waits.in_words(waited[each.seq]) if each.seq in waited else "") for each in shown]
     return render(request, "insights/handoffs.html", {"figure": found, "listing": listing, "rows": rows} | _about(seen))
 
 
 def _everything(seen: Window, figures: Figures) -> Figure:
     figure = figures.of("all", title="All handoffs")
-    figure.rows = seen.rows
+    figure.seqs = list(seen.seqs)
     return figure
 
 

@@ -1,7 +1,6 @@
 """Who hands to whom, and how often that loops or fails."""
 
 from dataclasses import dataclass
-from functools import cache
 
 from handoffs.document import Kind
 from handoffs.flags import is_repetition, warnings_among
@@ -33,12 +32,11 @@ def routes_in(window: Window, figures: Figures) -> list[Route]:
     """Return the routes in the window, busiest first."""
     routes: dict[tuple[str, str], Route] = {}
     spellings = {"": NOBODY}
-    folded = cache(lambda sender, receiver: (fold(sender), fold(receiver)))
     looping = {row.seq for row in window.remarked if _is_in_a_loop(row)}
-    for row in (row for row in window.rows if row.kind in _HOPS):
-        ends = folded(row.sender, row.receiver)
+    for group in (group for group in window.groups if group.kind in _HOPS):
+        ends = fold(group.sender), fold(group.receiver)
         if ends not in routes:
-            sender, receiver = spellings.setdefault(ends[0], row.sender), spellings.setdefault(ends[1], row.receiver)
+            sender, receiver = map(spellings.setdefault, ends, (group.sender, group.receiver))
             way = f"from {sender} to {receiver}"
             routes[ends] = Route(
                 ends,
@@ -49,11 +47,10 @@ def routes_in(window: Window, figures: Figures) -> list[Route]:
                 figures.of("failed", *ends, title=f"Incomplete, rejected or expired, {way}"),
             )
         route = routes[ends]
-        route.handoffs.rows.append(row)
-        if row.seq in looping:
-            route.looped.rows.append(row)
-        if row.status in _FAILED:
-            route.failed.rows.append(row)
+        route.handoffs.seqs += group.seqs
+        route.looped.seqs += looping.intersection(group.seqs)
+        if group.status in _FAILED:
+            route.failed.seqs += group.seqs
     return sorted(routes.values(), key=lambda route: (-route.handoffs.count, route.ends))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import median
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Q, Subquery
 
 from handoffs.document import Kind
 from handoffs.flags import FLAGS
@@ -32,7 +32,7 @@ class Waited:
     seconds: list[float] = field(default_factory=list)
 
     def add(self, row: Row, seconds: float) -> None:
-        self.figure.rows.append(row)
+        self.figure.seqs.append(row.seq)
         self.seconds.append(seconds)
 
     @property
@@ -63,11 +63,13 @@ def waits_in(window: Window, figures: Figures) -> Waits:
     bands = [(label, figures.of("band", label, title=f"Waited {label.lower()}")) for label in _BANDS]
     routes: dict[tuple[str, ...], Waited] = {}
     held, starts, waited = _held(window), list(_BANDS.values()), {}
-    pending, cards = Status.PENDING, window.cards
-    for row in window.rows:
+    pending, cards = Status.PENDING, {row.id: card for row, card in window.cards.items()}
+    held_rows = window.rows(Q(pk__in=list(held))) if held else []
+    rows = {row.seq: row for row in (*held_rows, *window.notable, *window.cards)}
+    for _, row in sorted(rows.items(), reverse=True):
         if row.status == pending:
             end = window.now
-            unfinished.rows.append(row)
+            unfinished.seqs.append(row.seq)
         elif card := cards.get(row.id):
             end = card.closed_at or window.now
         elif row.id in held:
@@ -76,7 +78,7 @@ def waits_in(window: Window, figures: Figures) -> Waits:
             continue
         waited[row.seq] = seconds = max(0, (end - row.created_at).total_seconds())
         overall.add(row, seconds)
-        bands[bisect_right(starts, seconds) - 1][1].rows.append(row)
+        bands[bisect_right(starts, seconds) - 1][1].seqs.append(row.seq)
         is_action = row.kind == Kind.ACTION
         key = (fold(row.sender),) if is_action else (fold(row.sender), fold(row.receiver))
         if key not in routes:
@@ -94,6 +96,8 @@ def _held(window: Window) -> dict[str, datetime | None]:
     """Return the handoffs that the event log shows were held, and when each was released or else settled."""
     flagged = (row for row in window.remarked if any(FLAGS[flag["code"]].waits_behind_card for flag in row.flags))
     tasks = {row.task_id for row in flagged if row.status != Status.RECORDED}
+    if not tasks:
+        return {}
     events = Event.objects.filter(task__in=tasks, type__in=("handoff.held", "handoff.released")).order_by("seq")
     settled = Subquery(Handoff.objects.filter(pk=OuterRef("handoff_id")).values("settled_at"))
     found = events.filter(occurred_at__gte=window.since).values_list(as_text("handoff_id"), "type", "at", settled)

@@ -6,11 +6,12 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import Subquery, TextField
+from django.db.models import Aggregate, Q, TextField
 from django.db.models.functions import Cast
 
 from decisions.models import ReviewKind
-from handoffs.models import Project
+from handoffs.db.id_lists import id_list
+from handoffs.models import Handoff, Project, Status
 from handoffs.models.handoffs import SEEN_TWICE
 
 # The page's time grows with the handoffs that it counts, so it counts the larger number only when asked to.
@@ -24,7 +25,7 @@ PERIODS: dict[str, tuple[str, timedelta | None]] = {
 }
 
 
-def as_text(column: str | Subquery) -> Cast:
+def as_text(column: str) -> Cast:
     return Cast(column, TextField())
 
 
@@ -44,8 +45,7 @@ class Row(NamedTuple):
 
     @property
     def created_at(self) -> datetime:
-        moment = datetime.fromisoformat(self.created)
-        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return _moment(self.created)
 
     @property
     def problems(self) -> list[dict[str, Any]]:
@@ -59,10 +59,43 @@ class Row(NamedTuple):
 class Card(NamedTuple):
     """A handoff's own review."""
 
-    handoff_id: str
     state: str
-    closed_at: datetime | None
-    edit: dict[str, Any]
+    closed: str | None
+    edit_json: str
+
+    @property
+    def closed_at(self) -> datetime | None:
+        return _moment(self.closed) if self.closed else None
+
+    @property
+    def is_edited(self) -> bool:
+        return self.edit_json != "{}"
+
+
+class Group(NamedTuple):
+    """Handoffs that count in the same way. Most are only counted, so the database groups them and sends no rows."""
+
+    kind: str
+    sender: str
+    receiver: str
+    status: str
+    is_remarked: bool
+    seqs: list[int]  # newest first
+
+
+class _Joined(Aggregate):
+    """A group's values, separated by commas."""
+
+    function = "group_concat"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template="string_agg(%(expressions)s::text, ',')")
+
+
+def _moment(text: str) -> datetime:
+    # SQLite's times have no offset, and are in UTC.
+    return datetime.fromisoformat(text if "+" in text else f"{text}+00:00")
 
 
 @dataclass
@@ -108,19 +141,45 @@ class Window:
         return self._beyond[1] if self._beyond and self._beyond[1] >= self.since else None
 
     @cached_property
-    def rows(self) -> list[Row]:
-        """The handoffs in the window, newest first."""
+    def groups(self) -> list[Group]:
+        """Every handoff in the window. The group with the newest comes first."""
         found = self.project.handoffs.filter(seq__range=(self.first_seq, self.last_seq), occurred_at__gte=self.since)
-        plain = ("seq", "task_id", "kind", "sender", "receiver", "status")
-        columns: list[str | Cast] = [as_text("id"), *plain, *map(as_text, ("created_at", "problems", "flags"))]
-        return list(map(Row._make, found.exclude(SEEN_TWICE).order_by("-seq").values_list(*columns)))
+        found = found.exclude(SEEN_TWICE).annotate(is_remarked=~Q(flags=[], problems=[]))
+        rows = found.values_list(*Group._fields[:-1]).annotate(seqs=_Joined("seq"))
+        groups = [Group._make([*same, sorted(map(int, seqs.split(",")), reverse=True)]) for *same, seqs in rows]
+        return sorted(groups, key=lambda group: -group.seqs[0])
+
+    @cached_property
+    def seqs(self) -> set[int]:
+        return {seq for group in self.groups for seq in group.seqs}
+
+    @cached_property
+    def notable(self) -> list[Row]:
+        """The handoffs that still wait, or have a problem or a flag, newest first."""
+        groups = (group for group in self.groups if group.is_remarked or group.status == Status.PENDING)
+        seqs = [seq for group in groups for seq in group.seqs]
+        return self.rows(Q(project=self.project, seq__in=id_list(seqs))) if seqs else []
 
     @cached_property
     def remarked(self) -> list[Row]:
         """The few rows that have a problem or a flag."""
-        return [row for row in self.rows if row.flags_json != "[]" or row.problems_json != "[]"]
+        return [row for row in self.notable if row.flags_json != "[]" or row.problems_json != "[]"]
 
     @cached_property
-    def cards(self) -> dict[str, Card]:
-        found = self.project.reviews.filter(seq__gte=self.first_seq, kind=ReviewKind.HANDOFF)
-        return {row[0]: Card(*row) for row in found.values_list(as_text("handoff_id"), *Card._fields[1:])}
+    def cards(self) -> dict[Row, Card]:
+        """The handoffs that have a review of their own, newest first."""
+        found = self.project.reviews.filter(seq__gte=min(self.seqs, default=self.last_seq), kind=ReviewKind.HANDOFF)
+        rows = found.values_list("state", as_text("closed_at"), as_text("edit"), *_columns("handoff__"))
+        cards = ((Row._make(row[3:]), Card._make(row[:3])) for row in rows)
+        return dict(sorted((pair for pair in cards if pair[0].seq in self.seqs), key=lambda pair: -pair[0].seq))
+
+    def rows(self, wanted: Q) -> list[Row]:
+        """Load those of these handoffs that are in the window, newest first."""
+        found = map(Row._make, Handoff.objects.filter(wanted).values_list(*_columns()))
+        return sorted((row for row in found if row.seq in self.seqs), key=lambda row: -row.seq)
+
+
+def _columns(prefix: str = "") -> list[str | Cast]:
+    """Return what makes a `Row`."""
+    plain = (prefix + name for name in ("seq", "task_id", "kind", "sender", "receiver", "status"))
+    return [as_text(f"{prefix}id"), *plain, *(as_text(prefix + name) for name in ("created_at", "problems", "flags"))]
