@@ -114,6 +114,7 @@ class Handoff(models.Model):
         indexes = [
             models.Index(fields=["project", "fingerprint", "task"], condition=MAY_STAND, name="repeatable"),
             models.Index(fields=["project", "status", "seq"], name="handoffs_listed_by_status"),
+            models.Index(fields=["project", "seq"], condition=models.Q(kind="action"), name="actions_in_order"),
             models.Index(fields=["task", "status", "kind", "number"], name="handoffs_by_status_and_kind"),
             models.Index(fields=["task", "sender", "receiver", "number"], name="handoffs_by_route"),
             models.Index(fields=["task", "number"], condition=models.Q(awaits_return=True), name="delegated"),

@@ -25,7 +25,7 @@ from handrail.web.auth import PageRequest, page
 from handrail.web.errors.problems import status_of
 from handrail.web.forms import FORM_ERRORS, Form, PresenceField, error_context
 
-PAGE_LENGTH = 100
+PAGE_LENGTH = 50
 LONG_PAGE_LENGTH = 2_000  # for printing
 _DAY = timedelta(days=1)
 

@@ -9,7 +9,8 @@ from datetime import datetime
 from functools import cache
 from statistics import quantiles
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Subquery, TextField, Value
+from django.db.models.functions import Concat
 from typing_extensions import TypedDict
 
 from decisions.cards.kinds import CARD_KINDS
@@ -52,15 +53,17 @@ def _verdicts(period: Period) -> Iterator[tuple[str, str, float]]:
     """Read the events, which are indexed by project and type. The table of verdicts has no such index."""
     first, last = period.seqs
     given = period.project.events.filter(type="verdict.given", at__gte=period.since, at__lt=period.until)
-    card = Review.objects.filter(pk=OuterRef("review_id"))
-    of_card = (Subquery(card.values(name)) for name in ("kind", "why", "opened_at"))
+    # A subquery gives one value, and each would look the card up again. So its three values are joined.
+    joined = Concat("kind", Value("|"), as_text("opened_at"), Value("|"), "why", output_field=TextField())
+    of_card = Subquery(Review.objects.filter(pk=OuterRef("review_id")).values_list(joined))
     # Reading text is quicker than having Django convert each time and each actor.
-    fields = given.order_by("seq").values_list("seq", as_text("actor"), as_text("at"), *map(as_text, of_card))
+    fields = given.order_by("seq").values_list("seq", as_text("actor"), as_text("at"), of_card)
     # Thousands of verdicts share a few reviewers and rules.
     name_of, rule_of = cache(lambda actor: json.loads(actor)["name"]), cache(_rule_of)
     while batch := list(fields.filter(seq__range=(first, last))[:BATCH]):
-        for _, actor, at, kind, why, opened_at in batch:
-            if kind:
+        for _, actor, at, card in batch:
+            if card:
+                kind, opened_at, why = card.split("|", 2)
                 waited = datetime.fromisoformat(at) - datetime.fromisoformat(opened_at)
                 yield name_of(actor), rule_of(kind, why), max(0.0, waited.total_seconds())
         if len(batch) < BATCH:

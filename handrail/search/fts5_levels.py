@@ -1,4 +1,4 @@
-"""Removes the empty levels from the FTS5 index's structure record.
+"""Reads the FTS5 index's structure record, and removes its empty levels.
 
 FTS5 keeps its segments on levels. Each full merge adds two levels, and none is ever removed. SQLite 3.40 reports an
 index with more than 2,000 as corrupt, which takes 1,000 merges. A merge also drops the markers of deleted words, which
@@ -24,6 +24,13 @@ def drop_empty() -> None:
         cursor.execute("SELECT block FROM handrail_search_words_data WHERE id = %s", [_RECORD])
         if shorter := _without_empty_levels(cursor.fetchone()[0]):
             cursor.execute("UPDATE handrail_search_words_data SET block = %s WHERE id = %s", [shorter, _RECORD])
+
+
+def count_segments() -> int:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT block FROM handrail_search_words_data WHERE id = %s", [_RECORD])
+        record = cursor.fetchone()[0]
+    return _value(_VARINT.findall(record, _COOKIE_BYTES)[1])
 
 
 def _without_empty_levels(record: bytes) -> bytes | None:

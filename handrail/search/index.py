@@ -9,7 +9,7 @@ project's.
 import json
 import threading
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 
 from django.db import connection, transaction
 
@@ -90,26 +90,30 @@ def find(terms: list[Term], on: list[int], most: int) -> list[int]:
     return [entry_id % (1 << _KEY_BITS) for entry_id in islice(found, most)]
 
 
-def newest_on_each(terms: list[Term], on: list[int]) -> list[int | None]:
-    """Return the key of the newest match on each of these shelves, or None, with one statement for them all."""
+def find_on_each(terms: list[Term], on: list[int], most: int) -> list[list[int]]:
+    """Return the keys of the newest matches on each of these shelves, with one statement for them all."""
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.execute(
-                "SELECT (SELECT rowid FROM handrail_search_words WHERE handrail_search_words MATCH query.value"
-                " ORDER BY rowid DESC LIMIT 1) FROM json_each(%s) AS query ORDER BY query.key",
-                [json.dumps([_fts5_query(shelf, terms) for shelf in on])],
+                "SELECT (SELECT group_concat(rowid) FROM (SELECT rowid FROM handrail_search_words"
+                " WHERE handrail_search_words MATCH query.value ORDER BY rowid DESC LIMIT %s))"
+                " FROM json_each(%s) AS query ORDER BY query.key",
+                [most, json.dumps([_fts5_query(shelf, terms) for shelf in on])],
             )
         else:
             cursor.execute(
-                "SELECT (SELECT max(rowid + 0) FROM handrail_search_words WHERE words @@ query)"
+                "SELECT (SELECT string_agg(hit.rowid::text, ',') FROM (SELECT rowid FROM handrail_search_words"
+                " WHERE words @@ query ORDER BY rowid + 0 DESC LIMIT %s) AS hit)"
                 " FROM unnest(%s::text[]::tsquery[]) WITH ORDINALITY AS queries(query, place) ORDER BY place",
-                [[_tsquery(shelf, terms) for shelf in on]],
+                [most, [_tsquery(shelf, terms) for shelf in on]],
             )
-        return [None if entry_id is None else entry_id % (1 << _KEY_BITS) for (entry_id,) in cursor.fetchall()]
+        found = [ids.split(",") if ids else [] for (ids,) in cursor.fetchall()]
+    return [sorted([int(entry_id) % (1 << _KEY_BITS) for entry_id in ids], reverse=True) for ids in found]
 
 
 def _fts5_query(shelf: int, terms: list[Term]) -> str:
-    return " AND ".join(f'"{_name(shelf)}{term.token}"{"*" * term.is_prefix}' for term in terms)
+    name = _name(shelf)
+    return " AND ".join([f'"{name}{term.token}"{"*" * term.is_prefix}' for term in terms])
 
 
 def _tsquery(shelf: int, terms: list[Term]) -> str:
@@ -122,9 +126,14 @@ def _in_sqlite(terms: list[Term], on: list[int], most: int) -> Iterator[int]:
     FTS5 reads every match of a prefix. So if one term is rare, only that term is looked up, and its few entries are
     checked for the other terms.
     """
+    if len(terms) == 1:
+        # A rare word would take a statement for each shelf. A common one is found on the first.
+        for some in (on[2**power - 1 : 2 ** (power + 1) - 1] for power in range(len(on).bit_length())):
+            yield from chain.from_iterable(find_on_each(terms, some, most))
+        return
     terms = list(terms)
     for shelf in on:
-        rare = next((term for term in terms if _is_rare(term, shelf)), None) if len(terms) > 1 else None
+        rare = next((term for term in terms if _is_rare(term, shelf)), None)
         if rare:
             terms.sort(key=lambda term: term != rare)  # it is likely to be rare on the next shelf too
         yield from _matching(shelf, terms[:1], terms[1:], most) if rare else _matching(shelf, terms, [], most)
@@ -167,15 +176,20 @@ def sweep(stopping: threading.Event) -> bool:
 
 
 def _merge(stopping: threading.Event) -> bool:
-    """Merge the FTS5 index in short steps, so that other writers get a turn.
-
-    A negative page count starts a full merge.
-    """
     with transaction.atomic(), connection.cursor() as cursor:
         # FTS5 does not merge a lone segment, even if it holds markers of deleted words. This adds a second one.
         cursor.execute("INSERT INTO handrail_search_words (rowid, words) VALUES (0, 'x')")
         cursor.execute("DELETE FROM handrail_search_words WHERE rowid = 0")
-    pages = -_MERGE_PAGES
+    return _merge_in_steps(-_MERGE_PAGES, stopping)
+
+
+def merge_alike(stopping: threading.Event) -> None:
+    """Merge the FTS5 segments of which there are several of a size. Those are nearly always small, so it is quick."""
+    _merge_in_steps(_MERGE_PAGES, stopping)
+
+
+def _merge_in_steps(pages: int, stopping: threading.Event) -> bool:
+    """The steps are short, so that other writers get a turn. A negative page count starts a full merge."""
     while not stopping.is_set():
         with transaction.atomic(), connection.cursor() as cursor:
             if pages < 0:

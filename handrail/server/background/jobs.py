@@ -56,6 +56,7 @@ TRACES = Job("traces", "handrail.traces.processing.run_due")
 # A worker does not run this one. Its deliveries are tasks of their own; see `deliveries.py`.
 NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_long=True)
 SEARCH = Job("search", "handrail.search.indexer.run_due", is_long=True)
+COMPACTION = Job("compaction", "handrail.search.compaction.run_due", is_long=True)
 SCRUBBING = Job("scrubbing", "handrail.audit.scrubbing.run_due", is_long=True)
 RETENTION = Job("retention", "handrail.audit.retention.run_due", is_long=True)
 SUGGESTIONS = Job("suggestions", "decisions.suggestions.counting.run_due")
@@ -79,6 +80,7 @@ SHARED = {
         SUGGESTIONS,
         REPORTS,
         RETENTION,
+        COMPACTION,
         *OPTIONAL,
     )
 }

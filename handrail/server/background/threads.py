@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import connection
 
 from handrail.server.background.jobs import (
+    COMPACTION,
     DEADLINES,
     EVERY_SECONDS,
     FILES,
@@ -43,7 +44,7 @@ class Threads:
                 [DEADLINES, REFUSALS, TRACES, FLOODS, *OPTIONAL],
                 [NOTIFICATIONS],
                 [SEARCH, SCRUBBING, FILES, ORIGINALS, TOTALS, SUGGESTIONS, REPORTS],
-                [RETENTION],  # A first run can take hours.
+                [RETENTION, COMPACTION],  # A first pruning can take hours.
             ]
         )
         self._threads = [

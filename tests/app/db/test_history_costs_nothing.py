@@ -20,7 +20,9 @@ from handoffs.models import Constraint, Project, Role
 from handoffs.projects.management import give_role
 from handoffs.projects.memory import remember
 from handrail.accounts import save_person
-from handrail.search import indexer, results
+from handrail.reports import states
+from handrail.reports.periods import Period
+from handrail.search import hits, indexer, results
 from handrail.search.subjects import SUBJECTS
 from handrail.search.words import read_query
 from tests.support.clients import Browser, agent_of, later, ok
@@ -205,8 +207,21 @@ def test_no_page_makes_a_statement_for_each_project(admin, every_page):
     join(range(25, 30))
     _, after = every_page()
 
-    del after["/search?q=refund&page=10"]  # It searches each project that has one of the first 200 results.
     assert {name: (before[name], count) for name, count in after.items() if count - before[name] >= 5} == {}
+
+
+@pytest.mark.once
+def test_a_report_reads_none_of_the_handoffs_that_are_not_actions(project, routing, agent, admin):
+    steps = {}
+    for name in ("before", "after"):
+        agent.act(task_ref=next(_refs))
+        for _ in range(20):
+            agent.hand_off(task_ref=next(_refs))
+        period = Period(Project.objects.get(pk=project.pk))
+        assert period.seqs
+        count_steps(steps, name, partial(states.count, period))
+
+    assert steps["after"] - steps["before"] < 100
 
 
 @pytest.mark.once
@@ -284,14 +299,17 @@ def test_a_search_of_many_projects_takes_few_statements_and_finds_the_same(db, m
     assert len(statements) < len(projects)
 
     if connection.vendor == "sqlite":
-        rows = partial(results._hits, {results.Source(each, kind): [1] for each in projects for kind in subjects})
+
+        def rows():
+            hits._date({hits.Source(each, kind, [], keys=[1]): 1 for each in projects for kind in subjects})
+
         count_steps(steps, "before", rows)
         for _ in range(20):
             write(projects[0], "Something else")
         count_steps(steps, "after", rows)
         assert steps["after"] == steps["before"]
 
-    monkeypatch.setattr(results, "_FEW_SOURCES", 1000)
+    monkeypatch.setattr(hits, "_FEW_SOURCES", 1000)
     assert together == [search(most) for most in (1, 5, 100)]
     assert len(together[-1]) == 2 * 23
 
