@@ -1,4 +1,4 @@
-"""Every page, in a large project, and then for someone who is in 300 more projects.
+"""Every page in three installations: with one large project, with 301 projects, and with both.
 
 `python -m benchmarks.pages PORT` makes one of each thing that has a page, and prints the pages' addresses.
 `python -m benchmarks.pages` adds the 300 projects.
@@ -6,70 +6,123 @@
 
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
-import time
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import django
 
 from benchmarks import reading, work
-from benchmarks.rig import Client, Rig
+from benchmarks.rig import Client, Rig, installation
 from benchmarks.serving import Figures
 
 PROJECTS = 300
+TASKS = 3  # of ten handoffs each, in each of those projects
 TARGET = 100  # milliseconds
 VISITS = 20
-MOST_SECONDS = 4  # for one page, so a slow page gets fewer visits
+MOST_MILLISECONDS = 4000  # for all visits to one page, so a slow page gets fewer
+
+Visit = Callable[[], float]
 
 
 def pages(rig: Rig, stored: int) -> Figures:
     with rig.serving():
         reading.fill(rig)
     reading.grow_to(rig, stored, 1, reading.copies_for(stored))
-    yield from in_grown_project(rig, stored)
+    yield from _in_three_installations(rig, stored)
 
 
 def after_reading(rig: Rig, stored: int) -> Figures:
     """Both parts on one database, since growing it takes longest."""
     yield from reading.reading(rig, stored)
-    yield from in_grown_project(rig, stored)
+    yield from _in_three_installations(rig, stored)
 
 
-def in_grown_project(rig: Rig, stored: int) -> Figures:
-    with rig.serving():
-        keys = {"AGENT_KEY": rig.agent_key, "PERSONAL_KEY": rig.personal_key}
-        addresses, for_admin = json.loads(_run(rig.environment | keys, str(rig.server.port)))
-        admin = rig.browser()
-        yield from _listed(f"{stored:,} stored", {name: _time(admin, path) for name, path in addresses.items()})
-    rig.command("user", "add", "manager", "--project", "bench", "--role", "admin")
+def _in_three_installations(large: Rig, stored: int) -> Figures:
+    with large.serving():
+        addresses = _furnish(large)
+        yield from _every_page(large, addresses, f"{stored:,} stored")
+    with _with_more_projects(large):
+        yield from _every_page(large, addresses, case := f"{stored:,} stored and {PROJECTS + 1} projects")
+        yield from _searches(large, case)
+    with installation(large.database_url) as small:
+        with small.serving():
+            reading.fill(small)
+            addresses = _furnish(small)
+        with _with_more_projects(small):
+            yield from _every_page(small, addresses, case := f"{PROJECTS + 1} projects")
+            yield from _searches(small, case)
+
+
+def _furnish(rig: Rig) -> Any:
+    """Return the pages' addresses by name, and the names of those that only an installation admin may open."""
+    rig.command("user", "add", "owner", "--admin")
+    rig.command("user", "add", "colleague", "--project", "bench", "--role", "admin")
+    keys = {"AGENT_KEY": rig.agent_key, "PERSONAL_KEY": rig.personal_key}
+    return json.loads(_run(rig.environment | keys, str(rig.server.port)))
+
+
+@contextmanager
+def _with_more_projects(rig: Rig) -> Iterator[None]:
     _run(rig.environment)
     with rig.serving():
-        admin, manager = rig.browser(), rig.browser("manager")
-        times = {name: _time(admin if name in for_admin else manager, path) for name, path in addresses.items()}
-        yield from _listed(f"{stored:,} stored and {PROJECTS + 1} projects", times)
+        yield
 
 
 def _run(environment: dict[str, str], *arguments: str) -> bytes:
     return subprocess.check_output([sys.executable, "-m", __name__, *arguments], env=environment)
 
 
-def _time(browser: Client, path: str) -> float:
-    """The first visit loads the page's code and templates, and is not counted."""
-    visit = partial(browser.milliseconds, "GET", path, accept_redirect=True)
-    visit()
-    times, end = [visit(), visit()], time.monotonic() + MOST_SECONDS
-    while len(times) < VISITS and time.monotonic() < end:
-        times.append(visit())
+def _every_page(rig: Rig, addresses: Any, case: str) -> Figures:
+    (paths, for_owner), admin, owner = addresses, rig.browser(), rig.browser("owner")
+    times = _times({name: _visit(owner if name in for_owner else admin, path) for name, path in paths.items()})
+    quick = sum(_p95(each) < TARGET for each in times.values())
+    yield f"Pages under {TARGET} ms at the 95th percentile: {case}", f"{quick} of {len(times)}"
+    for name in sorted(times, key=lambda name: _p95(times[name]), reverse=True):
+        yield f"`{name}`, 95th percentile (median): {case}", _in_words(times[name])
+
+
+def _searches(rig: Rig, case: str) -> Figures:
+    """Compare the same searches by someone who is in every project, and by someone who is only in the first."""
+    people = {f"{PROJECTS + 1} projects": rig.browser(), "one project": rig.browser("colleague")}
+    visits = {
+        f"Search for `{words}` by a person in {place}": _visit(browser, f"/search?q={words}")
+        for words in reading.SEARCHES
+        for place, browser in people.items()
+    }
+    for name, times in _times(visits).items():
+        yield f"{name}, 95th percentile (median): {case}", _in_words(times)
+
+
+def _visit(browser: Client, path: str) -> Visit:
+    return partial(browser.milliseconds, "GET", path, accept_redirect=True)
+
+
+def _times(visits: dict[str, Visit]) -> dict[str, list[float]]:
+    """Visit the pages in turn, so that none finds its rows in the connection's cache, or gets all of a slow spell.
+
+    The first round loads the pages' code and templates, and is not counted.
+    """
+    times: dict[str, list[float]] = {name: [] for name in visits}
+    for number in range(1 + VISITS):
+        for name, visit in visits.items():
+            if number < 3 or sum(times[name][1:]) < MOST_MILLISECONDS:
+                times[name].append(visit())
+    return {name: each[1:] for name, each in times.items()}
+
+
+def _p95(times: list[float]) -> float:
     return statistics.quantiles(times, n=20, method="inclusive")[-1]
 
 
-def _listed(case: str, times: dict[str, float]) -> Figures:
-    quick = sum(each < TARGET for each in times.values())
-    yield f"Pages under {TARGET} ms at the 95th percentile: {case}", f"{quick} of {len(times)}"
-    for name in sorted(times, key=times.__getitem__, reverse=True):
-        yield f"`{name}`: {case}", f"{times[name]:.0f} ms"
+def _in_words(times: list[float]) -> str:
+    return f"{_p95(times):.0f} ms ({statistics.median(times):.0f} ms)"
 
 
 def _print_addresses(port: int) -> None:
@@ -87,27 +140,59 @@ def _print_addresses(port: int) -> None:
 
 
 def _add_projects() -> None:
-    """Each has a task with two transfers, and a refund that waits for a person."""
-    import threading
+    """Make `admin` a member of every project, in place of an installation admin.
+
+    The projects write by turns, in a random order, so that all have recent work. The last refund of each still waits.
+    """
+    from django.db import connection
 
     from decisions.intake.submission import submit
     from decisions.policy.saving import start_project
+    from decisions.reviews.verdicts import VerdictInput, give_verdict
     from handoffs.actors import COMMAND_LINE
-    from handoffs.models import Person, Role
+    from handoffs.models import Person, Project, Role
     from handoffs.parsing.documents import read_document
     from handoffs.projects.keys import create_key, find_key
     from handoffs.projects.management import give_role
-    from handrail.search import indexer
+    from handrail.notifications import fanout
+    from handrail.search import compaction, indexer
 
-    manager = Person.objects.get(username="manager")
+    if connection.vendor == "sqlite":
+        connection.cursor().execute("PRAGMA synchronous=OFF")  # for this process only
+    Person.objects.filter(username="admin").update(is_superuser=False)
+    admin, agents = Person.objects.get(username="admin"), {}
     for number in range(PROJECTS):
-        project, ref = start_project(f"team-{number}", policy="route", by=COMMAND_LINE), f"T-{number}"
-        give_role(project, manager, Role.ADMIN, by=COMMAND_LINE)
+        project = start_project(f"team-{number}", policy="route", by=COMMAND_LINE)
+        give_role(project, admin, Role.ADMIN, by=COMMAND_LINE)
         key = find_key(create_key(project, by=COMMAND_LINE))
         assert key
-        for document in (work.transfer(ref, 7), work.transfer(ref, 8), work.action(ref)):
-            submit(project, read_document(json.dumps(document).encode()), by=key.as_actor())
-    indexer.run_due(threading.Event())
+        agents[project] = key.as_actor()
+    turns = [project for project in agents for _ in range(10 * TASKS)]
+    random.Random(1).shuffle(turns)
+    written = dict.fromkeys(agents, 0)
+
+    def write(project: Project) -> None:
+        task, step = divmod(written[project], 10)
+        written[project] += 1
+        ref = f"T-{project.pk}-{task}"
+        document = work.transfer(ref, step) if step < 9 else work.action(ref)
+        handoff, _ = submit(project, read_document(json.dumps(document).encode()), by=agents[project])
+        if step == 9 and task < TASKS - 1:
+            review = handoff.reviews.get()
+            give_verdict(review, VerdictInput("approve", review.digest), by=admin.as_actor())
+
+    # Do what a running server would have done meanwhile. Each of the last writes adds a segment to the search index,
+    # which ends with as many as the server leaves unmerged.
+    never, last = threading.Event(), compaction.FEW_SEGMENTS - 1
+    for project in turns[:-last]:
+        write(project)
+    indexer.run_due(never)
+    compaction.run_due(never)
+    for project in turns[-last:]:
+        write(project)
+        indexer.run_due(never)
+    while fanout.follow():
+        pass
 
 
 if __name__ == "__main__":

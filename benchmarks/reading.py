@@ -13,7 +13,7 @@ from benchmarks.serving import Figures
 
 TASKS = 100  # of ten handoffs each
 WAITING = 50
-_SEARCHES = ("invoice", "warranty+lease", "cert", "swedish+law", "nowhere")
+SEARCHES = ("invoice", "warranty+lease", "cert", "swedish+law", "nowhere")
 
 
 def reading(rig: Rig, stored: int) -> Figures:
@@ -65,7 +65,7 @@ def _times(rig: Rig, copies: int) -> dict[str, float]:
         "Inbox with 50 waiting": lambda: browser.milliseconds("GET", "/"),
         "Task page": lambda: browser.milliseconds("GET", f"/p/bench/tasks/{ref()}"),
         "Briefing": lambda: agent.milliseconds("GET", f"/api/v1/tasks/{ref()}/briefing"),
-        "Search": lambda: browser.milliseconds("GET", f"/search?q={pick.choice(_SEARCHES)}"),
+        "Search": lambda: browser.milliseconds("GET", f"/search?q={pick.choice(SEARCHES)}"),
         "A transfer": lambda: agent.milliseconds("POST", "/api/v1/handoffs", work.transfer(ref(), 9)),
     }
     # The first twenty warm the threads and their connections.
