@@ -15,6 +15,7 @@ from handoffs.models import Project
 
 SHORTEST_REST = timedelta(seconds=10)
 REST_FACTOR = 200  # A project rests this many times as long as its count took.
+MOST_AT_ONCE = 3  # Counting holds up this process's pages, and hundreds of projects can be due together.
 _BEARING = (*reading.TYPES, "policy.saved", "rule.resumed", "suggestion.dismissed", "task.erased")
 
 
@@ -22,7 +23,8 @@ def run_due() -> bool:
     now = clock.now()
     is_behind = Q(suggestion_cursor__seq__lt=F("last_seq"), suggestion_cursor__rests_until__lte=now)
     due = Project.objects.filter(Q(suggestion_cursor=None) | is_behind, archived_at=None)
-    for project in due.select_related("suggestion_cursor"):
+    longest_first = due.order_by(F("suggestion_cursor__rests_until").asc(nulls_first=True), "pk")
+    for project in longest_first.select_related("suggestion_cursor")[:MOST_AT_ONCE]:
         with suppress(IntegrityError):  # Another process made the cursor first.
             _count(project)
     return False

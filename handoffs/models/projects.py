@@ -24,7 +24,10 @@ class Role(models.TextChoices):
     ADMIN = "admin"
 
     def covers(self, needed: str) -> bool:
-        return Role.values.index(self) >= Role.values.index(needed)
+        return _RANKS[self] >= _RANKS[needed]
+
+
+_RANKS = {role: rank for rank, role in enumerate(Role.values)}
 
 
 class Project(models.Model):

@@ -1,10 +1,12 @@
 """Who may see and do what in a project."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import cache
 
 from django.db.models import Q
 
 from handoffs.actors import Actor
+from handoffs.db import instances
 from handoffs.db.compiled_queries import Batch, CompiledQuery, IsAmong, Param
 from handoffs.errors import Forbidden
 from handoffs.models import Key, Member, Person, Project, Role
@@ -12,23 +14,46 @@ from handoffs.text import fold
 
 _ACTIVE = CompiledQuery(lambda: Person.objects.filter(pk=Param("id"), is_active=True).values_list("is_superuser"))
 _ROLE = CompiledQuery(lambda: Member.objects.filter(project=Param("project"), person=Param("id")).values_list("role"))
-_EVERY_PROJECT = CompiledQuery(lambda: Project.objects.order_by("name"))
-_ROLES = CompiledQuery(lambda: Member.objects.filter(person=Param("id")).values_list("project_id", "role"))
-_THEIR_PROJECTS = CompiledQuery(
-    lambda: Project.objects.filter(pk__in=Member.objects.filter(person=Param("id")).values("project")).order_by("name")
+# The columns that a page may read of each of a person's projects, which can be hundreds.
+_LISTED = (
+    *("id", "slug", "name", "archived_at", "last_seq", "last_hash"),
+    *("pauses", "floods", "allows_personal_keys", "masking_key"),
 )
+_OTHERS = [field.attname for field in Project._meta.fields if field.attname not in _LISTED]
+_EVERY_PROJECT = CompiledQuery(lambda: Project.objects.order_by("name").only(*_LISTED))
+_THEIR_PROJECTS = CompiledQuery(
+    lambda: Project.objects.filter(members__person=Param("id")).order_by("name").values_list(*_LISTED, "members__role")
+)
+_OTHER_COLUMNS = CompiledQuery(lambda: Project.objects.filter(pk=Param("id")).values_list(*_OTHERS))
+_ROLES = {role.value: role for role in Role}
 _LIVE_KEY = CompiledQuery(lambda: Key.objects.filter(pk=Param("id"), revoked_at=None).values_list("id"))
 _LIVE_KEYS = CompiledQuery(lambda: Key.objects.filter(IsAmong("id", "ids"), revoked_at=None).values_list("id"))
 
 
 def roles_of(person: Person) -> dict[Project, Role]:
-    """Return the person's role in each project that they can see, sorted by name with archived projects last."""
-    if person.is_superuser:
-        roles = dict.fromkeys(_EVERY_PROJECT.all(), Role.ADMIN)
-    else:
-        held = {row[0]: row[1] for row in _ROLES.values(id=person.pk)}
-        roles = {project: Role(held[project.pk]) for project in _THEIR_PROJECTS.all(id=person.pk) if project.pk in held}
-    return dict(sorted(roles.items(), key=lambda pair: pair[0].archived_at is not None))
+    """Return the person's role in each project that they can see, sorted by name with archived projects last.
+
+    Most of the projects' columns are deferred. Pass a project through `loaded_whole` before you work in it.
+    """
+    held = [(each, Role.ADMIN) for each in _EVERY_PROJECT.all()] if person.is_superuser else memberships_of(person)
+    return dict(sorted(held, key=lambda pair: pair[0].archived_at is not None))
+
+
+def memberships_of(person: Person) -> list[tuple[Project, Role]]:
+    """Return the roles that the person was given, sorted by project name. Columns are deferred as in `roles_of`."""
+    rows = _THEIR_PROJECTS.values(id=person.pk)
+    return [(instances.loaded(Project, zip(_LISTED, row, strict=False), {}), _ROLES[row[-1]]) for row in rows]
+
+
+def loaded_whole(project: Project) -> Project:
+    """Load the columns that `roles_of` deferred, in one query.
+
+    The others keep their values. A page that has begun to read must not claim a later `last_seq` than it has seen.
+    """
+    if project.get_deferred_fields():
+        for row in _OTHER_COLUMNS.values(id=project.pk):
+            vars(project).update(dict(zip(_OTHERS, row, strict=True)) | vars(project))
+    return project
 
 
 def role_in(project: Project, person_id: int | None) -> Role | None:
@@ -42,9 +67,14 @@ def role_in(project: Project, person_id: int | None) -> Role | None:
 
 def members(project: Project, needed: str) -> list[Person]:
     """Return everyone who has this role or a higher one, sorted by username."""
-    roles = [role for role in Role if role.covers(needed)]
-    has_role = Q(is_superuser=True) | Q(memberships__project=project, memberships__role__in=roles)
-    return list(Person.objects.filter(has_role, is_active=True).distinct().order_by("username"))
+    return _members_query(needed).all(id=project.pk)
+
+
+@cache
+def _members_query(needed: str) -> CompiledQuery[Person]:
+    given = Member.objects.filter(project=Param("id"), role__in=[role.value for role in Role if role.covers(needed)])
+    has_role = Q(is_superuser=True) | Q(pk__in=given.values("person"))
+    return CompiledQuery(lambda: Person.objects.filter(has_role, is_active=True).order_by("username"))
 
 
 def find_member(project: Project, name: str, needed: str) -> Person | None:

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from handoffs import clock
+from handoffs.db.id_lists import id_list
 from handoffs.errors import Conflict, Invalid
 from handoffs.models import Person, Project, Role
 from handrail.notifications import health
@@ -58,7 +59,8 @@ def mail_preferences(request: PageRequest) -> HttpResponse:
             messages.success(request, "Your choices are saved.")
             return redirect("mail_preferences")
     context = error_context(error) | _ways(request, chosen) | _quiet_hours(request, chosen)
-    failing = Destination.objects.filter(person=person, project__in=projects, failures__gt=0).select_related("project")
+    ids = id_list(project.pk for project in projects)
+    failing = Destination.objects.filter(person=person, project__in=ids, failures__gt=0).select_related("project")
     context |= {
         "chosen": chosen,
         "edit_form": form,

@@ -26,7 +26,7 @@ def pause_banner(current_user: CurrentUser, slug: str) -> dict[str, Any]:
     rows = [
         {"project": project, "pause": pause, "can_lift": role.covers(Role.REVIEWER)}
         for project, role in current_user.roles.items()
-        if slug in ("", project.slug) and not project.archived_at
+        if project.pauses and slug in ("", project.slug) and not project.archived_at
         for pause in project.standing_pauses
     ]
     more = Counter(row["project"] for row in rows[PAUSES_SHOWN:])

@@ -19,6 +19,7 @@ from handrail.web.errors.problems import status_of
 from handrail.web.forms import FORM_ERRORS, NameField, NumberField, ReasonForm, TextField, go_back
 
 HELD_SHOWN = 10
+MOST_LINKS = 8  # More other projects than this are offered in a list to choose from.
 
 
 class PauseForm(ReasonForm):
@@ -35,6 +36,8 @@ class RejectionForm(ReasonForm):
 def pauses(request: PageRequest, slug: str) -> HttpResponse:
     project = request.current_user.enter(slug)
     if request.method != "POST":
+        if other := request.GET.get("project"):  # from the list of the person's other projects
+            return redirect("pauses", request.current_user.enter(other).slug)
         return _render(request, project, request.GET.dict())
     try:
         pause, _ = setting.set_pause(project, by=request.current_user.actor, **PauseForm(request.POST).cleaned())
@@ -92,9 +95,10 @@ def _render(request: PageRequest, project: Project, form: dict[str, Any], error:
             }
         )
     roles = request.current_user.roles.items()
-    others = [other for other, role in roles if other != project and role.covers(Role.REVIEWER)]
+    others = [other for other, role in roles if other.pk != project.pk and role.covers(Role.REVIEWER)]
     context = {
         "others": others,
+        "has_many_others": len(others) > MOST_LINKS,
         "form": form,
         "standing": standing,
         "names": names,

@@ -56,6 +56,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "handrail.web.errors.responses.FailureMiddleware",
     "handrail.server.middleware.skip_browser_middleware",
+    "handrail.web.garbage.release_current_user",
     "handrail.web.resubmission.SubmitOnceMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -67,7 +68,8 @@ MIDDLEWARE = [
 ROOT_URLCONF = "handrail.urls"
 TEMPLATES = [
     {
-        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "BACKEND": "handrail.web.garbage.Templates",
+        "NAME": "django",  # by which django-template-partials finds it
         "DIRS": [_assets / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {

@@ -1,6 +1,6 @@
 """Lists of a person's projects. A template's loop over hundreds of them takes longer than the rest of a page."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from html import escape
 
@@ -17,20 +17,37 @@ register = template.Library()
 @register.simple_tag
 def project_links(projects: Iterable[Project], route: str, separator: str = "") -> SafeString:
     """Link to the same page of each project."""
-    links = (
-        f'<a href="{project_path(each, route)}">{untrusted(each.name)}{" (archived)" * bool(each.archived_at)}</a>'
-        for each in projects
-    )
+    prefix = get_script_prefix()
+    links = (_link(prefix, route, each.slug, each.name, bool(each.archived_at)) for each in projects)
     return mark_safe(escape(separator).join(links))
+
+
+@lru_cache(maxsize=4096)
+def _link(prefix: str, route: str, slug: str, name: str, is_archived: bool) -> str:
+    return f'<a href="{_path(prefix, route, slug)}">{untrusted(name)}{" (archived)" * is_archived}</a>'
 
 
 @register.simple_tag
 def project_options(projects: Iterable[Project], chosen: str) -> SafeString:
-    options = (
-        f'<option value="{escape(each.slug)}"{" selected" * (each.slug == chosen)}>{escape(each.name)}</option>'
-        for each in projects
-    )
-    return mark_safe("".join(options))
+    return mark_safe("".join(_option(each.slug, each.name, each.slug == chosen) for each in projects))
+
+
+@lru_cache(maxsize=4096)
+def _option(slug: str, name: str, is_chosen: bool) -> str:
+    return f'<option value="{escape(slug)}"{" selected" * is_chosen}>{escape(name)}</option>'
+
+
+@register.simple_tag
+def project_checkboxes(projects: Iterable[Project], unticked: Collection[int]) -> SafeString:
+    """Each has a hidden field too, so that the view can tell an unticked project from one that the form lacked."""
+    return mark_safe("".join(_checkbox(each.slug, each.name, each.pk not in unticked) for each in projects))
+
+
+@lru_cache(maxsize=4096)
+def _checkbox(slug: str, name: str, is_ticked: bool) -> str:
+    box = f'<input type="checkbox" name="projects" value="{escape(slug)}"{" checked" * is_ticked}>'
+    shown = f'<input type="hidden" name="shown" value="{escape(slug)}">'
+    return f'{shown}<label class="option">{box}{untrusted(name)}</label>'
 
 
 @register.filter

@@ -16,7 +16,7 @@ from django_htmx.middleware import HtmxDetails
 from handoffs.actors import Actor
 from handoffs.errors import NotFound
 from handoffs.models import Person, Project, Role
-from handoffs.projects.roles import require_admin, roles_of
+from handoffs.projects.roles import loaded_whole, require_admin, roles_of
 
 P = ParamSpec("P")
 
@@ -34,7 +34,7 @@ class CurrentUser:
 
         In an archived project everyone is a viewer, so nothing there waits for them.
         """
-        return {project: Role.VIEWER if project.archived_at else role for project, role in self.held.items()}
+        return self.held | {project: Role.VIEWER for project in self.held if project.archived_at}
 
     @property
     def actor(self) -> Actor:
@@ -44,7 +44,7 @@ class CurrentUser:
         self.project = next((project for project in self.roles if project.slug == slug), None)
         if self.project is None:
             raise NotFound("There is no such project, or you are not a member of it.")
-        return self.project
+        return loaded_whole(self.project)
 
     def is_at_least(self, role: str) -> bool:
         return self.project is not None and self.roles[self.project].covers(role)
@@ -64,7 +64,7 @@ class CurrentUser:
 
     @property
     def sidebar_project(self) -> Project | None:
-        return self.project or next(iter(self.held), None)
+        return self.project or next(map(loaded_whole, self.held), None)
 
     @property
     def reviews_sidebar_project(self) -> bool:

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
+from handoffs.db.id_lists import id_list
 from handoffs.errors import Forbidden, NotFound
 from handoffs.models import Key, Project, Role
 from handoffs.projects.keys import create_key, revoke_key
@@ -67,7 +68,8 @@ def revoke_personal(request: PageRequest, key_id: int) -> HttpResponse:
 
 
 def _own_keys(request: PageRequest) -> QuerySet[Key]:
-    return Key.objects.filter(person=request.current_user.person, project__in=request.current_user.held)
+    projects = id_list(project.pk for project in request.current_user.held)
+    return Key.objects.filter(person=request.current_user.person, project__in=projects)
 
 
 def make_agent_key(request: PageRequest, project: Project, *, default_label: str = "") -> str:

@@ -1,6 +1,7 @@
 """The page that lists projects and creates new ones."""
 
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
@@ -10,10 +11,13 @@ from decisions.suggestions.allowances import with_allowance
 from handoffs.models import Project
 from handoffs.projects.management import slug_for
 from handoffs.projects.roles import require_installation_admin
+from handoffs.text import fold
 from handrail.administration.pages.forms import NewProjectForm, show
 from handrail.web.auth import PageRequest, page
 from handrail.web.forms import FORM_ERRORS
 from handrail.web.forms.allowance import AllowanceForm
+
+PAGE_LENGTH = 50
 
 
 @page("GET", "POST")
@@ -28,7 +32,14 @@ def projects(request: PageRequest) -> HttpResponse:
         else:
             messages.success(request, f"Created {project.name}.")
             return redirect("connect", project.slug)
-    return show(request, "projects", {"starts": OFFERED}, error, at=request.path)
+    held, wanted = request.current_user.held, fold(request.GET.get("q", ""))
+    found = [pair for pair in held.items() if not wanted or wanted in pair[0].slug or wanted in fold(pair[0].name)]
+    context = {
+        "starts": OFFERED,
+        "listing": Paginator(found, PAGE_LENGTH).get_page(request.GET.get("page")),
+        "has_filter": wanted or len(held) > PAGE_LENGTH,
+    }
+    return show(request, "projects", context, error, at=request.path)
 
 
 def _create(request: PageRequest) -> Project:
