@@ -12,6 +12,7 @@ from handoffs.text import listed
 
 ROLES = ("reviewer", "approver", "admin")
 _STRICTNESS: tuple[Then, ...] = ("allow", "review", "deny")
+_ALLOW, _REVIEW = Rule(then="allow"), Rule(then="review")
 
 
 @dataclass(frozen=True)
@@ -91,11 +92,11 @@ def _first_match(policy: Policy, request: Request, *, naming: str | None) -> Pol
         if fit and not rule.or_stricter:
             return _strictest(possible)
     if naming:
-        default = PolicyResult(Rule(then="review"), None, FLAGS[naming].review_reason.format(sender=request.sender))
+        default = PolicyResult(_REVIEW, None, FLAGS[naming].review_reason.format(sender=request.sender))
     elif request.kind in ("transfer", "action"):
-        default = PolicyResult(Rule(then="review"), None, f"by default every {request.kind} needs one reviewer")
+        default = PolicyResult(_REVIEW, None, f"by default every {request.kind} needs one reviewer")
     else:
-        default = PolicyResult(Rule(then="allow"), None, f"by default every {request.kind} is allowed")
+        default = PolicyResult(_ALLOW, None, f"by default every {request.kind} is allowed")
     return _strictest([*possible, default])
 
 
@@ -104,6 +105,8 @@ def _strictest(rulings: list[PolicyResult]) -> PolicyResult:
         rule = ruling.rule
         return _STRICTNESS.index(rule.then), rule.approvals, ROLES.index(rule.role), rule.spot_check or 0
 
+    if len(rulings) == 1:
+        return rulings[0]
     chosen = max(rulings, key=strictness)
     reviews = [ruling.rule for ruling in rulings if ruling.then == "review"]
     if chosen.then != "review" or len(reviews) == 1:

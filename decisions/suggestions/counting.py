@@ -11,22 +11,26 @@ from decisions.models import SuggestionCursor
 from decisions.suggestions.offering import offer
 from decisions.verdict_history import reading
 from handoffs import clock
-from handoffs.models import Project
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.models import Event, Project
 
 SHORTEST_REST = timedelta(seconds=10)
 REST_FACTOR = 200  # A project rests this many times as long as its count took.
-MOST_AT_ONCE = 3  # Counting holds up this process's pages, and hundreds of projects can be due together.
 _BEARING = (*reading.TYPES, "policy.saved", "rule.resumed", "suggestion.dismissed", "task.erased")
+_NEWER = CompiledQuery(
+    lambda: Event.objects.filter(project=Param("id"), type=Param("type"), seq__gt=Param("seq")).values_list("seq")[:1]
+)
 
 
 def run_due() -> bool:
     now = clock.now()
     is_behind = Q(suggestion_cursor__seq__lt=F("last_seq"), suggestion_cursor__rests_until__lte=now)
     due = Project.objects.filter(Q(suggestion_cursor=None) | is_behind, archived_at=None)
+    # One project in each run, because counting holds up this process's pages, and hundreds can be due together.
     longest_first = due.order_by(F("suggestion_cursor__rests_until").asc(nulls_first=True), "pk")
-    for project in longest_first.select_related("suggestion_cursor")[:MOST_AT_ONCE]:
+    if project_id := longest_first.values_list("pk", flat=True).first():
         with suppress(IntegrityError):  # Another process made the cursor first.
-            _count(project)
+            _count(Project.objects.select_related("suggestion_cursor").get(pk=project_id))
     return False
 
 
@@ -39,7 +43,7 @@ def _count(project: Project) -> None:
     # Only the process that moves the cursor does the work.
     if not cursors.filter(seq=cursor.seq).update(seq=project.last_seq, rests_until=now + SHORTEST_REST):
         return
-    if any(project.events.filter(type=type, seq__gt=cursor.seq).exists() for type in _BEARING):
+    if any(_NEWER.values(id=project.pk, type=type, seq=cursor.seq) for type in _BEARING):
         offer(project)
         rest = timedelta(seconds=(time.monotonic() - started) * REST_FACTOR)
         cursors.update(rests_until=now + max(rest, SHORTEST_REST))

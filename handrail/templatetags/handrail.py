@@ -86,7 +86,7 @@ def at(moment: datetime) -> SafeString:
 
 def _time(moment: datetime, text: str, css: str) -> SafeString:
     stamp = clock.stamp(moment)
-    return mark_safe(f'<time class="{css}" datetime="{stamp}" title="{stamp[:10]} {stamp[11:19]} UTC">{text}</time>')
+    return SafeString(f'<time class="{css}" datetime="{stamp}" title="{stamp[:10]} {stamp[11:19]} UTC">{text}</time>')
 
 
 @register.filter

@@ -46,6 +46,12 @@ class Row:
         return group_path(self.first) if self.shape == "group" else path_of(self.first, self.first.project)
 
     @property
+    def has_terms(self) -> bool:
+        """Whether its card is escalated, assigned, expiring or in need of several approvals. Most cards are not."""
+        card = self.first
+        return bool(card.escalated_at or card.assignee_id or card.expires_at or card.needs > 1)
+
+    @property
     def agent(self) -> str:
         return asker_of(self.first)
 

@@ -110,12 +110,10 @@ def test_the_list_of_people_shows_five_roles_and_a_persons_page_shows_all(projec
     assert folded.count("</a>") == 9
 
 
-def test_suggestions_are_counted_for_a_few_projects_at_a_time_and_each_gets_its_turn(project, admin):
-    join(admin.person, 4)
-    counting.run_due()
-    assert SuggestionCursor.objects.count() == counting.MOST_AT_ONCE
-
-    Project.objects.update(last_seq=1000)
-    with later(minutes=5):
-        counting.run_due()
-    assert SuggestionCursor.objects.count() == 5
+def test_suggestions_are_counted_for_one_project_at_a_time_and_each_gets_its_turn(project, admin):
+    join(admin.person, 2)
+    for runs in (1, 2, 3):
+        Project.objects.update(last_seq=1000 * runs)  # so that those that were counted are due again
+        with later(minutes=runs):
+            counting.run_due()
+        assert SuggestionCursor.objects.count() == runs
