@@ -3,7 +3,6 @@
 A batch of any size takes the same few queries.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,6 +14,7 @@ from typing_extensions import TypedDict
 
 from decisions.models import Review, ReviewKind, Verdict
 from handoffs import clock
+from handoffs.db.compiled_queries import CompiledQuery, IsAmong, Param
 from handoffs.models import Event, Handoff, Status
 from handrail.reports.periods import Period
 from handrail.reports.rules import PolicyVersions, rule_in
@@ -25,7 +25,20 @@ _ENDED = (Status.EXPIRED, Status.WITHDRAWN, Status.SUPERSEDED)
 _FIELDS = (
     *("id", "seq", "number", "sender", "status", "state", "created_at", "settled_at", "headline", "document"),
     *("outcome", "operation_key", "operation_state", "attempts"),
-    *("task_id", "task__ref", "task__erased_at", "task__pruned_seq"),
+    *("project_id", "task_id", "task__ref", "task__erased_at", "task__pruned_seq"),
+)
+_CARDS = CompiledQuery(
+    lambda: Review.objects.filter(
+        IsAmong("handoff__seq", "seqs"), handoff__project=Param("id"), kind=ReviewKind.HANDOFF
+    ).values_list("handoff_id", "seq", "why")
+)
+_EDITS = CompiledQuery(
+    lambda: Verdict.objects.filter(
+        IsAmong("review__handoff__seq", "seqs"),
+        review__handoff__project=Param("id"),
+        review__kind=ReviewKind.HANDOFF,
+        detail__contains='"edit":',
+    ).values_list("review__handoff_id", "actor", "detail", "at")
 )
 
 
@@ -92,20 +105,18 @@ def batches(period: Period, state: str = "") -> Iterator[list[ReportedAction]]:
 def read(actions: QuerySet[Handoff], versions: PolicyVersions) -> list[ReportedAction]:
     """Read a slice of `actions_in`."""
     rows: list[Any] = list(actions.values_list(*_FIELDS, named=True))
-    cards = _cards([row.id for row in rows])
+    cards = _cards(rows[0].project_id, [row.seq for row in rows]) if rows else {}
     ended = _ended_approvals([row for row in rows if row.status in _ENDED])
     return [_reported(row, cards.get(row.id), ended.get(row.id) or _decision(row), versions) for row in rows]
 
 
-def _cards(handoff_ids: list[UUID]) -> dict[UUID, _Card]:
-    reviews = Review.objects.filter(handoff__in=handoff_ids, kind=ReviewKind.HANDOFF)
-    found: list[Any] = list(reviews.values_list("id", "handoff_id", "seq", "why", named=True))
-    edits: dict[UUID, list[tuple[str, datetime]]] = defaultdict(list)
-    verdicts = Verdict.objects.filter(review__in=[card.id for card in found])
-    for review_id, actor, detail, at in verdicts.values_list("review_id", "actor", "detail", "at"):
-        if "edit" in detail:
-            edits[review_id].append((actor["name"], at))
-    return {card.handoff_id: _Card(card.seq, card.why, edits[card.id]) for card in found}
+def _cards(project_id: int, seqs: list[int]) -> dict[UUID, _Card]:
+    """Return the cards of the handoffs with these `seq`s, by the handoffs' ids."""
+    cards = {pk: _Card(seq, why) for pk, seq, why in _CARDS.values(id=project_id, seqs=seqs)}
+    for pk, actor, detail, at in _EDITS.values(id=project_id, seqs=seqs):
+        if "edit" in detail and pk in cards:
+            cards[pk].edits.append((actor["name"], at))
+    return cards
 
 
 def _ended_approvals(rows: list[Any]) -> dict[UUID | None, _Decision]:

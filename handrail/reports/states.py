@@ -2,10 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Value, When
 
 from decisions.models import StandingUse
+from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.document import Kind
 from handoffs.models import Handoff, Status
 from handoffs.models.handoffs import SEEN_TWICE
@@ -64,16 +66,27 @@ def actions_in(period: Period, state: str = "", *, after: int = 0) -> QuerySet[H
     """Return the actions that arrived in the period, oldest first, each with its `state`."""
     first, last = period.seqs
     # With two lower bounds, SQLite might start every batch at the lower one.
-    rows = period.project.handoffs.filter(seq__range=(max(first, after + 1), last), kind=Kind.ACTION)
-    rows = rows.filter(created_at__gte=period.since, created_at__lt=period.until).exclude(SEEN_TWICE)
-    with_states = rows.annotate(state=_STATE).order_by("seq")
-    return with_states.filter(state=state) if state else with_states
+    rows = _actions(period.project, max(first, after + 1), last, period.since, period.until).order_by("seq")
+    return rows.filter(state=state) if state else rows
+
+
+def _actions(project: Any, first: Any, last: Any, since: Any, until: Any) -> QuerySet[Any]:
+    rows = Handoff.objects.filter(project=project, seq__gte=first, seq__lte=last, kind=Kind.ACTION)
+    return rows.filter(created_at__gte=since, created_at__lt=until).exclude(SEEN_TWICE).annotate(state=_STATE)
+
+
+_COUNTS = CompiledQuery(
+    lambda: (
+        _actions(*map(Param, ("id", "first", "last", "since", "until")))
+        .values_list("state", "operation_state")
+        .annotate(Count("seq"))
+    )
+)
 
 
 def count(period: Period) -> Counts:
-    counts = Counts(Counter(), Counter())
-    columns = ["state", "operation_state"]
-    groups = actions_in(period).order_by().values_list(*columns).annotate(Count("seq"))
+    counts, (first, last) = Counts(Counter(), Counter()), period.seqs
+    groups = _COUNTS.values(id=period.project.pk, first=first, last=last, since=period.since, until=period.until)
     for state, result, number in groups:
         counts.states[state] += number
         if result:

@@ -15,6 +15,8 @@ from typing_extensions import TypedDict
 
 from decisions.cards.kinds import CARD_KINDS
 from decisions.models import Review, ReviewKind
+from handoffs.db.compiled_queries import CompiledQuery, Param
+from handoffs.models import Event
 from handrail.insights.window import as_text
 from handrail.reports.periods import Period
 from handrail.reports.rules import rule_in
@@ -49,23 +51,29 @@ def times_in(period: Period, *, only_reviewer: str | None = None) -> Times:
     return Times(_summed_up("", everything) if everything else None, _listed(by_reviewer), _listed(by_rule))
 
 
-def _verdicts(period: Period) -> Iterator[tuple[str, str, float]]:
+@cache
+def _given(most: int) -> CompiledQuery[Event]:
     """Read the events, which are indexed by project and type. The table of verdicts has no such index."""
-    first, last = period.seqs
-    given = period.project.events.filter(type="verdict.given", at__gte=period.since, at__lt=period.until)
+    given = Event.objects.filter(project=Param("id"), seq__gte=Param("first"), seq__lte=Param("last"))
+    given = given.filter(type="verdict.given", at__gte=Param("since"), at__lt=Param("until")).order_by("seq")
     # A subquery gives one value, and each would look the card up again. So its three values are joined.
-    joined = Concat("kind", Value("|"), as_text("opened_at"), Value("|"), "why", output_field=TextField())
+    joined = Concat(as_text("opened_at"), Value("|"), "kind", Value("|"), "why", output_field=TextField())
     of_card = Subquery(Review.objects.filter(pk=OuterRef("review_id")).values_list(joined))
     # Reading text is quicker than having Django convert each time and each actor.
-    fields = given.order_by("seq").values_list("seq", as_text("actor"), as_text("at"), of_card)
+    return CompiledQuery(lambda: given.values_list("seq", as_text("actor"), as_text("at"), of_card)[:most])
+
+
+def _verdicts(period: Period) -> Iterator[tuple[str, str, float]]:
+    (first, last), span = period.seqs, {"since": period.since, "until": period.until}
     # Thousands of verdicts share a few reviewers and rules.
-    name_of, rule_of = cache(lambda actor: json.loads(actor)["name"]), cache(_rule_of)
-    while batch := list(fields.filter(seq__range=(first, last))[:BATCH]):
+    name_of = cache(lambda actor: json.loads(actor)["name"])
+    rule_of = cache(lambda kind_and_why: _rule_of(*kind_and_why.split("|", 1)))
+    while batch := _given(BATCH).values(id=period.project.pk, first=first, last=last, **span):
         for _, actor, at, card in batch:
             if card:
-                kind, opened_at, why = card.split("|", 2)
+                opened_at, _, kind_and_why = card.partition("|")
                 waited = datetime.fromisoformat(at) - datetime.fromisoformat(opened_at)
-                yield name_of(actor), rule_of(kind, why), max(0.0, waited.total_seconds())
+                yield name_of(actor), rule_of(kind_and_why), max(0.0, waited.total_seconds())
         if len(batch) < BATCH:
             return
         first = batch[-1][0] + 1
