@@ -34,6 +34,8 @@ def list_reviews(
 def get_review(request: ApiRequest, id: str, waiting: Query[Waiting]) -> HttpResponse:
     """Get a review. With `wait`, the response is held until the review is no longer open or the time is up."""
     review = _find(request, id)
+    if review.task_id:
+        review.task = task_of(request.auth.project, review.task_id)
     response = reply(serializers.review(request, review))
     return (
         hold_until_changed(request, response, seconds=waiting.wait, subject=review.pk) if review.is_open else response
@@ -73,6 +75,4 @@ def _find(request: ApiRequest, id: str) -> Review:
     if review.is_overdue:
         deadlines.catch_up(project.pk)
         review.refresh_from_db()
-    if review.task_id:
-        review.task = task_of(project, review.task_id)
     return review
