@@ -79,7 +79,7 @@ def _record(
     screened = observed.screened
     loaded = loading.for_observation(screened, task, twin, log)
 
-    plan = planning.for_observation(screened, loaded, origin=origin, traced=traced, by=by)
+    plan = planning.for_observation(observed, loaded, origin=origin, traced=traced, by=by)
     flagging.add_flags(plan, screened)
     plan.loop = detection.detect(plan.handoff, observed.reading, plan.history.hops, leaving=plan.leaving)
 

@@ -7,6 +7,7 @@ from typing import Any
 from decisions.intake import trace_dedup
 from decisions.intake.history import History
 from decisions.intake.loading import Loaded
+from decisions.intake.screening import Prepared
 from decisions.lifecycle import routing
 from decisions.lifecycle.checking import Claim
 from decisions.lifecycle.routing import Route
@@ -17,8 +18,6 @@ from decisions.policy import display
 from decisions.task_state import constraints, tasks
 from handoffs import flags
 from handoffs.actors import Actor
-from handoffs.checks.screening import Screened
-from handoffs.compare.loops import vocabulary
 from handoffs.db import instances
 from handoffs.document import Document, Kind
 from handoffs.errors import Problem
@@ -50,10 +49,10 @@ class Plan:
         return [*([self.twin] if self.twin and self.twin.task_id == self.task.pk else []), *self.superseded]
 
 
-def for_submission(screened: Screened, loaded: Loaded, problems: list[Problem], *, by: Actor) -> Plan:
-    is_note = screened.document.kind == Kind.NOTE
+def for_submission(prepared: Prepared, loaded: Loaded, problems: list[Problem], *, by: Actor) -> Plan:
+    is_note = prepared.screened.document.kind == Kind.NOTE
     plan = _start(
-        screened, loaded, Status.INCOMPLETE if problems else Status.RECORDED if is_note else Status.PENDING, by
+        prepared, loaded, Status.INCOMPLETE if problems else Status.RECORDED if is_note else Status.PENDING, by
     )
     handoff, task = plan.handoff, plan.task
     handoff.problems = [problem.as_json() for problem in problems]
@@ -68,8 +67,8 @@ def for_submission(screened: Screened, loaded: Loaded, problems: list[Problem], 
     return plan
 
 
-def for_observation(screened: Screened, loaded: Loaded, *, origin: str, traced: bool, by: Actor) -> Plan:
-    plan, document = _start(screened, loaded, Status.RECORDED, by), screened.document
+def for_observation(prepared: Prepared, loaded: Loaded, *, origin: str, traced: bool, by: Actor) -> Plan:
+    plan, document = _start(prepared, loaded, Status.RECORDED, by), prepared.screened.document
     handoff, plan.twin = plan.handoff, loaded.twin
     has_ended = traced and bool(document.run.fields.keys() & {"returned_at", "failed_at"})
     handoff.origin, handoff.awaits_return = origin, document.kind == Kind.DELEGATION and not has_ended
@@ -80,8 +79,8 @@ def for_observation(screened: Screened, loaded: Loaded, *, origin: str, traced: 
     return plan
 
 
-def _start(screened: Screened, loaded: Loaded, status: Status, by: Actor) -> Plan:
-    document, task = screened.document, tasks.copy_of(loaded.task)
+def _start(prepared: Prepared, loaded: Loaded, status: Status, by: Actor) -> Plan:
+    screened, document, task = prepared.screened, prepared.screened.document, tasks.copy_of(loaded.task)
     if _starts_turn(document, loaded):
         task.turn_id, task.turn_is_new = document.run.turn_id, True
         counting.start_turn(task)
@@ -106,8 +105,8 @@ def _start(screened: Screened, loaded: Loaded, status: Status, by: Actor) -> Pla
         created_at=loaded.now,
         occurred_at=loaded.occurred_at,
         document=screened.stored,
-        headline=display.headline_of(document),
-        vocabulary=vocabulary(document) if document.kind in (Kind.TRANSFER, Kind.DELEGATION) else "",
+        headline=prepared.headline,
+        vocabulary=prepared.vocabulary,
         fingerprint=screened.fingerprint,
         phase=task.phase if named_phase is None else task.phase_list[named_phase].name,
         phase_index=task.phase_index,

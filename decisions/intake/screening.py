@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from decisions.policy import display
 from handoffs.actors import Actor
 from handoffs.checks.screening import Screened, screen
+from handoffs.compare.loops import vocabulary
 from handoffs.compare.progress import steps
 from handoffs.db import masking
 from handoffs.db.lookups import stored_ref
-from handoffs.document import Document
+from handoffs.document import Document, Kind
 from handoffs.models import Project
 
 
@@ -17,15 +19,19 @@ class Prepared:
 
     screened: Screened
     reading: steps.Reading | None
+    headline: str = ""
+    vocabulary: str = ""
 
 
 def prepare(project: Project, document: Document, *, by: Actor, observed: bool = False) -> Prepared:
     """Screen the handoff, and read its text for signs of progress."""
-    return read_progress(screen_as_sent(project, document, by=by, observed=observed))
+    return prepare_screened(screen_as_sent(project, document, by=by, observed=observed))
 
 
-def read_progress(screened: Screened) -> Prepared:
-    return Prepared(screened, steps.read(screened.document))
+def prepare_screened(screened: Screened) -> Prepared:
+    document = screened.document
+    words = vocabulary(document) if document.kind in (Kind.TRANSFER, Kind.DELEGATION) else ""
+    return Prepared(screened, steps.read(document), display.headline_of(document), words)
 
 
 def screen_as_sent(project: Project, document: Document, *, by: Actor, observed: bool = False) -> Screened:

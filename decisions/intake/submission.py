@@ -44,7 +44,7 @@ def take_in(
     # Step 2: decide. These functions make no query, and the plan holds every change that they ask for.
     problems = checking.find_problems(screened, loaded.requirements)
     yield
-    plan = planning.for_submission(screened, loaded, problems, by=by)
+    plan = planning.for_submission(prepared, loaded, problems, by=by)
     yield
     # The one exception: only the plan knows the handoff's constraints, which a task with hundreds must look up.
     claimed = loaded.requirements.claim.added_constraints if loaded.requirements.claim else ()

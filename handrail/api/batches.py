@@ -11,7 +11,7 @@ from uuid import UUID
 from django.db import InterfaceError, OperationalError
 
 from decisions.intake.batches import submit_each
-from decisions.intake.screening import Prepared, read_progress, screen_as_sent
+from decisions.intake.screening import Prepared, prepare_screened, screen_as_sent
 from decisions.intake.submission import submit
 from handoffs import clock
 from handoffs.checks.screening import Screened
@@ -86,7 +86,7 @@ def _prepare(request: ApiRequest, screened: Screened | Refused, *, is_counted: b
             rate_limit.writes.count(request.auth.key_hash)
     except Refused as refusal:
         return refusal
-    return screened if isinstance(screened, Refused) else read_progress(screened)
+    return screened if isinstance(screened, Refused) else prepare_screened(screened)
 
 
 def _write_step(request: ApiRequest, items: list[Prepared | Refused], before: list[Result], asked: str) -> list[Result]:

@@ -11,7 +11,7 @@ from functools import partial
 from django.db import Error
 
 from decisions.intake.batches import Entry, submit_entries
-from decisions.intake.screening import Prepared, read_progress, screen_as_sent
+from decisions.intake.screening import Prepared, prepare_screened, screen_as_sent
 from handoffs import models
 from handoffs.checks.screening import Screened
 from handoffs.db.transaction import UnitOfWork, project_transaction
@@ -51,7 +51,7 @@ def submit(request: ApiRequest, document: Document) -> Answer | None:
 
 
 def _write(project_id: int, group: list[_Sent]) -> list[Answer | Refused | None]:
-    prepared = [read_progress(each.screened) for each in group]
+    prepared = [prepare_screened(each.screened) for each in group]
     try:
         # An error in taking the lock or in committing is not one request's fault, so all of them get it.
         with project_transaction(project_id) as log:

@@ -96,7 +96,7 @@ def _places() -> dict[int, Place]:
 
 
 def _step(project_id: int, place: Place) -> int:
-    """Index the project's next batch of events, and return how many were read.
+    """Index the project's next batch of events, and return how many that was, or 0 if another process got there first.
 
     Rows are read outside any transaction. A row that changes meanwhile has a later event, so it is read again.
     """
@@ -114,8 +114,7 @@ def _step(project_id: int, place: Place) -> int:
                 return 0
             entries, size = {}, 0
     erasures = sum(EVENT_TYPES[event.type].erases for event in events if event.type in EVENT_TYPES)
-    _write(project_id, entries, place, Place(events[-1].seq, events[-1].hash), erasures)
-    return len(events)
+    return len(events) if _write(project_id, entries, place, Place(events[-1].seq, events[-1].hash), erasures) else 0
 
 
 def _entries(project_id: int, events: list[Event]) -> Iterator[tuple[int, str]]:
