@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Generic, TypeVar
 
 from decisions.intake import loading
@@ -17,13 +18,14 @@ from decisions.intake.submission import submit, take_in
 from handoffs import clock
 from handoffs.actors import Actor
 from handoffs.checks.screening import Screened
-from handoffs.db.transaction import UnitOfWork, next_write, separate_write
+from handoffs.db.transaction import UnitOfWork, next_write, project_transaction, separate_write
 from handoffs.errors import Refused
 from handoffs.masks import unmasked
 from handoffs.models import Handoff
 from handoffs.text import fold
 
 Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -34,27 +36,47 @@ class Entry(Generic[Result]):
     describe: Callable[[Handoff, bool], Result]
 
 
+# It returns, for each entry, its refusal or its description.
+Submit = Callable[[Sequence[Entry[Result]]], Sequence[Result | Refused]]
+
+
+class _SomeRefused(Exception):
+    pass
+
+
+def in_one_transaction(project_id: int, write: Callable[[UnitOfWork, Submit[Result]], Outcome]) -> Outcome:
+    """Call `write` under the project's lock, with a function that submits entries. No write may be in progress.
+
+    Savepoints are slow and refusals are rare, so the first try has none. If an entry is refused, the whole transaction
+    is rolled back, and `write` is called again with a function that gives each entry a savepoint.
+    """
+    with suppress(_SomeRefused), project_transaction(project_id) as log:
+        return write(log, partial(_all_or_none, log=log))
+    with project_transaction(project_id) as log:
+        return write(log, lambda entries: [_or_refusal(entry, log) for entry in entries])
+
+
 def submit_each(
     items: Sequence[Prepared], *, by: Actor, log: UnitOfWork, describe: Callable[[Handoff, bool], Result]
 ) -> list[Result | Refused]:
-    return submit_entries([Entry(item, by, describe) for item in items], log=log)
+    """Submit handoffs inside a write that is in progress. `in_one_transaction` is faster."""
+    return [_or_refusal(Entry(item, by, describe), log) for item in items]
 
 
-def submit_entries(entries: Sequence[Entry[Result]], *, log: UnitOfWork) -> list[Result | Refused]:
-    """Return, for each entry, its refusal or its description."""
-    # Refusals are rare, and a savepoint for each entry is slow. So first try them all with one.
-    with suppress(Refused), separate_write(log):
+def _or_refusal(entry: Entry[Result], log: UnitOfWork) -> Result | Refused:
+    try:
+        with separate_write(log):
+            submitted = submit(log.project, entry.prepared, by=entry.by)
+    except Refused as refusal:
+        return refusal
+    return entry.describe(*submitted)
+
+
+def _all_or_none(entries: Sequence[Entry[Result]], log: UnitOfWork) -> list[Result]:
+    try:
         return [result for group in _on_separate_tasks(entries) for result in _submit_group(group, log)]
-
-    def alone(entry: Entry[Result]) -> Result | Refused:
-        try:
-            with separate_write(log):
-                submitted = submit(log.project, entry.prepared, by=entry.by)
-        except Refused as refusal:
-            return refusal
-        return entry.describe(*submitted)
-
-    return [alone(entry) for entry in entries]
+    except Refused:
+        raise _SomeRefused from None
 
 
 def _on_separate_tasks(entries: Sequence[Entry[Result]]) -> Iterator[list[Entry[Result]]]:

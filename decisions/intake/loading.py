@@ -10,7 +10,7 @@ from typing import Any
 
 from decisions import contracts
 from decisions.intake import duplicates, trace_dedup
-from decisions.intake.history import History, load_history
+from decisions.intake.history import History, load_history, read_uneventful
 from decisions.intake.stages import Stages
 from decisions.lifecycle import checking
 from decisions.lifecycle.checking import Requirements
@@ -50,19 +50,22 @@ class Context:
     tasks: dict[str, Task]  # by folded ref
     any_traced: bool  # whether a trace has shown a handoff that could be a twin
     same: Sequence[Sequence[Any]] = ()  # for a handoff that names no task, the ids of those that it may repeat
+    uneventful: Collection[int] = ()  # the ids of the tasks that `read_uneventful` has found
 
 
 def context_of_all(documents: Sequence[Document], *, by: Collection[Actor], log: UnitOfWork) -> Context:
     """Read the context of handoffs that each name their task. `by` holds all who sent them."""
-    project = log.project
+    project, refs = log.project, [document.task_ref for document in documents]
     with read_together() as batch:
         live_keys = roles.read_live_keys(batch, by)
-        found = read_tasks(batch, project, [document.task_ref for document in documents])
+        found = read_tasks(batch, project, refs)
+        uneventful = read_uneventful(batch, project, refs)
         in_force = contracts.read_in_force(batch, project)
         traced = trace_dedup.read_any_traced(batch, project, documents)
     for actor in by:
         roles.require_contributor(project, actor, "send a handoff", live_key=live_keys(actor))
-    return Context(in_force, {task.folded_ref: task for task in found}, bool(traced))
+    by_ref = {task.folded_ref: task for task in found}
+    return Context(in_force, by_ref, bool(traced), uneventful={id for (id,) in uneventful})
 
 
 def _context_of(screened: Screened, *, by: Actor, log: UnitOfWork) -> Context:
@@ -91,9 +94,11 @@ def for_submission(
     task = log.adopt(found) if found else None
     if task:
         tasks.refuse_if_closed(task)
+    is_uneventful = task is not None and task.pk in context.uneventful
+    may_repeat = not is_uneventful or document.kind == Kind.ACTION  # An approved action stands until it is used.
     with read_together() as batch:
-        same = duplicates.read_same(batch, screened, task, log) if task else context.same
-        finish_history = load_history(batch, project, task, document, log.now)
+        same = duplicates.read_same(batch, screened, task, log) if task and may_repeat else context.same
+        finish_history = load_history(batch, project, task, document, log.now, is_uneventful=is_uneventful)
     if first := duplicates.first_standing(same, log):
         return first
     yield

@@ -7,7 +7,7 @@ from typing import Any
 from handoffs.compare.drift import absent
 from handoffs.compare.meaning import versions
 from handoffs.compare.meaning.reading import LONGEST
-from handoffs.db import compiled_queries
+from handoffs.db import compiled_queries, instances
 from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
 from handoffs.models import Constraint, Handoff, Task
 from handoffs.models.carried import INDEXED_CHARACTERS, TEXT_START
@@ -128,4 +128,4 @@ def insert(transfer: Handoff, texts: Sequence[str]) -> None:
 
 
 def _rows(transfer: Handoff, texts: Sequence[str]) -> list[Constraint]:
-    return [Constraint(task=transfer.task, handoff=transfer, text=text) for text in texts]
+    return [instances.new(Constraint, task=transfer.task, handoff=transfer, text=text) for text in texts]

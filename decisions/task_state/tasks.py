@@ -12,8 +12,6 @@ from handoffs.errors import Conflict
 from handoffs.models import Project, Task, TaskState
 from handoffs.text import fold
 
-_COLUMNS = [field.attname for field in Task._meta.fields]
-
 
 def start(ref: str, *, owner: str, by: Actor, at: datetime, log: UnitOfWork) -> Task:
     ref = stored_ref(log.project, ref) or take_next_ref(log)
@@ -64,9 +62,7 @@ def copy_of(task: Task) -> Task:
 def apply(draft: Task, *, log: UnitOfWork) -> Task:
     """Copy a draft's values to the transaction's own instance of the task, which is saved when it ends."""
     task = log.task(draft.pk)
-    for column in _COLUMNS:
-        if (value := getattr(draft, column)) is not getattr(task, column):
-            setattr(task, column, value)
+    vars(task).update(vars(draft), _state=task._state)
     return task
 
 

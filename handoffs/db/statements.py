@@ -95,6 +95,11 @@ def write(statement: Write, rows: Rows) -> None:
             cursor.execute(statement.sql, params)
 
 
+def send_held_writes() -> None:
+    if gatherer := _gatherer.get():
+        gatherer.send()
+
+
 def write_now(statement: Write, row: list[Any]) -> Any:
     """Write one row, and return what the statement returns for it."""
     gatherer = _gatherer.get()

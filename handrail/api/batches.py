@@ -10,13 +10,13 @@ from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
 
-from decisions.intake.batches import submit_each
+from decisions.intake.batches import Entry, Submit, in_one_transaction
 from decisions.intake.screening import Prepared, prepare_screened, screen_as_sent
 from decisions.intake.submission import submit
 from handoffs import clock
 from handoffs.checks.screening import Screened
 from handoffs.db.lookups import find_handoff
-from handoffs.db.transaction import UnitOfWork, project_transaction, separate_write
+from handoffs.db.transaction import UnitOfWork, separate_write
 from handoffs.digests import digest
 from handoffs.document import Document
 from handoffs.errors import Conflict, Refused
@@ -33,7 +33,7 @@ from handrail.web.errors import problems, responses
 from handrail.web.key_auth import ApiRequest
 
 MOST_ITEMS = 100
-STEP = 25  # Other writers, people among them, get their turn between two steps.
+STEP = 50  # Other writers, people among them, get their turn between two steps.
 
 Result = dict[str, Any]
 
@@ -90,23 +90,26 @@ def _prepare(request: ApiRequest, screened: Screened | Refused, *, is_counted: b
 
 
 def _write_step(request: ApiRequest, items: list[Prepared | Refused], before: list[Result], asked: str) -> list[Result]:
-    with project_transaction(request.auth.project.pk) as log:
+    def write(log: UnitOfWork, submit_entries: Submit[Result]) -> tuple[list[Result], bool]:
         # This is read in every step, because a retry can overtake the request that it repeats.
         endings = json.loads(earlier_write(request, body=asked) or "[]")[len(before) :]
         results = [_repeat(request, item, *ending, log=log) for item, ending in zip(items, endings, strict=False)]
         if new := items[len(results) :]:
-            results += _judge(request, new, log)
+            results += _judge(request, new, submit_entries)
             keep_write(request, json.dumps([_ending(each) for each in before + results]), at=clock.now(), body=asked)
-    mark_as_repeat(request, not new)
+        return results, bool(new)
+
+    results, has_written = in_one_transaction(request.auth.project.pk, write)
+    mark_as_repeat(request, not has_written)
     return results
 
 
-def _judge(request: ApiRequest, items: list[Prepared | Refused], log: UnitOfWork) -> list[Result]:
+def _judge(request: ApiRequest, items: list[Prepared | Refused], submit_entries: Submit[Result]) -> list[Result]:
     def describe(handoff: Handoff, is_new: bool) -> Result:
         return _recorded(request, handoff, 201 if is_new else 200)
 
-    readable = [item for item in items if isinstance(item, Prepared)]
-    judged = iter(submit_each(readable, by=request.auth.actor, log=log, describe=describe))
+    entries = [Entry(item, request.auth.actor, describe) for item in items if isinstance(item, Prepared)]
+    judged = iter(submit_entries(entries))
     outcomes = [item if isinstance(item, Refused) else next(judged) for item in items]
     return [_failed(request, each) if isinstance(each, Refused) else each for each in outcomes]
 

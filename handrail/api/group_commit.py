@@ -7,14 +7,16 @@ as a retry, is left to the route's own code.
 import logging
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 
 from django.db import Error
 
-from decisions.intake.batches import Entry, submit_entries
-from decisions.intake.screening import Prepared, prepare_screened, screen_as_sent
+from decisions.intake.batches import Entry, Submit, in_one_transaction
+from decisions.intake.screening import prepare_screened, screen_as_sent
 from handoffs import models
 from handoffs.checks.screening import Screened
-from handoffs.db.transaction import UnitOfWork, project_transaction
+from handoffs.db import statements
+from handoffs.db.transaction import UnitOfWork
 from handoffs.document import Document
 from handoffs.errors import Refused
 from handrail.api import idempotency, serializers, submitting
@@ -33,10 +35,6 @@ class _Sent:
     key: idempotency.Key | None
 
 
-class _Undone(Exception):
-    """Rolls back a group that has failed. Its requests then go alone, so that only the one at fault fails."""
-
-
 def submit(request: ApiRequest, document: Document) -> Answer | None:
     """Submit the handoff with the others of its request's group. Return None if it must be submitted alone."""
     if not grouping.is_in_group() or idempotency.is_known_by_content(request):
@@ -51,29 +49,29 @@ def submit(request: ApiRequest, document: Document) -> Answer | None:
 
 
 def _write(project_id: int, group: list[_Sent]) -> list[Answer | Refused | None]:
-    prepared = [prepare_screened(each.screened) for each in group]
-    try:
-        # An error in taking the lock or in committing is not one request's fault, so all of them get it.
-        with project_transaction(project_id) as log:
-            try:
-                return _judge(group, prepared, log)
-            except Exception as error:
-                if not isinstance(error, Error):
-                    logger.exception("A group of handoffs failed, so each is submitted alone.")
-                raise _Undone from error
-    except _Undone:
-        return [None] * len(group)
-
-
-def _judge(group: list[_Sent], prepared: list[Prepared], log: UnitOfWork) -> list[Answer | Refused | None]:
-    are_new = idempotency.are_unused(log.project, [each.key for each in group])
     entries = [
-        Entry(item, sent.request.auth.actor, partial(_answer, sent))
-        for sent, item, is_new in zip(group, prepared, are_new, strict=True)
-        if is_new
+        Entry(prepare_screened(each.screened), each.request.auth.actor, partial(_answer, each)) for each in group
     ]
-    judged = submit_entries(entries, log=log)
-    return [judged.pop(0) if is_new else None for is_new in are_new]
+    is_judging = False
+
+    def judge(log: UnitOfWork, submit_entries: Submit[Answer]) -> list[Answer | Refused | None]:
+        nonlocal is_judging
+        is_judging = True
+        are_new = idempotency.are_unused(log.project, [each.key for each in group])
+        judged = iter(submit_entries(list(compress(entries, are_new))))
+        log.flush()
+        statements.send_held_writes()
+        is_judging = False
+        return [next(judged) if is_new else None for is_new in are_new]
+
+    try:
+        return in_one_transaction(project_id, judge)
+    except Exception as error:
+        if not is_judging:
+            raise  # A failure to take the lock or to commit is no one request's fault, so all of them get it.
+        if not isinstance(error, Error):
+            logger.exception("A group of handoffs failed, so each is submitted alone.")
+        return [None] * len(group)  # All was rolled back. Alone, only the request that is at fault will fail.
 
 
 def _answer(sent: _Sent, handoff: models.Handoff, is_new: bool) -> Answer:

@@ -57,10 +57,10 @@ def _said(value: Any) -> Iterator[str]:
             if name in _FREE:
                 yield from _named("", item)
             elif name not in _UNSAID:
-                yield from _said(item)
+                yield from (item,) if isinstance(item, str) else _said(item)
     elif isinstance(value, list):
         for item in value:
-            yield from _said(item)
+            yield from (item,) if isinstance(item, str) else _said(item)
     elif isinstance(value, str):
         yield value
 

@@ -75,17 +75,23 @@ _ATTEMPT = lazy_pattern(
 )
 _ROUND = lazy_pattern(rf"(?<![^\W_])(?:{_ROUNDS}){_NUMBER}|第 ?\d{{1,6}} ?轮", re.I)
 # Most texts have none of these, and looking for them is several times faster than the patterns above.
-_COUNTER_WORD = lazy_pattern(f"{_TRIES}|(?:{_ROUNDS}){_NUMBER}|第|回目")
+_TRY_WORDS, _ROUND_WORDS = (*_TRIES.split("|"), "第", "回目"), _ROUNDS.split("|")
+_ROUND_ANYWHERE = lazy_pattern(f"(?:{_ROUNDS}){_NUMBER}")
+
+
+def _may_have_counter(text: str) -> bool:
+    has = text.lower().__contains__
+    return any(map(has, _TRY_WORDS)) or (any(map(has, _ROUND_WORDS)) and bool(_ROUND_ANYWHERE.search(text.lower())))
 
 
 def without_counters(text: str) -> str:
-    return _ROUND.sub("", _ATTEMPT.sub("", text)) if _COUNTER_WORD.search(text.lower()) else text
+    return _ROUND.sub("", _ATTEMPT.sub("", text)) if _may_have_counter(text) else text
 
 
 def tone_of(text: str) -> Tone:
     """Return the gravest tone in a short text. "Done, no errors" is done, and "not done" is failing."""
     found = words(text)
-    if _AGAIN.occur_in(text, found) or (_COUNTER_WORD.search(text.lower()) and _ATTEMPT.search(text)):
+    if _AGAIN.occur_in(text, found) or (_may_have_counter(text) and _ATTEMPT.search(text)):
         return Tone.AGAIN
     if _FAILING.occur_in(text, found):
         return Tone.FAILING

@@ -1,5 +1,6 @@
 from django.http import HttpResponse
 from ninja import Query, Router
+from pydantic_core import to_json
 
 from decisions.intake import submission
 from decisions.lifecycle import readbacks, withdrawal
@@ -50,7 +51,7 @@ def _submit_alone(request: ApiRequest, document: Document) -> group_commit.Answe
 @router.post("/handoffs/batch", response=schemas.BatchResults, openapi_extra=takes_documents(batches.MOST_ITEMS))
 def hand_off_batch(request: ApiRequest) -> HttpResponse:
     """Submit many handoffs. Each is judged as if it had been sent alone, and the answer has their results in order."""
-    return reply({"items": batches.submit_all(request)})
+    return HttpResponse(to_json({"items": batches.submit_all(request)}), content_type="application/json")
 
 
 @router.post("/handoffs/check", response=schemas.Checked, openapi_extra=TAKES_DOCUMENT)

@@ -28,6 +28,7 @@ POLICY = """
 rules:
   - {when: {tool: refund, total: {of: arguments.amount, per: [arguments.order], within: 24h, over: 200}}, then: review}
   - {when: {tool: wipe}, then: deny}
+  - {when: {to: nobody}, then: deny}
   - {when: {tool: mail}, then: review}
   - {when: {to: legal}, then: review}
   - {then: allow}
@@ -104,7 +105,9 @@ def comparable(value):
 
 @pytest.mark.usefixtures("scene", small_floods.__name__)
 @pytest.mark.parametrize("masks", [False, True], ids=["plain", "masked"])
-def test_a_batch_gives_the_answers_and_events_of_its_items_sent_singly(project, agent, masks):
+def test_a_batch_gives_the_answers_and_events_of_its_items_sent_singly(project, agent, masks, monkeypatch):
+    monkeypatch.setattr(batches, "STEP", 25)
+
     def record(results):
         verify(project.pk)
         tasks = agent.items("/tasks")
@@ -150,16 +153,19 @@ def test_what_is_read_once_for_a_batch_does_not_hide_what_its_earlier_items_did(
 
 
 def rounds_of_work():
-    """Seven tasks that each go their own way, with their handoffs taken in turn. None of them is refused."""
+    """Nine tasks that each go their own way, with their handoffs taken in turn. None of them is refused."""
     pay, limit = {"order": 1, "amount": 90}, {"constraints": ["Never contact the customer"]}
+    back = {"task_ref": "D", "kind": "return"}
     stories = [
         [transfer("W", "a", "b", **limit), *(transfer("w", "b", "legal", summary=text) for text in "aab")],
         [transfer("L", *pair) for pair in [("a", "b"), ("b", "a")] * 4],
-        [transfer("D", kind="delegation"), {"task_ref": "D", "kind": "return", "from": "billing", "summary": "Done"}],
+        [transfer("D", kind="delegation"), action("D", "look", {}), action("D", "look", {}), note(1) | back],
+        [transfer("R", "a", "b"), *[transfer("R", "b", "nobody")] * 2],
         [action("P", "refund", pay | {"part": n}, operation_key=f"r{n}") for n in range(4)],
         [action("Q", "refund", pay | {"part": n}, operation_key=f"r{n}") for n in (0, 2, 7, 8)],
-        [transfer("I", sources=[])] * 4 + [transfer("I", open_questions=["Which court?"]), transfer("I", "billing")],
+        [transfer("I", sources=[], open_questions=["Which court?"])] * 4 + [transfer("I"), transfer("I", "billing")],
         [action("M", "mail", ARGUMENTS), action("M", "wipe", {}), action("M", "deploy", {}), note(0)],
+        [action("U", "look", {})] * 2,
     ]
     return [each for turn in zip_longest(*stories) for each in turn if each]
 
@@ -211,7 +217,8 @@ def test_a_batch_writes_each_table_once_for_all_of_its_tasks(agent, routing):
 
 
 @pytest.mark.usefixtures("scene")
-def test_a_replay_gives_the_same_items_and_changes_nothing(agent):
+def test_a_replay_gives_the_same_items_and_changes_nothing(agent, monkeypatch):
+    monkeypatch.setattr(batches, "STEP", 25)
     items = [MIXED[0], *MIXED[3:18], *map(note, range(15))]
     first = agent.post("/handoffs/batch", {"items": items}, key="k")
     stored = everything()
