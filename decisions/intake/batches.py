@@ -53,14 +53,18 @@ def in_one_transaction(project_id: int, write: Callable[[UnitOfWork, Submit[Resu
     with suppress(_SomeRefused), project_transaction(project_id) as log:
         return write(log, partial(_all_or_none, log=log))
     with project_transaction(project_id) as log:
-        return write(log, lambda entries: [_or_refusal(entry, log) for entry in entries])
+        return write(log, partial(_one_by_one, log=log))
 
 
 def submit_each(
     items: Sequence[Prepared], *, by: Actor, log: UnitOfWork, describe: Callable[[Handoff, bool], Result]
 ) -> list[Result | Refused]:
     """Submit handoffs inside a write that is in progress. `in_one_transaction` is faster."""
-    return [_or_refusal(Entry(item, by, describe), log) for item in items]
+    return _one_by_one([Entry(item, by, describe) for item in items], log)
+
+
+def _one_by_one(entries: Sequence[Entry[Result]], log: UnitOfWork) -> list[Result | Refused]:
+    return [_or_refusal(entry, log) for entry in entries]
 
 
 def _or_refusal(entry: Entry[Result], log: UnitOfWork) -> Result | Refused:
