@@ -57,6 +57,7 @@ TRACES = Job("traces", "handrail.traces.processing.run_due")
 NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_long=True)
 SEARCH = Job("search", "handrail.search.indexer.run_due", is_long=True)
 COMPACTION = Job("compaction", "handrail.search.compaction.run_due", is_long=True)
+STATISTICS = Job("statistics", "handrail.server.background.pg_statistics.run_due")
 SCRUBBING = Job("scrubbing", "handrail.audit.scrubbing.run_due", is_long=True)
 RETENTION = Job("retention", "handrail.audit.retention.run_due", is_long=True)
 SUGGESTIONS = Job("suggestions", "decisions.suggestions.counting.run_due")
@@ -81,6 +82,7 @@ SHARED = {
         REPORTS,
         RETENTION,
         COMPACTION,
+        STATISTICS,
         *OPTIONAL,
     )
 }

@@ -22,6 +22,7 @@ from handrail.server.background.jobs import (
     RETENTION,
     SCRUBBING,
     SEARCH,
+    STATISTICS,
     SUGGESTIONS,
     TOTALS,
     TRACES,
@@ -44,7 +45,7 @@ class Threads:
                 [DEADLINES, REFUSALS, TRACES, FLOODS, *OPTIONAL],
                 [NOTIFICATIONS],
                 [SEARCH, SCRUBBING, FILES, ORIGINALS, TOTALS, SUGGESTIONS, REPORTS],
-                [RETENTION, COMPACTION],  # A first pruning can take hours.
+                [RETENTION, COMPACTION, STATISTICS],  # A first pruning can take hours.
             ]
         )
         self._threads = [
