@@ -64,16 +64,16 @@ def submit_each(
 
 
 def _one_by_one(entries: Sequence[Entry[Result]], log: UnitOfWork) -> list[Result | Refused]:
-    return [_or_refusal(entry, log) for entry in entries]
-
-
-def _or_refusal(entry: Entry[Result], log: UnitOfWork) -> Result | Refused:
-    try:
-        with separate_write(log):
-            submitted = submit(log.project, entry.prepared, by=entry.by)
-    except Refused as refusal:
-        return refusal
-    return entry.describe(*submitted)
+    results: list[Result | Refused] = []
+    for entry in entries:
+        try:
+            with separate_write(log):
+                submitted = submit(log.project, entry.prepared, by=entry.by)
+        except Refused as refusal:
+            results.append(refusal)
+        else:
+            results.append(entry.describe(*submitted))
+    return results
 
 
 def _all_or_none(entries: Sequence[Entry[Result]], log: UnitOfWork) -> list[Result]:

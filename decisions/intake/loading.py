@@ -61,11 +61,11 @@ def context_of_all(documents: Sequence[Document], *, by: Collection[Actor], log:
         found = read_tasks(batch, project, refs)
         uneventful = read_uneventful(batch, project, refs)
         in_force = contracts.read_in_force(batch, project)
-        traced = trace_dedup.read_any_traced(batch, project, documents)
+        any_traced = trace_dedup.read_any_traced(batch, project, documents)
     for actor in by:
         roles.require_contributor(project, actor, "send a handoff", live_key=live_keys(actor))
     by_ref = {task.folded_ref: task for task in found}
-    return Context(in_force, by_ref, bool(traced), uneventful={id for (id,) in uneventful})
+    return Context(in_force, by_ref, any_traced(), uneventful={id for (id,) in uneventful})
 
 
 def _context_of(screened: Screened, *, by: Actor, log: UnitOfWork) -> Context:

@@ -1,6 +1,6 @@
 """Pair the two reports of a handoff that was both sent by an adapter and seen in a trace. Each is the other's twin."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from decisions.lifecycle import transitions
 from handoffs.actors import SYSTEM
-from handoffs.db.compiled_queries import Batch, CompiledQuery, IsAmong, Param, read_together
+from handoffs.db.compiled_queries import Batch, CompiledQuery, Param, read_together
 from handoffs.db.transaction import UnitOfWork
 from handoffs.digests import digest
 from handoffs.document import Document, Kind
@@ -23,11 +23,13 @@ AT_ONCE = timedelta(seconds=5)
 _WINDOW = 100
 _SEPARATORS = dict.fromkeys(map(ord, " _-"))
 _STOPPED = (Status.INCOMPLETE, Status.REJECTED, Status.EXPIRED)
+# Without an order, PostgreSQL expects a match among the first rows of the table, and reads them all if there is none.
 _ANY_UNPAIRED = CompiledQuery(
-    lambda: Handoff.objects.filter(UNPAIRED, project=Param("project"), unpaired=Param("route")).values_list("seq")[:1]
-)
-_ANY_ON_ROUTES = CompiledQuery(
-    lambda: Handoff.objects.filter(UNPAIRED, IsAmong("unpaired", "routes"), project=Param("project")).values("seq")[:1]
+    lambda: (
+        Handoff.objects.filter(UNPAIRED, project=Param("project"), unpaired=Param("route"))
+        .order_by("occurred_at")
+        .values_list("seq")[:1]
+    )
 )
 
 
@@ -44,16 +46,17 @@ def read_any_unpaired(batch: Batch, project: Project, document: Document, *, tra
     return batch.values(_ANY_UNPAIRED, project=project, route=route) if route else []
 
 
-def read_any_traced(batch: Batch, project: Project, documents: Sequence[Document]) -> list[Sequence[Any]]:
-    """Find out whether a trace has shown a handoff that could be the twin of any of these."""
+def read_any_traced(batch: Batch, project: Project, documents: Sequence[Document]) -> Callable[[], bool]:
+    """After the batch has run, the result says whether a trace has shown a possible twin of any of these."""
     routes = {_route(document, traced=True) for document in documents} - {""}
-    return batch.values(_ANY_ON_ROUTES, project=project, routes=list(routes))
+    found = [batch.values(_ANY_UNPAIRED, project=project, route=route) for route in routes]
+    return lambda: any(found)
 
 
 def any_traced(project: Project, documents: Sequence[Document]) -> bool:
     with read_together() as batch:
         found = read_any_traced(batch, project, documents)
-    return bool(found)
+    return found()
 
 
 def find(document: Document, task: Task | None, *, traced: bool, log: UnitOfWork) -> Handoff | None:

@@ -18,7 +18,11 @@ SHORTEST_REST = timedelta(seconds=10)
 REST_FACTOR = 200  # A project rests this many times as long as its count took.
 _BEARING = (*reading.TYPES, "policy.saved", "rule.resumed", "suggestion.dismissed", "task.erased")
 _NEWER = CompiledQuery(
-    lambda: Event.objects.filter(project=Param("id"), type=Param("type"), seq__gt=Param("seq")).values_list("seq")[:1]
+    lambda: (
+        Event.objects.filter(project=Param("id"), type=Param("type"), seq__gt=Param("seq"))
+        .order_by("seq")  # or PostgreSQL may scan the whole log for the first match
+        .values_list("seq")[:1]
+    )
 )
 
 

@@ -60,7 +60,9 @@ class IsAmong(models.Func):
 
     def as_postgresql(self, compiler: Any, connection: Any, **_: Any) -> Any:
         type = self.source_expressions[0].output_field.cast_db_type(connection)
-        return self.as_sql(compiler, connection, template=f"(%(expressions)s::{type}[]))", arg_joiner=" = ANY(")
+        # The subquery hides the list's length. If it saw a short one, PostgreSQL would plan anew for every call.
+        template = f"(%(expressions)s::{type}[])::{type}[]))"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=" = ANY((SELECT ")
 
 
 class _Compiled(NamedTuple):
