@@ -264,7 +264,9 @@ def _insertion(model: type[models.Model], ending: str) -> tuple[Write, _Reader]:
         return Write(table, f"{start} VALUES ({', '.join(['%s'] * len(fields))}) {ending}"), _reader(fields)
     # With one parameter for any number of rows, the statement is always the same, and can stay prepared.
     sql = f'{start} SELECT {listed} FROM json_populate_recordset(NULL::"{table}", %s) {ending}'
-    return Write(table, sql, json_keys=columns, may_conflict=bool(ending)), _reader(fields)
+    target = re.search(r"ON CONFLICT \((.*?)\)", ending)
+    key = [columns.index(column.strip(' "')) for column in target[1].split(",")] if target else []
+    return Write(table, sql, json_keys=columns, key=key), _reader(fields)
 
 
 @cache
@@ -273,7 +275,7 @@ def _change(model: type[models.Model], names: tuple[str, ...]) -> tuple[Write, _
     fields: list[Any] = [meta.get_field(name) for name in names]
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
     sql = f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s'
-    return Write(meta.db_table, sql), _reader([*fields, meta.pk])
+    return Write(meta.db_table, sql, key=[len(fields)]), _reader([*fields, meta.pk])
 
 
 def _reader(fields: list[Any]) -> _Reader:

@@ -15,6 +15,7 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from pydantic_core import to_json
 
 Rows = list[list[Any]]
+_MOST_JOINED = 6  # runs of one statement. Each number of them makes another statement to prepare.
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +25,18 @@ class Write:
     table: str
     sql: str
     json_keys: Sequence[str] = ()  # It takes any number of rows instead, as a JSON list of objects with these keys.
-    may_conflict: bool = False  # PostgreSQL refuses a statement that settles two conflicts on the same row.
+    key: Sequence[int] = ()  # For an update or an upsert, the places of the values that say which row is meant.
+
+    def repeats_a_row(self, calls: list[Rows]) -> bool:
+        """One statement on PostgreSQL cannot change a row twice."""
+        keys = [tuple(row[place] for place in self.key) for rows in calls for row in rows] if self.key else []
+        return len(set(keys)) < len(keys)
 
     def runs_for(self, calls: list[Rows]) -> Rows:
         """Return the parameters of each run of the statement, for the rows that these calls of `write` gave."""
         if not self.json_keys:
             return [row for rows in calls for row in rows]
-        groups = calls if self.may_conflict else [[row for rows in calls for row in rows]]
+        groups = calls if self.repeats_a_row(calls) else [[row for rows in calls for row in rows]]
         return [[to_json([dict(zip(self.json_keys, row, strict=True)) for row in rows]).decode()] for rows in groups]
 
 
@@ -54,10 +60,10 @@ class _Gatherer:
         joined = []
         for statement, calls in waiting:
             runs = statement.runs_for(calls)
-            if len(runs) == 1 and self._cursor.db.vendor != "sqlite":
-                joined.append((statement.sql, runs[0]))
-            else:
+            if self._cursor.db.vendor == "sqlite" or len(runs) > _MOST_JOINED or statement.repeats_a_row(calls):
                 self._cursor.executemany(statement.sql, runs)
+            else:
+                joined += [(statement.sql, params) for params in runs]
         if joined:
             *earlier, last = (sql for sql, _ in joined)
             parts = ", ".join(f"w{number} AS ({sql})" for number, sql in enumerate(earlier))

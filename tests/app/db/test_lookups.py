@@ -8,11 +8,12 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from decisions.task_state import findings
 from handoffs.db import compiled_queries
 from handoffs.db.compiled_queries import CompiledQuery, IsAmong, Param, read_together
 from handoffs.db.transaction import project_transaction, separate_write
 from handoffs.errors import Conflict
-from handoffs.models import Constraint, Handoff, Task
+from handoffs.models import Constraint, Finding, Handoff, Task
 
 
 def queries_of(write):
@@ -131,6 +132,24 @@ def test_writes_that_are_held_back_are_seen_by_the_next_statement_and_undone_wit
 
     assert [each.text for each in row.task.constraints.all()] == [*texts, "before", "last"]
     assert Constraint.objects.get(text="before").lifted_at == log.now
+
+
+@pytest.mark.parametrize("texts", ["ab", "aba", "abcdefgh"])
+def test_of_several_held_writes_to_one_row_the_last_one_counts(agent, project, texts):
+    for text in set(texts):
+        agent.hand_off(task_ref=text)
+    tasks = {task.ref: task for task in project.tasks.all()}
+
+    with project_transaction(project.pk) as log:
+        for number, text in enumerate(texts):
+            tasks[text].unattended = number
+            compiled_queries.update(tasks[text], "unattended")
+            finding = Finding(task=tasks[text], key="k", number=number, position=0, at=log.now)
+            compiled_queries.insert(finding, on_conflict=findings._UNLESS_LATER_IS_KNOWN)
+
+    latest = {text: number for number, text in enumerate(texts)}
+    assert dict(project.tasks.values_list("ref", "unattended")) == latest
+    assert dict(Finding.objects.filter(key="k").values_list("task__ref", "number")) == latest
 
 
 def test_postgresql_keeps_a_handoffs_statements_prepared_and_gets_its_writes_as_one(agent, routing):
