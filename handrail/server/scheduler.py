@@ -45,8 +45,11 @@ class _Queue:
     by_owner: OrderedDict[Hashable, deque[_Job]] = field(default_factory=OrderedDict)  # in the order of their turns
     running: list[Hashable] = field(default_factory=list)  # the owner of each job that has a thread
 
+    def count(self, owner: Hashable) -> int:
+        return len(self.by_owner.get(owner, ()))
+
     def is_full(self, owner: Hashable) -> bool:
-        own = len(self.by_owner.get(owner, ()))
+        own = self.count(owner)
         # An owner with nothing queued may go over the lane's limit, so that a few busy ones cannot shut it out.
         return own >= self.lane.queued_each or self.size >= self.lane.queued * (1 if own else 2)
 
@@ -80,6 +83,7 @@ class _Queue:
 class Scheduler:
     def __init__(self, threads: int) -> None:
         self._lock = threading.Lock()
+        self._job_added = threading.Condition(self._lock)
         self._queues = {lane: _Queue(lane) for lane in (*lanes.FIRST, *lanes.IN_TURN)}
         self._first = [self._queues[lane] for lane in lanes.FIRST]
         self._in_turn = [self._queues[lane] for lane in lanes.IN_TURN]
@@ -107,6 +111,7 @@ class Scheduler:
                 refused[lane.name] += 1
                 raise Overloaded
             queue.add(job)
+            self._job_added.notify_all()
             if (self._idle or self._unstarted) and (first := self._start_next()):
                 (self._idle.pop() if self._idle else self._start_thread()).put(first)
         timer = loop.call_later(lane.patience, self._expire, job) if job.is_queued and not must else None
@@ -152,12 +157,20 @@ class Scheduler:
         first = jobs[0]
         endings = run_group([job.function for job in jobs]) if len(jobs) > 1 else [ending_of(first.function)]
         with self._lock:
+            with suppress(RuntimeError):  # The server has stopped, and its loop is closed.
+                first.done.get_loop().call_soon_threadsafe(_settle, jobs, endings)
+            if first.may_group:
+                self._let_a_group_gather(first.queue, first.owner, answered=len(jobs))
             first.queue.running.remove(first.owner)
             if not (following := self._start_next()):
                 self._idle.append(inbox)
-        with suppress(RuntimeError):  # The server has stopped, and its loop is closed.
-            first.done.get_loop().call_soon_threadsafe(_settle, jobs, endings)
         return following
+
+    def _let_a_group_gather(self, queue: _Queue, owner: Hashable, *, answered: int) -> None:
+        """If several of the owner's agents are busy, give those just answered a moment to join the next group."""
+        if (busy := answered + queue.count(owner)) > 1:
+            wanted = min(busy, lanes.SMALLEST_GOOD_GROUP)
+            self._job_added.wait_for(lambda: queue.count(owner) >= wanted, lanes.GATHERING_SECONDS)
 
 
 def _settle(jobs: list[_Job], endings: list[Ending]) -> None:

@@ -76,6 +76,30 @@ def test_queued_jobs_of_one_owner_share_a_turn_if_they_may_group():
     assert groups == [names[: lanes.LARGEST_GROUP], ["b0"], ["other"], names[lanes.LARGEST_GROUP :]]
 
 
+def test_under_load_the_next_group_waits_for_the_agents_just_answered(monkeypatch):
+    monkeypatch.setattr(lanes, "GATHERING_SECONDS", 3600)
+    sizes = []
+
+    def work(_, items):
+        sizes.append(len(items))
+        return items
+
+    async def scenario():
+        jobs = Jobs(threads=1)
+
+        async def agent(writes):
+            for _ in range(writes):
+                await jobs.scheduler.run(partial(together, work, "", None), WRITES, "busy", may_group=True)
+
+        async with asyncio.timeout(20):
+            await agent(2)  # An agent that is alone never waits.
+            await jobs.add(WRITES, "other")
+            await asyncio.gather(agent(3), agent(3), agent(3), jobs.finish())
+
+    asyncio.run(scenario())
+    assert sizes == [1, 1, 3, 3, 3]
+
+
 def test_however_much_is_stuck_a_person_and_a_woken_agent_get_a_thread():
     async def scenario():
         jobs = Jobs(threads=8)
