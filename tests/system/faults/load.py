@@ -73,9 +73,15 @@ class Load:
         self._tell("decision", proposal.ref, "approved")
 
     def _batch(self, task, n):
-        """It takes the server two or four steps, so a kill can fall between their commits. One item is unreadable."""
-        lines = range(3 * STEP if n % 2 else STEP)
-        notes = [{"task_ref": task, "kind": "note", "summary": f"Read line {line} of order {n}"} for line in lines]
+        """It takes the server two steps, so a kill can fall between their commits. One item is unreadable.
+
+        Every other batch spreads over several tasks, which the server then takes through each stage together.
+        """
+        refs = [f"{task}-{line % 10}" for line in range(2 * STEP - 1)] if n % 2 else [task] * STEP
+        notes = [
+            {"task_ref": ref, "kind": "note", "summary": f"Read line {line} of order {n}"}
+            for line, ref in enumerate(refs)
+        ]
         results = self.agent.submit_batch([{"kind": "memo"}, *notes])
         self._expect([result.status for result in results], [400] + [201] * len(notes))
         for result in results[1:]:
