@@ -49,10 +49,7 @@ def submit(request: ApiRequest, document: Document) -> Answer | None:
 
 
 def _write(project_id: int, group: list[_Sent]) -> list[Answer | Refused | None]:
-    entries = [
-        Entry(prepare_screened(each.screened), each.request.auth.actor, partial(_answer, each)) for each in group
-    ]
-    is_judging = False
+    is_judging = True  # rather than taking the lock or committing
 
     def judge(log: UnitOfWork, submit_entries: Submit[Answer]) -> list[Answer | Refused | None]:
         nonlocal is_judging
@@ -65,6 +62,8 @@ def _write(project_id: int, group: list[_Sent]) -> list[Answer | Refused | None]
         return [next(judged) if is_new else None for is_new in are_new]
 
     try:
+        entries = [_entry(each) for each in group]
+        is_judging = False
         return in_one_transaction(project_id, judge)
     except Exception as error:
         if not is_judging:
@@ -72,6 +71,10 @@ def _write(project_id: int, group: list[_Sent]) -> list[Answer | Refused | None]
         if not isinstance(error, Error):
             logger.exception("A group of handoffs failed, so each is submitted alone.")
         return [None] * len(group)  # All was rolled back. Alone, only the request that is at fault will fail.
+
+
+def _entry(sent: _Sent) -> Entry[Answer]:
+    return Entry(prepare_screened(sent.screened), sent.request.auth.actor, partial(_answer, sent))
 
 
 def _answer(sent: _Sent, handoff: models.Handoff, is_new: bool) -> Answer:

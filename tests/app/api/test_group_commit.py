@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from decisions.audit.verify import verify
 from decisions.intake import recording
 from handoffs import clock
+from handoffs.compare.progress import steps
 from handoffs.models import Handoff, Key
 from handrail.api import group_commit
 from handrail.models import IdempotencyKey
@@ -102,11 +103,15 @@ def test_a_request_that_the_database_refuses_does_not_take_the_others_with_it(pr
     verify(project.pk)
 
 
-def test_a_bug_that_one_request_meets_is_logged_and_fails_only_that_request(project, agent, monkeypatch, caplog):
-    def write(plan, write=recording.write, **options):
-        return 1 / 0 if plan.task.ref == "B" else write(plan, **options)
+@pytest.mark.parametrize("place", [(steps, "read"), (recording, "write")], ids=["before the lock", "under it"])
+def test_a_bug_that_one_request_meets_is_logged_and_fails_only_that_request(project, agent, monkeypatch, caplog, place):
+    working = getattr(*place)
 
-    monkeypatch.setattr(recording, "write", write)
+    def broken(given, **options):
+        ref = given.task_ref if place[0] is steps else given.task.ref
+        return 1 / 0 if ref == "B" else working(given, **options)
+
+    monkeypatch.setattr(*place, broken)
 
     answers = in_one_group(*sending(agent, map(transfer, "ABC")))
 
