@@ -86,6 +86,8 @@ class Load:
         self._expect([result.status for result in results], [400] + [201] * len(notes))
         for result in results[1:]:
             self._tell("handoff", result.handoff.id)
+        for ref in set(refs) - {task}:
+            self._tell("owner", ref, "agent")
 
     def _use_up_a_standing_approval(self, task, n, account):
         """Ask once more than it allows. Return the requests that wait for a person."""
