@@ -1,6 +1,6 @@
 """Screen a document as its project wants: remove its secrets and, if the project masks, its personal data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from decisions.policy import display
 from handoffs.actors import Actor
@@ -19,8 +19,13 @@ class Prepared:
 
     screened: Screened
     reading: steps.Reading | None
-    headline: str = ""
-    vocabulary: str = ""
+    headline: str = field(init=False)
+    vocabulary: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        document = self.screened.document
+        words = vocabulary(document) if document.kind in (Kind.TRANSFER, Kind.DELEGATION) else ""
+        vars(self).update(headline=display.headline_of(document), vocabulary=words)
 
 
 def prepare(project: Project, document: Document, *, by: Actor, observed: bool = False) -> Prepared:
@@ -29,9 +34,7 @@ def prepare(project: Project, document: Document, *, by: Actor, observed: bool =
 
 
 def prepare_screened(screened: Screened) -> Prepared:
-    document = screened.document
-    words = vocabulary(document) if document.kind in (Kind.TRANSFER, Kind.DELEGATION) else ""
-    return Prepared(screened, steps.read(document), display.headline_of(document), words)
+    return Prepared(screened, steps.read(screened.document))
 
 
 def screen_as_sent(project: Project, document: Document, *, by: Actor, observed: bool = False) -> Screened:
