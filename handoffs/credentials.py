@@ -140,16 +140,37 @@ _Path = tuple["_Path", str | int] | None
 def remove_credentials(value: Any) -> tuple[Any, list[Found]]:
     """Return the JSON value without its secrets, and a list of what was found where. A clean value is not copied."""
     found: list[Found] = []
+    # Most values are clean, and one search of all their texts shows that. To the patterns, NUL is like a text's end.
+    whole = "\0".join(_texts_in(value, None, []))
+    if not _SECRET.search(whole) and "BEGIN" not in whole:
+        return value, found
     return _clean(value, None, found), found
+
+
+def _texts_in(value: Any, key: object, texts: list[str]) -> list[str]:
+    """Add each text that `_clean` would search."""
+    if isinstance(value, str):
+        texts.append(_label_from(key) + value)
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            if isinstance(name, str) and not _is_plain_name(name):
+                texts.append(name)
+            _texts_in(item, name, texts)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            _texts_in(item, None, texts)
+    return texts
+
+
+def _label_from(key: object) -> str:
+    """In `{"SecretAccessKey": "…"}` only the key says what the value is."""
+    return f"{key[-40:]}: " if isinstance(key, str) and _LABEL.search(key[-13:]) else ""
 
 
 def _clean(value: Any, path: _Path, found: list[Found]) -> Any:
     before = len(found)
     if isinstance(value, str):
-        # In `{"SecretAccessKey": "…"}` only the key says what the value is.
-        key = path[1] if path else None
-        label = f"{key[-40:]}: " if isinstance(key, str) and _LABEL.search(key[-13:]) else ""
-        text, kinds = _redact(value, label)
+        text, kinds = _redact(value, _label_from(path[1] if path else None))
         if kinds:
             found.extend(Found(kind, _place(path)) for kind in kinds)
         return text

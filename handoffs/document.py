@@ -182,4 +182,4 @@ def fingerprint_of(stored: dict[str, Any]) -> str:
 
 def is_blank(value: Any) -> bool:
     """Null, blank and empty count as missing; zero and false do not."""
-    return value is None or value in ([], {}) or (isinstance(value, str) and not value.strip())
+    return not value.strip() if isinstance(value, str) else value in (None, [], {})

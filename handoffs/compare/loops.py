@@ -101,7 +101,7 @@ def vocabulary(document: Document) -> str:
 
 def alike(current: str, earlier: Sequence[str]) -> list[bool]:
     """For each earlier vocabulary, whether it is nearly the same as the current one."""
-    own = frozenset(current.split())
+    own = frozenset(current.split() if earlier else ())
     return [overlap(own, frozenset(other.split())) >= NEARLY_THE_SAME for other in earlier]
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any
 
 from handoffs.errors import Unreadable
@@ -57,6 +58,7 @@ def read_value(raw: bytes) -> Any:
     return value
 
 
+@lru_cache(16)
 def declared_format(content_type: str, filename: str) -> Format | None:
     """Return the format that the content type or file name declares, or None, as for curl's default type."""
     subtype = re.split(r"[/+-]", content_type.partition(";")[0].strip().lower())[-1]

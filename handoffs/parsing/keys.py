@@ -77,10 +77,8 @@ def _items(key: str, value: Any) -> Iterator[tuple[str, str]]:
     """Yield each item that a key holds, with its field."""
     if len(key) > _MAX_KEY or not isinstance(value, list | str):
         return
-    if isinstance(value, str) and not _is_a_statement(value):
-        return
     name, lead = _field_of(key)
-    if not name or (name in _PROSE and isinstance(value, list)):
+    if not name or (name in _PROSE if isinstance(value, list) else not _is_a_statement(value)):
         return
     for item in value if isinstance(value, list) else [value]:
         text, is_done = _text_of(item, PATH_KEYS if name == "artifacts" else TEXT_KEYS), _is_done(item)

@@ -21,11 +21,15 @@ class _Cues:
     """Whole words, and for scripts that do not set words apart, pieces of text. A word ending in `*` is a stem."""
 
     def __init__(self, spaced: str, unspaced: str) -> None:
+        self._spaced, self._unspaced = spaced, unspaced
         entries = [entry.replace("_", " ") for entry in spaced.split()]
         self._words = frozenset(entry for entry in entries if " " not in entry and not entry.endswith("*"))
         longer = [each[:-1] if each.endswith("*") else f"{each} " for each in entries if each not in self._words]
         self._stems_and_phrases = lazy_pattern(f" (?:{'|'.join(longer)})")
         self._pieces = unspaced.split()
+
+    def __or__(self, other: "_Cues") -> "_Cues":
+        return _Cues(f"{self._spaced} {other._spaced}", f"{self._unspaced} {other._unspaced}")
 
     def occur_in(self, text: str, found: Sequence[str]) -> bool:
         if not self._words.isdisjoint(found):
@@ -62,6 +66,7 @@ _DONE = _Cues(
     lista resuelto completad* terminad* enviad* готов* сделано выполнен* решен* заверш*""",
     "完成 已解决 已处理 成功 完了 済み 解決しました 완료 해결했 성공",
 )
+_ANY = _AGAIN | _FAILING | _NEGATIVE | _DONE
 # A word such as "fixed" reports nothing when it says what ought to happen.
 _WISHED = lazy_pattern(r"\b(?:be|get|is it|once|when|until|if)(?: \w+){0,2} \w+(?:ed|ne|nt|dy)\b")
 
@@ -91,7 +96,11 @@ def without_counters(text: str) -> str:
 def tone_of(text: str) -> Tone:
     """Return the gravest tone in a short text. "Done, no errors" is done, and "not done" is failing."""
     found = words(text)
-    if _AGAIN.occur_in(text, found) or (_may_have_counter(text) and _ATTEMPT.search(text)):
+    if _may_have_counter(text) and _ATTEMPT.search(text):
+        return Tone.AGAIN
+    if not _ANY.occur_in(text, found):
+        return Tone.NEUTRAL
+    if _AGAIN.occur_in(text, found):
         return Tone.AGAIN
     if _FAILING.occur_in(text, found):
         return Tone.FAILING

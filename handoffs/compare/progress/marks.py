@@ -30,7 +30,7 @@ _REQUEST_ID = lazy_pattern(
     re.I | re.X,
 )
 _RANDOM_ID = lazy_pattern(rf"\b(?=[\da-f]{{8}}){_HEX}[\da-f]{{8,64}}(?:-[\da-f]{{4,12}}){{0,4}}\b", re.I)
-_MAY_HAVE_ID = lazy_pattern(r"[\da-f-]{6}|id[ :=#]")
+_MAY_HAVE_ID = lazy_pattern(r"(?<![\da-z])[\da-f-]{6}|id[ :=#]")
 _DIGIT = lazy_pattern(r"\d")
 _WORD = lazy_pattern(rf"(?=([{UNSPACED}]{{2}}))|(?<![^\W{UNSPACED}])([^\W{UNSPACED}]+)")
 _TOKEN = lazy_pattern(rf"[^\W{UNSPACED}]+(?:[./-][^\W{UNSPACED}]+)*")

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from handoffs import credentials
 from handoffs.credentials import REMOVED, Found, remove_credentials
 
 
@@ -182,6 +183,20 @@ def test_a_second_pass_finds_nothing(value):
     cleaned, _ = remove_credentials(value)
 
     assert remove_credentials(cleaned) == (cleaned, [])
+
+
+@given(st.recursive(TEXTS | st.none() | st.integers(), lambda items: st.lists(items) | st.dictionaries(TEXTS, items)))
+def test_the_first_search_of_all_texts_misses_nothing_that_a_search_of_each_finds(value):
+    found = []
+    assert remove_credentials(value) == (credentials._clean(value, None, found), found)
+
+
+SECRETS = [secret for _, secret in PREFIXED] + [around.replace("@@", secret) for _, around, secret in LABELLED]
+
+
+@pytest.mark.parametrize("secret", SECRETS, ids=range(len(SECRETS)))
+def test_a_secret_is_found_between_other_texts(secret):
+    assert [each.place for each in remove_credentials(["word", secret, "word"])[1]] == ["[1]"]
 
 
 @given(TEXTS, TEXTS)
