@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
+from operator import attrgetter
 from typing import Any, Literal
 
 from handoffs.compare import carried, drift
@@ -65,7 +66,7 @@ FLAGS = {
 
 def find_flags(facts: Facts) -> Iterator[Flag]:
     """Run each row's `find`: first those that apply to every handoff, then the rest in the table's order."""
-    for row in sorted(FLAGS.values(), key=lambda row: not row.even_if_incomplete):
+    for row in sorted(FLAGS.values(), key=attrgetter("even_if_incomplete"), reverse=True):
         if row.find and (facts.is_complete or row.even_if_incomplete) and (found := list(row.find(facts))):
             yield from _limited(found)
 

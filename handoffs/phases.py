@@ -23,4 +23,7 @@ class Phase:
 
 
 def position(phases: Sequence[Phase], name: str) -> int | None:
-    return next((index for index, phase in enumerate(phases) if fold(phase.name) == fold(name)), None)
+    for index, phase in enumerate(phases):
+        if fold(phase.name) == fold(name):
+            return index
+    return None

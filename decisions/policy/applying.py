@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
+from pydantic_core import to_json
+
 from decisions.policy import stops
 from decisions.policy.evaluation import PolicyResult, evaluate
 from decisions.policy.parsing import duration_in_words
@@ -37,11 +39,11 @@ def apply_policy(
 
 def policy_in_force(project: Project) -> Policy:
     """Return the policy as it acts, with any rule that went back to asking as a `review` rule."""
-    return _parsed(json.dumps([project.policy, project.stopped_rules]))
+    return _parsed(to_json([project.policy, project.stopped_rules]))
 
 
 @lru_cache(maxsize=64)
-def _parsed(stored: str) -> Policy:
+def _parsed(stored: bytes) -> Policy:
     policy, stopped = json.loads(stored)
     return stops.with_stops(Policy.model_validate(policy), stopped)
 

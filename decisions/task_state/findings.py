@@ -51,11 +51,13 @@ def _reports(handoff: Handoff) -> Iterator[tuple[str, str, str, str, str]]:
     if document.kind in (Kind.NOTE, Kind.RETURN) and handoff.next_action:
         yield "work", "planned", handoff.next_action, "", ""
     for state in WORK:
-        yield from (("work", state, text, "", "") for text in getattr(document, state))
+        for text in getattr(document, state):
+            yield "work", state, text, "", ""
     for check in sorted(document.checks, key=lambda check: check.result):  # failed, not_performed, passed
         detail = ", ".join(filter(None, (check.detail, check.source, check.version and f"version {check.version}")))
         yield "check", check.result, check.claim, detail, check.checked_at
-    yield from (("question", "open", item.question, item.resolver, "") for item in document.open_questions)
+    for item in document.open_questions:
+        yield "question", "open", item.question, item.resolver, ""
 
 
 def save_findings(handoff: Handoff) -> None:

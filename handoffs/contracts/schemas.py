@@ -7,6 +7,8 @@ from contextvars import ContextVar
 from functools import cache, lru_cache
 from typing import Any
 
+from pydantic_core import to_json
+
 from handoffs.digests import digest
 from handoffs.parsing.strict import Path, suggestion
 from handoffs.parsing.values import Typed, plain
@@ -144,7 +146,7 @@ def complaints(schema: dict[str, Any], value: Any, *, quotes: bool = True) -> li
 
     _spend.set(spend)
     try:
-        errors = zip(range(3), _validator_for(json.dumps(schema)).iter_errors(value), strict=False)
+        errors = zip(range(3), _validator_for(to_json(schema)).iter_errors(value), strict=False)
         return [_in_words(error) if quotes else _without_value(error) for _, error in errors]
     except (_TooMuchWork, RecursionError, OverflowError):
         return ["is too large or intricate to check against its schema"]
@@ -162,7 +164,7 @@ def _without_value(error: Any) -> str:
 
 
 @lru_cache(maxsize=256)
-def _validator_for(schema: str) -> Any:
+def _validator_for(schema: bytes) -> Any:
     return _validator()(json.loads(schema))
 
 

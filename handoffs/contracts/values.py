@@ -22,33 +22,26 @@ class Values:
 
     def __init__(self, document: Document) -> None:
         self.document = document
-
-    @cached_property
-    def _own(self) -> dict[str, Any]:
-        return self.document.as_json()
-
-    @cached_property
-    def _arguments(self) -> dict[str, Any]:
-        return self.document.arguments if isinstance(self.document.arguments, dict) else {}
-
-    @cached_property
-    def _named(self) -> dict[str, Found]:
-        document = self.document
-        stated = dict(text.split(":", 1) for text in document.constraints if ":" in text)
+        self._arguments: dict[str, Any] = document.arguments if isinstance(document.arguments, dict) else {}
+        stated = (text.split(":", 1) for text in document.constraints if ":" in text)
         # Later entries win, so the arguments that an action will really run with override what its sender says
         # elsewhere.
         places = {
-            "constraints": {name: text.strip() for name, text in stated.items()},
+            "constraints": {name: text.strip() for name, text in stated},
             "state": document.state,
             "fields": document.fields,
             "arguments": self._arguments,
         }
-        return {
+        self._named = {
             fold_key(name): Found(value, place)
             for place, values in places.items()
             for name, value in values.items()
             if not is_blank(value)
         }
+
+    @cached_property
+    def _own(self) -> dict[str, Any]:
+        return self.document.as_json()
 
     @cached_property
     def _spellings(self) -> dict[str, list[Any]]:
@@ -65,11 +58,14 @@ class Values:
         """
         if within:
             found = Found(self._arguments.get(name), within)
-        else:
-            name = fold_key(name)
-            found = Found(self._own.get(DOCUMENT.names[name]) if name in DOCUMENT.names else None, "document")
+        elif (name := fold_key(name)) in DOCUMENT.names:
+            found = Found(self._own.get(DOCUMENT.names[name]), "document")
             if self.document.kind == "action" or found.value is None:
                 found = self._named.get(name, found)
+        elif name in self._named:
+            found = self._named[name]
+        else:
+            return None
         value = found.value
         return None if is_blank(value) or (isinstance(value, list) and all(map(is_blank, value))) else found
 

@@ -27,7 +27,7 @@ Row = TypeVar("Row", bound=models.Model)
 # These are the forms in which Django stores them. PostgreSQL's driver takes these types as they are.
 _FOR_SQLITE: dict[type, Callable[[Any], str]] = {
     UUID: attrgetter("hex"),
-    list: lambda values: to_json(values).decode(),  # for `IsAmong`
+    list: lambda values: to_json([each.hex if type(each) is UUID else each for each in values]).decode(),  # `IsAmong`
     datetime: lru_cache(16)(lambda moment: str(moment.astimezone(UTC)).removesuffix("+00:00")),  # a write has few times
 }
 
@@ -91,7 +91,11 @@ class CompiledQuery(Generic[Row]):
         columns = [column for column, *_ in compiler.select]
         fields = [getattr(column, "target", column.output_field) for column in columns]
         params = [each for each in params if not _is_word(each)]
-        return _Compiled(compiler, sql, params, fields, compiler.get_converters(columns))
+        converters = compiler.get_converters(columns)
+        for place, field in enumerate(fields):
+            if _is_sqlite() and type(field) is models.DateTimeField:
+                converters[place] = [_time_from_sqlite], columns[place]
+        return _Compiled(compiler, sql, params, fields, converters)
 
     @cached_property
     def _names(self) -> list[str]:
@@ -132,6 +136,12 @@ class CompiledQuery(Generic[Row]):
         model = self._compiled.compiler.query.model
         related = {name: value for name, value in given.items() if isinstance(value, models.Model)}
         return [instances.loaded(model, zip(self._names, row, strict=True), related) for row in rows]
+
+
+def _time_from_sqlite(stored: datetime | str, *_: Any) -> datetime:
+    """This gives what Django's converter does, without looking up the time zone for each value."""
+    moment = datetime.fromisoformat(stored) if isinstance(stored, str) else stored
+    return datetime.combine(moment, moment.time(), UTC)
 
 
 def _as_param(value: Any) -> Any:

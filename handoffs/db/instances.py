@@ -29,20 +29,19 @@ def new(model: type[Row], /, **given: Any) -> Row:
 
 def loaded(model: type[Row], values: Iterable[tuple[str, Any]], related: dict[str, models.Model]) -> Row:
     """Return a stored instance, as `model.from_db` does. Columns that are left out are deferred."""
-    return _build(model, values, dict(related), adding=False)
+    return _build(model, dict(values), dict(related), adding=False)
 
 
 def copy(row: Row) -> Row:
     """Return a shallow copy, as `copy.copy` does."""
-    return _build(type(row), vars(row), dict(row._state.fields_cache), adding=row._state.adding)
+    return _build(type(row), vars(row).copy(), dict(row._state.fields_cache), adding=row._state.adding)
 
 
-def _build(
-    model: type[Row], values: dict[str, Any] | Iterable[tuple[str, Any]], related: dict[str, Any], *, adding: bool
-) -> Row:
-    row, state = model.__new__(model), ModelState()
+def _build(model: type[Row], values: dict[str, Any], related: dict[str, Any], *, adding: bool) -> Row:
+    row = model.__new__(model)
+    state = values["_state"] = ModelState()
     state.db, state.adding, state.fields_cache = DEFAULT_DB_ALIAS, adding, related
-    vars(row).update(values, _state=state)
+    row.__dict__ = values
     return row
 
 

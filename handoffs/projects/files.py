@@ -77,7 +77,9 @@ def chunks_of(file_id: str) -> Iterator[bytes]:
 def named_in(project: Project, document: Document) -> dict[str, NamedFile]:
     """Describe the project's files that the document names, by their refs. This makes no query if it names none."""
     ids = {file_refs.id_in(artifact.file) for artifact in document.artifacts if artifact.file}
-    rows = project.files.filter(pk__in=ids).order_by("seq").values("id", "sent_digest", *_DESCRIPTION) if ids else ()
+    if not ids:
+        return {}
+    rows = project.files.filter(pk__in=ids).order_by("seq").values("id", "sent_digest", *_DESCRIPTION)
     given = {artifact.sha256.lower().removeprefix("sha256:") for artifact in document.artifacts if artifact.file}
     sent = {keyed(project, sha256): sha256 for sha256 in given}
     return {

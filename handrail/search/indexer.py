@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db import connection, transaction
 
@@ -15,7 +16,7 @@ from handoffs.models.handoffs import HAS_CONTENT
 from handrail.search import index
 from handrail.search.subjects import COMMENT, DECISION, HANDOFF, MEMORY, QUESTION, TASK, Subject
 
-BATCH = 200  # events in a step
+BATCH = 500  # events in a step
 _WRITE_AT = 300_000  # characters; it bounds how long SQLite's other writers wait
 _REMOVAL = 6000  # what removing an entry counts as, since its words are not known
 
@@ -25,10 +26,20 @@ _IS_IN_LOG = CompiledQuery(
 )
 
 
+class _Event(NamedTuple):
+    pk: int
+    seq: int
+    hash: str
+    type: str
+    task_id: int | None
+    handoff_id: UUID | None
+    review_id: UUID | None
+
+
 @cache
 def _events_after(most: int) -> CompiledQuery[Event]:
     later = Event.objects.filter(project=Param("project_id"), seq__gt=Param("seq")).order_by("seq")
-    return CompiledQuery(lambda: later.only("seq", "hash", "type", "task", "handoff_id", "review_id")[:most])
+    return CompiledQuery(lambda: later.values_list(*_Event._fields)[:most])
 
 
 @cache
@@ -103,7 +114,7 @@ def _step(project_id: int, place: Place) -> int:
     if place.seq and not _IS_IN_LOG.values(project_id=project_id, **place._asdict()):
         _reset_project(project_id, place)
         return 0
-    events = _events_after(BATCH).all(project_id=project_id, seq=place.seq)
+    events = list(map(_Event._make, _events_after(BATCH).values(project_id=project_id, seq=place.seq)))
     if not events:
         return 0
     entries, size = dict[int, str](), 0
@@ -117,7 +128,7 @@ def _step(project_id: int, place: Place) -> int:
     return len(events) if _write(project_id, entries, place, Place(events[-1].seq, events[-1].hash), erasures) else 0
 
 
-def _entries(project_id: int, events: list[Event]) -> Iterator[tuple[int, str]]:
+def _entries(project_id: int, events: list[_Event]) -> Iterator[tuple[int, str]]:
     for subject, changed in _changed(project_id, events).items():
         keys = sorted(changed)
         # Read only a few rows at a time, because a document may be megabytes long.
@@ -127,9 +138,9 @@ def _entries(project_id: int, events: list[Event]) -> Iterator[tuple[int, str]]:
                 yield index.entry(project_id, subject, key, subject.texts(*rows[key]) if key in rows else ())
 
 
-def _changed(project_id: int, events: list[Event]) -> dict[Subject, set[int]]:
+def _changed(project_id: int, events: list[_Event]) -> dict[Subject, set[int]]:
     """Return the keys of the entries that these events have made out of date."""
-    groups: dict[Reindex, list[Event]] = defaultdict(list)
+    groups: dict[Reindex, list[_Event]] = defaultdict(list)
     for event in events:
         if name := _reindexes(event):
             groups[name].append(event)
@@ -143,7 +154,7 @@ def _changed(project_id: int, events: list[Event]) -> dict[Subject, set[int]]:
     return changed
 
 
-def _reindexes(event: Event) -> Reindex | None:
+def _reindexes(event: _Event) -> Reindex | None:
     return EVENT_TYPES[event.type].reindexes if event.type in EVENT_TYPES else None
 
 
@@ -151,21 +162,21 @@ def _keys(subject: Subject, **only: Any) -> Iterable[int]:
     return subject.rows().filter(**only).values_list(subject.key, flat=True)
 
 
-def _data_of(events: list[Event]) -> Iterable[tuple[int, Any]]:
+def _data_of(events: list[_Event]) -> Iterable[tuple[int, Any]]:
     return Event.objects.filter(pk__in=[event.pk for event in events]).values_list("seq", "data")
 
 
-def _handoffs(project_id: int, events: list[Event]) -> Keys:
+def _handoffs(project_id: int, events: list[_Event]) -> Keys:
     # This includes handoffs that are no longer searchable, whose entries must be removed.
     handoffs = Handoff.objects.filter(pk__in={event.handoff_id for event in events})
     return {HANDOFF: handoffs.values_list("seq", flat=True)}
 
 
-def _decisions(project_id: int, events: list[Event]) -> Keys:
+def _decisions(project_id: int, events: list[_Event]) -> Keys:
     return {DECISION: [int(data["ref"].removeprefix("D-")) for _, data in _data_of(events)]}
 
 
-def _memory(project_id: int, events: list[Event]) -> Keys:
+def _memory(project_id: int, events: list[_Event]) -> Keys:
     keys = []
     for seq, data in _data_of(events):
         # Only a key's latest value is searchable, so the previous version's entry must be removed.
@@ -174,7 +185,7 @@ def _memory(project_id: int, events: list[Event]) -> Keys:
     return {MEMORY: keys}
 
 
-def _whole_tasks(project_id: int, events: list[Event]) -> Keys:
+def _whole_tasks(project_id: int, events: list[_Event]) -> Keys:
     tasks = [event.task_id for event in events if event.task_id]
     return {
         TASK: tasks,
@@ -184,7 +195,7 @@ def _whole_tasks(project_id: int, events: list[Event]) -> Keys:
 
 
 # One function for each value of `reindexes` in the table of event types.
-CHANGED_ENTRIES: dict[Reindex, Callable[[int, list[Event]], Keys]] = {
+CHANGED_ENTRIES: dict[Reindex, Callable[[int, list[_Event]], Keys]] = {
     "new_handoff": lambda _, events: {HANDOFF: [event.seq for event in events]},
     "handoff": _handoffs,
     "question": lambda _, events: {QUESTION: _keys(QUESTION, pk__in={event.review_id for event in events})},

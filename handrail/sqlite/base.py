@@ -23,6 +23,10 @@ from handrail.sqlite.statistics import SchemaEditor
 
 PATIENCE = 10.0  # seconds
 
+# These change no value. Without them, the driver searches for a way to adapt every None and boolean, which is slow.
+sqlite3.register_adapter(type(None), lambda _: None)
+sqlite3.register_adapter(bool, int)
+
 
 _creating = threading.Lock()
 _turns: "defaultdict[Path, threading.Lock]" = defaultdict(threading.Lock)
