@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from datetime import datetime
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -40,7 +41,8 @@ class UnitOfWork:
         self.now = clock.now()
         # By task id, its latest observed transfer, if this write recorded it. An import then need not read each back.
         self.observed_transfers: dict[int, Handoff] = {}
-        self._events: list[Event] = []
+        self.appended: list[Event] = within.appended if within else []  # all the events of the transaction
+        self._events: list[Event] = []  # those that are not yet inserted
         self._tasks: dict[int, Task] = {}
         self._changed_tasks: dict[int, None] = {}  # the ids of those that have a new event, in order
 
@@ -98,8 +100,7 @@ class UnitOfWork:
         event.hash = event.chained_to(project.last_hash)
         project.last_seq, project.last_hash = event.seq, event.hash
         self._events.append(event)
-        if (noted := _noted.get()) is not None:
-            noted.append(event)
+        self.appended.append(event)
         if task:
             self._changed_tasks[task.pk] = None
         return event
@@ -133,18 +134,20 @@ AFTER_TASK_CHANGE: list[Callable[[Task, UnitOfWork], None]] = []
 
 _current: ContextVar[UnitOfWork | None] = ContextVar("log", default=None)
 _begin_deferred: ContextVar[Callable[[], None] | None] = ContextVar("begin_deferred", default=None)
-_noted: ContextVar[list[Event] | None] = ContextVar("noted_events", default=None)
+_listener: ContextVar[Callable[[list[Event]], None] | None] = ContextVar("event_listener", default=None)
 
 
 @contextmanager
-def noting_events() -> Iterator[list[Event]]:
-    """Yield a list that collects the events which the block appends, including any that are then rolled back."""
-    events: list[Event] = []
-    token = _noted.set(events)
+def telling_of_commits(listener: Callable[[list[Event]], None]) -> Iterator[None]:
+    """Call the listener as soon as a write in the block has committed, with the events that the write appended.
+
+    Some of those may have been undone with a savepoint.
+    """
+    token = _listener.set(listener)
     try:
-        yield events
+        yield
     finally:
-        _noted.reset(token)
+        _listener.reset(token)
 
 
 @contextmanager
@@ -170,6 +173,8 @@ def project_transaction(project_id: int, *, even_if_archived: bool = False) -> I
         try:
             yield log
             log.finish()
+            if listener := _listener.get():
+                transaction.on_commit(partial(listener, log.appended))
         finally:
             _current.reset(token)
 

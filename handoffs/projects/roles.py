@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
 
 from handoffs.actors import Actor
 from handoffs.db import instances
@@ -12,8 +12,11 @@ from handoffs.errors import Forbidden
 from handoffs.models import Key, Member, Person, Project, Role
 from handoffs.text import fold
 
-_ACTIVE = CompiledQuery(lambda: Person.objects.filter(pk=Param("id"), is_active=True).values_list("is_superuser"))
-_ROLE = CompiledQuery(lambda: Member.objects.filter(project=Param("project"), person=Param("id")).values_list("role"))
+_STANDING = CompiledQuery(
+    lambda: Person.objects.filter(pk=Param("id"), is_active=True).values_list(
+        "is_superuser", Subquery(Member.objects.filter(project=Param("project"), person=OuterRef("pk")).values("role"))
+    )
+)
 # The columns that a page may read of each of a person's projects, which can be hundreds.
 _LISTED = (
     *("id", "slug", "name", "archived_at", "last_seq", "last_hash"),
@@ -58,11 +61,9 @@ def loaded_whole(project: Project) -> Project:
 
 def role_in(project: Project, person_id: int | None) -> Role | None:
     """Query the person's current role. It is never cached, so a role that was just removed does not count."""
-    if not (active := _ACTIVE.values(id=person_id or 0)):
-        return None
-    if active[0][0]:
-        return Role.ADMIN
-    return next((Role(role) for (role,) in _ROLE.values(project=project, id=person_id)), None)
+    for is_superuser, role in _STANDING.values(project=project, id=person_id or 0):
+        return Role.ADMIN if is_superuser else _ROLES.get(role)
+    return None
 
 
 def members(project: Project, needed: str) -> list[Person]:

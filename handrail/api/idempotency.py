@@ -160,6 +160,6 @@ def _asked(request: ApiRequest, body: object = None) -> str:
 
 
 def idempotent_change(
-    request: ApiRequest, rows: QuerySet[Row], write: Callable[[], Row], *, body: object = None
+    request: ApiRequest, rows: QuerySet[Row] | Manager[Row], write: Callable[[], Row], *, body: object = None
 ) -> Row:
     return idempotent_create(request, rows, lambda: (write(), False), body=body)[0]

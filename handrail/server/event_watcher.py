@@ -132,6 +132,15 @@ class EventWatcher:
             else:
                 self._look_soon()
 
+    def is_awaited(self, events: Iterable[Event]) -> bool:
+        """Return whether a request here waits for the handoff or the card of any of these. Any thread may ask."""
+        return any(
+            str(subject) in project.by_subject
+            for event in events
+            if (project := self._waiters.get(event.project_id))
+            for subject in (event.handoff_id, event.review_id)
+        )
+
     def stop(self) -> None:
         """Wake every waiter at shutdown, so that each request returns the response that it already has."""
         self.stopping = True

@@ -5,18 +5,24 @@ its subject changes, then calls Django again. Authentication and serialization t
 """
 
 import asyncio
-from contextlib import nullcontext
+import time
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from handoffs.db.transaction import noting_events
+from handoffs.db.transaction import telling_of_commits
+from handoffs.models import Event
 from handrail.server import lanes, limits
 from handrail.server.refusing import refuse_as_busy
 from handrail.web.waiting import HEADER, Wait
 
 if TYPE_CHECKING:
     from handrail.server.event_watcher import EventWatcher
+
+# A person does not notice this wait. It is about what a woken agent's answer takes, which then need not share the GIL.
+_HEAD_START = 0.003
 
 
 class LongPoll:
@@ -40,13 +46,23 @@ class LongPoll:
             await self.app(scope, receive, send)
 
     async def _write(self, scope: Scope, receive: Receive, send: Send) -> None:
-        by_person = lanes.place_of(scope, 0)[0] is lanes.PEOPLE
-        with noting_events() if by_person else nullcontext() as events:
-            try:
+        if lanes.place_of(scope, 0)[0] is lanes.PEOPLE:
+            with telling_of_commits(partial(self._committed, asyncio.get_running_loop())):
                 await self.app(scope, receive, send)
-            finally:
-                if not lanes.only_checks_key(scope):
-                    self.follower.wrote(by_person=by_person, events=events)
+            return
+        try:
+            await self.app(scope, receive, send)
+        finally:
+            if not lanes.only_checks_key(scope):
+                self.follower.wrote()
+
+    def _committed(self, loop: asyncio.AbstractEventLoop, events: list[Event]) -> None:
+        """Wake the waiters of a person's write before its answer is built. This runs on the write's thread."""
+        is_awaited = self.follower.is_awaited(events)
+        with suppress(RuntimeError):  # The server has stopped, and its loop is closed.
+            loop.call_soon_threadsafe(partial(self.follower.wrote, by_person=True, events=events))
+        if is_awaited:
+            time.sleep(_HEAD_START)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send, share: limits.Share) -> bool:
         """Answer the request, and return True. If it must wait and there is no room for that, return False."""

@@ -52,7 +52,7 @@ def give_verdict(request: ApiRequest, id: str, body: NewVerdict) -> HttpResponse
     found, actor = _find(request, id), request.auth.actor
     judgement = body.as_verdict()
     review = idempotent_change(
-        request, request.auth.project.reviews.all(), lambda: verdicts.give_verdict(found, judgement, by=actor)
+        request, request.auth.project.reviews, lambda: verdicts.give_verdict(found, judgement, by=actor)
     )
     return reply(serializers.review(request, review))
 
@@ -62,7 +62,7 @@ def assign_review(request: ApiRequest, id: str, body: Assignment) -> HttpRespons
     """Assign a review to a person (people only). `person: null` unassigns it."""
     found, actor = _find(request, id), request.auth.actor
     review = idempotent_change(
-        request, request.auth.project.reviews.all(), lambda: assignment.assign(found, body.person, by=actor)
+        request, request.auth.project.reviews, lambda: assignment.assign(found, body.person, by=actor)
     )
     return reply(serializers.review(request, review))
 

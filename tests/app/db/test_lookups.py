@@ -36,7 +36,7 @@ def test_the_busiest_requests_keep_to_their_number_of_queries(agent, reviewer, r
         "briefing": queries_of(agent.briefing),
         "task page": queries_of(lambda: reviewer.browser.read("/p/support/tasks/SUP-1")),
     }
-    most = {"handoff": 9, "waiting": 4, "verdict": 21, "briefing": 13, "task page": 12}
+    most = {"handoff": 9, "waiting": 4, "verdict": 19, "briefing": 13, "task page": 12}
     assert {name: count for name, count in counts.items() if count > most[name]} == {}
 
 

@@ -1,10 +1,12 @@
 import asyncio
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 from django.db import connection, connections
 
-from handoffs.db.transaction import noting_events
+from handoffs.actors import SYSTEM
+from handoffs.db.transaction import project_transaction, telling_of_commits
+from handoffs.errors import Conflict
 from handrail.server.event_watcher import EventWatcher
 from handrail.web.waiting import Wait
 
@@ -57,10 +59,11 @@ def test_a_waiter_hears_of_an_event_that_came_before_another_waiters_latest_look
     asyncio.run(scenario())
 
 
-def test_the_events_of_a_write_wake_its_waiters_with_no_look_at_the_log(project, agent, reviewer):
+def test_the_events_of_a_write_wake_its_waiters_with_no_look_at_the_log(transactional_db, project, agent, reviewer):
     first, second = agent.act(), agent.act(task_ref="SUP-2")
     project.refresh_from_db()
-    with noting_events() as events:
+    events = []
+    with telling_of_commits(events.extend):
         reviewer.approve(first)
     waits = [Wait(project.pk, project.last_seq, subject, 60) for subject in (first["id"], "", second["id"])]
     waits += [Wait(project.pk, events[-1].seq, first["id"], 60), Wait(project.pk + 1, 0, "", 60)]
@@ -73,3 +76,16 @@ def test_the_events_of_a_write_wake_its_waiters_with_no_look_at_the_log(project,
             return [each.done() for each in changed]
 
     assert asyncio.run(scenario()) == [True, True, False, False, False]
+
+
+def test_a_listener_hears_of_a_write_only_once_it_has_committed(transactional_db, project):
+    heard = []
+
+    with telling_of_commits(lambda events: heard.append(([each.data for each in events], connection.in_atomic_block))):
+        with suppress(Conflict), project_transaction(project.pk) as log:
+            log.append("comment.added", SYSTEM, {"text": "undone"})
+            raise Conflict("refused", "It is undone.")
+        with project_transaction(project.pk), project_transaction(project.pk) as log:
+            log.append("comment.added", SYSTEM, {"text": "kept"})
+
+    assert heard == [([{"text": "kept"}], False)]

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from http.client import HTTPResponse
 from pathlib import Path
@@ -13,7 +14,7 @@ from handoffs.actors import COMMAND_LINE
 from handoffs.projects.keys import find_key, revoke_key
 from tests.support.clients import Api, later, ok, refused
 from tests.support.programs import eventually
-from tests.support.servers import Server
+from tests.support.servers import Server, handrail_after
 from tests.support.waiters import Waiter
 
 
@@ -39,6 +40,37 @@ def test_scenario_15_each_ending_wakes_the_agent_with_its_own_status_and_reason(
 
     reason = "researcher replaced it with handoff 2." if ending == "superseded" else "Because"
     assert (answer["status"], answer["outcome"]["reason"]) == (ending, reason)
+
+
+# The page that follows a verdict is not found until the test says so, and the log is not polled meanwhile.
+SLOW_TO_MOVE_ON = """
+import pathlib, time
+from handrail.pages.inbox import verdicts
+from handrail.server.event_watcher import EventWatcher
+EventWatcher.__init__.__kwdefaults__["poll_seconds"] = 3600
+def following(*_):
+    while not pathlib.Path({signal!r}).exists():
+        time.sleep(0.02)
+    return "/"
+verdicts._following = following
+"""
+
+
+def test_an_agent_goes_on_before_the_reviewers_next_card_has_been_found(environment, agent, reviewer, tmp_path):
+    signal = tmp_path / "go"
+    with Server(environment, command=handrail_after(SLOW_TO_MOVE_ON.format(signal=str(signal)))) as server:
+        agent.url = reviewer.browser.url = server.url
+        handoff = agent.hand_off()
+        card = handoff["review"]
+        with Waiter(agent, f"/handoffs/{handoff['id']}") as waiter, ThreadPoolExecutor(1) as thread:
+            assert waiter.is_waiting()
+            form = {"verdict": "approve", "digest": card["digest"]}
+            posted = thread.submit(reviewer.browser.post, f"/reviews/{card['id']}/verdict", **form)
+            try:
+                assert (waiter.answer()["status"], posted.done()) == ("approved", False)
+            finally:
+                signal.touch()
+        assert posted.result().is_redirect
 
 
 def test_scenario_15_a_deadline_wakes_the_agent_too(server, agent, admin):
