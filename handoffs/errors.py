@@ -30,6 +30,10 @@ class Refused(Exception):
         self.message = message
         self.details = details
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # By default, unpickling would call the class with the message alone.
+        return type(self).__new__, (type(self), *self.args), vars(self)
+
 
 class Unreadable(Refused):
     """The input cannot be parsed."""

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Subquery
 from django.db.models.functions import Coalesce
 
+from decisions.intake.uneventful import COMPARED, Uneventful
 from decisions.lifecycle import transitions
 from decisions.loops.hops import Hops, load_hops
 from decisions.models import DecisionStatus
@@ -15,18 +16,13 @@ from decisions.proposals import proposals
 from decisions.task_state import constraints
 from decisions.task_state.constraints import Known
 from handoffs.compare.drift import LooseEnd, loose_ends, may_have_loose_ends
-from handoffs.db.compiled_queries import Batch, CompiledQuery, IsAmong, Param
+from handoffs.db.compiled_queries import Batch, CompiledQuery, Param
 from handoffs.document import Document, Kind
 from handoffs.models import Handoff, Project, Status, Task
 from handoffs.models.handoffs import OBSERVED_TRANSFER
-from handoffs.text import fold
 
 ATTEMPTS = 5  # how many of the sender's incomplete attempts are searched for open questions
-_LAST_TRANSFER = CompiledQuery(
-    lambda: Handoff.objects.filter(task=Param("task"), pk=Param("id")).only(
-        "number", "receiver", "document", "stored_terms"
-    )
-)
+_LAST_TRANSFER = CompiledQuery(lambda: Handoff.objects.filter(task=Param("task"), pk=Param("id")).only(*COMPARED))
 _OBSERVED_BEFORE = CompiledQuery(
     lambda: (
         Handoff.objects.filter(OBSERVED_TRANSFER, task=Param("task"), occurred_at__lte=Param("at"))
@@ -56,22 +52,6 @@ _DELEGATED_TO = CompiledQuery(
 )
 
 
-@CompiledQuery
-def _uneventful() -> QuerySet[Task, Any]:
-    own = Handoff.objects.filter(task=OuterRef("pk"))
-    stopped = own.filter(status__in=(Status.PENDING, Status.INCOMPLETE, Status.REJECTED))
-    tasks = Task.objects.filter(IsAmong("folded_ref", "refs"), project=Param("project"))
-    return tasks.filter(~Exists(stopped), ~Exists(own.filter(awaits_return=True))).values_list("id")
-
-
-def read_uneventful(batch: Batch, project: Project, refs: Sequence[str]) -> list[Sequence[Any]]:
-    """Find the ids of those tasks that have no pending, incomplete or rejected handoff, and no open delegation.
-
-    Most tasks are like that. Asking once for a whole batch saves looking for such handoffs on each task.
-    """
-    return batch.values(_uneventful, project=project, refs=[fold(ref) for ref in refs])
-
-
 @dataclass(frozen=True)
 class History:
     """The defaults are those of a new task."""
@@ -94,7 +74,7 @@ def load_history(
     document: Document,
     at: datetime,
     latest_observed: Handoff | None = None,
-    is_uneventful: bool = False,
+    uneventful: Uneventful | None = None,
 ) -> Callable[[], History]:
     """Add the usual queries to the batch. Call the result after the batch has run; it makes any rarer ones."""
     if task is None:
@@ -105,11 +85,12 @@ def load_history(
     attempts: list[Handoff] = []
     latest: list[Sequence[Any]] = []
     is_live_transfer = document.kind == Kind.TRANSFER and not document.observed
-    if is_live_transfer:
+    if is_live_transfer and uneventful:
+        previous, latest = uneventful.previous, uneventful.constraints
+    elif is_live_transfer:
         previous = batch.all(_LAST_TRANSFER, task=task, id=task.last_transfer_id) if task.last_transfer_id else []
-        if not is_uneventful:
-            any_pending = batch.values(_ANY_PENDING_TRANSFER, task=task)
-            attempts = batch.all(_INCOMPLETE_ATTEMPTS, task=task, sender=sender, since=task.last_transfer_id)
+        any_pending = batch.values(_ANY_PENDING_TRANSFER, task=task)
+        attempts = batch.all(_INCOMPLETE_ATTEMPTS, task=task, sender=sender, since=task.last_transfer_id)
         latest = constraints.read_latest(batch, task)
     elif document.kind == Kind.TRANSFER and document.constraints:
         # Without constraints it is compared with nothing, since a trace may simply not have captured them.
@@ -118,7 +99,7 @@ def load_history(
         else:
             previous = batch.all(_OBSERVED_BEFORE, task=task, at=at)
     in_turn = batch.values(_IN_TURN, task=task, turn=turn_id) if turn_id not in ("", task.turn_id) else []
-    delegated = [] if document.observed or is_uneventful else batch.values(_DELEGATED_TO, task=task, agent=sender)
+    delegated = [] if document.observed or uneventful else batch.values(_DELEGATED_TO, task=task, agent=sender)
     finish_hops = load_hops(batch, task, document, project.loop_limits)
 
     def finish() -> History:

@@ -3,15 +3,17 @@
 A usual handoff takes two statements: one for its project and task, and one for the task's history.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from decisions import contracts
-from decisions.intake import duplicates, trace_dedup
-from decisions.intake.history import History, load_history, read_uneventful
+from decisions.intake import duplicates, trace_dedup, uneventful
+from decisions.intake.history import History, load_history
+from decisions.intake.screening import Prepared
 from decisions.intake.stages import Stages
+from decisions.intake.uneventful import Uneventful
 from decisions.lifecycle import checking
 from decisions.lifecycle.checking import Requirements
 from decisions.policy.rules import Request
@@ -50,7 +52,7 @@ class Context:
     tasks: dict[str, Task]  # by folded ref
     any_traced: bool  # whether a trace has shown a handoff that could be a twin
     same: Sequence[Sequence[Any]] = ()  # for a handoff that names no task, the ids of those that it may repeat
-    uneventful: Collection[int] = ()  # the ids of the tasks that `read_uneventful` has found
+    uneventful: Mapping[int, Uneventful] = field(default_factory=dict)  # by task id; only a batch reads these
 
 
 def context_of_all(documents: Sequence[Document], *, by: Collection[Actor], log: UnitOfWork) -> Context:
@@ -59,13 +61,14 @@ def context_of_all(documents: Sequence[Document], *, by: Collection[Actor], log:
     with read_together() as batch:
         live_keys = roles.read_live_keys(batch, by)
         found = read_tasks(batch, project, refs)
-        uneventful = read_uneventful(batch, project, refs)
+        uneventful_ids = uneventful.read_ids(batch, project, refs)
         in_force = contracts.read_in_force(batch, project)
         any_traced = trace_dedup.read_any_traced(batch, project, documents)
     for actor in by:
         roles.require_contributor(project, actor, "send a handoff", live_key=live_keys(actor))
-    by_ref = {task.folded_ref: task for task in found}
-    return Context(in_force, by_ref, any_traced(), uneventful={id for (id,) in uneventful})
+    transferred = {fold(document.task_ref) for document in documents if document.kind == Kind.TRANSFER}
+    histories = uneventful.load(uneventful_ids, [task for task in found if task.folded_ref in transferred])
+    return Context(in_force, {task.folded_ref: task for task in found}, any_traced(), uneventful=histories)
 
 
 def _context_of(screened: Screened, *, by: Actor, log: UnitOfWork) -> Context:
@@ -82,10 +85,10 @@ def _context_of(screened: Screened, *, by: Actor, log: UnitOfWork) -> Context:
 
 
 def for_submission(
-    screened: Screened, *, by: Actor, log: UnitOfWork, context: Context | None = None
+    prepared: Prepared, *, by: Actor, log: UnitOfWork, context: Context | None = None
 ) -> Stages[Loaded | Handoff]:
     """Return what a submitted handoff depends on or, if it is a duplicate, the earlier handoff."""
-    project, document = log.project, screened.document
+    project, screened, document = log.project, prepared.screened, prepared.screened.document
     context = context or _context_of(screened, by=by, log=log)
     if first := duplicates.holder_of_key(screened, log):
         return first
@@ -94,26 +97,28 @@ def for_submission(
     task = log.adopt(found) if found else None
     if task:
         tasks.refuse_if_closed(task)
-    is_uneventful = task is not None and task.pk in context.uneventful
-    may_repeat = not is_uneventful or document.kind == Kind.ACTION  # An approved action stands until it is used.
+    known = context.uneventful.get(task.pk) if task else None
+    may_repeat = not known or document.kind == Kind.ACTION  # An approved action stands until it is used.
     with read_together() as batch:
         same = duplicates.read_same(batch, screened, task, log) if task and may_repeat else context.same
-        finish_history = load_history(batch, project, task, document, log.now, is_uneventful=is_uneventful)
+        finish_history = load_history(batch, project, task, document, log.now, uneventful=known)
     if first := duplicates.first_standing(same, log):
         return first
     yield
 
-    may_be_traced = document.run != NO_RUN or (task and task.handoff_count and not task.has_live_handoffs)
-    twin = (
-        trace_dedup.best_match(document, task, traced=False, log=log) if context.any_traced and may_be_traced else None
-    )
-    requirements = checking.load_requirements(project, screened, task, context.in_force, by)
+    twin = _traced_twin(document, task, log) if context.any_traced else None
+    requirements = checking.load_requirements(project, screened, task, context.in_force, by, prepared.early_check)
     if task is None:
         ref = document.task_ref or tasks.take_next_ref(log, known_free=not context.tasks)
         task = tasks.new_task(project, ref, owner=document.sender, at=log.now)
     history = finish_history()
     loaded = Loaded(project, log.now, log.now, task, history, requirements, twin)
     return _with_totals_and_standing(loaded, document) if project.measures or project.standing_until else loaded
+
+
+def _traced_twin(document: Document, task: Task | None, log: UnitOfWork) -> Handoff | None:
+    may_be_traced = document.run != NO_RUN or (task and task.handoff_count and not task.has_live_handoffs)
+    return trace_dedup.best_match(document, task, traced=False, log=log) if may_be_traced else None
 
 
 def _with_totals_and_standing(loaded: Loaded, document: Document) -> Loaded:

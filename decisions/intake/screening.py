@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from decisions.lifecycle.checking import EarlyCheck
 from decisions.policy import display
 from handoffs.actors import Actor
 from handoffs.checks.screening import Screened, screen
@@ -19,6 +20,7 @@ class Prepared:
 
     screened: Screened
     reading: steps.Reading | None
+    early_check: EarlyCheck | None = None  # only a batch has read the contracts by now
     headline: str = field(init=False)
     vocabulary: str = field(init=False)
 
@@ -33,8 +35,8 @@ def prepare(project: Project, document: Document, *, by: Actor, observed: bool =
     return prepare_screened(screen_as_sent(project, document, by=by, observed=observed))
 
 
-def prepare_screened(screened: Screened) -> Prepared:
-    return Prepared(screened, steps.read(screened.document))
+def prepare_screened(screened: Screened, early_check: EarlyCheck | None = None) -> Prepared:
+    return Prepared(screened, steps.read(screened.document), early_check)
 
 
 def screen_as_sent(project: Project, document: Document, *, by: Actor, observed: bool = False) -> Screened:

@@ -36,7 +36,7 @@ def take_in(
     screened = prepared.screened
 
     # Step 1: load all that the decision depends on.
-    loaded = yield from loading.for_submission(screened, by=by, log=log, context=context)
+    loaded = yield from loading.for_submission(prepared, by=by, log=log, context=context)
     if isinstance(loaded, Handoff):
         return loaded, False
     yield

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from decisions.contracts import contracts_for, contracts_in_force, covering
 from decisions.task_state import citations
 from handoffs.actors import Actor
-from handoffs.checks.completeness import Facts, check
+from handoffs.checks.completeness import Facts, breaches, check, with_general_problems
 from handoffs.checks.screening import Screened, compare_file_hash
 from handoffs.contracts.spec import Contract
 from handoffs.contracts.validate import obligations_of, problems_with
@@ -38,6 +38,21 @@ class Claim:
 
 
 @dataclass(frozen=True)
+class EarlyCheck:
+    """What some versions of contracts made of a handoff before the lock. It holds if the same versions still apply."""
+
+    obligations: Obligations
+    breaches: list[Problem]
+
+
+def check_early(screened: Screened, in_force: list[ContractVersion]) -> EarlyCheck | None:
+    """This makes no query. It returns None if the handoff cites a decision, whose status may yet change."""
+    versions = covering(in_force, screened.document)
+    obligations, contracts = obligations_for(screened, versions), [version.contract for version in versions]
+    return None if obligations.cites else EarlyCheck(obligations, breaches(screened, contracts, None))
+
+
+@dataclass(frozen=True)
 class Requirements:
     """All that a handoff is checked against."""
 
@@ -46,10 +61,16 @@ class Requirements:
     facts: Facts = field(default_factory=Facts)
     delegation: Handoff | None = None  # the one that a return closes
     claim: Claim | None = None
+    breaches: list[Problem] | None = None  # what the contracts find, if that is known already
 
 
 def load_requirements(
-    project: Project, screened: Screened, task: Task | None, in_force: list[ContractVersion], by: Actor | None = None
+    project: Project,
+    screened: Screened,
+    task: Task | None,
+    in_force: list[ContractVersion],
+    by: Actor | None = None,
+    early: EarlyCheck | None = None,
 ) -> Requirements:
     """This makes queries only for a return, a handoff that cites decisions or names files, and a task with no owner."""
     document = screened.document
@@ -57,17 +78,22 @@ def load_requirements(
     routed = document
     if delegation and not document.receiver:
         routed = document.model_copy(update={"receiver": delegation.sender})
+    versions = covering(in_force, routed)
+    if early and early.obligations.contracts != {version.name: version.version for version in versions}:
+        early = None
+    obligations = with_files(project, document, early.obligations if early else obligations_for(screened, versions))
     facts = Facts(
         needs_evidence=project.needs_evidence and not _person_starts_task(document, task, by),
         has_delegation_to_close=delegation is not None,
         last_transfer=str(task.last_transfer_id or "") if task else "",
         phases=task.phase_list if task else [Phase(**phase) for phase in project.phases],
         phases_signed_off=task.phase_index if task else 0,
+        **_references(project, document, obligations, task),
     )
     takes_task = task and not task.owner and document.kind != Kind.NOTE and not delegation
     claim = check_claim(project, task, document.sender) if task and takes_task else None
-    requirements = _requirements(project, screened, covering(in_force, routed), task, facts)
-    return replace(requirements, delegation=delegation, claim=claim)
+    contracts = [version.contract for version in versions]
+    return Requirements(obligations, contracts, facts, delegation, claim, early.breaches if early else None)
 
 
 def _person_starts_task(document: Document, task: Task | None, by: Actor | None) -> bool:
@@ -77,8 +103,10 @@ def _person_starts_task(document: Document, task: Task | None, by: Actor | None)
 
 def find_problems(screened: Screened, requirements: Requirements) -> list[Problem]:
     """Check a handoff. This makes no query."""
-    claim = requirements.claim
-    return check(screened, requirements.facts, requirements.contracts) + (claim.problems if claim else [])
+    found, facts, claim = requirements.breaches, requirements.facts, requirements.claim
+    if found is None:
+        found = breaches(screened, requirements.contracts, facts.decisions)
+    return with_general_problems(found, screened, facts) + (claim.problems if claim else [])
 
 
 def check_now(project: Project, screened: Screened, task: Task | None, by: Actor | None = None) -> list[Problem]:
@@ -89,9 +117,10 @@ def check_again(project: Project, handoff: Handoff, allowing: dict[str, Any]) ->
     """Check a stored handoff with another next action or other arguments, but not its place in its task."""
     screened = _as_stored(project, handoff, handoff.doc.model_copy(update=allowing))
     versions = contracts_for(project, screened.document.model_copy(update={"receiver": handoff.receiver}))
-    requirements = _requirements(project, screened, versions, handoff.task, Facts(needs_evidence=False))
-    requirements.obligations.answers = handoff.obligations.answers
-    return find_problems(screened, requirements), requirements.obligations
+    obligations = with_files(project, screened.document, obligations_for(screened, versions))
+    obligations.answers = handoff.obligations.answers
+    facts = Facts(needs_evidence=False, **_references(project, screened.document, obligations, handoff.task))
+    return check(screened, facts, [version.contract for version in versions]), obligations
 
 
 def has_other_problems_now(project: Project, incomplete: Handoff) -> bool:
@@ -109,15 +138,13 @@ def _as_stored(project: Project, handoff: Handoff, document: Document) -> Screen
     return Screened(document, handoff.document, handoff.fingerprint, [], before.checksum, before.hashes, known)
 
 
-def _requirements(
-    project: Project, screened: Screened, versions: list[ContractVersion], task: Task | None, facts: Facts
-) -> Requirements:
-    obligations = with_files(project, screened.document, obligations_for(screened, versions))
+def _references(project: Project, document: Document, obligations: Obligations, task: Task | None) -> dict[str, Any]:
+    """Return the fields of `Facts` for the decisions and the files that the handoff names."""
     cited = citations.load(project, obligations.cites) if obligations.cites else {}
-    facts = replace(facts, decisions=citations.standing(cited, task.pk if task else None), files=obligations.files)
-    if project.masking_key and screened.document.kind == Kind.ACTION:
-        facts = replace(facts, masked_files=files.masked_among(project, screened.document.arguments))
-    return Requirements(obligations, [version.contract for version in versions], facts)
+    found = {"decisions": citations.standing(cited, task.pk if task else None), "files": obligations.files}
+    if project.masking_key and document.kind == Kind.ACTION:
+        found["masked_files"] = files.masked_among(project, document.arguments)
+    return found
 
 
 def obligations_for(screened: Screened, versions: list[ContractVersion]) -> Obligations:
@@ -130,14 +157,14 @@ def obligations_for(screened: Screened, versions: list[ContractVersion]) -> Obli
 
 def with_files(project: Project, document: Document, obligations: Obligations) -> Obligations:
     """Add the uploaded files that the document names, and whether each has the `sha256` that its artifact gives."""
-    if found := files.named_in(project, document):
-        hashes = obligations.hashes or ["not_checked"] * len(document.artifacts)
-        obligations.files = found
-        obligations.hashes = [
-            compare_file_hash(artifact, found[artifact.file]) if artifact.file in found else state
-            for artifact, state in zip(document.artifacts, hashes, strict=True)
-        ]
-    return obligations
+    if not (found := files.named_in(project, document)):
+        return obligations
+    before = obligations.hashes or ["not_checked"] * len(document.artifacts)
+    hashes = [
+        compare_file_hash(artifact, found[artifact.file]) if artifact.file in found else state
+        for artifact, state in zip(document.artifacts, before, strict=True)
+    ]
+    return obligations.model_copy(update={"files": found, "hashes": hashes})
 
 
 def check_claim(project: Project, task: Task, agent: str) -> Claim | None:

@@ -31,12 +31,21 @@ class Facts:
 
 def check(screened: Screened, facts: Facts, contracts: Sequence[Contract] = ()) -> list[Problem]:
     """Return all of the handoff's problems at once, so that the sender can fix them together."""
-    document = screened.document
-    found = [
+    return with_general_problems(breaches(screened, contracts, facts.decisions), screened, facts)
+
+
+def breaches(screened: Screened, contracts: Sequence[Contract], decisions: citations.Standing | None) -> list[Problem]:
+    """Return the problems that the contracts find."""
+    return [
         problem
         for contract in contracts
-        for problem in problems_with(document, contract, facts.decisions, screened.originals)
+        for problem in problems_with(screened.document, contract, decisions, screened.originals)
     ]
+
+
+def with_general_problems(found: list[Problem], screened: Screened, facts: Facts) -> list[Problem]:
+    """Add the problems that need no contract, unless a contract has found the same."""
+    document = screened.document
     named = {(problem.code, problem.field) for problem in found}
     general = [
         *_essentials(document, facts),

@@ -5,51 +5,75 @@ the items so far ended. A retry therefore repeats those results, and goes on whe
 """
 
 import json
+import os
+import threading
+import time
+from collections import defaultdict
 from typing import Any
 from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
 
+from decisions.contracts import contracts_in_force
 from decisions.intake.batches import Entry, Submit, in_one_transaction
-from decisions.intake.screening import Prepared, prepare_screened, screen_as_sent
+from decisions.intake.screening import Prepared
 from decisions.intake.submission import submit
 from handoffs import clock
-from handoffs.checks.screening import Screened
 from handoffs.db.lookups import find_handoff
 from handoffs.db.transaction import UnitOfWork, separate_write
 from handoffs.digests import digest
-from handoffs.document import Document
 from handoffs.errors import Conflict, Refused
 from handoffs.models import Handoff, Status
-from handoffs.parsing.documents import read_document
 from handoffs.parsing.json_text import item_texts
 from handoffs.parsing.text import read_text
 from handoffs.projects.roles import require_contributor
 from handrail.api import serializers, submitting
+from handrail.api.batch_reading import Item, read_items
 from handrail.api.idempotency import earlier_write, has_key, keep_write
 from handrail.api.response_headers import mark_as_repeat
 from handrail.web import rate_limit
 from handrail.web.errors import problems, responses
+from handrail.web.helper_process import HelperProcess
 from handrail.web.key_auth import ApiRequest
 
 MOST_ITEMS = 100
-STEP = 50  # Other writers, people among them, get their turn between two steps.
+STEP = 50
+_PAUSE = 0.001  # seconds after a step, in which other writers, people among them, can take the lock
 
 Result = dict[str, Any]
+_in_progress: set[ApiRequest] = set()
+_helper = HelperProcess()
+# A project's batches queue here and not at its lock, so that a verdict waits for one step at most.
+_turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 
 
 def submit_all(request: ApiRequest) -> list[Result]:
     require_contributor(request.auth.project, request.auth.actor, "send a handoff")
-    body = read_text(request.body, content_type=request.META.get("CONTENT_TYPE", ""))
-    given = submitting.routing_in(request)
-    documents = [_read(text, given) for text in item_texts(body, most=MOST_ITEMS)]
-    screened = [each if isinstance(each, Refused) else _screen(request, each) for each in documents]
-    asked = digest(list(map(_identity, documents, screened)))
+    _in_progress.add(request)
+    try:
+        items = _read(request)
+        with _turns[request.auth.project.pk]:
+            return _write_in_steps(request, items)
+    finally:
+        _in_progress.remove(request)
 
+
+def _read(request: ApiRequest) -> list[Item]:
+    """If another batch keeps this process busy, read on a second core. Masking needs the database, so it stays here."""
+    project, body = request.auth.project, read_text(request.body, content_type=request.META.get("CONTENT_TYPE", ""))
+    texts, given = item_texts(body, most=MOST_ITEMS), submitting.routing_in(request)
+    arguments = texts, given, project, contracts_in_force(project), request.auth.actor
+    if len(_in_progress) > 1 and (os.cpu_count() or 1) > 1 and not project.masking_key:
+        return _helper.call(read_items, *arguments)
+    return read_items(*arguments)
+
+
+def _write_in_steps(request: ApiRequest, read: list[Item]) -> list[Result]:
+    asked = digest([item.identity for item in read])
     results: list[Result] = []
-    while rest := screened[len(results) :]:
+    while rest := read[len(results) :]:
         # The request itself has been counted against the rate limit, which pays for its first item.
-        items = [_prepare(request, each, is_counted=not (results or n)) for n, each in enumerate(rest[:STEP])]
+        items = [_counted(request, item) if results or n else item.outcome for n, item in enumerate(rest[:STEP])]
         try:
             results += _write_step(request, items, results, asked)
         except (Refused, OperationalError, InterfaceError) as error:
@@ -57,36 +81,16 @@ def submit_all(request: ApiRequest) -> list[Result]:
             if not results or has_key(request):
                 raise
             results += [_failed(request, error)] * len(rest)
+        time.sleep(_PAUSE)
     return results
 
 
-def _read(text: str, given: dict[str, str]) -> Document | Refused:
+def _counted(request: ApiRequest, item: Item) -> Prepared | Refused:
     try:
-        return read_document(text.encode(), content_type="application/json", given=given)
+        rate_limit.writes.count(request.auth.key_hash)
     except Refused as refusal:
         return refusal
-
-
-def _screen(request: ApiRequest, document: Document) -> Screened | Refused:
-    try:
-        return screen_as_sent(request.auth.project, document, by=request.auth.actor)
-    except Refused as refusal:
-        return refusal
-
-
-def _identity(document: Document | Refused, screened: Screened | Refused) -> object:
-    if isinstance(document, Refused):
-        return document.code
-    return submitting.identity_of(document, None if isinstance(screened, Refused) else screened)
-
-
-def _prepare(request: ApiRequest, screened: Screened | Refused, *, is_counted: bool) -> Prepared | Refused:
-    try:
-        if not is_counted:
-            rate_limit.writes.count(request.auth.key_hash)
-    except Refused as refusal:
-        return refusal
-    return screened if isinstance(screened, Refused) else prepare_screened(screened)
+    return item.outcome
 
 
 def _write_step(request: ApiRequest, items: list[Prepared | Refused], before: list[Result], asked: str) -> list[Result]:

@@ -18,7 +18,7 @@ from handrail.web.key_auth import ADMISSION
 # `LongPoll` sets this key in the ASGI scope of a request that has waited, and whose subject has now changed.
 WOKEN = "handrail.woken"
 MCP_PATHS = ("/mcp", "/mcp/")
-_BULK_PATHS = ("/api/v1/handoffs/batch", replies.PATH)
+_BATCH_PATH = "/api/v1/handoffs/batch"
 _WAIT = re.compile(rb"(?:^|&)wait=")
 
 
@@ -40,12 +40,14 @@ WAKES = Lane("wakes", threads=2, threads_each=2, queued=limits.WAITERS, queued_e
 # A second thread for one project would only compete with the first for the GIL, which costs a fifth of the throughput.
 WRITES = Lane("writes", threads=3, threads_each=1, queued=512, queued_each=128, patience=10)
 READS = Lane("reads", threads=3, threads_each=2, queued=1024, queued_each=256, patience=10)
+# With two threads for a project, one batch is read on a second core while the other is written.
+BATCHES = Lane("batches", threads=3, threads_each=2, queued=128, queued_each=32, patience=10)
 BULK = Lane("bulk", threads=2, threads_each=1, queued=128, queued_each=32, patience=10)
 # After a restart, every waiting agent asks again at once. `LongPoll` has already counted these against its own limit.
 WAITS = Lane("waits", threads=2, threads_each=1, queued=limits.WAITERS, queued_each=limits.WAITERS, patience=30)
 
 FIRST = (PEOPLE, WAKES)  # A free thread goes to these lanes, in this order.
-IN_TURN = (WRITES, READS, BULK, WAITS)  # Otherwise these take turns,
+IN_TURN = (WRITES, READS, BATCHES, BULK, WAITS)  # Otherwise these take turns,
 KEPT_FOR_FIRST = 3  # and together leave this many threads unused.
 # Queued handoffs share a turn, a lock and a commit. Under load, a smaller group than is good waits briefly for more.
 LARGEST_GROUP, SMALLEST_GOOD_GROUP, GATHERING_SECONDS = 16, 4, 0.005
@@ -56,13 +58,15 @@ def place_of(scope: Scope, body_size: int) -> tuple[Lane, Hashable]:
     if not needs_key(scope):
         return PEOPLE, (scope.get("client") or [""])[0]
     owner, path = owner_of(scope), scope["path"]
-    if owner and owner.person_id and path not in _BULK_PATHS:
+    if owner and owner.person_id and path not in (_BATCH_PATH, replies.PATH):
         return PEOPLE, owner
     if scope["method"] == "GET":
         return WAKES if WOKEN in scope else WAITS if asks_to_wait(scope) else READS, owner
     if only_checks_key(scope):
         return READS, owner
-    return BULK if path in _BULK_PATHS or body_size > limits.SMALL_BODY else WRITES, owner
+    if path == _BATCH_PATH:
+        return BATCHES, owner
+    return BULK if path == replies.PATH or body_size > limits.SMALL_BODY else WRITES, owner
 
 
 def may_group(scope: Scope, lane: Lane) -> bool:

@@ -1,7 +1,10 @@
 """`POST /handoffs/batch`: each item ends as it would have ended alone, and a retry writes nothing twice."""
 
 import json
+import os
 import re
+from collections import defaultdict
+from contextlib import nullcontext
 from itertools import zip_longest
 
 import pytest
@@ -10,13 +13,16 @@ from django.test.utils import CaptureQueriesContext
 
 from decisions.audit.verify import verify
 from decisions.intake.observation import observe_traced
+from decisions.task_state import constraints
 from handoffs import clock
 from handoffs.actors import COMMAND_LINE
 from handoffs.document import Document
 from handoffs.models import Event, Handoff
 from handrail.api import batches
+from handrail.api.batch_reading import read_items
 from handrail.models import IdempotencyKey
 from handrail.web import rate_limit
+from handrail.web.helper_process import HelperProcess
 from tests.app.access.test_routes import undone
 from tests.app.api.test_lost_replies import everything
 from tests.support.clients import ok, refused
@@ -104,9 +110,13 @@ def comparable(value):
 
 
 @pytest.mark.usefixtures("scene", small_floods.__name__)
+@pytest.mark.parametrize("is_busy", [False, True], ids=["alone", "beside another batch"])
 @pytest.mark.parametrize("masks", [False, True], ids=["plain", "masked"])
-def test_a_batch_gives_the_answers_and_events_of_its_items_sent_singly(project, agent, masks, monkeypatch):
+def test_a_batch_gives_the_answers_and_events_of_its_items_sent_singly(project, agent, masks, is_busy, monkeypatch):
     monkeypatch.setattr(batches, "STEP", 25)
+    monkeypatch.setattr(batches, "_in_progress", {"another"} if is_busy else set())
+    monkeypatch.setattr(batches, "_helper", helper := HelperProcess(quiet_seconds=5))
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
 
     def record(results):
         verify(project.pk)
@@ -120,7 +130,9 @@ def test_a_batch_gives_the_answers_and_events_of_its_items_sent_singly(project, 
     with clock.at(clock.now()):
         with undone():
             singly = record([alone(agent, document) for document in MIXED])
-        together = record(send(agent, MIXED, key="k"))
+        answers = send(agent, MIXED, key="k")
+        assert bool(helper._process) == (is_busy and not masks)
+        together = record(answers)
 
     for one, other in zip(singly, together, strict=True):
         assert one == other
@@ -150,6 +162,59 @@ def test_what_is_read_once_for_a_batch_does_not_hide_what_its_earlier_items_did(
     assert all(each["ok"] for each in together[0])
     assert [each["handoff"]["task_ref"] for each in together[0][4:]] == ["T-1", "T-1", "KNOWN", "T-2", "T-3", "KNOWN"]
     verify(project.pk)
+
+
+def test_a_task_with_hundreds_of_constraints_is_compared_as_it_would_be_alone(agent, routing):
+    rules = [f"Leave invoice {n} as it is" for n in range(constraints.MOST_READ + 5)]
+    send(agent, [transfer("MANY", constraints=rules), transfer("FEW", constraints=rules[:2])])
+    items = [transfer(ref, "billing", "payer", constraints=rules[1:2]) for ref in ("MANY", "FEW")]
+
+    with clock.at(clock.now()):
+        with undone():
+            singly = comparable([alone(agent, document) for document in items])
+        with CaptureQueriesContext(connection) as queries:
+            together = comparable(send(agent, items))
+
+    assert together == singly
+    assert all(each["handoff"]["flags"][0]["code"] == "dropped_constraint" for each in together)
+    assert any(f"LIMIT {constraints.MOST_READ + 1}" in query["sql"] for query in queries)
+
+
+@pytest.mark.parametrize("change", ["saved", "changed", "retired", "none"])
+def test_items_are_held_to_the_contracts_that_are_in_force_under_the_lock(agent, admin, routing, change, monkeypatch):
+    def read_and_then_change(*arguments):
+        items = read_items(*arguments)
+        if change == "retired":
+            ok(admin.request("DELETE", "/contracts/order"))
+        elif change != "none":
+            ok(admin.put("/contracts/order", {"fields": {"customer": {"type": "fact"}}}))
+        return items
+
+    if change != "saved":
+        ok(admin.put("/contracts/order", {"fields": {"order": {"type": "fact"}}}))
+    monkeypatch.setattr(batches, "read_items", read_and_then_change)
+
+    results = send(agent, [transfer("A"), transfer("B", order=1, customer="Nordby AB")])
+
+    missing = {"saved": ["customer"], "changed": ["customer"], "retired": [], "none": ["order"]}[change]
+    assert [[problem["field"] for problem in each["handoff"]["problems"]] for each in results] == [missing, []]
+
+
+def test_contracts_that_depend_on_the_record_are_checked_as_for_a_single_handoff(agent, admin, routing):
+    ok(admin.put("/contracts/terms", {"applies_to": {"to": "legal"}, "fields": {"term": {"type": "decision"}}}))
+    ok(admin.put("/contracts/back", {"applies_to": {"kind": "return", "to": "triage"}, "fields": {"total": {}}}))
+    agent.delegate("triage", "billing", "Add up the order", task_ref="D")
+    cited = agent.propose()["ref"]
+    items = [transfer("A", to="legal", term=cited), transfer("B", to="legal", term="Two years")]
+    items.append(note(1) | {"task_ref": "D", "kind": "return"})  # Only its delegation says who receives it.
+
+    with clock.at(clock.now()):
+        with undone():
+            singly = comparable([alone(agent, document) for document in items])
+        together = comparable(send(agent, items))
+
+    assert together == singly
+    assert [each["problems"][0]["contract"] for each in together] == ["terms", "terms", "back"]
 
 
 def rounds_of_work():
@@ -205,7 +270,7 @@ def test_handoffs_that_go_through_each_stage_together_end_as_they_would_alone(pr
     assert {each["type"] for each in together[1]} >= {"handoff.superseded", "loop.flagged"}
 
 
-def test_a_batch_writes_each_table_once_for_all_of_its_tasks(agent, routing):
+def test_a_batch_reads_and_writes_each_table_once_for_all_of_its_tasks(agent, routing):
     def statements_for(count):
         refs = [f"{count}-{n}" for n in range(count)]
         send(agent, [transfer(ref) for ref in refs])
@@ -213,7 +278,7 @@ def test_a_batch_writes_each_table_once_for_all_of_its_tasks(agent, routing):
             send(agent, [transfer(ref, "billing", "payer", completed="Checked") for ref in refs], key=str(count))
         return len(queries)
 
-    assert statements_for(20) - statements_for(10) == 10  # one for each task's history
+    assert statements_for(20) == statements_for(10)
 
 
 @pytest.mark.usefixtures("scene")
@@ -252,6 +317,7 @@ def test_a_replay_neither_records_what_was_refused_nor_shows_what_was_erased(age
 @pytest.mark.django_db(transaction=True)
 def test_a_retry_that_overtakes_its_request_writes_each_item_once(agent, monkeypatch):
     monkeypatch.setattr(batches, "STEP", 2)
+    monkeypatch.setattr(batches, "_turns", defaultdict(nullcontext))  # as when each request has a process of its own
     items = [note(n) for n in range(12)]
 
     answers = at_once(*[lambda: [each["handoff"]["id"] for each in send(agent, items, key="k")]] * 3)

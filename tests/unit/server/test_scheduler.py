@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from handrail.server import lanes
-from handrail.server.lanes import BULK, PEOPLE, READS, WAITS, WAKES, WRITES
+from handrail.server.lanes import BATCHES, BULK, PEOPLE, READS, WAITS, WAKES, WRITES
 from handrail.server.scheduler import Overloaded, Scheduler
 from handrail.web import known_keys
 from handrail.web.grouping import together
@@ -113,7 +113,9 @@ def test_however_much_is_stuck_a_person_and_a_woken_agent_get_a_thread():
     asyncio.run(scenario())
 
 
-@pytest.mark.parametrize(("lane", "other"), [(WRITES, WRITES), (BULK, BULK), (READS, READS), (PEOPLE, WRITES)])
+@pytest.mark.parametrize(
+    ("lane", "other"), [(WRITES, WRITES), (BATCHES, BATCHES), (BULK, BULK), (READS, READS), (PEOPLE, WRITES)]
+)
 def test_one_owner_fills_only_its_own_queue_and_threads(lane, other):
     async def scenario():
         jobs = Jobs(threads=8)
@@ -168,7 +170,7 @@ def test_a_job_that_fails_gives_its_thread_back():
     [
         ("", "POST /reviews/1/verdict", 0, (PEOPLE, "10.0.0.1")),
         ("person", "POST /api/v1/pauses", 0, (PEOPLE, Owner(1, 7))),
-        ("person", "POST /api/v1/handoffs/batch", 0, (BULK, Owner(1, 7))),
+        ("person", "POST /api/v1/handoffs/batch", 0, (BATCHES, Owner(1, 7))),
         ("agent", "POST /api/v1/pauses", 0, (WRITES, Owner(1))),
         ("agent", "POST /api/v1/handoffs", 100_000, (BULK, Owner(1))),
         ("agent", "POST /v1/traces", 0, (BULK, Owner(1))),
