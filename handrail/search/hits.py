@@ -7,28 +7,20 @@ from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from django.db import connection
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from handoffs.db.compiled_queries import CompiledQuery
-from handoffs.db.id_lists import id_list
 from handoffs.db.joined_rows import as_pairs, is_among_pairs
 from handoffs.models import Project
-from handrail.search import index
-from handrail.search.subjects import TASK, Subject
+from handrail.search import index, latest
+from handrail.search.subjects import Subject
 from handrail.search.words import Query
 
 _FEW_SOURCES = 12  # so few are quicker to search one by one
-_GROWTH = 2  # Each round takes this many times as many sources, and matches of a source, as the one before.
+# A round takes this many times as many matches of a source as the last one, and as many sources if hits are lacking.
+_GROWTH = 2
 _FIRST_ROUND = 2  # sources for each hit that is wanted
-# Each project's last event and its newest task, which is usually much older.
-_LATEST = """
-    SELECT id,
-        (SELECT CAST(at AS text) FROM handoffs_event WHERE project_id = project.id AND seq = project.last_seq),
-        (SELECT CAST(created_at AS text) FROM handoffs_task WHERE project_id = project.id ORDER BY id DESC LIMIT 1)
-    FROM handoffs_project AS project WHERE id IN ({})
-"""
 
 
 class Hit(NamedTuple):
@@ -60,7 +52,7 @@ def hits_for(query: Query, projects: list[Project], subjects: list[Subject], mos
         if (on := shelves.get((project.id, subject.code)))
     ]
     if len(sources) > _FEW_SOURCES:
-        _read_in_rounds(query, sources, most)
+        _read_in_rounds(query, sources, latest.by_project(projects), most)
     else:
         _search_all_shelves(query, sources, most)
         _date(dict.fromkeys(sources, most))
@@ -68,12 +60,13 @@ def hits_for(query: Query, projects: list[Project], subjects: list[Subject], mos
     return list(islice(heapq.merge(*found, key=lambda hit: hit.at, reverse=True), most))
 
 
-def _read_in_rounds(query: Query, sources: list[Source], most: int) -> None:
+def _read_in_rounds(query: Query, sources: list[Source], newest: dict[int, latest.Latest], most: int) -> None:
     """Read the sources with the most recent work first, and stop when no other can have one of the newest matches.
 
     What a source has left is no newer than its last hit or, before it has one, than its project's latest work.
     """
-    limits = _latest_times(sources)
+    present = (source for source in sources if source.project.id in newest)
+    limits = {source: at for source in present if (at := newest[source.project.id].of(source.subject))}
     width, times = _FIRST_ROUND * most, list[str]()
     while limits:
         chosen = sorted(limits, key=limits.__getitem__, reverse=True)[:width]
@@ -90,17 +83,8 @@ def _read_in_rounds(query: Query, sources: list[Source], most: int) -> None:
                 limits[source] = source.hits[-1].at
         if len(times) == most:
             limits = {source: limit for source, limit in limits.items() if limit >= times[-1]}
-        width *= _GROWTH
-
-
-def _latest_times(sources: list[Source]) -> dict[Source, str]:
-    """Return a time that none of each source's rows is newer than."""
-    with connection.cursor() as cursor:
-        cursor.execute(_LATEST.format(id_list({source.project.id for source in sources}).sql))
-        rows = cursor.fetchall()
-    of_events, of_tasks = {pk: at for pk, at, _ in rows}, {pk: at for pk, _, at in rows}
-    found = ((each, (of_tasks if each.subject is TASK else of_events).get(each.project.id)) for each in sources)
-    return {source: at for source, at in found if at}
+        else:
+            width *= _GROWTH
 
 
 def _search_next_shelves(query: Query, sources: list[Source], most: int) -> None:

@@ -9,6 +9,7 @@ project's.
 import json
 import threading
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import accumulate, chain, islice
 
 from django.db import connection, transaction
@@ -30,6 +31,7 @@ def _id(project_id: int, code: int, key: int) -> int:
     return (project_id << _CODE_BITS | code) << _KEY_BITS | key
 
 
+@lru_cache(4096)
 def _name(shelf: int) -> str:
     place, run = divmod(shelf, 1 << (_KEY_BITS - _SHELF_BITS))
     return f"{place:x}y{run:x}z"
@@ -98,7 +100,7 @@ def find_on_each(terms: list[Term], on: list[int], most: int) -> list[list[int]]
                 "SELECT (SELECT group_concat(rowid) FROM (SELECT rowid FROM handrail_search_words"
                 " WHERE handrail_search_words MATCH query.value ORDER BY rowid DESC LIMIT %s))"
                 " FROM json_each(%s) AS query ORDER BY query.key",
-                [most, json.dumps([_fts5_query(shelf, terms) for shelf in on])],
+                [most, json.dumps(_fts5_queries(on, terms))],
             )
         else:
             cursor.execute(
@@ -107,13 +109,16 @@ def find_on_each(terms: list[Term], on: list[int], most: int) -> list[list[int]]
                 " FROM unnest(%s::text[]::tsquery[]) WITH ORDINALITY AS queries(query, place) ORDER BY place",
                 [most, [_tsquery(shelf, terms) for shelf in on]],
             )
-        found = [ids.split(",") if ids else [] for (ids,) in cursor.fetchall()]
-    return [sorted([int(entry_id) % (1 << _KEY_BITS) for entry_id in ids], reverse=True) for ids in found]
+        return [_keys_in(ids) if ids else [] for (ids,) in cursor.fetchall()]
 
 
-def _fts5_query(shelf: int, terms: list[Term]) -> str:
-    name = _name(shelf)
-    return " AND ".join([f'"{name}{term.token}"{"*" * term.is_prefix}' for term in terms])
+def _keys_in(ids: str) -> list[int]:
+    return sorted([int(entry_id) % (1 << _KEY_BITS) for entry_id in ids.split(",")], reverse=True)
+
+
+def _fts5_queries(on: list[int], terms: list[Term]) -> list[str]:
+    around_names = " AND ".join([f'"\0{term.token}"{"*" * term.is_prefix}' for term in terms]).split("\0")
+    return [_name(shelf).join(around_names) for shelf in on]
 
 
 def _tsquery(shelf: int, terms: list[Term]) -> str:
@@ -146,7 +151,7 @@ def _is_rare(term: Term, shelf: int) -> bool:
 
 
 def _matching(shelf: int, looked_up: list[Term], checked: list[Term], most: int) -> list[int]:
-    name, query = _name(shelf), _fts5_query(shelf, looked_up)
+    name, [query] = _name(shelf), _fts5_queries([shelf], looked_up)
     checks = " AND instr(' ' || words || ' ', %s)" * len(checked)
     with connection.cursor() as cursor:
         cursor.execute(

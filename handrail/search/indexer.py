@@ -55,6 +55,9 @@ class Place(NamedTuple):
     hash: str = ""
 
 
+_START = Place()
+
+
 def run_due(stopping: threading.Event) -> bool:
     """Index new events in the background. Always return False, because no request waits for the index."""
     while not stopping.is_set():
@@ -62,8 +65,8 @@ def run_due(stopping: threading.Event) -> bool:
         heads = {row[0]: Place(row[1], row[2]) for row in Project.objects.values_list("pk", "last_seq", "last_hash")}
         for gone in places.keys() - heads.keys():
             _reset_project(gone, places[gone])
-        behind = [pk for pk, head in heads.items() if head != places.get(pk, Place())]
-        read = sum(_step(pk, places.get(pk, Place())) for pk in behind)
+        behind = [pk for pk, head in heads.items() if head != places.get(pk, _START)]
+        read = sum(_step(pk, places.get(pk, _START)) for pk in behind)
         if read < BATCH:
             break
         stopping.wait(0.01)
@@ -74,14 +77,13 @@ def catch_up(projects: Iterable[Project], *, most: int) -> list[Project]:
     """Index up to about `most` events, so that a search finds recent changes. Return the projects still behind."""
     places, behind = _places(), []
     for project in projects:
-        head = Place(project.last_seq, project.last_hash)
-        while (place := places.get(project.pk, Place())) != head:
-            if most <= 0 or head.seq - place.seq > most:
+        while (place := places.get(project.id, _START)) != (project.last_seq, project.last_hash):
+            if most <= 0 or project.last_seq - place.seq > most:
                 behind.append(project)
                 break
             most -= max(1, _step(project.pk, place))
             places = _places()
-            if places.get(project.pk, Place()).seq > head.seq:
+            if places.get(project.pk, _START).seq > project.last_seq:
                 break
     return behind
 
@@ -93,9 +95,9 @@ def reach_heads(stopping: threading.Event) -> None:
         _reset_project(gone, places[gone])
     for pk, last_seq in heads.items():
         while not stopping.is_set():
-            place = _places().get(pk, Place())
+            place = _places().get(pk, _START)
             _step(pk, place)
-            if (reached := _places().get(pk, Place())) == place or reached.seq >= last_seq:
+            if (reached := _places().get(pk, _START)) == place or reached.seq >= last_seq:
                 break
             stopping.wait(0.01)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ from uuid import UUID
 from django.db.models import Prefetch
 from django.urls import reverse
 
+from handoffs.db.compiled_queries import CompiledQuery, IsAmong, Param
 from handoffs.db.id_lists import id_list
 from handoffs.db.masking import marks_of
 from handoffs.models import Handoff, Project, Task
@@ -20,6 +22,7 @@ from handrail.search.subjects import COMMENT, DECISION, HANDOFF, MEMORY, QUESTIO
 from handrail.search.words import Query, read_query
 from handrail.web.links import path_of
 
+_WITH_REF = CompiledQuery(lambda: Task.objects.filter(IsAmong("project_id", "projects"), folded_ref=Param("ref")))
 _TITLES = {TASK: "goal", HANDOFF: "headline", DECISION: "wording", QUESTION: "title"}
 
 
@@ -55,8 +58,8 @@ class Result:
 
 def named_by(typed: str, projects: list[Project]) -> list[Result]:
     """Return the tasks and decisions with this ref, or the handoff with this id."""
-    ref, by_id = fold(typed), {project.pk: project for project in projects}
-    found = [(TASK, TASK.rows().filter(project__in=id_list(by_id), folded_ref=ref))]
+    ref, by_id = fold(typed), {project.id: project for project in projects}
+    found: list[tuple[Subject, Iterable[Any]]] = [(TASK, _WITH_REF.all(projects=list(by_id), ref=ref))]
     if number := re.fullmatch(r"d-([0-9]{1,9})", ref):
         found.append((DECISION, DECISION.rows().filter(project__in=id_list(by_id), number=int(number[1]))))
     if re.fullmatch(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", ref):

@@ -11,6 +11,7 @@ from decisions.policy.saving import start_project
 from handoffs.actors import COMMAND_LINE
 from handoffs.document import Document
 from handoffs.models import Project, Task
+from handoffs.projects.management import change_settings
 from handrail.search import compaction, fts5_levels, hits, index, indexer
 from handrail.search.subjects import SUBJECTS
 from handrail.search.words import read_query
@@ -51,6 +52,8 @@ def test_reading_in_rounds_finds_what_reading_every_project_finds(projects, monk
 def test_projects_with_only_older_work_are_not_searched(projects, monkeypatch):
     for project in (*projects, *projects[:2] * 2):
         write(project, "A late refund")
+    for project in projects[::-1]:  # An event that is about no task must not make a project's work look new.
+        change_settings(project, stalled_minutes=7, by=COMMAND_LINE)
     searched, find_on_each = [], index.find_on_each
     monkeypatch.setattr(
         index, "find_on_each", lambda terms, on, most: searched.extend(on) or find_on_each(terms, on, most)
@@ -58,6 +61,16 @@ def test_projects_with_only_older_work_are_not_searched(projects, monkeypatch):
 
     assert [hit.project for hit in search("refund", 4)] == [projects[1], projects[1], projects[0], projects[0]]
     assert len(searched) < len(projects)
+
+
+def test_new_work_in_a_project_that_was_skipped_is_found_by_the_next_search(projects):
+    for project in (*projects, *projects[:2] * 2):
+        write(project, "A late refund")
+    assert search("refund", 1)[0].project == projects[1]
+
+    write(projects[2], "An early refund")
+
+    assert search("refund", 1)[0].project == projects[2]
 
 
 def test_a_rare_word_takes_few_statements_however_many_shelves_there_are(project, monkeypatch):
