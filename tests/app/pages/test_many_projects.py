@@ -32,6 +32,17 @@ def test_a_page_loads_the_policy_of_one_project_only(project, admin):
         assert re.search(r'WHERE "handoffs_project"."id" = \S+$', whole), path
 
 
+@pytest.mark.parametrize(("count", "is_listed"), [(29, True), (30, False)])
+def test_the_sidebar_lists_a_few_projects_and_offers_to_find_one_of_many(viewer, count, is_listed):
+    join(viewer.person, count, Role.VIEWER)
+    link = '<a href="/p/team-17/tasks">'
+
+    page = viewer.browser.read("/p/support/tasks")
+
+    assert (link in page, "Find a project" not in page) == (is_listed, is_listed)
+    assert re.findall(r'<a href="/p/team-\d+/tasks"><b>', viewer.browser.read("/projects?q=team+17")) == [f"{link}<b>"]
+
+
 def test_a_project_that_is_loaded_later_claims_no_later_event(project, agent, admin, django_assert_num_queries):
     [listed] = roles_of(admin.person)
     seen = listed.last_seq
