@@ -19,14 +19,25 @@ from typing import Any
 import django
 
 from benchmarks import reading, work
+from benchmarks.reviewing import PAINTED
 from benchmarks.rig import Client, Rig, installation
 from benchmarks.serving import Figures
+from tests.support import browsers, programs
 
 PROJECTS = 300
 TASKS = 3  # of ten handoffs each, in each of those projects
 TARGET = 100  # milliseconds
 VISITS = 20
 MOST_MILLISECONDS = 4000  # for all visits to one page, so a slow page gets fewer
+# It times a search from its submission until its results are painted.
+_SUBMIT_AND_TIME = f"""async () => {{
+    const began = performance.now();
+    const settled = new Promise((done) => document.addEventListener("htmx:afterSettle", done, {{once: true}}));
+    document.querySelector("main form").requestSubmit();
+    await settled;
+    await ({PAINTED})();
+    return performance.now() - began;
+}}"""
 
 Visit = Callable[[], float]
 
@@ -90,14 +101,38 @@ def _every_page(rig: Rig, addresses: Any, case: str) -> Figures:
 
 def _searches(rig: Rig, case: str) -> Figures:
     """Compare the same searches by someone who is in every project, and by someone who is only in the first."""
-    people = {f"{PROJECTS + 1} projects": rig.browser(), "one project": rig.browser("colleague")}
+    people = {f"{PROJECTS + 1} projects": "admin", "one project": "colleague"}
+    clients = {place: rig.browser(person) for place, person in people.items()}
     visits = {
-        f"Search for `{words}` by a person in {place}": _visit(browser, f"/search?q={words}")
+        f"Search for `{words}` by a person in {place}": _visit(client, f"/search?q={words}")
         for words in reading.SEARCHES
-        for place, browser in people.items()
+        for place, client in clients.items()
     }
-    for name, times in _times(visits).items():
-        yield f"{name}, 95th percentile (median): {case}", _in_words(times)
+    times = _times(visits)
+    chromium = programs.find("chromium") or sys.exit(programs.how_to_get("chromium"))
+    with browsers.chromium(chromium) as browser:
+        tabs = {place: _tab(rig, browser, person) for place, person in people.items()}
+        visits = {
+            f"Search for `{words}` in Chromium by a person in {place}": partial(_search_in, tab, words)
+            for words in reading.SEARCHES
+            for place, tab in tabs.items()
+        }
+        times |= _times(visits)
+    for name, each in times.items():
+        yield f"{name}, 95th percentile (median): {case}", _in_words(each)
+
+
+def _tab(rig: Rig, browser: Any, person: str) -> Any:
+    context = browser.new_context(base_url=rig.server.url, viewport=browsers.WIDE)
+    context.add_cookies([{"name": k, "value": v, "url": rig.server.url} for k, v in rig.cookies(person).items()])
+    tab = context.new_page()
+    tab.goto("/search")
+    return tab
+
+
+def _search_in(tab: Any, words: str) -> float:
+    tab.get_by_label("Words or a ref").fill(words.replace("+", " "))
+    return float(tab.evaluate(_SUBMIT_AND_TIME))
 
 
 def _visit(browser: Client, path: str) -> Visit:

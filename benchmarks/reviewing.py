@@ -15,7 +15,7 @@ from tests.support import browsers, programs
 LINES = 5_000
 OPENINGS = 7
 # The second frame begins only after the first has been laid out and painted.
-_PAINTED = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+PAINTED = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 def reviewing(rig: Rig) -> Figures:
@@ -38,7 +38,7 @@ def reviewing(rig: Rig) -> Figures:
                 page.goto(f"/reviews/{review['id']}")
             # Scripts add this button, so once it is there the lines take comments.
             page.wait_for_function("() => document.querySelector('#to-lines')")
-            page.evaluate(_PAINTED)
+            page.evaluate(PAINTED)
             taken = (time.perf_counter() - began) * 1000
             if not page.locator(f'[data-at="{LINES}"]').count():
                 raise RuntimeError(f"The card does not show line {LINES:,} of the diff.")

@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from http.client import HTTPConnection
+from http.cookies import SimpleCookie
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import httpx
 import psycopg
@@ -35,6 +36,13 @@ class Client:
         is_keyed = method == "POST" and path.startswith("/api/")
         headers = self._headers | {"Idempotency-Key": uuid.uuid4().hex} if is_keyed else self._headers
         self._connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
+
+    def post_form(self, path: str, fields: dict[str, str]) -> None:
+        """Post as a signed-in browser does, and do not follow the redirect."""
+        token = SimpleCookie(self._headers["Cookie"])["handrail_csrf"].value
+        headers = self._headers | {"Content-Type": "application/x-www-form-urlencoded"}
+        self._connection.request("POST", path, urlencode(fields | {"csrfmiddlewaretoken": token}), headers)
+        self.receive(accept_redirect=True)
 
     def receive(self, *, accept_redirect: bool = False) -> bytes:
         with self._connection.getresponse() as response:

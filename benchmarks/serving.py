@@ -4,9 +4,10 @@ import re
 import secrets
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from typing import Any
 
 import psutil
 
@@ -32,8 +33,11 @@ def starting(rig: Rig) -> Figures:
 
 
 def megabytes(process: psutil.Process) -> float:
-    """Return the server's resident memory. Stop the benchmark if that is over the cap, before the machine suffers."""
+    """Return the resident memory of the server and its helper process. Stop the benchmark if that is over the cap."""
     size = process.memory_info().rss / 2**20
+    for helper in process.children():
+        with suppress(psutil.NoSuchProcess):
+            size += helper.memory_info().rss / 2**20
     if size > MEMORY_CAP_MB:
         raise RuntimeError(f"The server has taken {size:.0f} MB, which is over the cap of {MEMORY_CAP_MB} MB.")
     return float(size)
@@ -94,18 +98,30 @@ def _waiters(metrics: Client) -> int:
 
 
 def waking(rig: Rig) -> Figures:
-    with rig.serving(), ThreadPoolExecutor(1) as thread:
-        person, times = rig.person(), []
-        waiters = [(rig.agent(), rig.agent().call("POST", "/handoffs", work.action(f"V-{n}"))) for n in range(40)]
-        for waiter, handoff in waiters:
-            waiter.send("GET", f"/api/v1/handoffs/{handoff['id']}?wait=60")
+    def by_form(handoff: dict[str, Any]) -> None:
+        card = handoff["review"]
+        form = {"verdict": "approve", "digest": card["digest"], "form_id": secrets.token_hex(16)}
+        browser.post_form(f"/reviews/{card['id']}/verdict", form)
+
+    with rig.serving():
+        browser = rig.browser()
+        yield "Verdict sent → waiting agent goes on, median of 40", _until_woken(rig, rig.person().approve)
+        yield "The same from a card's form", _until_woken(rig, by_form)
+
+
+def _until_woken(rig: Rig, approve: Callable[[dict[str, Any]], None]) -> str:
+    refs, times = [f"V-{secrets.token_hex(4)}" for _ in range(40)], []
+    waiters = [(rig.agent(), rig.agent().call("POST", "/handoffs", work.action(ref))) for ref in refs]
+    for waiter, handoff in waiters:
+        waiter.send("GET", f"/api/v1/handoffs/{handoff['id']}?wait=60")
+    with ThreadPoolExecutor(1) as thread:
         for waiter, handoff in waiters:
             answered = thread.submit(lambda client: (client.receive(), time.perf_counter()), waiter)
             time.sleep(0.5)
             sent = time.perf_counter()
-            person.approve(handoff)
+            approve(handoff)
             body, arrived = answered.result()
             if b'"approved"' not in body:
                 raise RuntimeError("An agent woke without its verdict.")
             times.append((arrived - sent) * 1000)
-    yield "Verdict sent → waiting agent goes on, median of 40", f"{statistics.median(times):.1f} ms"
+    return f"{statistics.median(times):.1f} ms"
