@@ -1,7 +1,6 @@
 """Who is acting. An actor always comes from a credential, never from a document."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 from handoffs.errors import Forbidden
@@ -36,10 +35,6 @@ class Actor:
         return sender or self.name
 
     def as_json(self) -> dict[str, Any]:
-        return self._json.copy()
-
-    @cached_property
-    def _json(self) -> dict[str, Any]:
         extras = {
             "person_id": self.person_id,
             "key_id": self.key_id,

@@ -140,7 +140,7 @@ _Path = tuple["_Path", str | int] | None
 def remove_credentials(value: Any) -> tuple[Any, list[Found]]:
     """Return the JSON value without its secrets, and a list of what was found where. A clean value is not copied."""
     found: list[Found] = []
-    # Most values are clean, and one search of all their texts shows that. To the patterns, NUL is like a text's end.
+    # Most values are clean, and one search of all their texts shows that. Joining them with NUL hides no match.
     whole = "\0".join(_texts_in(value, None, []))
     if not _SECRET.search(whole) and "BEGIN" not in whole:
         return value, found

@@ -39,7 +39,7 @@ class Claim:
 
 @dataclass(frozen=True)
 class EarlyCheck:
-    """What some versions of contracts made of a handoff before the lock. It holds if the same versions still apply."""
+    """The result of checking a handoff against its contracts before the lock. It holds while those versions apply."""
 
     obligations: Obligations
     breaches: list[Problem]

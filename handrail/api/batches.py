@@ -43,7 +43,7 @@ _PAUSE = 0.001  # seconds after a step, in which other writers, people among the
 Result = dict[str, Any]
 _in_progress: set[ApiRequest] = set()
 _helper = HelperProcess()
-# A project's batches queue here and not at its lock, so that a verdict waits for one step at most.
+# A project's batches queue here and not at its lock, so that only one of them can be ahead of a verdict.
 _turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 
 

@@ -49,6 +49,7 @@ WAITS = Lane("waits", threads=2, threads_each=1, queued=limits.WAITERS, queued_e
 FIRST = (PEOPLE, WAKES)  # A free thread goes to these lanes, in this order.
 IN_TURN = (WRITES, READS, BATCHES, BULK, WAITS)  # Otherwise these take turns,
 KEPT_FOR_FIRST = 3  # and together leave this many threads unused.
+SLOW, MOST_SLOW = (BATCHES, BULK), 4  # These lanes together leave a thread for agents' short requests.
 # Queued handoffs share a turn, a lock and a commit. Under load, a smaller group than is good waits briefly for more.
 LARGEST_GROUP, SMALLEST_GOOD_GROUP, GATHERING_SECONDS = 16, 4, 0.005
 

@@ -87,6 +87,7 @@ class Scheduler:
         self._queues = {lane: _Queue(lane) for lane in (*lanes.FIRST, *lanes.IN_TURN)}
         self._first = [self._queues[lane] for lane in lanes.FIRST]
         self._in_turn = [self._queues[lane] for lane in lanes.IN_TURN]
+        self._slow = [queue for queue in self._in_turn if queue.lane in lanes.SLOW]
         self._most_in_turn = max(threads - lanes.KEPT_FOR_FIRST, 1)
         self._unstarted = threads
         self._idle: list[SimpleQueue[list[_Job]]] = []  # each idle thread waits for a job in one of these
@@ -134,8 +135,9 @@ class Scheduler:
             if queue.size and (jobs := queue.start_next()):
                 return jobs
         if sum([len(queue.running) for queue in self._in_turn]) < self._most_in_turn:
+            has_room_for_slow = sum([len(queue.running) for queue in self._slow]) < lanes.MOST_SLOW
             for queue in self._in_turn:
-                if queue.size and (jobs := queue.start_next()):
+                if queue.size and (has_room_for_slow or queue not in self._slow) and (jobs := queue.start_next()):
                     self._in_turn.remove(queue)
                     self._in_turn.append(queue)
                     return jobs

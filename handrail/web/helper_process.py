@@ -35,10 +35,11 @@ class HelperProcess:
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Call a function that changes nothing. If the process stays busy or has just failed, the call is made here."""
         if time.monotonic() > self._failed_at + self._quiet_seconds and self._turn.acquire(timeout=_PATIENCE):
+            self._used_at = time.monotonic()
             try:
                 result: Result = self._ask(pickle.dumps((function, arguments)))
                 return result
-            except (OSError, EOFError, pickle.UnpicklingError) as error:
+            except Exception as error:  # After any failure, the next caller could read the rest of this answer.
                 logger.warning("The helper process failed, so the server does its work for a while: %r", error)
                 self._failed_at = time.monotonic()
                 self._end()
@@ -55,12 +56,15 @@ class HelperProcess:
         self._process.stdin.flush()
         return pickle.load(self._process.stdout)
 
-    def _end_when_quiet(self, process: object) -> None:
-        while self._process is process:
+    def _end_when_quiet(self, process: subprocess.Popen[bytes]) -> None:
+        """End the process when it has had no call for a while, or has not answered one in that time."""
+        while self._process is process and time.monotonic() < self._used_at + self._quiet_seconds:
             time.sleep(self._quiet_seconds / 4)
-            with self._turn:
-                if time.monotonic() > self._used_at + self._quiet_seconds:
-                    self._end()
+        if self._turn.locked():
+            process.kill()  # Its caller then gets an error, and gives up the turn.
+        with self._turn:
+            if self._process is process:
+                self._end()
 
     def _end(self) -> None:
         if process := self._process:
@@ -85,7 +89,8 @@ def _answer_calls() -> None:
     calls, results, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
     gc.set_threshold(50_000)
     django.setup()
-    with suppress(EOFError, BrokenPipeError):
+    # If a call fails, the server makes it again and logs the error, with the filters that keep secrets out of its log.
+    with suppress(Exception):
         while True:
             function, arguments = pickle.load(calls)
             results.write(pickle.dumps(function(*arguments)))

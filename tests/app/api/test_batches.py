@@ -115,7 +115,7 @@ def comparable(value):
 def test_a_batch_gives_the_answers_and_events_of_its_items_sent_singly(project, agent, masks, is_busy, monkeypatch):
     monkeypatch.setattr(batches, "STEP", 25)
     monkeypatch.setattr(batches, "_in_progress", {"another"} if is_busy else set())
-    monkeypatch.setattr(batches, "_helper", helper := HelperProcess(quiet_seconds=5))
+    monkeypatch.setattr(batches, "_helper", helper := HelperProcess())
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
 
     def record(results):

@@ -128,6 +128,19 @@ def test_one_owner_fills_only_its_own_queue_and_threads(lane, other):
     assert asyncio.run(scenario()) == [False] * (lane.threads_each + lane.queued_each) + [True, True, False]
 
 
+def test_batches_and_traces_of_many_projects_leave_a_thread_for_short_requests():
+    async def scenario():
+        jobs = Jobs(threads=8)
+        for lane in (BATCHES, BULK):
+            for project in range(4):
+                await jobs.add(lane, project, times=3)
+        async with asyncio.timeout(20):
+            assert [await jobs.scheduler.run(lambda: "served", lane, 0) for lane in (WRITES, READS)] == ["served"] * 2
+        assert not any(await jobs.finish())
+
+    asyncio.run(scenario())
+
+
 def test_a_lane_that_busy_projects_have_filled_still_takes_the_first_request_of_another():
     async def scenario():
         jobs = Jobs(threads=8)
