@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from datetime import datetime
-from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -138,10 +137,10 @@ _listener: ContextVar[Callable[[list[Event]], None] | None] = ContextVar("event_
 
 
 @contextmanager
-def telling_of_commits(listener: Callable[[list[Event]], None]) -> Iterator[None]:
-    """Call the listener as soon as a write in the block has committed, with the events that the write appended.
+def before_commits(listener: Callable[[list[Event]], None]) -> Iterator[None]:
+    """Call the listener as each write in the block is about to commit, with the events that the write appended.
 
-    Some of those may have been undone with a savepoint.
+    Some of those may have been undone with a savepoint. To act after the commit, the listener can use `on_commit`.
     """
     token = _listener.set(listener)
     try:
@@ -165,18 +164,19 @@ def project_transaction(project_id: int, *, even_if_archived: bool = False) -> I
             require_unarchived(log.project)
         yield log
         return
-    with transaction.atomic(), statements.in_transaction():
-        log = UnitOfWork(_LOCKED.get(id=project_id))
-        if not even_if_archived:
-            require_unarchived(log.project)
-        token = _current.set(log)
-        try:
-            yield log
-            log.finish()
-            if listener := _listener.get():
-                transaction.on_commit(partial(listener, log.appended))
-        finally:
-            _current.reset(token)
+    with transaction.atomic():
+        with statements.in_transaction():
+            log = UnitOfWork(_LOCKED.get(id=project_id))
+            if not even_if_archived:
+                require_unarchived(log.project)
+            token = _current.set(log)
+            try:
+                yield log
+                log.finish()
+            finally:
+                _current.reset(token)
+        if listener := _listener.get():
+            listener(log.appended)
 
 
 @contextmanager

@@ -4,19 +4,22 @@ import asyncio
 import logging
 import math
 import sys
-from collections.abc import Iterable, Iterator
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 
-from django.db import Error, connection, connections
+from django.db import Error, connection, connections, transaction
 
 from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.events import EVENT_TYPES
 from handoffs.models import Event, Project
 from handrail.server.monitoring.outages import Outage
 from handrail.server.pg_notify import NotifyListener
-from handrail.web.waiting import Wait
+from handrail.web.waiting import Change, Wait
 
 logger = logging.getLogger(__name__)
 # A write in this process is noticed at once. One in another process is noticed within this time, or sooner by NOTIFY.
@@ -25,6 +28,8 @@ _RETRY_SECONDS = 0.5
 # Agents' writes and new waiters cause at most one look at the log, and one NOTIFY, in this time. A person's write
 # always wakes its waiters at once.
 _GATHER_SECONDS = 0.025
+# A person's answer waits about as long as a woken agent's takes, so that the two do not share the GIL.
+_HEAD_START = 0.003
 # These events can take away a waiter's access, so they wake every waiter in the project.
 _CHANGES_ACCESS = {name for name, row in EVENT_TYPES.items() if row.changes_access}
 _HEADS = CompiledQuery(lambda: Project.objects.values_list("id", "last_seq"))
@@ -57,7 +62,7 @@ class _ProjectWaiters:
     """The waiters of one project. They are kept by subject, so that a write costs the same however many there are."""
 
     # For each subject, its waiters and the last event that each has seen.
-    by_subject: dict[str, dict[asyncio.Future[bool], int]] = field(default_factory=dict)
+    by_subject: dict[str, dict[asyncio.Future[Change], int]] = field(default_factory=dict)
     cursor: float = math.inf  # No waiter needs to hear of this event, or of an earlier one.
 
     def wake(self, news: _ProjectChanges) -> None:
@@ -90,9 +95,9 @@ class EventWatcher:
         self._outage = Outage(logger, "Following the event log")
 
     @contextmanager
-    def watching(self, *waits: Wait) -> Iterator[asyncio.Future[bool]]:
+    def watching(self, *waits: Wait) -> Iterator[asyncio.Future[Change]]:
         """Yield a future that becomes True when the subject of any of these waits changes."""
-        changed: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        changed: asyncio.Future[Change] = asyncio.get_running_loop().create_future()
         for wait in waits:
             project = self._waiters.setdefault(wait.project_id, _ProjectWaiters())
             project.by_subject.setdefault(wait.subject, {})[changed] = wait.seq
@@ -132,14 +137,38 @@ class EventWatcher:
             else:
                 self._look_soon()
 
-    def is_awaited(self, events: Iterable[Event]) -> bool:
-        """Return whether a request here waits for the handoff or the card of any of these. Any thread may ask."""
-        return any(
-            str(subject) in project.by_subject
-            for event in events
-            if (project := self._waiters.get(event.project_id))
-            for subject in (event.handoff_id, event.review_id)
-        )
+    def wake_around_commit(self, loop: asyncio.AbstractEventLoop, events: list[Event]) -> None:
+        """Wake the waiters of a person's write, which is about to commit on this thread, before its answer is built.
+
+        Those that wait for one of its handoffs or cards are woken now, and have their keys checked while the disk
+        syncs. That also loads their project, so it is not done for a write that is about anything else too.
+        """
+        committed, is_awaited = threading.Event(), any(self._waiting_for(events))
+
+        def on_loop(function: Callable[[], None]) -> None:
+            with suppress(RuntimeError):  # The server has stopped, and its loop is closed.
+                loop.call_soon_threadsafe(function)
+
+        def wake_early() -> None:
+            for waiters in self._waiting_for(events):
+                for changed in waiters:
+                    if not changed.done():
+                        changed.set_result(committed)
+
+        def after_commit() -> None:
+            committed.set()
+            on_loop(partial(self.wrote, by_person=True, events=events))
+            if is_awaited:
+                time.sleep(_HEAD_START)
+
+        if is_awaited and all(event.handoff_id or event.review_id for event in events):
+            on_loop(wake_early)
+        transaction.on_commit(after_commit)
+
+    def _waiting_for(self, events: list[Event]) -> Iterator[Iterable[asyncio.Future[Change]]]:
+        for event in events:
+            if project := self._waiters.get(event.project_id):
+                yield from filter(None, map(project.by_subject.get, map(str, (event.handoff_id, event.review_id))))
 
     def stop(self) -> None:
         """Wake every waiter at shutdown, so that each request returns the response that it already has."""

@@ -14,9 +14,8 @@ from handrail.server import limits
 from handrail.traces.wire import replies
 from handrail.web import known_keys
 from handrail.web.key_auth import ADMISSION
+from handrail.web.waiting import WOKEN
 
-# `LongPoll` sets this key in the ASGI scope of a request that has waited, and whose subject has now changed.
-WOKEN = "handrail.woken"
 MCP_PATHS = ("/mcp", "/mcp/")
 _BATCH_PATH = "/api/v1/handoffs/batch"
 _WAIT = re.compile(rb"(?:^|&)wait=")

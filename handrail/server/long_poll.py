@@ -5,24 +5,18 @@ its subject changes, then calls Django again. Authentication and serialization t
 """
 
 import asyncio
-import time
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from handoffs.db.transaction import telling_of_commits
-from handoffs.models import Event
+from handoffs.db.transaction import before_commits
 from handrail.server import lanes, limits
 from handrail.server.refusing import refuse_as_busy
-from handrail.web.waiting import HEADER, Wait
+from handrail.web.waiting import HEADER, WOKEN, Change, Wait
 
 if TYPE_CHECKING:
     from handrail.server.event_watcher import EventWatcher
-
-# A person does not notice this wait. It is about what a woken agent's answer takes, which then need not share the GIL.
-_HEAD_START = 0.003
 
 
 class LongPoll:
@@ -47,7 +41,7 @@ class LongPoll:
 
     async def _write(self, scope: Scope, receive: Receive, send: Send) -> None:
         if lanes.place_of(scope, 0)[0] is lanes.PEOPLE:
-            with telling_of_commits(partial(self._committed, asyncio.get_running_loop())):
+            with before_commits(partial(self.follower.wake_around_commit, asyncio.get_running_loop())):
                 await self.app(scope, receive, send)
             return
         try:
@@ -55,14 +49,6 @@ class LongPoll:
         finally:
             if not lanes.only_checks_key(scope):
                 self.follower.wrote()
-
-    def _committed(self, loop: asyncio.AbstractEventLoop, events: list[Event]) -> None:
-        """Wake the waiters of a person's write before its answer is built. This runs on the write's thread."""
-        is_awaited = self.follower.is_awaited(events)
-        with suppress(RuntimeError):  # The server has stopped, and its loop is closed.
-            loop.call_soon_threadsafe(partial(self.follower.wrote, by_person=True, events=events))
-        if is_awaited:
-            time.sleep(_HEAD_START)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send, share: limits.Share) -> bool:
         """Answer the request, and return True. If it must wait and there is no room for that, return False."""
@@ -83,14 +69,14 @@ class LongPoll:
                         return True
                     if not has_changed or self.follower.stopping:
                         break
-                    answer, waits = await self._ask({**scope, lanes.WOKEN: True}, receive, send)
+                    answer, waits = await self._ask({**scope, WOKEN: has_changed}, receive, send)
             finally:
                 gone.cancel()
         for message in answer:
             await send(message)
         return True
 
-    async def _wait(self, waits: list[Wait], seconds: float, gone: asyncio.Task[None]) -> bool:
+    async def _wait(self, waits: list[Wait], seconds: float, gone: asyncio.Task[None]) -> Change:
         """Return whether something changed before the time was up and before the client had gone.
 
         `asyncio.wait` would do the same with twice the memory, and thousands of requests can be waiting here.

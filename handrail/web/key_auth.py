@@ -15,6 +15,7 @@ from handoffs.projects.keys import find_key, note_use
 from handrail.connected_apps import THROUGH_MCP, connections
 from handrail.web import grouping, known_keys, rate_limit
 from handrail.web.errors.problems import Unauthorized
+from handrail.web.waiting import wait_for_commit
 
 _POSTS_THAT_READ = ("/api/v1/contracts/replay",)
 # Before `BodyLimit` reads a large body, it sends the request without one, to learn whether the sender may send it. In
@@ -51,6 +52,7 @@ class KeyAuth(HttpBearer):
                     raise Forbidden("read_only", message)
             if request.META.get("asgi.scope", {}).get(ADMISSION) != "admitted":  # or it would count twice
                 rate_limit.writes.count(caller.key_hash)
+        wait_for_commit(request)
         return caller
 
 

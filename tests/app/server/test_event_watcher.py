@@ -1,14 +1,17 @@
 import asyncio
 from contextlib import ExitStack, suppress
+from functools import partial
 
 import pytest
-from django.db import connection, connections
+from django.db import connection, connections, transaction
 
-from handoffs.actors import SYSTEM
-from handoffs.db.transaction import project_transaction, telling_of_commits
+from decisions.models import Review
+from decisions.reviews.verdicts import VerdictInput, give_verdict
+from handoffs.db.transaction import before_commits, project_transaction
 from handoffs.errors import Conflict
 from handrail.server.event_watcher import EventWatcher
 from handrail.web.waiting import Wait
+from tests.support.clients import ok
 
 
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has no NOTIFY.")
@@ -59,11 +62,11 @@ def test_a_waiter_hears_of_an_event_that_came_before_another_waiters_latest_look
     asyncio.run(scenario())
 
 
-def test_the_events_of_a_write_wake_its_waiters_with_no_look_at_the_log(transactional_db, project, agent, reviewer):
+def test_the_events_of_a_write_wake_its_waiters_with_no_look_at_the_log(project, agent, reviewer):
     first, second = agent.act(), agent.act(task_ref="SUP-2")
     project.refresh_from_db()
     events = []
-    with telling_of_commits(events.extend):
+    with before_commits(events.extend):
         reviewer.approve(first)
     waits = [Wait(project.pk, project.last_seq, subject, 60) for subject in (first["id"], "", second["id"])]
     waits += [Wait(project.pk, events[-1].seq, first["id"], 60), Wait(project.pk + 1, 0, "", 60)]
@@ -78,14 +81,40 @@ def test_the_events_of_a_write_wake_its_waiters_with_no_look_at_the_log(transact
     assert asyncio.run(scenario()) == [True, True, False, False, False]
 
 
-def test_a_listener_hears_of_a_write_only_once_it_has_committed(transactional_db, project):
-    heard = []
+@pytest.mark.parametrize(
+    ("write", "woken"),
+    [
+        ("verdict", ["after the commit", "at once"]),
+        ("verdict that is rolled back", ["never", "not"]),
+        ("verdict and a pause", ["at once", "at once"]),
+    ],
+)
+def test_a_waiter_woken_early_is_told_of_the_commit(transactional_db, project, agent, admin, write, woken):
+    action = agent.act()
+    project.refresh_from_db()
+    waits = [Wait(project.pk, project.last_seq, subject, 60) for subject in (action["id"], "")]
 
-    with telling_of_commits(lambda events: heard.append(([each.data for each in events], connection.in_atomic_block))):
-        with suppress(Conflict), project_transaction(project.pk) as log:
-            log.append("comment.added", SYSTEM, {"text": "undone"})
-            raise Conflict("refused", "It is undone.")
-        with project_transaction(project.pk), project_transaction(project.pk) as log:
-            log.append("comment.added", SYSTEM, {"text": "kept"})
+    def decide(listener):
+        with suppress(Conflict), before_commits(listener), transaction.atomic():
+            with project_transaction(project.pk):
+                review, by = Review.objects.get(), admin.person.as_actor()
+                give_verdict(review, VerdictInput("approve", review.digest), by=by)
+                if "pause" in write:
+                    ok(admin.post("/pauses", {"tool": "deploy", "reason": "A release freeze"}))
+            if "rolled back" in write:
+                raise Conflict("refused", "It is undone.")
+        connections.close_all()
 
-    assert heard == [([{"text": "kept"}], False)]
+    def told(changed):
+        if not changed.done():
+            return "not"
+        return "at once" if changed.result() is True else "after the commit" if changed.result().is_set() else "never"
+
+    async def scenario():
+        watcher = EventWatcher()
+        with ExitStack() as stack:
+            changed = [stack.enter_context(watcher.watching(wait)) for wait in waits]
+            await asyncio.to_thread(decide, partial(watcher.wake_around_commit, asyncio.get_running_loop()))
+            return [told(each) for each in changed]
+
+    assert asyncio.run(scenario()) == woken

@@ -73,6 +73,27 @@ def test_an_agent_goes_on_before_the_reviewers_next_card_has_been_found(environm
         assert posted.result().is_redirect
 
 
+SLOW_COMMITS = """
+import time
+from django.db.backends.base.base import BaseDatabaseWrapper
+from handrail.server.event_watcher import EventWatcher
+EventWatcher.__init__.__kwdefaults__["poll_seconds"] = 3600
+commit = BaseDatabaseWrapper._commit
+BaseDatabaseWrapper._commit = lambda self: time.sleep({seconds}) or commit(self)
+"""
+
+
+@pytest.mark.parametrize("seconds", [0.05, 0.6])
+def test_an_agent_gets_its_verdict_however_slow_the_commit_is(environment, agent, reviewer, seconds):
+    handoff = agent.hand_off()
+    with Server(environment, command=handrail_after(SLOW_COMMITS.format(seconds=seconds))) as server:
+        agent.url = reviewer.url = server.url
+        with Waiter(agent, f"/handoffs/{handoff['id']}") as waiter:
+            assert waiter.is_waiting()
+            reviewer.approve(handoff)
+            assert waiter.answer()["status"] == "approved"
+
+
 def test_scenario_15_a_deadline_wakes_the_agent_too(server, agent, admin):
     ok(admin.put("/policy", "rules: [{then: review, escalate_after: 1s, expires_after: 3s}]"))
     with Waiter(agent, f"/handoffs/{agent.hand_off()['id']}") as waiter:
