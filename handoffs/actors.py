@@ -35,14 +35,13 @@ class Actor:
         return sender or self.name
 
     def as_json(self) -> dict[str, Any]:
-        extras = {
-            "person_id": self.person_id,
-            "key_id": self.key_id,
-            "works_for": self.works_for,
-            "through": self.through,
-        }
-        marks = {"personal_key": True} if self.uses_personal_key else {}
-        return {"type": self.type, "name": self.name, **{k: v for k, v in extras.items() if v}, **marks}
+        data: dict[str, Any] = {"type": self.type, "name": self.name}
+        for name in ("person_id", "key_id", "works_for", "through"):
+            if value := getattr(self, name):
+                data[name] = value
+        if self.uses_personal_key:
+            data["personal_key"] = True
+        return data
 
 
 POLICY = Actor("policy", "policy")

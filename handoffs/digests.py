@@ -8,14 +8,23 @@ import hashlib
 import json
 from typing import Any
 
-_CANONICAL = json.JSONEncoder(
-    sort_keys=True, separators=(",", ":"), ensure_ascii=True, allow_nan=False, check_circular=False
+# `JSONEncoder.encode` makes this same encoder anew for each value, which takes longer than encoding a small one. Python
+# does not document it, so a test compares it with `json.dumps`.
+_encode = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    markers=None,
+    default=json.JSONEncoder().default,
+    encoder=json.encoder.encode_basestring_ascii,
+    indent=None,
+    key_separator=":",
+    item_separator=",",
+    sort_keys=True,
+    skipkeys=False,
+    allow_nan=False,
 )
 
 
 def digest(value: Any) -> str:
-    text = _CANONICAL.encode(value)
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256("".join(_encode(value, 0)).encode()).hexdigest()
 
 
 def hash_token(token: str) -> str:

@@ -48,7 +48,7 @@ def application() -> ASGIApp:
     async def lifespan(_: object) -> AsyncIterator[dict[str, object]]:
         gc.freeze()  # What is loaded by now stays in memory, so the garbage collector can skip it.
         # The command's high threshold suits start-up. Here it would save up pages' garbage for one pause of 80 ms.
-        gc.set_threshold(5_000)
+        gc.set_threshold(20_000)
         gc.enable()
         _before_stopping(follower.stop)
         following = asyncio.create_task(follower.run())

@@ -82,7 +82,8 @@ class Reading:
     has_ended: bool  # a trace reports a delegation and its return in one handoff
 
     def as_step(self, number: int, sender: str, receiver: str) -> Step:
-        step = Step(**vars(self.step) | {"number": number, "sender": sender, "receiver": receiver})
+        step = Step(*vars(self.step).values())
+        step.number, step.sender, step.receiver = number, sender, receiver
         # An agent's name can look like an identifier, but it names no item of work.
         agents = f"{mark(sender.casefold())} {mark(receiver.casefold())}"
         step.names, step.subjects = " ".join(unseen(step.names, agents)), " ".join(unseen(step.subjects, agents))
