@@ -96,7 +96,7 @@ class EventWatcher:
 
     @contextmanager
     def watching(self, *waits: Wait) -> Iterator[asyncio.Future[Change]]:
-        """Yield a future that becomes True when the subject of any of these waits changes."""
+        """Yield a future that gets a true `Change` when the subject of any of these waits changes."""
         changed: asyncio.Future[Change] = asyncio.get_running_loop().create_future()
         for wait in waits:
             project = self._waiters.setdefault(wait.project_id, _ProjectWaiters())
