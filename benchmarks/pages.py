@@ -19,7 +19,7 @@ from typing import Any
 import django
 
 from benchmarks import reading, work
-from benchmarks.reviewing import PAINTED
+from benchmarks.reviewing import PAINTED, signed_in_page
 from benchmarks.rig import Client, Rig, installation
 from benchmarks.serving import Figures
 from tests.support import browsers, programs
@@ -123,9 +123,7 @@ def _searches(rig: Rig, case: str) -> Figures:
 
 
 def _tab(rig: Rig, browser: Any, person: str) -> Any:
-    context = browser.new_context(base_url=rig.server.url, viewport=browsers.WIDE)
-    context.add_cookies([{"name": k, "value": v, "url": rig.server.url} for k, v in rig.cookies(person).items()])
-    tab = context.new_page()
+    tab = signed_in_page(rig, browser, person)
     tab.goto("/search")
     return tab
 

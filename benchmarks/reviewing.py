@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from benchmarks.rig import Rig
 from benchmarks.serving import Figures
@@ -25,9 +26,7 @@ def reviewing(rig: Rig) -> Figures:
         artifact = {"path": "rename.diff", "type": "diff", "content": "".join(islice(_diff(), LINES))}
         rig.agent().call("POST", "/handoffs", push | {"task_ref": "short"})
         review = rig.agent().call("POST", "/handoffs", push | {"task_ref": "long", "artifacts": [artifact]})["review"]
-        context = browser.new_context(base_url=rig.server.url, viewport=browsers.WIDE)
-        context.add_cookies([{"name": k, "value": v, "url": rig.server.url} for k, v in rig.cookies().items()])
-        page = context.new_page()
+        page = signed_in_page(rig, browser)
 
         def milliseconds(*, from_the_inbox: bool) -> float:
             page.goto("/")
@@ -48,6 +47,12 @@ def reviewing(rig: Rig) -> Figures:
             times = [milliseconds(from_the_inbox=from_the_inbox) for _ in range(OPENINGS)]
             figure = f"{statistics.median(times):.0f} ms ({max(times):.0f} ms)"
             yield f"A diff of {LINES:,} lines opens {name}, median (slowest)", figure
+
+
+def signed_in_page(rig: Rig, browser: Any, person: str = "admin") -> Any:
+    context = browser.new_context(base_url=rig.server.url, viewport=browsers.WIDE)
+    context.add_cookies([{"name": k, "value": v, "url": rig.server.url} for k, v in rig.cookies(person).items()])
+    return context.new_page()
 
 
 def _diff() -> Iterator[str]:

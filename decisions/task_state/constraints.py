@@ -90,10 +90,7 @@ def new_among(known: Known, texts: Sequence[str]) -> list[str]:
 def new_in(known: Known, transfer: Handoff) -> list[str]:
     """Return a transfer's new constraints. Those that its adapter passed on are not its sender's own words."""
     stated = transfer.obligations.constraints
-    wordings = {text for text, _ in known}
-    if wordings.issuperset(stated):
-        return []
-    passed_on = wordings.difference(transfer.doc.own_constraints(stated))
+    passed_on = {text for text, _ in known}.difference(transfer.doc.own_constraints(stated))
     return new_among(known, [text for text in stated if text not in passed_on])
 
 

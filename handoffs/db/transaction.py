@@ -169,12 +169,7 @@ def project_transaction(project_id: int, *, even_if_archived: bool = False) -> I
             log = UnitOfWork(_LOCKED.get(id=project_id))
             if not even_if_archived:
                 require_unarchived(log.project)
-            token = _current.set(log)
-            try:
-                yield log
-                log.finish()
-            finally:
-                _current.reset(token)
+            yield from _as_current(log)
         if listener := _listener.get():
             listener(log.appended)
 
@@ -201,10 +196,15 @@ def next_write(log: UnitOfWork, *, now: datetime | None = None) -> Iterator[Unit
     """Like `separate_write`, but with no savepoint, so an error in the block must be left to undo what is around it."""
     own = UnitOfWork(log.project, within=log)
     own.now = now or own.now
-    token = _current.set(own)
+    yield from _as_current(own)
+
+
+def _as_current(log: UnitOfWork) -> Iterator[UnitOfWork]:
+    """Make this the write in progress while the caller's block runs, and finish it unless the block fails."""
+    token = _current.set(log)
     try:
-        yield own
-        own.finish()
+        yield log
+        log.finish()
     finally:
         _current.reset(token)
 

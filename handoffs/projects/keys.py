@@ -84,7 +84,7 @@ def find_key(token: str) -> Key | None:
         key.works_for = people[0]
     if key.person_id:
         key.person = people[0]
-        if not (key.person.is_active and (key.person.is_superuser or role_in(key.project, key.person_id))):
+        if role_in(key.project, key.person_id) is None:
             return None
         require_personal_keys(key.project)
     return key

@@ -12,7 +12,7 @@ from handoffs.errors import Forbidden
 from handoffs.models import Key, Member, Person, Project, Role
 from handoffs.text import fold
 
-_STANDING = CompiledQuery(
+_ROLE = CompiledQuery(
     lambda: Person.objects.filter(pk=Param("id"), is_active=True).values_list(
         "is_superuser", Subquery(Member.objects.filter(project=Param("project"), person=OuterRef("pk")).values("role"))
     )
@@ -61,7 +61,7 @@ def loaded_whole(project: Project) -> Project:
 
 def role_in(project: Project, person_id: int | None) -> Role | None:
     """Query the person's current role. It is never cached, so a role that was just removed does not count."""
-    for is_superuser, role in _STANDING.values(project=project, id=person_id or 0):
+    for is_superuser, role in _ROLE.values(project=project, id=person_id or 0):
         return Role.ADMIN if is_superuser else _ROLES.get(role)
     return None
 
