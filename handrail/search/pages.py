@@ -22,6 +22,7 @@ class SearchForm(Form):
     q = StringField(strip=True)
     kind = StringField(strip=True)
     project = StringField(strip=True)
+    projects = StringField(strip=True)  # part of their name
     page = NumberField()
 
     def clean_kind(self) -> str:
@@ -36,7 +37,8 @@ class SearchForm(Form):
 def search(request: PageRequest) -> HttpResponse:
     data = SearchForm(request.GET).cleaned()
     typed, kind, slug = data["q"], data["kind"], data["project"]
-    projects = [request.current_user.enter(slug)] if slug else list(request.current_user.roles)
+    current_user = request.current_user
+    projects = [current_user.enter(slug)] if slug else current_user.projects_named(data["projects"])
     named = results.named_by(typed[:MOST_TYPED], projects) if typed else []
     if len(named) == 1 and not kind and "page" not in request.GET:
         return redirect(named[0].path)
@@ -47,6 +49,9 @@ def search(request: PageRequest) -> HttpResponse:
         "kind": kind,
         "kinds": SUBJECTS,
         "slug": slug,
+        "within": "" if slug else data["projects"],
+        "projects": projects,
+        "choices": projects if current_user.has_many_projects else current_user.roles,
         "named": [result for result in named if number == 1 and kind in ("", result.subject.name)],
         "has_words": bool(query.terms),
         "is_cut": query.is_cut or len(typed) > MOST_TYPED,

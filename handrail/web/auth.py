@@ -17,8 +17,10 @@ from handoffs.actors import Actor
 from handoffs.errors import NotFound
 from handoffs.models import Person, Project, Role
 from handoffs.projects.roles import loaded_whole, require_admin, roles_of
+from handoffs.text import fold
 
 P = ParamSpec("P")
+MOST_LISTED = 30  # projects
 
 
 @dataclass
@@ -45,6 +47,16 @@ class CurrentUser:
         if self.project is None:
             raise NotFound("There is no such project, or you are not a member of it.")
         return loaded_whole(self.project)
+
+    @property
+    def has_many_projects(self) -> bool:
+        """Whether a page should ask for part of a project's name, in place of listing them all."""
+        return len(self.held) > MOST_LISTED
+
+    def projects_named(self, text: str) -> list[Project]:
+        """Return the person's projects that have this text in their name or slug."""
+        wanted = fold(text)
+        return [each for each in self.held if not wanted or wanted in each.slug or wanted in fold(each.name)]
 
     def is_at_least(self, role: str) -> bool:
         return self.project is not None and self.roles[self.project].covers(role)

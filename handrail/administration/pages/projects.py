@@ -11,7 +11,6 @@ from decisions.suggestions.allowances import with_allowance
 from handoffs.models import Project
 from handoffs.projects.management import slug_for
 from handoffs.projects.roles import require_installation_admin
-from handoffs.text import fold
 from handrail.administration.pages.forms import NewProjectForm, show
 from handrail.web.auth import PageRequest, page
 from handrail.web.forms import FORM_ERRORS
@@ -32,8 +31,8 @@ def projects(request: PageRequest) -> HttpResponse:
         else:
             messages.success(request, f"Created {project.name}.")
             return redirect("connect", project.slug)
-    held, wanted = request.current_user.held, fold(request.GET.get("q", ""))
-    found = [pair for pair in held.items() if not wanted or wanted in pair[0].slug or wanted in fold(pair[0].name)]
+    held, wanted = request.current_user.held, request.GET.get("q", "").strip()
+    found = [(project, held[project]) for project in request.current_user.projects_named(wanted)]
     context = {
         "starts": OFFERED,
         "listing": Paginator(found, PAGE_LENGTH).get_page(request.GET.get("page")),

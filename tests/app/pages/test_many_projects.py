@@ -14,6 +14,7 @@ from handoffs.projects.roles import loaded_whole, roles_of
 from handrail.accounts import save_person
 from handrail.web.auth import CurrentUser
 from handrail.web.inbox_count import waiting_for
+from tests.app.search.results import found, note, page_for
 from tests.support.clients import Browser, agent_of, later
 
 
@@ -41,6 +42,25 @@ def test_the_sidebar_lists_a_few_projects_and_offers_to_find_one_of_many(viewer,
 
     assert (link in page, "Find a project" not in page) == (is_listed, is_listed)
     assert re.findall(r'<a href="/p/team-\d+/tasks"><b>', viewer.browser.read("/projects?q=team+17")) == [f"{link}<b>"]
+
+
+def test_search_asks_for_part_of_a_name_in_place_of_listing_many_projects(agent, viewer):
+    teams = join(viewer.person, 30, Role.VIEWER)
+    stranger = Project.objects.create(slug="not-mine", name="Team 19 too")
+    ours, first, second, _ = (note(each, "A walrus") for each in (agent, *map(agent_of, [*teams[17:21:3], stranger])))
+
+    def options(**filters):
+        return re.findall('<option value="(.*?)"', page_for(viewer, "walrus", **filters).partition("</main>")[0])
+
+    assert (options(), options(project="team-20")) == ([], ["", "team-20"])
+    assert found(viewer, "walrus", projects="") == [second, first, ours]
+    assert [found(viewer, "walrus", projects=name) for name in (" TEAM 1", "team-", "sup")] == [
+        [first],
+        [second, first],
+        [ours],
+    ]
+    assert found(viewer, "walrus", projects="not-mine") == []
+    assert "None of your projects has “<bdi>&lt;b&gt;</bdi>”" in page_for(viewer, "walrus", projects="<b>")
 
 
 def test_a_project_that_is_loaded_later_claims_no_later_event(project, agent, admin, django_assert_num_queries):
