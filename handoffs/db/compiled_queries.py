@@ -123,11 +123,11 @@ class CompiledQuery(Generic[Row]):
         if not (converters := self._compiled.converters):
             return rows
         connection, converted = self._compiled.compiler.connection, [list(row) for row in rows]
-        for row in converted:
-            for place, (functions, column) in converters.items():
-                if row[place] is not None:
-                    for function in functions:
-                        row[place] = function(row[place], column, connection)
+        for place, (functions, column) in converters.items():
+            for function in functions:
+                for row in converted:
+                    if (value := row[place]) is not None:
+                        row[place] = function(value, column, connection)
         return list(converted)
 
     def _as_instances(self, rows: list[Sequence[Any]], given: dict[str, Any]) -> list[Row]:

@@ -49,6 +49,6 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         "pause_banner": pause_banner(current_user, slug),
         "current_user": current_user,
         "project": current_user.sidebar_project,
-        "heads": json.dumps({project.pk: project.last_seq for project in current_user.roles}),
+        "heads": json.dumps({project.id: project.last_seq for project in current_user.roles}),
         "waiting_count": waiting_for(current_user).count() if current_user.waiting is None else current_user.waiting,
     }
