@@ -188,7 +188,7 @@ def _add_projects() -> None:
     from handoffs.projects.keys import create_key, find_key
     from handoffs.projects.management import give_role
     from handrail.notifications import fanout
-    from handrail.search import compaction, indexer
+    from handrail.search import indexer
 
     if connection.vendor == "sqlite":
         connection.cursor().execute("PRAGMA synchronous=OFF")  # for this process only
@@ -214,16 +214,11 @@ def _add_projects() -> None:
             review = handoff.reviews.get()
             give_verdict(review, VerdictInput("approve", review.digest), by=admin.as_actor())
 
-    # Do what a running server would have done meanwhile. Each of the last writes adds a segment to the search index,
-    # which ends with as many as the server leaves unmerged.
-    never, last = threading.Event(), compaction.FEW_SEGMENTS - 1
-    for project in turns[:-last]:
+    # Do what a running server would have done meanwhile, so that the search index has as many segments as in use.
+    for number, project in enumerate(turns, 1):
         write(project)
-    indexer.run_due(never)
-    compaction.run_due(never)
-    for project in turns[-last:]:
-        write(project)
-        indexer.run_due(never)
+        if number % 50 == 0 or number == len(turns):
+            indexer.run_due(threading.Event())
     while fanout.follow():
         pass
 

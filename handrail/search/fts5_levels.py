@@ -26,13 +26,6 @@ def drop_empty() -> None:
             cursor.execute("UPDATE handrail_search_words_data SET block = %s WHERE id = %s", [shorter, _RECORD])
 
 
-def count_segments() -> int:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT block FROM handrail_search_words_data WHERE id = %s", [_RECORD])
-        record = cursor.fetchone()[0]
-    return _value(_VARINT.findall(record, _COOKIE_BYTES)[1])
-
-
 def _without_empty_levels(record: bytes) -> bytes | None:
     """Return None if there is nothing to remove, or if the record is not in the known format."""
     count, segments, writes, *rest = _VARINT.findall(record, _COOKIE_BYTES)

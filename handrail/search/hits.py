@@ -1,126 +1,55 @@
-"""Finds the newest matches of a query among any number of projects, and reads as few of them as it can."""
+"""Finds the newest matches of a query among any number of projects, on whichever shelves are quicker to search."""
 
 import heapq
-from collections import defaultdict
-from dataclasses import dataclass, field
-from functools import cache
 from itertools import islice
-from typing import Any, NamedTuple
 
-from django.db.models import TextField
-from django.db.models.functions import Cast
-
-from handoffs.db.compiled_queries import CompiledQuery
-from handoffs.db.joined_rows import as_pairs, is_among_pairs
 from handoffs.models import Project
-from handrail.search import index, latest
-from handrail.search.subjects import Subject
+from handrail.search import combined, index, sources
+from handrail.search.dating import Hit, dated
+from handrail.search.subjects import HANDOFF, Subject
 from handrail.search.words import Query
 
-_FEW_SOURCES = 12  # so few are quicker to search one by one
-# A round takes this many times as many matches of a source as the last one, and as many sources if hits are lacking.
-_GROWTH = 2
-_FIRST_ROUND = 2  # sources for each hit that is wanted
-
-
-class Hit(NamedTuple):
-    at: str  # as the database writes a time in UTC. It sorts in order, and hundreds take long to parse.
-    project: Project
-    subject: Subject
-    key: int
-
-
-@dataclass(eq=False, slots=True)
-class Source:
-    """One kind of object in one project, and how far it has been read. Its keys are in order of time."""
-
-    project: Project
-    subject: Subject
-    shelves: list[int]  # those that are still to be searched, newest first
-    keys: list[int] = field(default_factory=list)  # of the matches so far, newest first
-    dated: int = 0  # how many of the keys have had their row's time looked up
-    hits: list[Hit] = field(default_factory=list)
+# The combined shelves hold other projects' matches too. These are the tries, in matches read for each that is wanted.
+_TRIES = (1, 4, 16)
 
 
 def hits_for(query: Query, projects: list[Project], subjects: list[Subject], most: int) -> list[Hit]:
     """Return matches, newest first. A larger `most` never reorders earlier ones, so pages neither skip nor repeat."""
-    shelves = index.shelves()
-    sources = [
-        Source(project, subject, on)
-        for subject in subjects[::-1]  # on a tie, a task counts as older than the handoff that created it
-        for project in projects
-        if (on := shelves.get((project.id, subject.code)))
-    ]
-    if len(sources) > _FEW_SOURCES:
-        _read_in_rounds(query, sources, latest.by_project(projects), most)
-    else:
-        _search_all_shelves(query, sources, most)
-        _date(dict.fromkeys(sources, most))
-    found = (source.hits for source in sources if source.hits)
-    return list(islice(heapq.merge(*found, key=lambda hit: hit.at, reverse=True), most))
+    copied, shelves = _worth_combining(projects)
+    others = [project for project in projects if project.id not in copied]
+    found, left = list[list[Hit]](), dict[Subject, list[Project]]()
+    for subject in subjects:
+        on = shelves.get((combined.PROJECT_ID, subject.code), [])
+        hits = _on_combined_shelves(query, subject, on, copied, most) if copied else None
+        found.append(hits or [])
+        left[subject] = projects if hits is None else others
+    found += sources.search(query, left, most)
+    # On a tie, a task counts as older than the handoff that created it.
+    return list(islice(heapq.merge(*found, key=lambda hit: (hit.at, subjects.index(hit.subject)), reverse=True), most))
 
 
-def _read_in_rounds(query: Query, sources: list[Source], newest: dict[int, latest.Latest], most: int) -> None:
-    """Read the sources with the most recent work first, and stop when no other can have one of the newest matches.
+def _worth_combining(projects: list[Project]) -> tuple[dict[int, Project], dict[tuple[int, int], list[int]]]:
+    """Return the projects to search on the combined shelves, by id, and those shelves.
 
-    What a source has left is no newer than its last hit or, before it has one, than its project's latest work.
+    There are none if the projects have fewer shelves of their own, as when most of the work is in other projects.
     """
-    present = (source for source in sources if source.project.id in newest)
-    limits = {source: at for source in present if (at := newest[source.project.id].of(source.subject))}
-    width, times = _FIRST_ROUND * most, list[str]()
-    while limits:
-        chosen = sorted(limits, key=limits.__getitem__, reverse=True)[:width]
-        _search_next_shelves(query, [source for source in chosen if source.dated == len(source.keys)], most)
-        # When few sources match, each may have to supply many hits.
-        matching = [source for source in chosen if source.dated < len(source.keys)]
-        share = most // max(len(matching), 1) + 1
-        new = _date({source: max(share, _GROWTH * source.dated) for source in matching})
-        times = heapq.nlargest(most, [*times, *(hit.at for hit in new)])
-        for source in chosen:
-            if source.dated == len(source.keys) and (source.dated >= most or not source.shelves):
-                del limits[source]
-            elif source.hits:
-                limits[source] = source.hits[-1].at
-        if len(times) == most:
-            limits = {source: limit for source, limit in limits.items() if limit >= times[-1]}
-        else:
-            width *= _GROWTH
+    if len(projects) <= combined.FEW_PROJECTS:
+        return {}, {}
+    unfinished = set(combined.unfinished())
+    copied = {project.id: project for project in projects if project.id not in unfinished}
+    shelves = index.shelves([combined.PROJECT_ID])
+    own = len(copied) + index.shelves_for(sum(project.last_seq for project in copied.values()))
+    return (copied, shelves) if len(shelves.get((combined.PROJECT_ID, HANDOFF.code), ())) < own else ({}, {})
 
 
-def _search_next_shelves(query: Query, sources: list[Source], most: int) -> None:
-    """Search one more shelf of each source, in one statement. If only a few have several left, finish those."""
-    if len(long := [source for source in sources if len(source.shelves) > 1]) <= _FEW_SOURCES:
-        _search_all_shelves(query, long, most)
-    if rest := [source for source in sources if source.shelves]:
-        found = index.find_on_each(query.terms, [source.shelves.pop(0) for source in rest], most)
-        for source, keys in zip(rest, found, strict=True):
-            source.keys += keys[: most - len(source.keys)]
-
-
-def _search_all_shelves(query: Query, sources: list[Source], most: int) -> None:
-    for source in sources:
-        source.keys += index.find(query.terms, source.shelves, most - len(source.keys))
-        source.shelves = []
-
-
-def _date(wanted: dict[Source, int]) -> list[Hit]:
-    """Turn this many more keys of each source into hits, and return those. A key whose row is gone gives none."""
-    pairs: dict[Subject, list[tuple[int, int]]] = defaultdict(list)
-    sources, new = {(source.subject, source.project.id): source for source in wanted}, []
-    for source, count in wanted.items():
-        for key in source.keys[source.dated : source.dated + count]:
-            pairs[source.subject].append((source.project.id, key))
-            source.dated += 1
-    for subject, some in pairs.items():
-        for key, project_id, at in sorted(map(tuple, _times_of(subject).values(pairs=as_pairs(some))), reverse=True):
-            source = sources[subject, project_id]
-            new.append(Hit(at, source.project, subject, key))
-            source.hits.append(new[-1])
-    return new
-
-
-@cache
-def _times_of(subject: Subject) -> CompiledQuery[Any]:
-    rows = subject.rows()
-    rows = rows.filter(is_among_pairs(rows.model, subject.key, "pairs"))
-    return CompiledQuery(lambda: rows.values_list(subject.key, "project_id", Cast(subject.made_at, TextField())))
+def _on_combined_shelves(
+    query: Query, subject: Subject, on: list[int], projects: dict[int, Project], most: int
+) -> list[Hit] | None:
+    """Return the newest matches in these projects, or None if too many of the matches are in other projects."""
+    for factor in _TRIES:
+        numbers = index.find(query.terms, on, most * factor) if on else []
+        originals = combined.originals(subject, numbers)
+        hits = dated(subject, [(projects[project_id], key) for project_id, key in originals if project_id in projects])
+        if len(hits) >= most or len(numbers) < most * factor:
+            return hits
+    return None

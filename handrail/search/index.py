@@ -2,13 +2,13 @@
 
 Neither database can return the newest matches of a common word or a prefix without reading every match. So the index is
 split into partitions, called shelves, each for one project, one subject and one range of keys. Every token is prefixed
-with its shelf's name. A search reads shelves from the newest until it has enough results, and never reads another
-project's.
+with its shelf's name. A search reads shelves from the newest until it has enough results. It reads only its own
+projects' shelves, or those of `combined.py`.
 """
 
 import json
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate, chain, islice
 
@@ -20,15 +20,26 @@ from handrail.search.words import Term, tokens_in
 
 # An entry's id packs its project, its subject's code and its key. Dropping the id's lowest bits gives its shelf.
 _KEY_BITS, _CODE_BITS, _SHELF_BITS = 38, 3, 14
+_LAST_PROJECT = (1 << 63 - _CODE_BITS - _KEY_BITS) - 1
 # A `tsvector` holds at most 1 MB. The same limits apply on SQLite, so that both databases find the same results.
 MOST_TOKENS, MOST_BYTES = 30_000, 600_000
 _FEW = 100
+_READ_AT_ONCE = 25  # entries, each of which may be `MOST_BYTES` long
 _MERGE_PAGES = 100  # in a step
 _SWEEP_LOCK = 0x73776570  # any number, the same in every process
 
 
 def _id(project_id: int, code: int, key: int) -> int:
     return (project_id << _CODE_BITS | code) << _KEY_BITS | key
+
+
+def ids_of(project_id: int) -> tuple[int, int]:
+    """Return the lowest and the highest id that the project's entries can have."""
+    return _id(project_id, 0, 0), _id(project_id + 1, 0, 0) - 1
+
+
+def code_and_key(entry_id: int) -> tuple[int, int]:
+    return divmod(entry_id % (1 << _CODE_BITS + _KEY_BITS), 1 << _KEY_BITS)
 
 
 @lru_cache(4096)
@@ -50,6 +61,25 @@ def entry(project_id: int, subject: Subject, key: int, texts: Iterable[str]) -> 
     return entry_id, words
 
 
+def moved(entry_id: int, words: str, project_id: int, key: int) -> tuple[int, str]:
+    """Return the entry as it would be with this project and key."""
+    new_id = _id(project_id, code_and_key(entry_id)[0], key)
+    old, new = _name(entry_id >> _SHELF_BITS), _name(new_id >> _SHELF_BITS)
+    return new_id, f" {words}".replace(f" {old}", f" {new}")[1:]
+
+
+def newest_between(first: int, last: int) -> dict[int, str]:
+    """Return the few entries that have the highest ids in this range."""
+    words = "words" if connection.vendor == "sqlite" else "array_to_string(tsvector_to_array(words), ' ')"
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT rowid, {words} FROM handrail_search_words"
+            " WHERE rowid BETWEEN %s AND %s ORDER BY rowid DESC LIMIT %s",
+            [first, last, _READ_AT_ONCE],
+        )
+        return dict(cursor.fetchall())
+
+
 def put(entries: dict[int, str]) -> None:
     kept = sorted((entry_id, words) for entry_id, words in entries.items() if words)
     with connection.cursor() as cursor:
@@ -66,21 +96,30 @@ def put(entries: dict[int, str]) -> None:
 
 
 def forget(project_id: int) -> None:
-    first, last = _id(project_id, 0, 0), _id(project_id + 1, 0, 0) - 1
+    first, last = ids_of(project_id)
     with connection.cursor() as cursor:
         cursor.execute("DELETE FROM handrail_search_words WHERE rowid BETWEEN %s AND %s", [first, last])
         shelves = [first >> _SHELF_BITS, last >> _SHELF_BITS]
         cursor.execute("DELETE FROM handrail_search_shelves WHERE shelf BETWEEN %s AND %s", shelves)
 
 
-def shelves() -> dict[tuple[int, int], list[int]]:
-    """Return the shelves of each (project id, subject code), newest first."""
+def shelves(project_ids: Collection[int] = ()) -> dict[tuple[int, int], list[int]]:
+    """Return the shelves of each (project id, subject code), newest first. They include those of `project_ids`."""
     found: dict[tuple[int, int], list[int]] = {}
+    first, last = ids_of(min(project_ids, default=0))[0], ids_of(max(project_ids, default=_LAST_PROJECT))[1]
     with connection.cursor() as cursor:
-        cursor.execute("SELECT shelf FROM handrail_search_shelves ORDER BY shelf DESC")
+        cursor.execute(
+            "SELECT shelf FROM handrail_search_shelves WHERE shelf BETWEEN %s AND %s ORDER BY shelf DESC",
+            [first >> _SHELF_BITS, last >> _SHELF_BITS],
+        )
         for (shelf,) in cursor.fetchall():
             found.setdefault(divmod(shelf >> (_KEY_BITS - _SHELF_BITS), 1 << _CODE_BITS), []).append(shelf)
     return found
+
+
+def shelves_for(keys: int) -> int:
+    """Return how many shelves this many consecutive keys fill."""
+    return keys >> _SHELF_BITS
 
 
 def find(terms: list[Term], on: list[int], most: int) -> list[int]:
@@ -185,16 +224,9 @@ def _merge(stopping: threading.Event) -> bool:
         # FTS5 does not merge a lone segment, even if it holds markers of deleted words. This adds a second one.
         cursor.execute("INSERT INTO handrail_search_words (rowid, words) VALUES (0, 'x')")
         cursor.execute("DELETE FROM handrail_search_words WHERE rowid = 0")
-    return _merge_in_steps(-_MERGE_PAGES, stopping)
-
-
-def merge_alike(stopping: threading.Event) -> None:
-    """Merge the FTS5 segments of which there are several of a size. Those are nearly always small, so it is quick."""
-    _merge_in_steps(_MERGE_PAGES, stopping)
-
-
-def _merge_in_steps(pages: int, stopping: threading.Event) -> bool:
-    """The steps are short, so that other writers get a turn. A negative page count starts a full merge."""
+    pages = (
+        -_MERGE_PAGES
+    )  # A negative count starts a full merge. The steps are short, so that other writers get a turn.
     while not stopping.is_set():
         with transaction.atomic(), connection.cursor() as cursor:
             if pages < 0:
@@ -205,7 +237,7 @@ def _merge_in_steps(pages: int, stopping: threading.Event) -> bool:
             )
             if connection.connection.total_changes - before < 2:
                 return True
-        pages = abs(pages)
+        pages = _MERGE_PAGES
         stopping.wait(0.01)
     return False
 

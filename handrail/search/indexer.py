@@ -13,7 +13,7 @@ from handoffs.db.compiled_queries import CompiledQuery, IsAmong, Param
 from handoffs.events import EVENT_TYPES, Reindex
 from handoffs.models import Event, Handoff, MemoryVersion, Project
 from handoffs.models.handoffs import HAS_CONTENT
-from handrail.search import index
+from handrail.search import combined, index
 from handrail.search.subjects import COMMENT, DECISION, HANDOFF, MEMORY, QUESTION, TASK, Subject
 
 BATCH = 500  # events in a step
@@ -67,10 +67,21 @@ def run_due(stopping: threading.Event) -> bool:
             _reset_project(gone, places[gone])
         behind = [pk for pk, head in heads.items() if head != places.get(pk, _START)]
         read = sum(_step(pk, places.get(pk, _START)) for pk in behind)
+        if len(heads) > combined.FEW_PROJECTS:
+            read += _copy_older()
         if read < BATCH:
             break
         stopping.wait(0.01)
     return False
+
+
+def _copy_older() -> int:
+    """Give about a batch of entries their copies on the combined shelves, and return how many that was."""
+    copied = 0
+    for project_id in combined.unfinished():
+        while copied < BATCH and (more := combined.copy_older(project_id, _WRITE_AT)):
+            copied += more
+    return copied
 
 
 def catch_up(projects: Iterable[Project], *, most: int) -> list[Project]:
@@ -218,7 +229,7 @@ def _write(project_id: int, entries: dict[int, str], start: Place, end: Place, e
     with transaction.atomic(), connection.cursor() as cursor:
         if not start.seq:
             cursor.execute(
-                "INSERT INTO handrail_search_progress VALUES (%s, 0, '', 0) ON CONFLICT DO NOTHING", [project_id]
+                "INSERT INTO handrail_search_progress VALUES (%s, 0, '', 0, NULL) ON CONFLICT DO NOTHING", [project_id]
             )
         cursor.execute(
             "UPDATE handrail_search_progress SET seq = %s, hash = %s, unswept = unswept + %s"
@@ -226,7 +237,8 @@ def _write(project_id: int, entries: dict[int, str], start: Place, end: Place, e
             [*end, erasures, project_id, *start],
         )
         if is_ours := bool(cursor.rowcount):
-            index.put(entries)
+            is_combined = entries and combined.has_begun(project_id)
+            index.put(entries | combined.copies_of(project_id, entries) if is_combined else entries)
         return is_ours
 
 
@@ -237,6 +249,7 @@ def _reset_project(project_id: int, place: Place) -> None:
         )
         if cursor.rowcount:
             index.forget(project_id)
+            combined.start_again()
 
 
 def unswept_erasures() -> list[tuple[int, int]]:

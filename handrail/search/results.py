@@ -16,7 +16,8 @@ from handoffs.db.id_lists import id_list
 from handoffs.db.masking import marks_of
 from handoffs.models import Handoff, Project, Task
 from handoffs.text import fold, shorten
-from handrail.search.hits import Hit, hits_for
+from handrail.search.dating import Hit
+from handrail.search.hits import hits_for
 from handrail.search.snippets import Snippet, snippets_of
 from handrail.search.subjects import COMMENT, DECISION, HANDOFF, MEMORY, QUESTION, TASK, Subject
 from handrail.search.words import Query, read_query

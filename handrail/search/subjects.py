@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import F, Model, OuterRef, QuerySet, Subquery
 
 from decisions.models import Decision, Review, ReviewKind, Verdict
 from handoffs.db.id_lists import in_projects
@@ -29,6 +29,8 @@ class Subject:
     fields: tuple[str, ...]
     texts: Callable[..., Iterator[str]]  # takes the values of `fields`, and yields the most useful texts first
     plural: str = ""  # only if it is not the name plus "s"
+    # Its rows have a project and the field `key`, and are never deleted. Their ids give an order across projects.
+    numbered_in: type[Model] = Event
 
     def among(self, project_id: int, keys: list[int]) -> QuerySet[Any]:
         return self.rows().filter(project_id=project_id, **{f"{self.key}__in": keys})
@@ -110,7 +112,9 @@ HANDOFF = Subject(
     ("document", "outcome"),
     _of_handoff,
 )
-TASK = Subject("task", 1, Task.objects.all, "id", "created_at", ("goal", "ref", "plan", "acceptance"), _of_any)
+TASK = Subject(
+    "task", 1, Task.objects.all, "id", "created_at", ("goal", "ref", "plan", "acceptance"), _of_any, numbered_in=Task
+)
 DECISION = Subject(
     "decision",
     2,
@@ -119,6 +123,7 @@ DECISION = Subject(
     "proposed_at",
     ("text", "options", "option", "reason", "link", "end_reason"),
     _of_any,
+    numbered_in=Decision,
 )
 QUESTION = Subject("question", 3, _questions, "seq", "opened_at", ("detail", "reply"), _of_question)
 COMMENT = Subject("comment", 4, lambda: Event.objects.filter(type="comment.added"), "seq", "at", ("data",), _of_comment)

@@ -56,7 +56,6 @@ TRACES = Job("traces", "handrail.traces.processing.run_due")
 # A worker does not run this one. Its deliveries are tasks of their own; see `deliveries.py`.
 NOTIFICATIONS = Job("notifications", "handrail.notifications.work.run_due", is_long=True)
 SEARCH = Job("search", "handrail.search.indexer.run_due", is_long=True)
-COMPACTION = Job("compaction", "handrail.search.compaction.run_due", is_long=True)
 STATISTICS = Job("statistics", "handrail.server.background.pg_statistics.run_due")
 SCRUBBING = Job("scrubbing", "handrail.audit.scrubbing.run_due", is_long=True)
 RETENTION = Job("retention", "handrail.audit.retention.run_due", is_long=True)
@@ -81,7 +80,6 @@ SHARED = {
         SUGGESTIONS,
         REPORTS,
         RETENTION,
-        COMPACTION,
         STATISTICS,
         *OPTIONAL,
     )

@@ -9,7 +9,6 @@ from django.conf import settings
 from django.db import connection
 
 from handrail.server.background.jobs import (
-    COMPACTION,
     DEADLINES,
     EVERY_SECONDS,
     FILES,
@@ -45,7 +44,7 @@ class Threads:
                 [DEADLINES, REFUSALS, TRACES, FLOODS, *OPTIONAL],
                 [NOTIFICATIONS],
                 [SEARCH, SCRUBBING, FILES, ORIGINALS, TOTALS, SUGGESTIONS, REPORTS],
-                [RETENTION, COMPACTION, STATISTICS],  # A first pruning can take hours.
+                [RETENTION, STATISTICS],  # A first pruning can take hours.
             ]
         )
         self._threads = [

@@ -22,7 +22,7 @@ from handoffs.projects.memory import remember
 from handrail.accounts import save_person
 from handrail.reports import states
 from handrail.reports.periods import Period
-from handrail.search import hits, indexer, results
+from handrail.search import indexer, results, sources
 from handrail.search.subjects import SUBJECTS
 from handrail.search.words import read_query
 from tests.support.clients import Browser, agent_of, later, ok
@@ -301,7 +301,7 @@ def test_a_search_of_many_projects_takes_few_statements_and_finds_the_same(db, m
     if connection.vendor == "sqlite":
 
         def rows():
-            hits._date({hits.Source(each, kind, [], keys=[1]): 1 for each in projects for kind in subjects})
+            sources._date({sources.Source(each, kind, [], keys=[1]): 1 for each in projects for kind in subjects})
 
         count_steps(steps, "before", rows)
         for _ in range(20):
@@ -309,7 +309,7 @@ def test_a_search_of_many_projects_takes_few_statements_and_finds_the_same(db, m
         count_steps(steps, "after", rows)
         assert steps["after"] == steps["before"]
 
-    monkeypatch.setattr(hits, "_FEW_SOURCES", 1000)
+    monkeypatch.setattr(sources, "_FEW_SOURCES", 1000)
     assert together == [search(most) for most in (1, 5, 100)]
     assert len(together[-1]) == 2 * 23
 

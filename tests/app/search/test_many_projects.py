@@ -12,7 +12,7 @@ from handoffs.actors import COMMAND_LINE
 from handoffs.document import Document
 from handoffs.models import Project, Task
 from handoffs.projects.management import change_settings
-from handrail.search import compaction, fts5_levels, hits, index, indexer
+from handrail.search import hits, index, indexer, sources
 from handrail.search.subjects import SUBJECTS
 from handrail.search.words import read_query
 
@@ -44,7 +44,7 @@ def test_reading_in_rounds_finds_what_reading_every_project_finds(projects, monk
     asked = [(words, most) for words in ("refu", "late refund", "lease", "nowhere") for most in (1, 4, 21, 200)]
     in_rounds = [search(*each) for each in asked]
 
-    monkeypatch.setattr(hits, "_FEW_SOURCES", 1000)
+    monkeypatch.setattr(sources, "_FEW_SOURCES", 1000)
     assert in_rounds == [search(*each) for each in asked]
     assert [len(found) for found in in_rounds[:3]] == [1, 4, 21]
 
@@ -82,24 +82,3 @@ def test_a_rare_word_takes_few_statements_however_many_shelves_there_are(project
     with CaptureQueriesContext(connection) as made:
         search("crown", 5)
     assert sum("handrail_search_words" in each["sql"] for each in made) <= 10
-
-
-@pytest.mark.once
-def test_the_index_is_kept_in_few_segments_only_where_there_are_many_projects(projects, monkeypatch):
-    def segments_after_writes_and_a_look():
-        for project in projects[:6]:
-            write(project, "A refund")
-        indexer.run_due(threading.Event())
-        monkeypatch.setattr(compaction, "_next_look", 0)
-        compaction.run_due(threading.Event())
-        return fts5_levels.count_segments()
-
-    monkeypatch.setattr(compaction, "_next_full_merge", 0)
-    monkeypatch.setattr(compaction, "REST_FACTOR", 10**6)
-    with monkeypatch.context() as patched:
-        patched.setattr(compaction, "FEW_PROJECTS", len(projects))
-        assert segments_after_writes_and_a_look() >= 6
-    assert segments_after_writes_and_a_look() == 1
-    monkeypatch.setattr(index, "sweep", lambda _: pytest.fail("The next full merge is not due yet."))
-    assert segments_after_writes_and_a_look() <= 2
-    assert len(search("refund", 100)) == 2 * 3 * 6
