@@ -15,7 +15,7 @@ from django.db.migrations.recorder import MigrationRecorder
 _OTHER_TABLES = (
     ("handrail.migrations.0002_cache_table", "create_cache_table"),
     ("handrail.search.migrations.0001_initial", "create"),
-    ("handrail.search.migrations.0003_combined_shelves", "add_column"),
+    ("handrail.search.migrations.0003_combined_shelves", "create"),
 )
 
 

@@ -9,12 +9,16 @@ from handrail.search.dating import Hit, dated
 from handrail.search.subjects import HANDOFF, Subject
 from handrail.search.words import Query
 
-# The combined shelves hold other projects' matches too. These are the tries, in matches read for each that is wanted.
+# The combined shelves hold other projects' matches too. Each try reads this many times as many matches as are wanted.
 _TRIES = (1, 4, 16)
 
 
 def hits_for(query: Query, projects: list[Project], subjects: list[Subject], most: int) -> list[Hit]:
-    """Return matches, newest first. A larger `most` never reorders earlier ones, so pages neither skip nor repeat."""
+    """Return matches, newest first. A larger `most` keeps the order of earlier ones, so pages neither skip nor repeat.
+
+    The one exception is on PostgreSQL, where two projects can write at once. The combined shelves can then hold their
+    entries in another order than their times give, and only a larger `most` may need the projects' own shelves.
+    """
     copied, shelves = _worth_combining(projects)
     others = [project for project in projects if project.id not in copied]
     found, left = list[list[Hit]](), dict[Subject, list[Project]]()
@@ -31,7 +35,7 @@ def hits_for(query: Query, projects: list[Project], subjects: list[Subject], mos
 def _worth_combining(projects: list[Project]) -> tuple[dict[int, Project], dict[tuple[int, int], list[int]]]:
     """Return the projects to search on the combined shelves, by id, and those shelves.
 
-    There are none if the projects have fewer shelves of their own, as when most of the work is in other projects.
+    There are none if the projects have fewer shelves of their own, because other projects have filled so many.
     """
     if len(projects) <= combined.FEW_PROJECTS:
         return {}, {}
@@ -47,9 +51,9 @@ def _on_combined_shelves(
 ) -> list[Hit] | None:
     """Return the newest matches in these projects, or None if too many of the matches are in other projects."""
     for factor in _TRIES:
-        numbers = index.find(query.terms, on, most * factor) if on else []
-        originals = combined.originals(subject, numbers)
+        keys = index.find(query.terms, on, most * factor) if on else []
+        originals = combined.originals(subject, keys) if keys else []
         hits = dated(subject, [(projects[project_id], key) for project_id, key in originals if project_id in projects])
-        if len(hits) >= most or len(numbers) < most * factor:
+        if len(hits) >= most or len(keys) < most * factor:
             return hits
     return None

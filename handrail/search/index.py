@@ -20,7 +20,6 @@ from handrail.search.words import Term, tokens_in
 
 # An entry's id packs its project, its subject's code and its key. Dropping the id's lowest bits gives its shelf.
 _KEY_BITS, _CODE_BITS, _SHELF_BITS = 38, 3, 14
-_LAST_PROJECT = (1 << 63 - _CODE_BITS - _KEY_BITS) - 1
 # A `tsvector` holds at most 1 MB. The same limits apply on SQLite, so that both databases find the same results.
 MOST_TOKENS, MOST_BYTES = 30_000, 600_000
 _FEW = 100
@@ -29,17 +28,19 @@ _MERGE_PAGES = 100  # in a step
 _SWEEP_LOCK = 0x73776570  # any number, the same in every process
 
 
-def _id(project_id: int, code: int, key: int) -> int:
+def id_of(project_id: int, code: int, key: int) -> int:
     return (project_id << _CODE_BITS | code) << _KEY_BITS | key
 
 
 def ids_of(project_id: int) -> tuple[int, int]:
     """Return the lowest and the highest id that the project's entries can have."""
-    return _id(project_id, 0, 0), _id(project_id + 1, 0, 0) - 1
+    return id_of(project_id, 0, 0), id_of(project_id + 1, 0, 0) - 1
 
 
-def code_and_key(entry_id: int) -> tuple[int, int]:
-    return divmod(entry_id % (1 << _CODE_BITS + _KEY_BITS), 1 << _KEY_BITS)
+def parts_of(entry_id: int) -> tuple[int, int, int]:
+    """Return what `id_of` was given."""
+    place, key = divmod(entry_id, 1 << _KEY_BITS)
+    return *divmod(place, 1 << _CODE_BITS), key
 
 
 @lru_cache(4096)
@@ -50,7 +51,7 @@ def _name(shelf: int) -> str:
 
 def entry(project_id: int, subject: Subject, key: int, texts: Iterable[str]) -> tuple[int, str]:
     """Return an index entry's id and tokens. Passing an entry with no tokens to `put` removes it from the index."""
-    entry_id = _id(project_id, subject.code, key)
+    entry_id = id_of(project_id, subject.code, key)
     shelf, tokens, found = _name(entry_id >> _SHELF_BITS), dict[str, None](), tokens_in(texts)
     while len(tokens) < MOST_TOKENS and (more := dict.fromkeys(islice(found, MOST_TOKENS - len(tokens)))):
         tokens |= more
@@ -61,23 +62,24 @@ def entry(project_id: int, subject: Subject, key: int, texts: Iterable[str]) -> 
     return entry_id, words
 
 
-def moved(entry_id: int, words: str, project_id: int, key: int) -> tuple[int, str]:
-    """Return the entry as it would be with this project and key."""
-    new_id = _id(project_id, code_and_key(entry_id)[0], key)
-    old, new = _name(entry_id >> _SHELF_BITS), _name(new_id >> _SHELF_BITS)
-    return new_id, f" {words}".replace(f" {old}", f" {new}")[1:]
+def moved(words: str, entry_id: int, new_id: int) -> str:
+    """Return an entry's tokens as they would be on the shelf of another id."""
+    return f" {words}".replace(f" {_name(entry_id >> _SHELF_BITS)}", f" {_name(new_id >> _SHELF_BITS)}")[1:]
 
 
-def newest_between(first: int, last: int) -> dict[int, str]:
-    """Return the few entries that have the highest ids in this range."""
+def entries_between(first: int, last: int) -> Iterator[tuple[int, str]]:
+    """Yield the entries with ids in this range, from the last down."""
     words = "words" if connection.vendor == "sqlite" else "array_to_string(tsvector_to_array(words), ' ')"
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT rowid, {words} FROM handrail_search_words"
-            " WHERE rowid BETWEEN %s AND %s ORDER BY rowid DESC LIMIT %s",
-            [first, last, _READ_AT_ONCE],
-        )
-        return dict(cursor.fetchall())
+    while last >= first:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"SELECT rowid, {words} FROM handrail_search_words"
+                " WHERE rowid BETWEEN %s AND %s ORDER BY rowid DESC LIMIT %s",
+                [first, last, _READ_AT_ONCE],
+            )
+            some = cursor.fetchall()
+        yield from some
+        last = (some[-1][0] if some else first) - 1
 
 
 def put(entries: dict[int, str]) -> None:
@@ -91,7 +93,8 @@ def put(entries: dict[int, str]) -> None:
             cursor.executemany(
                 "INSERT INTO handrail_search_words VALUES (%s, array_to_tsvector(string_to_array(%s, ' ')))", kept
             )
-        for shelf in {entry_id >> _SHELF_BITS for entry_id, _ in kept}:
+        # Writers of different projects share the combined shelves. Adding them in one order prevents a deadlock.
+        for shelf in sorted({entry_id >> _SHELF_BITS for entry_id, _ in kept}):
             cursor.execute("INSERT INTO handrail_search_shelves VALUES (%s) ON CONFLICT DO NOTHING", [shelf])
 
 
@@ -103,10 +106,10 @@ def forget(project_id: int) -> None:
         cursor.execute("DELETE FROM handrail_search_shelves WHERE shelf BETWEEN %s AND %s", shelves)
 
 
-def shelves(project_ids: Collection[int] = ()) -> dict[tuple[int, int], list[int]]:
-    """Return the shelves of each (project id, subject code), newest first. They include those of `project_ids`."""
+def shelves(project_ids: Collection[int]) -> dict[tuple[int, int], list[int]]:
+    """Return the shelves of each (project id, subject code), newest first, for the range of ids that these span."""
     found: dict[tuple[int, int], list[int]] = {}
-    first, last = ids_of(min(project_ids, default=0))[0], ids_of(max(project_ids, default=_LAST_PROJECT))[1]
+    first, last = ids_of(min(project_ids))[0], ids_of(max(project_ids))[1]
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT shelf FROM handrail_search_shelves WHERE shelf BETWEEN %s AND %s ORDER BY shelf DESC",
@@ -224,9 +227,8 @@ def _merge(stopping: threading.Event) -> bool:
         # FTS5 does not merge a lone segment, even if it holds markers of deleted words. This adds a second one.
         cursor.execute("INSERT INTO handrail_search_words (rowid, words) VALUES (0, 'x')")
         cursor.execute("DELETE FROM handrail_search_words WHERE rowid = 0")
-    pages = (
-        -_MERGE_PAGES
-    )  # A negative count starts a full merge. The steps are short, so that other writers get a turn.
+    # A negative count starts a full merge. The steps are short, so that other writers get a turn.
+    pages = -_MERGE_PAGES
     while not stopping.is_set():
         with transaction.atomic(), connection.cursor() as cursor:
             if pages < 0:

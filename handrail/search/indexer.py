@@ -68,18 +68,18 @@ def run_due(stopping: threading.Event) -> bool:
         behind = [pk for pk, head in heads.items() if head != places.get(pk, _START)]
         read = sum(_step(pk, places.get(pk, _START)) for pk in behind)
         if len(heads) > combined.FEW_PROJECTS:
-            read += _copy_older()
+            read += _copy_older(stopping)
         if read < BATCH:
             break
         stopping.wait(0.01)
     return False
 
 
-def _copy_older() -> int:
+def _copy_older(stopping: threading.Event) -> int:
     """Give about a batch of entries their copies on the combined shelves, and return how many that was."""
     copied = 0
     for project_id in combined.unfinished():
-        while copied < BATCH and (more := combined.copy_older(project_id, _WRITE_AT)):
+        while copied < BATCH and (more := combined.copy_older(project_id, _WRITE_AT)) and not stopping.wait(0.01):
             copied += more
     return copied
 
@@ -237,8 +237,8 @@ def _write(project_id: int, entries: dict[int, str], start: Place, end: Place, e
             [*end, erasures, project_id, *start],
         )
         if is_ours := bool(cursor.rowcount):
-            is_combined = entries and combined.has_begun(project_id)
-            index.put(entries | combined.copies_of(project_id, entries) if is_combined else entries)
+            combined.keep_up(project_id, entries)
+            index.put(entries)
         return is_ours
 
 
@@ -249,7 +249,7 @@ def _reset_project(project_id: int, place: Place) -> None:
         )
         if cursor.rowcount:
             index.forget(project_id)
-            combined.start_again()
+            combined.forget(project_id)
 
 
 def unswept_erasures() -> list[tuple[int, int]]:

@@ -29,7 +29,7 @@ class Subject:
     fields: tuple[str, ...]
     texts: Callable[..., Iterator[str]]  # takes the values of `fields`, and yields the most useful texts first
     plural: str = ""  # only if it is not the name plus "s"
-    # Its rows have a project and the field `key`, and are never deleted. Their ids give an order across projects.
+    # Each object has a row in this model with its project and its `key`. The rows' ids give an order across projects.
     numbered_in: type[Model] = Event
 
     def among(self, project_id: int, keys: list[int]) -> QuerySet[Any]:

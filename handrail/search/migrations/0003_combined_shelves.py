@@ -1,18 +1,21 @@
-"""Record how far each project's entries have been copied to the combined shelves. NULL means that none has been."""
+"""Add what `handrail.search.combined` keeps: the id of each entry's copy, and how far each project has been copied."""
 
 from typing import Any
 
 from django.db import migrations
 
 
-def add_column(_: Any, editor: Any) -> None:
+def create(_: Any, editor: Any) -> None:
+    editor.execute("CREATE TABLE handrail_search_copies (copy_id bigint PRIMARY KEY, entry_id bigint NOT NULL UNIQUE)")
     editor.execute("ALTER TABLE handrail_search_progress ADD COLUMN uncopied bigint")
 
 
-def drop_column(_: Any, editor: Any) -> None:
+def drop(_: Any, editor: Any) -> None:
+    editor.execute("DELETE FROM handrail_search_words WHERE rowid IN (SELECT copy_id FROM handrail_search_copies)")
+    editor.execute("DROP TABLE handrail_search_copies")
     editor.execute("ALTER TABLE handrail_search_progress DROP COLUMN uncopied")
 
 
 class Migration(migrations.Migration):
     dependencies = [("search", "0002_more_subjects")]
-    operations = [migrations.RunPython(add_column, drop_column)]
+    operations = [migrations.RunPython(create, drop)]

@@ -14,7 +14,7 @@ from decisions.retention import planning, pruning, selection
 from handoffs.models import ActionKey, Event, File, Finding, Handoff, Project, Task
 from handrail.audit import exports
 from handrail.models import IdempotencyKey
-from handrail.search import indexer
+from handrail.search import combined, indexer
 from tests.app.audit.story import WORD
 from tests.app.audit.test_erasing import erase, tables_holding
 from tests.app.audit.test_log_page import MANUAL
@@ -37,7 +37,9 @@ def assert_the_export_passes(admin):
     return export
 
 
-def test_its_words_are_in_no_table_and_the_record_still_verifies(story, project, agent, admin):
+@pytest.mark.parametrize("few", [0, combined.FEW_PROJECTS], ids=["with copies in the index", "without"])
+def test_its_words_are_in_no_table_and_the_record_still_verifies(story, project, agent, admin, few, monkeypatch):
+    monkeypatch.setattr(combined, "FEW_PROJECTS", few)
     indexer.run_due(threading.Event())
     before, activity = verify(project.pk), agent.task()["updated_at"]
     assert len(tables_holding(WORD)) >= 10
@@ -47,7 +49,7 @@ def test_its_words_are_in_no_table_and_the_record_still_verifies(story, project,
     indexer.run_due(threading.Event())
     assert (summary.tasks, summary.staying) == (2, {})
     assert {table for table in tables_holding(WORD) if "search" not in table} == set()
-    assert not {WORD, "researcher"} & set(indexed_words())
+    assert [word for word in (WORD, "researcher") if word in indexed_words()] == []
     assert not ActionKey.objects.exists()
     assert not Finding.objects.exists()
     assert verify(project.pk, [before]).seq > before.seq

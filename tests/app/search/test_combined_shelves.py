@@ -62,7 +62,10 @@ def copies():
     first, last = index.ids_of(combined.PROJECT_ID)
     with connection.cursor() as cursor:
         cursor.execute("SELECT count(*) FROM handrail_search_words WHERE rowid BETWEEN %s AND %s", [first, last])
-        return cursor.fetchone()[0]
+        [count] = cursor.fetchone()
+        cursor.execute("SELECT count(*) FROM handrail_search_copies")
+        assert cursor.fetchone()[0] == count
+        return count
 
 
 def test_the_combined_shelves_give_what_each_projects_own_give(teams, monkeypatch, read):
@@ -122,7 +125,7 @@ def test_other_projects_matches_are_never_shown_and_never_hide_ones_own(project,
 
     [hit] = search("walrus", [project, *teams[1:]], most=1)
     assert (hit.project, hit.subject) == (project, HANDOFF)
-    assert teams[0].id not in read
+    assert read == {each.id for each in (project, *teams[1:])}
 
 
 def test_a_person_whose_projects_have_little_of_the_work_searches_only_those(teams, monkeypatch, read):
@@ -155,8 +158,7 @@ def test_copies_begin_when_there_are_many_projects_and_a_search_then_takes_as_ma
     assert len(set(looked_at)) <= 4  # for tasks and handoffs, whose ids may reach into a second shelf
 
 
-def test_a_project_is_searched_whole_while_its_copies_are_being_made(project, teams, monkeypatch, read):
-    monkeypatch.setattr(index, "_READ_AT_ONCE", 1)
+def test_a_project_is_searched_whole_while_its_copies_are_being_made(project, teams, read):
     for team in (project, *teams, project, project):
         write(team, "A refund")
     indexer.reach_heads(threading.Event())
@@ -200,7 +202,7 @@ def test_a_slow_copy_cannot_put_erased_words_back(transactional_db, project, age
     note(agent, "About quokka")
     follow()
     erase(project, admin)
-    copies_of, indexing = combined.copies_of, []
+    put, indexing = combined._put, []
 
     def index_the_erasure():
         try:
@@ -212,9 +214,9 @@ def test_a_slow_copy_cannot_put_erased_words_back(transactional_db, project, age
         if not indexing:
             indexing.append(thread.submit(index_the_erasure))
             threading.Event().wait(0.5)  # If the lock did not hold the indexer back, it would finish in this time.
-        return copies_of(*arguments)
+        return put(*arguments)
 
-    monkeypatch.setattr(combined, "copies_of", overtaken)
+    monkeypatch.setattr(combined, "_put", overtaken)
     with ThreadPoolExecutor(1) as thread:
         assert combined.copy_older(project.id, 10_000) == 2
         indexing[0].result()
