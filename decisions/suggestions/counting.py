@@ -24,15 +24,22 @@ _NEWER = CompiledQuery(
         .values_list("seq")[:1]
     )
 )
+_LONGEST_DUE = CompiledQuery(
+    lambda: (
+        Project.objects.filter(
+            Q(suggestion_cursor=None)
+            | Q(suggestion_cursor__seq__lt=F("last_seq"), suggestion_cursor__rests_until__lte=Param("now")),
+            archived_at=None,
+        )
+        .order_by(F("suggestion_cursor__rests_until").asc(nulls_first=True), "pk")
+        .values_list("pk")[:1]
+    )
+)
 
 
 def run_due() -> bool:
-    now = clock.now()
-    is_behind = Q(suggestion_cursor__seq__lt=F("last_seq"), suggestion_cursor__rests_until__lte=now)
-    due = Project.objects.filter(Q(suggestion_cursor=None) | is_behind, archived_at=None)
     # One project in each run, because counting holds up this process's pages, and hundreds can be due together.
-    longest_first = due.order_by(F("suggestion_cursor__rests_until").asc(nulls_first=True), "pk")
-    if project_id := longest_first.values_list("pk", flat=True).first():
+    for (project_id,) in _LONGEST_DUE.values(now=clock.now()):
         with suppress(IntegrityError):  # Another process made the cursor first.
             _count(Project.objects.select_related("suggestion_cursor").get(pk=project_id))
     return False

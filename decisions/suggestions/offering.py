@@ -13,10 +13,11 @@ from decisions.verdict_history import reading
 from decisions.verdict_history.records import Record
 from handoffs import clock
 from handoffs.actors import Actor
+from handoffs.db.compiled_queries import CompiledQuery, Param
 from handoffs.db.transaction import project_transaction
 from handoffs.errors import Conflict, NotFound
 from handoffs.events import EVENT_TYPES
-from handoffs.models import Project, Role
+from handoffs.models import Event, Project, Role
 from handoffs.projects.roles import require_person
 
 MOST_APPROVALS = 2000
@@ -25,6 +26,14 @@ LOOKS_BACK = timedelta(days=90)  # for approvals. An objection counts for ever.
 KEPT_FROM = 100
 KEPT_FOR = timedelta(days=1)
 _ERASING = [name for name, row in EVENT_TYPES.items() if row.erases]
+# Most of hundreds of projects have too few verdicts for any suggestion, and this tells so without loading them.
+_FIRST_VERDICTS = CompiledQuery(
+    lambda: (
+        Event.objects.filter(project=Param("id"), type="verdict.given")
+        .order_by("seq")
+        .values_list("seq")[:LEAST_APPROVALS]
+    )
+)
 
 
 class Count(NamedTuple):
@@ -38,6 +47,9 @@ _kept: dict[int, Count] = {}
 
 def suggestions_for(project: Project) -> list[Suggestion]:
     """Return the suggestions as of the project's latest event, dismissed ones included."""
+    if len(_FIRST_VERDICTS.values(id=project.pk)) < LEAST_APPROVALS:
+        _kept.pop(project.pk, None)
+        return []
     now = clock.now()
     lines = reading.latest_approvals(project, since=now - LOOKS_BACK, most=MOST_APPROVALS)
     approvals = [Record.model_validate(line) for line in lines][::-1]
@@ -73,7 +85,8 @@ def dismissed_in(project: Project) -> set[str]:
 
 def offer(project: Project, count: Count | None = None) -> tuple[list[Suggestion], list[Suggestion]]:
     """Return the suggestions that are on offer and those that were dismissed, and update the sidebar's count."""
-    found, dismissed = count.suggestions if count else suggestions_for(project), dismissed_in(project)
+    found = count.suggestions if count else suggestions_for(project)
+    dismissed = dismissed_in(project) if found else set()
     offered = [suggestion for suggestion in found if suggestion.key not in dismissed]
     if project.suggested_rules != len(offered):
         project.suggested_rules = len(offered)

@@ -1,4 +1,6 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from decisions.audit.verify import verify
 from decisions.suggestions import counting, offering
@@ -61,6 +63,19 @@ def test_a_suggestion_that_was_dismissed_or_overtaken_changes_nothing(
     monkeypatch.setattr(offering, "suggestions_for", lambda project: (find(project), admin.reject(card))[0])
     refused(admin.post(f"{path}/accept", {"digest": current["digest"]}), 409, "stale")
     assert (current["dismissed"], "credit" in ok(agent.get("/policy"))["source"]) == (True, False)
+
+
+def test_a_project_with_too_few_verdicts_is_counted_without_loading_its_requests(project, agent, admin):
+    ok(admin.put("/policy", SOURCE))
+    for number in range(19):
+        admin.approve(credit(agent, number))
+    type(project).objects.update(suggested_rules=1)
+
+    with CaptureQueriesContext(connection) as queries:
+        counting.run_due()
+
+    assert not [query for query in queries if "handoffs_handoff" in query["sql"]]
+    assert type(project).objects.get().suggested_rules == 0
 
 
 @pytest.fixture
