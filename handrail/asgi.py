@@ -11,13 +11,14 @@ from functools import partial
 from types import FrameType
 from typing import Any
 
-from django.core.wsgi import get_wsgi_application
+import django
 from django.db.backends.signals import connection_created
 from django.urls import get_resolver
 from starlette.routing import Router
 from starlette.types import ASGIApp
 
 from handrail.server.middleware import PAGE_URLS
+from handrail.web import garbage
 from handrail.web.errors import database
 
 THREADS = 8
@@ -25,7 +26,8 @@ THREADS = 8
 
 def application() -> ASGIApp:
     os.environ["DJANGO_SETTINGS_MODULE"] = "handrail.settings"
-    django = get_wsgi_application()
+    django.setup(set_prefix=False)
+    handler = garbage.Handler()
     get_resolver(PAGE_URLS).check()
     connection_created.connect(database.limit_lock_waits)
 
@@ -42,7 +44,7 @@ def application() -> ASGIApp:
     follower = EventWatcher()
     # Waiting agents leave a quarter of the process's open files to everyone else.
     most_waiters = min(limits.WAITERS, limits.allow_open_files() * 3 // 4)
-    endpoints = McpEndpoint(LongPoll(WsgiThreadPool(django, THREADS), follower, most_waiters=most_waiters))
+    endpoints = McpEndpoint(LongPoll(WsgiThreadPool(handler, THREADS), follower, most_waiters=most_waiters))
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[dict[str, object]]:

@@ -56,7 +56,6 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "handrail.web.errors.responses.FailureMiddleware",
     "handrail.server.middleware.skip_browser_middleware",
-    "handrail.web.garbage.release_current_user",
     "handrail.web.resubmission.SubmitOnceMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -4,10 +4,10 @@ Django's request and its template context each refer to themselves. All that the
 garbage collector, which then stops some later request for tens of milliseconds.
 """
 
-from collections.abc import Callable
 from typing import Any
 
-from django.http import HttpRequest, HttpResponseBase
+from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
+from django.http import HttpRequest
 from django.template import TemplateDoesNotExist
 from django.template.backends import django as backend
 from django.template.context import make_context
@@ -30,15 +30,12 @@ class Templates(backend.DjangoTemplates):
         return Template(super().get_template(template_name).template, self)
 
 
-def release_current_user(
-    get_response: Callable[[HttpRequest], HttpResponseBase],
-) -> Callable[[HttpRequest], HttpResponseBase]:
-    """`request.current_user` holds each of the person's projects."""
+class _Request(WSGIRequest):
+    def close(self) -> None:
+        """Django calls this when the whole response has been read."""
+        super().close()
+        vars(self).clear()
 
-    def answer(request: HttpRequest) -> HttpResponseBase:
-        response = get_response(request)
-        if not response.streaming:
-            vars(request).pop("current_user", None)
-        return response
 
-    return answer
+class Handler(WSGIHandler):
+    request_class = _Request

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import httpx
 from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
 from django.test import Client
 
 from handoffs import clock
@@ -15,10 +14,11 @@ from handoffs.models import Role
 from handoffs.projects.keys import create_key
 from handoffs.projects.management import give_role
 from handrail.accounts import save_person
+from handrail.web.garbage import Handler
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 SHARED = Path(__file__).parents[3] / "shared"
-_handler = WSGIHandler()
+_handler = Handler()
 
 
 def application(environ, start_response):

@@ -26,6 +26,7 @@ class Form(forms.Form):
             if isinstance(field, TextField):
                 field.name = name
         super().full_clean()
+        self._bound_fields_cache.clear()  # They refer to the form, which would wait for the garbage collector.
 
     def cleaned(self) -> dict[str, Any]:
         """Return the cleaned data, or raise the first error as a `Refused`.

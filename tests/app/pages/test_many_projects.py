@@ -5,6 +5,8 @@ import re
 
 import pytest
 from django.db import connection
+from django.forms import Form
+from django.http import HttpRequest
 from django.test.utils import CaptureQueriesContext
 
 from decisions.models import Review, SuggestionCursor
@@ -84,18 +86,19 @@ def test_what_waits_follows_the_role_in_each_project(project, agent, reviewer):
 
 
 @pytest.mark.once
-def test_a_page_leaves_none_of_its_projects_to_the_garbage_collector(project, admin):
-    def in_memory():
-        return sum(type(each) is Project for each in gc.get_objects())
+def test_a_page_leaves_neither_its_request_nor_its_projects_to_the_garbage_collector(project, admin):
+    def in_memory(kind):
+        return sum(issubclass(type(each), kind) for each in gc.get_objects())
 
     join(admin.person, 20)
     admin.browser.read("/")
     gc.collect()
     gc.disable()
     try:
-        before = in_memory()
+        projects, requests, forms = map(in_memory, (Project, HttpRequest, Form))
         admin.browser.read("/")
-        assert in_memory() - before < 20
+        assert in_memory(Project) - projects < 20
+        assert (in_memory(HttpRequest), in_memory(Form)) == (requests, forms)
     finally:
         gc.enable()
 

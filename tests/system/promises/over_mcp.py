@@ -2,12 +2,12 @@
 
 from asgiref.sync import async_to_sync
 from asgiref.wsgi import WsgiToAsgi
-from django.core.handlers.wsgi import WSGIHandler
 
 from handrail.mcp.rest import Rest
 from handrail.mcp.tools import TOOLS
+from handrail.web.garbage import Handler
 
-_api = WsgiToAsgi(WSGIHandler())
+_api = WsgiToAsgi(Handler())
 
 
 def call_tool(key, name, **arguments):
