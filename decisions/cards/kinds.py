@@ -94,7 +94,6 @@ CARD_KINDS: dict[str, CardKind] = {
         },
         template="cards/handoff.html",
         context=f"{_PAGES}.handoff.context",
-        row_template="inbox/rows/handoff.html",
         on_timeline=False,
         artifacts="decisions.reviews.line_comments.artifacts_of_handoff",
     ),

@@ -8,14 +8,19 @@ from typing import Any, Literal
 from urllib.parse import urlencode
 
 from django.urls import reverse
+from django.utils.safestring import SafeString
 
 from decisions.cards import floods
+from decisions.cards.kinds import CARD_KINDS
 from decisions.cards.placing import asker_of
-from decisions.models import Review
+from decisions.models import Review, ReviewKind
 from handoffs.digests import digest
 from handoffs.document import Kind
+from handoffs.flags import label_of
 from handoffs.models import Handoff
+from handoffs.text import shorten
 from handrail.pages.inbox.queue import Filters, Waiting, listed, order_for
+from handrail.rendering.text import untrusted
 from handrail.web.auth import CurrentUser
 from handrail.web.links import flood_path, path_of
 
@@ -44,6 +49,38 @@ class Row:
         if self.shape == "flood":
             return flood_path(self.first.project, self.first.agent)
         return group_path(self.first) if self.shape == "group" else path_of(self.first, self.first.project)
+
+    @property
+    def template(self) -> str:
+        return CARD_KINDS[self.first.kind].row_template if self.shape == "card" else "inbox/rows/many.html"
+
+    # The next four are built here because a page has 60 rows, and a template takes several times as long for them.
+    @property
+    def label(self) -> str:
+        return self._handoff.kind.capitalize() if self._handoff else CARD_KINDS[self.first.kind].label
+
+    @property
+    def place(self) -> SafeString:
+        """Its task and, for a handoff, who sends it to whom."""
+        place: str = untrusted(self.first.task.ref if self.first.task else "")
+        if handoff := self._handoff:
+            place += f" · {untrusted(handoff.sender)}"
+            place += f" → {untrusted(handoff.receiver)}" if handoff.receiver else ""
+        return SafeString(place)
+
+    @property
+    def warnings(self) -> str:
+        return " · ".join(dict.fromkeys(map(label_of, self._handoff.warnings))) if self._handoff else ""
+
+    @property
+    def purpose(self) -> SafeString:
+        text = shorten((self.first.task.goal if self.first.task else "") or self.first.why, 90)
+        return untrusted(text[:1].upper() + text[1:])
+
+    @property
+    def _handoff(self) -> Handoff | None:
+        """The handoff that its card asks about. Other kinds of card can refer to one too."""
+        return self.first.handoff if self.first.kind == ReviewKind.HANDOFF else None
 
     @property
     def has_terms(self) -> bool:

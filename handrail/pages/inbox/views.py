@@ -113,6 +113,8 @@ def queue_context(
     routes = ((row.first.handoff.sender, row.first.handoff.receiver) for row in listed if row.first.handoff)
     return {
         "filters": filters,
+        "query": filters.query,
+        "names_projects": len(current_user.roles) > 1,
         "rows": listed,
         "due_soon": clock.now() + DUE_SOON,
         "matching": matching,
