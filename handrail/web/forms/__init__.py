@@ -26,7 +26,8 @@ class Form(forms.Form):
             if isinstance(field, TextField):
                 field.name = name
         super().full_clean()
-        self._bound_fields_cache.clear()  # They refer to the form, which would wait for the garbage collector.
+        # Bound fields refer to their form, which would then have to wait for the garbage collector.
+        self._bound_fields_cache.clear()  # type: ignore[attr-defined]
 
     def cleaned(self) -> dict[str, Any]:
         """Return the cleaned data, or raise the first error as a `Refused`.
