@@ -13,12 +13,12 @@ def request_of(handoff: Handoff, edit: dict[str, Any] | None = None, project: Pr
     With `project`, rules see the values behind its masks. Totals leave it out, because they must be the same when they
     are worked out again after those values are gone.
     """
-    arguments = (edit or {}).get("arguments", handoff.doc.arguments)
+    arguments = (edit or {}).get("arguments", handoff.document.get("arguments"))
     return Request(
         kind=handoff.kind,
         sender=handoff.sender,
         receiver=handoff.receiver,
-        tool=handoff.doc.tool,
+        tool=handoff.document.get("tool", ""),
         arguments=arguments,
         phase=handoff.phase,
         flags=handoff.flag_codes,

@@ -141,7 +141,6 @@ class When(BaseModel):
         return False if False in fits else None if None in fits else True
 
     def fits_apart_from_totals(self, request: Request) -> Fit:
-        names = ((self.senders, request.sender), (self.receivers, request.receiver), (self.tool, request.tool))
         if (
             (self.kind and request.kind not in self.kind)
             or (request.kind != "action" and self.needs_action)
@@ -149,14 +148,16 @@ class When(BaseModel):
             or (self.warning and not self._fits_warnings(request.warnings))
             or (self.only_arguments is not None and _has_others(request.arguments, self.only_arguments))
             or not named_by(self.phase, request.phase)
+            or not named_by(self.senders, request.sender)
+            or not named_by(self.tool, request.tool)
         ):
             return False
-        fits = [named_by(globs, name) for globs, name in names]
         # Any agent can claim a handoff that names no receiver, so a condition on `to` may match it.
         unknown = self.receivers and not request.receiver and request.kind in ("transfer", "delegation")
-        fits[1] = fits[1] or bool(unknown)
+        if not (unknown or named_by(self.receivers, request.receiver)):
+            return False
         found = [fit for _, fit in self.argument_fits(request)]
-        if not all(fits) or False in found:
+        if False in found:
             return False
         return None if None in found or (unknown and not named_by(self.receivers, "")) else True
 

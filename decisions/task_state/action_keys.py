@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef
 
 from handoffs.actions.keys import keys_of
 from handoffs.db import compiled_queries, instances
-from handoffs.db.compiled_queries import CompiledQuery, Param, read_together
+from handoffs.db.compiled_queries import CompiledQuery, IsAmong, Param, read_together
 from handoffs.models import ActionKey, Handoff
 
 MOST_PER_KEY = 50
@@ -17,6 +17,12 @@ _LATEST = CompiledQuery(
         .order_by("-seq")
         .values_list("handoff", "seq", "handoff__status", "handoff__operation_state")[:MOST_PER_KEY]
     )
+)
+_SHARING = CompiledQuery(
+    lambda: ActionKey.objects.filter(
+        Exists(ActionKey.objects.filter(project=OuterRef("project"), key=OuterRef("key")).exclude(seq=OuterRef("seq"))),
+        IsAmong("handoff", "ids"),
+    ).values_list("handoff")
 )
 _NO_LIMIT = 2**62
 
@@ -49,5 +55,4 @@ def matches(handoff: Handoff, arguments: Any, *, later_too: bool) -> list[list[M
 
 def with_matches(handoff_ids: list[UUID]) -> set[UUID]:
     """Return those of these actions that share a key with any other, in one query."""
-    others = ActionKey.objects.filter(project=OuterRef("project"), key=OuterRef("key")).exclude(seq=OuterRef("seq"))
-    return set(ActionKey.objects.filter(Exists(others), handoff__in=handoff_ids).values_list("handoff", flat=True))
+    return {handoff_id for (handoff_id,) in _SHARING.values(ids=handoff_ids)}

@@ -72,6 +72,8 @@ def _each(events: QuerySet[Event]) -> Iterator[Event]:
     after = 0
     while batch := list(events.filter(seq__gt=after).order_by("seq")[:BATCH]):
         yield from batch
+        if len(batch) < BATCH:
+            break
         after = batch[-1].seq
 
 

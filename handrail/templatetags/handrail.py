@@ -129,7 +129,7 @@ def review_path(review: Review) -> str:
     return links.path_of(review, review.project)
 
 
-register.filter("path_in", links.path_of)  # For long lists, since the `url` tag is several times slower.
+register.simple_tag(links.path_with_id)  # For long lists, since the `url` tag is several times slower.
 
 # Django's `truncatechars` takes as long as the rest of an inbox row.
 register.filter("shorten", shorten)
