@@ -17,7 +17,7 @@ from handrail.search import combined, index
 from handrail.search.subjects import COMMENT, DECISION, HANDOFF, MEMORY, QUESTION, TASK, Subject
 
 BATCH = 500  # events in a step
-_WRITE_AT = 300_000  # characters; it bounds how long SQLite's other writers wait
+_WRITE_AT = 300_000  # characters, not counting their copies; it bounds how long SQLite's other writers wait
 _REMOVAL = 6000  # what removing an entry counts as, since its words are not known
 
 Keys = dict[Subject, Iterable[int]]
