@@ -14,7 +14,7 @@ from handoffs.actors import SYSTEM
 from handoffs.db.transaction import project_transaction
 from handoffs.events import EVENT_TYPES, describe
 from handoffs.events.wording import readable_name
-from handoffs.models import Event, Project
+from handoffs.models import Event, Project, Task
 from handrail.audit import exports, pages
 from tests.support.clients import later, ok
 
@@ -52,6 +52,16 @@ def test_filters_narrow_the_page_and_its_exports(project, agent, admin, outsider
     assert json.loads(lines[0])["previous_hash"] == project.events.get(seq=expected[0] - 1).hash
     project.refresh_from_db()
     assert f"support:{project.last_seq}:{project.last_hash}" in admin.browser.read(AUDIT)
+
+
+def test_a_hidden_line_break_is_marked_and_not_shown_as_a_space(agent, admin):
+    agent.hand_off()
+    Task.objects.update(ref="SUP\u20281")
+    Event.objects.update(actor={"type": "agent", "name": "tri\u2029age"})
+
+    page = admin.browser.read(f"{AUDIT}?type=handoff.received")
+
+    assert (page.count("U+2028"), page.count("U+2029")) == (2, 1)
 
 
 def test_a_bad_filter_is_explained_and_kept(admin):
