@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 from django.utils.safestring import SafeString
+from django.utils.text import capfirst
 
 from decisions.cards import floods
 from decisions.cards.kinds import CARD_KINDS
@@ -75,7 +76,7 @@ class Row:
     @property
     def purpose(self) -> SafeString:
         text = shorten((self.first.task.goal if self.first.task else "") or self.first.why, 90)
-        return untrusted(text[:1].upper() + text[1:])
+        return untrusted(capfirst(text))
 
     @property
     def _handoff(self) -> Handoff | None:
